@@ -1,0 +1,48 @@
+"""Errors and warnings that users can cause."""
+
+
+class HanabiAnalysisError(Exception):
+    """The base of every error that input or arguments can cause."""
+
+
+class HanabiAnalysisWarning(UserWarning):
+    """Something was left out or replaced, and the work went on."""
+
+
+class ArgumentError(HanabiAnalysisError, ValueError):
+    """An argument has a value that the function cannot work with."""
+
+
+class IllegalMoveError(HanabiAnalysisError, ValueError):
+    """The rules forbid a move."""
+
+
+class FileError(HanabiAnalysisError):
+    """A file cannot be read or written. The message is ``file:line: cause``."""
+
+    def __init__(self, file: object, line: int | None, cause: str) -> None:
+        super().__init__(str(file), line, cause)
+        self.file, self.line, self.cause = str(file), line, cause
+
+    def __str__(self) -> str:
+        place = self.file if self.line is None else f"{self.file}:{self.line}"
+        return f"{place}: {self.cause}"
+
+
+class DataUnavailableError(HanabiAnalysisError):
+    """The public data is not in the cache and cannot be downloaded."""
+
+
+class ModelError(HanabiAnalysisError, ValueError):
+    """A model cannot be fitted to the given data."""
+
+
+class RUnavailableError(HanabiAnalysisError):
+    """R, rpy2 or an R package is missing."""
+
+
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    """Raise an `ArgumentError` that lists the choices, unless ``value`` is one of them."""
+    if value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ArgumentError(f"{name} must be one of {listed}, not {value!r}")
