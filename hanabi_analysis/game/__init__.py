@@ -1,0 +1,1 @@
+"""Hanabi itself: cards, moves and rules. Knows nothing of files or tables."""

@@ -1,0 +1,48 @@
+"""Cards and decks."""
+
+import random
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+COLORS = ("green", "yellow", "white", "blue", "red")
+RANKS = (1, 2, 3, 4, 5)
+COPIES = {1: 3, 2: 2, 3: 2, 4: 2, 5: 1}
+
+
+@dataclass(frozen=True, slots=True)
+class Card:
+    """A colour and a rank."""
+
+    color: str
+    rank: int
+    # One bit for the colour and one for the rank, so a hand's possible hints are one bitwise or.
+    hint_bits: int = field(init=False, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "hint_bits", 1 << COLORS.index(self.color) | 16 << self.rank)
+
+    def __str__(self) -> str:
+        return f"{self.color} {self.rank}"
+
+
+CARDS = tuple(Card(color, rank) for color in COLORS for rank in RANKS)
+FULL_DECK = tuple(card for card in CARDS for _ in range(COPIES[card.rank]))
+
+
+def shuffled_deck(seed: int) -> tuple[Card, ...]:
+    """The deck that the study's server dealt from ``seed``, top card first.
+
+    This is Python 2's shuffle. Python 3's ``random.shuffle`` gives another order.
+    """
+    uniform = random.Random(seed).random
+    deck = list(FULL_DECK)
+    for i in range(len(deck) - 1, 0, -1):
+        j = int(uniform() * (i + 1))
+        deck[i], deck[j] = deck[j], deck[i]
+    return tuple(deck)
+
+
+def surplus(cards: Iterable[Card]) -> list[Card]:
+    """The cards beyond the copies that one deck holds."""
+    return list((Counter(cards) - Counter(FULL_DECK)).elements())

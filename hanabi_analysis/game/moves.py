@@ -1,0 +1,51 @@
+"""What a player can do, and what everyone then sees."""
+
+from typing import NamedTuple
+
+from hanabi_analysis.game.cards import Card
+
+HINT, PLAY, DISCARD = ACTIONS = ("hint", "play", "discard")
+
+
+class Move(NamedTuple):
+    """A hint, play or discard. Slots count from 0, oldest card first.
+
+    >>> print(Move.play(0), Move.hint(1, color="red"), sep="; ")
+    play slot 0; hint red to seat 1
+    """
+
+    action: str
+    slot: int | None = None
+    target: int | None = None
+    color: str | None = None
+    rank: int | None = None
+
+    @classmethod
+    def play(cls, slot: int) -> "Move":
+        """Play the card in ``slot``."""
+        return cls(PLAY, slot)
+
+    @classmethod
+    def discard(cls, slot: int) -> "Move":
+        """Discard the card in ``slot``."""
+        return cls(DISCARD, slot)
+
+    @classmethod
+    def hint(cls, target: int, *, color: str | None = None, rank: int | None = None) -> "Move":
+        """Show seat ``target`` all its cards of one ``color``, or of one ``rank``."""
+        return cls(HINT, None, target, color, rank)
+
+    def __str__(self) -> str:
+        if self.action == HINT:
+            return f"hint {self.color or self.rank} to seat {self.target}"
+        return f"{self.action} slot {self.slot}"
+
+
+class Event(NamedTuple):
+    """A move as everyone at the table saw it."""
+
+    seat: int
+    move: Move
+    card: Card | None  # the card played or discarded
+    success: bool | None  # whether a play went onto its stack
+    touched: tuple[int, ...]  # the slots that a hint pointed at

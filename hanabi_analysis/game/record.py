@@ -1,0 +1,55 @@
+"""A recorded game, whatever its source, and its replay."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hanabi_analysis.game.cards import Card
+from hanabi_analysis.game.moves import Move
+from hanabi_analysis.game.rules import Rules, State
+
+AI, HUMAN = ACTORS = ("ai", "human")
+
+
+class Seat(NamedTuple):
+    """A player in a game."""
+
+    name: str
+    actor: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """All that is needed to replay a game."""
+
+    id: str
+    seats: tuple[Seat, ...]
+    rules: Rules
+    deck: tuple[Card, ...]
+    seed: int | None
+    moves: tuple[Move, ...]
+    movers: bytes  # the seat of each move: the server does not always alternate
+
+    def deal(self) -> State:
+        """The state before the first move."""
+        return State(self.deck, len(self.seats), self.rules)
+
+    def steps(self, state: State) -> Iterator[Move]:
+        """Replay into ``state``, fresh from `deal`, yielding each move just before it is made."""
+        for seat, move in zip(self.movers, self.moves, strict=True):
+            state.seat = seat
+            yield move
+            state.apply(move, True)
+
+
+class Outcome(NamedTuple):
+    """How a game stood after its last move."""
+
+    points: int
+    strikes: int
+    ending: str
+
+    @classmethod
+    def of(cls, state: State) -> "Outcome":
+        """Sum up ``state``."""
+        return cls(state.points, state.strikes, state.ending)

@@ -1,0 +1,182 @@
+"""The rules engine, for 2 to 5 players."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hanabi_analysis.errors import ArgumentError, IllegalMoveError
+from hanabi_analysis.game.cards import COLORS, FULL_DECK, RANKS, Card
+from hanabi_analysis.game.moves import DISCARD, HINT, PLAY, Event, Move
+
+MAX_TOKENS = 8
+MAX_STRIKES = 3
+MAX_SCORE = 25
+HAND_SIZE = {2: 5, 3: 5, 4: 4, 5: 4}
+STRIKEOUT, DECK_OUT, PERFECT, UNFINISHED = ENDINGS = (
+    "strikeout",
+    "deck_out",
+    "perfect",
+    "unfinished",
+)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """The two points on which the study's server departs from the standard rules."""
+
+    discard_at_max_tokens: bool = False
+    strikeout_keeps_score: bool = False
+
+
+STANDARD = Rules()
+SERVER = Rules(discard_at_max_tokens=True, strikeout_keeps_score=True)
+
+
+class State:
+    """A game in progress. `apply` changes it in place.
+
+    ``hands`` holds positions in ``deck``, oldest card first. Each seat in turn is dealt a whole
+    hand. Whoever builds a deck from outside data checks its contents; only its size is checked
+    here.
+    """
+
+    def __init__(self, deck: Sequence[Card], players: int = 2, rules: Rules = STANDARD) -> None:
+        if players not in HAND_SIZE:
+            raise ArgumentError(f"Hanabi takes 2 to 5 players, not {players!r}")
+        if len(deck) != len(FULL_DECK):
+            raise ArgumentError(f"a deck has {len(FULL_DECK)} cards, not {len(deck)}")
+        size = HAND_SIZE[players]
+        self.deck, self.players, self.rules = tuple(deck), players, rules
+        self.hands = [list(range(seat * size, (seat + 1) * size)) for seat in range(players)]
+        self.cards_left = len(deck) - players * size
+        self.stacks = dict.fromkeys(COLORS, 0)
+        self.discards: list[Card] = []  # misplayed cards included
+        self.tokens = MAX_TOKENS
+        self.strikes = 0
+        self.points = 0  # the sum of the stacks
+        self.seat = 0
+        self.history: list[Event] = []
+        self.ending = UNFINISHED
+        self._last_turns = players
+
+    @property
+    def score(self) -> int:
+        """The score under this game's rules."""
+        lost = self.ending == STRIKEOUT and not self.rules.strikeout_keeps_score
+        return 0 if lost else self.points
+
+    def hand(self, seat: int) -> list[Card]:
+        """The cards that ``seat`` holds, oldest first."""
+        return [self.deck[position] for position in self.hands[seat]]
+
+    def legal_moves(self) -> list[Move]:
+        """Every move open to the player whose turn it is."""
+        if self.ending != UNFINISHED:
+            return []
+        slots = range(len(self.hands[self.seat]))
+        moves = [Move.play(slot) for slot in slots]
+        if self._may_discard():
+            moves += [Move.discard(slot) for slot in slots]
+        for target in range(self.players):
+            if self.tokens and target != self.seat:
+                hand = self.hand(target)
+                colors, ranks = {card.color for card in hand}, {card.rank for card in hand}
+                moves += [Move.hint(target, color=color) for color in COLORS if color in colors]
+                moves += [Move.hint(target, rank=rank) for rank in RANKS if rank in ranks]
+        return moves
+
+    def count_legal_moves(self) -> int:
+        """``len(self.legal_moves())`` in an unfinished game, without building the moves."""
+        deck, own = self.deck, self.hands[self.seat]
+        count = 2 * len(own) if self._may_discard() else len(own)
+        if self.tokens:
+            for hand in self.hands:
+                if hand is not own:
+                    hints = 0
+                    for position in hand:
+                        hints |= deck[position].hint_bits
+                    count += hints.bit_count()
+        return count
+
+    def apply(self, move: Move, allow_self_hint: bool = False) -> Event:
+        """Make ``move`` for the player whose turn it is. An illegal move changes nothing.
+
+        ``allow_self_hint`` is for replaying logs: the study's server let such hints through.
+        """
+        if self.ending != UNFINISHED:
+            raise IllegalMoveError("the game is over")
+        final_round = not self.cards_left
+        if move.action == HINT:
+            event = self._hint(move, allow_self_hint)
+        elif move.action == PLAY:
+            event = self._play(move)
+        elif move.action == DISCARD:
+            event = self._discard(move)
+        else:
+            raise IllegalMoveError(f"{move.action!r} is not hint, play or discard")
+        self.history.append(event)
+        self.seat = (self.seat + 1) % self.players
+        if final_round:
+            self._last_turns -= 1
+            if not self._last_turns and self.ending == UNFINISHED:
+                self.ending = DECK_OUT
+        return event
+
+    def _may_discard(self) -> bool:
+        return self.tokens < MAX_TOKENS or self.rules.discard_at_max_tokens
+
+    def _hint(self, move: Move, allow_self_hint: bool) -> Event:
+        _, _, target, color, rank = move
+        if not self.tokens:
+            raise IllegalMoveError("no hint token is left")
+        if not isinstance(target, int) or not 0 <= target < self.players:
+            raise IllegalMoveError(f"there is no seat {target!r}")
+        if target == self.seat and not allow_self_hint:
+            raise IllegalMoveError("players cannot hint themselves")
+        if (color is None) == (rank is None):
+            raise IllegalMoveError("a hint names either a colour or a rank")
+        touched: tuple[int, ...] = ()
+        for slot, position in enumerate(self.hands[target]):
+            card = self.deck[position]
+            if card.color == color or card.rank == rank:
+                touched += (slot,)
+        if not touched:
+            raise IllegalMoveError("the hint touches no card")
+        self.tokens -= 1
+        return Event(self.seat, move, None, None, touched)
+
+    def _play(self, move: Move) -> Event:
+        card = self._take(move.slot)
+        success = self.stacks[card.color] == card.rank - 1
+        if success:
+            self.stacks[card.color] = card.rank
+            self.points += 1
+            if card.rank == 5 and self.tokens < MAX_TOKENS:
+                self.tokens += 1
+            if self.points == MAX_SCORE:
+                self.ending = PERFECT
+        else:
+            self.discards.append(card)
+            self.strikes += 1
+            if self.strikes == MAX_STRIKES:
+                self.ending = STRIKEOUT
+        return Event(self.seat, move, card, success, ())
+
+    def _discard(self, move: Move) -> Event:
+        if not self._may_discard():
+            raise IllegalMoveError(f"the rules forbid a discard at {MAX_TOKENS} tokens")
+        card = self._take(move.slot)
+        self.discards.append(card)
+        if self.tokens < MAX_TOKENS:
+            self.tokens += 1
+        return Event(self.seat, move, card, None, ())
+
+    def _take(self, slot: int | None) -> Card:
+        """Take a card from the mover's hand and draw, as the server does even on the last move."""
+        hand = self.hands[self.seat]
+        if not isinstance(slot, int) or not 0 <= slot < len(hand):
+            raise IllegalMoveError(f"a hand of {len(hand)} cards has no slot {slot!r}")
+        card = self.deck[hand.pop(slot)]
+        if self.cards_left:
+            hand.append(len(self.deck) - self.cards_left)
+            self.cards_left -= 1
+        return card
