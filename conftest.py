@@ -1,0 +1,52 @@
+"""What every test shares: no network, no display, and the rule for missing R, LaTeX or data."""
+
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+import hanabi_analysis as ha
+from hanabi_analysis.errors import DataUnavailableError
+from hanabi_analysis.stats import r_session
+from hanabi_analysis.study.load import locate
+
+os.environ["HANABI_OFFLINE"] = "1"
+os.environ["MPLBACKEND"] = "agg"
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+def lacking(reason):
+    if os.environ.get("HANABI_REQUIRE_ALL") == "1":
+        pytest.fail(f"{reason}, and HANABI_REQUIRE_ALL=1", pytrace=False)
+    pytest.skip(reason)
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("needs_r") and (cause := r_session.missing()):
+        lacking(f"needs R: {cause}")
+    if item.get_closest_marker("needs_latex") and not shutil.which("pdflatex"):
+        lacking("needs pdflatex")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of the public data."""
+    try:
+        return locate(None).absolute()
+    except DataUnavailableError:
+        lacking("needs the public data: run `make data`, or set HANABI_DATA")
+
+
+@pytest.fixture(scope="session")
+def study(data):
+    study = ha.load_study(data, strict=True)
+    if study.edition != "all":
+        lacking("needs the public data, and HANABI_DATA names another study")
+    return study
+
+
+@pytest.fixture(params=["statsmodels", pytest.param("r", marks=pytest.mark.needs_r)])
+def engine(request):
+    return request.param

@@ -1,0 +1,189 @@
+"""The server's game logs, ``game<ID>.log``. The format is described in docs/data.md."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from hanabi_analysis.errors import FileError, IllegalMoveError
+from hanabi_analysis.formats.text import WARNING, Problem, quote
+from hanabi_analysis.game.cards import CARDS, COLORS, RANKS, Card, shuffled_deck, surplus
+from hanabi_analysis.game.moves import HINT, Move
+from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record, Seat
+from hanabi_analysis.game.rules import SERVER, UNFINISHED
+
+AI_SEAT, HUMAN_SEAT = 0, 1
+DEALT = 10
+
+_KEYWORD = re.compile(
+    r"\s*((?:move|old\s+gid|original|treatment)\s*:|score\s*(?::|(?=\d)|$)|\[(?=\s*\())", re.I
+)
+_TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(\d{1,18})L?\s*\)", re.I)
+_CARD_CODES = {f"{COLORS.index(card.color)},{card.rank}": card for card in CARDS}
+
+Entry = tuple[int, str]  # a line's number, and its text after the keyword
+
+
+@dataclass
+class GameLog:
+    """The lines of a log that are not prose, sorted by kind and not yet checked."""
+
+    id: str
+    file: str
+    headers: dict[str, list[Entry]] = field(default_factory=dict)
+    move_lines: list[int] = field(default_factory=list)
+    move_texts: list[str] = field(default_factory=list)
+
+    @property
+    def follows(self) -> str | None:
+        """The earlier game of the same person that the log names."""
+        entries = self.headers.get("oldgid")
+        return entries[0][1].lower() or None if entries else None
+
+    def header(self, kind: str) -> Entry | None:
+        """The one line of this kind. Two mean that two games share the file."""
+        entries = self.headers.get(kind, [])
+        if len(entries) > 1:
+            raise self.error(entries[1][0], f"repeats the kind of line {entries[0][0]}")
+        return entries[0] if entries else None
+
+    def error(self, line: int | None, cause: str) -> FileError:
+        """An error at ``line`` of this log."""
+        return FileError(self.file, line, cause)
+
+
+@dataclass
+class Replayed:
+    """A log that replays."""
+
+    record: Record
+    outcome: Outcome
+    seats_mixed: bool
+    warnings: list[Problem]
+
+
+def scan(game: str, file: str, lines: list[str]) -> GameLog:
+    """Pick out the lines that matter. Never fails, so a broken log still links its neighbours."""
+    log = GameLog(game, file)
+    for number, line in enumerate(lines, 1):
+        if line[:5] == "MOVE:":  # a quarter of all lines, so they skip the pattern
+            log.move_lines.append(number)
+            log.move_texts.append(line[5:])
+        elif match := _KEYWORD.match(line):
+            kind, text = "".join(match[1].lower().split()).rstrip(":"), line[match.end() :].strip()
+            if kind == "move":
+                log.move_lines.append(number)
+                log.move_texts.append(text)
+            else:
+                log.headers.setdefault(kind, []).append((number, text))
+    return log
+
+
+def replay(log: GameLog) -> Replayed:
+    """Check the deck, every move and the score. Raises a `FileError` at the first fault."""
+    ai, seed = _treatment(log)
+    turns = []
+    for line, text in zip(log.move_lines, log.move_texts, strict=True):
+        try:
+            turns.append(_parse_move(text))
+        except ValueError as error:
+            raise log.error(line, f"cannot read the move {quote(text.strip())}: {error}") from None
+    movers, moves, marks = zip(*turns, strict=True) if turns else ((), (), ())
+    seats = (Seat(ai, AI), Seat("You", HUMAN))
+    record = Record(log.id, seats, SERVER, _deck(log, seed), seed, moves, bytes(movers))
+
+    state, lapses, mixed = record.deal(), [], []
+    for line, seat, move in zip(log.move_lines, movers, moves, strict=True):
+        if seat != state.seat:
+            if seat != HUMAN_SEAT or "original" not in log.headers:
+                raise log.error(line, f"seat {seat} moves, but it is seat {state.seat}'s turn")
+            state.seat = seat
+            lapses.append((line, "the human moves out of turn, on taking over a replay"))
+        try:
+            state.apply(move, True)
+        except IllegalMoveError as error:
+            raise log.error(line, f"seat {seat} cannot {move}: {error}") from None
+        if move.target == seat:
+            mixed.append((line, f"seat {seat} gives a hint to itself"))
+    if any(marks):  # without any, an AI sat in the human's seat
+        mixed += [
+            (line, f"the human's mark on this {move.action} contradicts seat {seat}")
+            for line, (seat, move, marked) in zip(log.move_lines, turns, strict=True)
+            if marked != (seat == HUMAN_SEAT) and move.action != HINT
+        ]
+
+    outcome = Outcome.of(state)
+    warnings = [Problem(log.file, line, WARNING, text) for line, text in sorted(lapses + mixed)]
+    return Replayed(record, outcome, bool(mixed), warnings + _check_score(log, outcome))
+
+
+def _treatment(log: GameLog) -> tuple[str, int]:
+    entry = log.header("treatment")
+    if entry is None:
+        raise log.error(1, "has no 'Treatment:' line, so it is empty or no game log")
+    match = _TREATMENT.fullmatch(entry[1])
+    if match is None:
+        raise log.error(entry[0], f"expected ('<ai>', <seed>), found {quote(entry[1])}")
+    return match[1].strip().lower(), int(match[2])
+
+
+def _deck(log: GameLog, seed: int) -> tuple[Card, ...]:
+    entry = log.header("[")
+    if entry is None:
+        raise log.error(log.headers["treatment"][0][0], "no deck line follows the treatment")
+    line, text = entry
+    codes = "".join(text.split()).removeprefix("(").removesuffix(")]").split("),(")
+    try:
+        pile = tuple([_CARD_CODES[code] for code in codes])
+    except KeyError as error:
+        raise log.error(line, f"{quote(error.args[0])} in the deck line is not a card") from None
+    deck = shuffled_deck(seed)
+    if pile == deck[DEALT:]:
+        return deck
+    if len(pile) != len(deck) - DEALT:
+        raise log.error(line, f"the deck line has {len(pile)} cards, not {len(deck) - DEALT}")
+    if extra := surplus(pile):
+        raise log.error(line, f"the deck line has too many copies of {extra[0]}")
+    raise log.error(line, f"the deck line is not the one that seed {seed} gives")
+
+
+@lru_cache(maxsize=1024)
+def _parse_move(text: str) -> tuple[int, Move, bool]:
+    """The seat, the move, and whether it bears the target that marks a human's play or discard."""
+    words = text.lower().split()
+    if len(words) != 6 or not all(word == "none" or word.isdecimal() for word in words):
+        raise ValueError("expected six fields, each a number or None")
+    seat, action, slot, target, color, rank = (None if w == "none" else int(w) for w in words)
+    if seat not in (AI_SEAT, HUMAN_SEAT):
+        raise ValueError("the seat must be 0 or 1")
+    if action in (2, 3):
+        if slot is None:
+            raise ValueError("a play or discard needs a slot")
+        return seat, (Move.play if action == 2 else Move.discard)(slot), target is not None
+    if action not in (0, 1):
+        raise ValueError("the action must be 0, 1, 2 or 3")
+    if target is None:
+        raise ValueError("a hint needs a target")
+    if action == 0:
+        if color is None or color >= len(COLORS):
+            raise ValueError("the colour must be 0 to 4")
+        return seat, Move.hint(target, color=COLORS[color]), False
+    if rank not in RANKS:
+        raise ValueError("the rank must be 1 to 5")
+    return seat, Move.hint(target, rank=rank), False
+
+
+def _check_score(log: GameLog, outcome: Outcome) -> list[Problem]:
+    entry = log.header("score")
+    finished = outcome.ending != UNFINISHED
+    if entry is None:
+        message = "has no score line; the replay gives the score" if finished else "is unfinished"
+        last = log.move_lines[-1] if log.move_lines else None
+        return [Problem(log.file, last, WARNING, f"the game {message}")]
+    line, text = entry
+    if not re.fullmatch(r"\d{1,9}", text):
+        raise log.error(line, f"the score {quote(text)} is not a number")
+    if not finished:
+        raise log.error(line, "the log gives a score, but its moves do not finish the game")
+    if int(text) != outcome.points:
+        raise log.error(line, f"the log says {text} points, but the replay gives {outcome.points}")
+    return []

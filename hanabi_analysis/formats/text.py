@@ -1,0 +1,49 @@
+"""What every reader shares: decoding files as people save them, and reporting problems."""
+
+import codecs
+from typing import NamedTuple
+
+from hanabi_analysis.errors import FileError
+
+ERROR, WARNING = SEVERITIES = ("error", "warning")
+
+
+class Problem(NamedTuple):
+    """Something odd in a file. With an error it is left out; with a warning it is kept."""
+
+    file: str
+    line: int | None
+    severity: str
+    message: str
+
+    @classmethod
+    def of(cls, error: FileError) -> "Problem":
+        """The problem that ``error`` reports."""
+        return cls(error.file, error.line, ERROR, error.cause)
+
+
+def decode_lines(content: bytes, file: str) -> list[str]:
+    """Split UTF-8, UTF-16 or Windows-1252 text into lines, whatever ends them."""
+    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    elif b"\0" in content[:2]:
+        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
+    else:
+        encodings = ["utf-8-sig", "cp1252"]
+    for encoding in encodings:
+        try:
+            text = content.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+        if "\0" in text:
+            break
+        if "\r" in text:
+            # Converting a CRLF file to CRLF again leaves CR CR LF.
+            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        return text.rstrip("\x1a").split("\n")
+    raise FileError(file, None, "is not text in UTF-8, UTF-16 or Windows-1252")
+
+
+def quote(text: str) -> str:
+    """Text from a file, short enough for a message."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,1 @@
+"""Finding and loading a study, and its tidy tables."""

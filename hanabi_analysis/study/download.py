@@ -1,0 +1,168 @@
+"""Downloading the public data once, and keeping it in a cache."""
+
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+import time
+import zipfile
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+
+import platformdirs
+
+from hanabi_analysis._files import os_errors
+from hanabi_analysis._progress import progress
+from hanabi_analysis.errors import DataUnavailableError
+
+COMMIT = "a42e1b3dd920f389ca608fd1888c632d3e5865b7"
+URL = f"https://github.com/yawgmoth/HanabiData/archive/{COMMIT}.zip"
+# Of the contents: GitHub does not promise that an archive's own bytes stay the same.
+DIGEST = "939c024ebb691b4e39c831bc65f6ccac7fb6de74f261f97cd68d9732660048fc"
+CREDIT = (
+    'Data: Eger, Martens and Alfaro Cordoba, "An Intentional AI for Hanabi", IEEE CIG 2017.\n'
+    "https://github.com/yawgmoth/HanabiData, licensed CC BY 4.0: credit them when you publish."
+)
+TIMEOUT = (5.0, 30.0)  # seconds to connect, and of silence while reading
+PAUSES = (0.5, 1.5)  # seconds before each retry
+MAX_BYTES = 256 * 2**20  # packed or unpacked; the data has about 20 MB
+
+_WAYS = f"""Supply it in one of these ways:
+  - download {URL}
+    elsewhere, and name the zip or its folder in HANABI_DATA, --data or load_study(path)
+  - set HANABI_DATA_URL to a mirror of that archive
+  - run `hanabi-analysis fetch` while online, without HANABI_OFFLINE"""
+
+
+class _DownloadError(Exception):
+    """One attempt failed."""
+
+    def __init__(self, cause: str, retry: bool) -> None:
+        super().__init__(cause)
+        self.retry = retry
+
+
+def cache_folder() -> Path:
+    """Where the public data is kept."""
+    root = os.environ.get("HANABI_CACHE") or platformdirs.user_cache_dir("hanabi-analysis")
+    return Path(root).expanduser() / f"HanabiData-{COMMIT[:7]}"
+
+
+def fetch(credit: bool = False) -> Path:
+    """The folder of the public data, verified by content. Downloads it if need be.
+
+    The data's credit is printed after a download, and always with ``credit``.
+    """
+    folder = cache_folder()
+    cached = _holds_the_data(folder)
+    if not cached:
+        _fill(folder)
+    if credit or not cached:
+        print(CREDIT, file=sys.stderr)
+    return folder
+
+
+def _fill(folder: Path) -> None:
+    lack = (
+        "The cached public data has been altered"
+        if folder.exists()
+        else "The public data is not cached"
+    )
+    if os.environ.get("HANABI_OFFLINE", "").lower() not in ("", "0", "false", "no"):
+        raise DataUnavailableError(f"{lack}, and HANABI_OFFLINE forbids a download. {_WAYS}")
+    url = os.environ.get("HANABI_DATA_URL") or URL
+    for pause in (*PAUSES, None):
+        try:
+            files = _unpack(_download(url))
+            break
+        except _DownloadError as error:
+            if pause is None or not error.retry:
+                raise DataUnavailableError(f"{lack}, and {url} {error}. {_WAYS}") from None
+            time.sleep(pause)
+    with os_errors(folder, "write the cache"):
+        _store(files, folder)
+
+
+def digest(files: Mapping[str, bytes]) -> str:
+    """SHA-256 over path, NUL, bytes, NUL of the data files, in order of their POSIX paths."""
+    sha = hashlib.sha256()
+    for name in sorted(filter(_is_data, files)):
+        sha.update(name.encode() + b"\0" + files[name] + b"\0")
+    return sha.hexdigest()
+
+
+def _is_data(name: str) -> bool:
+    return name in ("games.csv", "participants.csv") or name.startswith("log/")
+
+
+def _holds_the_data(folder: Path) -> bool:
+    try:
+        paths = [*folder.glob("*.csv"), *folder.glob("log/[!.]*")]
+        return digest({p.relative_to(folder).as_posix(): p.read_bytes() for p in paths}) == DIGEST
+    except OSError:
+        return False
+
+
+def _download(url: str) -> bytes:
+    import requests  # slow to import, and needed once
+
+    content = bytearray()
+    try:
+        with requests.get(url, stream=True, timeout=TIMEOUT) as response:
+            if (status := response.status_code) != 200:
+                raise _DownloadError(f"answered HTTP {status}", status >= 500 or status == 429)
+            length = response.headers.get("Content-Length", "")
+            with progress("Downloading", int(length) if length.isdecimal() else None, "B") as bar:
+                for chunk in response.iter_content(2**16):
+                    content += chunk
+                    bar.update(len(chunk))
+                    if len(content) > MAX_BYTES:
+                        raise _DownloadError("sent far more than the data", retry=False)
+    except requests.Timeout:
+        raise _DownloadError("timed out", retry=True) from None
+    except ValueError:
+        raise _DownloadError("is not an http or https address", retry=False) from None
+    except requests.exceptions.SSLError:
+        raise _DownloadError("has a certificate that is not trusted", retry=False) from None
+    except requests.RequestException:
+        raise _DownloadError("could not be reached, or broke off", retry=True) from None
+    return bytes(content)
+
+
+def _unpack(content: bytes) -> dict[str, bytes]:
+    """The data files and the licence, by their paths below the archive's top folder."""
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            members = {
+                m.filename.partition("/")[2]: m for m in archive.infolist() if not m.is_dir()
+            }
+            if sum(member.file_size for member in members.values()) > MAX_BYTES:
+                raise _DownloadError("sent far more than the data", retry=False)
+            files = {
+                n: archive.read(m) for n, m in members.items() if _is_data(n) or n == "LICENSE"
+            }
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+        raise _DownloadError("did not send a whole zip archive", retry=True) from None
+    if digest(files) != DIGEST:
+        raise _DownloadError("sent other contents than the published data", retry=False)
+    return files
+
+
+def _store(files: Mapping[str, bytes], folder: Path) -> None:
+    """Write the files beside ``folder``, then rename them into place."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".part-") as scratch:
+        draft = Path(scratch, "data")
+        (draft / "log").mkdir(parents=True)
+        for name, content in files.items():
+            (draft / name).write_bytes(content)
+        if folder.exists() and not _holds_the_data(folder):
+            shutil.rmtree(folder)
+        try:
+            draft.rename(folder)
+        except OSError:
+            if not _holds_the_data(folder):  # else another process got there first
+                raise

@@ -1,0 +1,164 @@
+"""Each table's columns, with type and meaning. The frames and the data dictionary share it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from hanabi_analysis.formats.text import SEVERITIES
+from hanabi_analysis.game.cards import COLORS
+from hanabi_analysis.game.moves import ACTIONS
+from hanabi_analysis.game.record import ACTORS
+from hanabi_analysis.game.rules import ENDINGS
+from hanabi_analysis.study.codebook import AIS, QUESTIONS
+
+TIME = "datetime64[us, UTC]"
+FATES = ("played", "misplayed", "discarded", "held")
+
+
+class Column(NamedTuple):
+    """A column. ``"category"`` takes its levels from the data."""
+
+    name: str
+    dtype: Any
+    meaning: str
+
+
+class Table(NamedTuple):
+    """A table, and what one of its rows is."""
+
+    row: str
+    columns: tuple[Column, ...]
+
+    def build(self, data: Mapping[Any, Any]) -> pd.DataFrame:
+        """A frame of these columns and types, from values by column name."""
+        return pd.DataFrame({c.name: _typed(data[c.name], c) for c in self.columns}, copy=False)
+
+    def from_rows(self, rows: Sequence[Sequence[object]]) -> pd.DataFrame:
+        """A frame from rows whose values are in the order of the columns."""
+        columns = zip(*rows, strict=True) if rows else [()] * len(self.columns)
+        return self.build({c.name: list(v) for c, v in zip(self.columns, columns, strict=True)})
+
+
+def _typed(values: Any, column: Column) -> Any:
+    if isinstance(column.dtype, str) and column.dtype == "category":
+        labels: Any = pd.array(values, dtype="Int64" if column.name == "deck" else "str")
+        found = labels.dropna().unique().tolist()
+        order = [ai for ai in AIS if ai in found] + sorted(set(found) - set(AIS))
+        return pd.Categorical(labels, categories=order)
+    return pd.Series(values).astype(column.dtype).array
+
+
+def _levels(levels: Sequence[str]) -> pd.CategoricalDtype:
+    return pd.CategoricalDtype(list(levels))
+
+
+_GAME = Column("game", "str", "The game's ID")
+_PERSON = Column("participant", "str", "The person, named by the ID of their first game")
+_AI = Column("ai", "category", "The AI in seat 0")
+_DECK = Column("deck", "category", "The seed of the deck")
+_IS_FIRST = Column("is_first", "bool", "Whether this is the person's first game")
+_SEAT = Column("seat", "int64", "The player's seat, from 0")
+_ACTOR = Column("actor", _levels(ACTORS), "Who sits there")
+_RESULT = (
+    Column("score", "Int64", "The sum of the stacks; NA if the game is unfinished"),
+    Column("strict_score", "Int64", "The same, but 0 after a strike-out"),
+    Column("ending", _levels(ENDINGS), "How the game ended"),
+)
+_ANSWERS = (
+    Column("answered", "int64", "Questions answered, consent aside"),
+    *(Column(q.name, q.dtype, q.title) for q in QUESTIONS.values()),
+)
+
+TABLES = {
+    "participants": Table(
+        "a person, with their first game and its survey",
+        (
+            _PERSON,
+            Column("games_played", "int64", "The person's games in this study"),
+            _AI,
+            _DECK,
+            *_RESULT,
+            *_ANSWERS,
+        ),
+    ),
+    "surveys": Table(
+        "a survey file, with the game that it followed",
+        (_GAME, _PERSON, _IS_FIRST, _AI, _DECK, *_RESULT, *_ANSWERS),
+    ),
+    "answers": Table(
+        "an answer as the survey file words it",
+        (
+            _GAME,
+            Column("question", "str", "The question, by its column in `surveys` if it has one"),
+            Column("answer", "str", "The answer, also where `surveys` has NA, such as age `na`"),
+        ),
+    ),
+    "games": Table(
+        "a game",
+        (
+            _GAME,
+            _PERSON,
+            _AI,
+            _DECK,
+            _IS_FIRST,
+            Column("game_number", "Int64", "The game's place among the person's games, from 1"),
+            Column("time", TIME, "When the game's log was last written"),
+            Column("players", "int64", "The number of players"),
+            *_RESULT,
+            Column("turns", "int64", "The number of moves"),
+            Column("strikes", "int64", "The number of misplays"),
+            Column("follows", "str", "The log's `Old GID`: an earlier game of the same person"),
+            Column("seats_mixed", "bool", "Whether the log suggests that the seats were mixed up"),
+        ),
+    ),
+    "seats": Table(
+        "a player in a game",
+        (_GAME, _SEAT, Column("name", "str", "The player's name in the source"), _ACTOR),
+    ),
+    "moves": Table(
+        "a move",
+        (
+            _GAME,
+            Column("turn", "int64", "The move's place in the game, from 1"),
+            _SEAT,
+            _ACTOR,
+            Column("action", _levels(ACTIONS), "The kind of move"),
+            Column("target", "Int64", "The seat that a hint went to"),
+            Column("hint_color", _levels(COLORS), "The colour that a hint named"),
+            Column("hint_rank", "Int64", "The rank that a hint named"),
+            Column("slot", "Int64", "The slot played or discarded, from 0, oldest card first"),
+            Column("card_color", _levels(COLORS), "The colour of the card played or discarded"),
+            Column("card_rank", "Int64", "Its rank"),
+            Column("success", "boolean", "Whether a play went onto its stack"),
+            Column("score_before", "int64", "The sum of the stacks before the move"),
+            Column("tokens_before", "int64", "Hint tokens before the move"),
+            Column("strikes_before", "int64", "Misplays before the move"),
+            Column("deck_before", "int64", "Cards left to draw before the move"),
+            Column("legal_moves", "int64", "Moves open to the player, under the game's rules"),
+        ),
+    ),
+    "cards": Table(
+        "a card that was dealt or drawn",
+        (
+            _GAME,
+            Column("position", "int64", "The card's place in the deck, from 0"),
+            Column("card_color", _levels(COLORS), "Its colour"),
+            Column("card_rank", "int64", "Its rank"),
+            Column("seat", "int64", "The seat that held it"),
+            Column("turn_drawn", "int64", "The turn in which it was drawn; 0 for the deal"),
+            Column("turn_left", "Int64", "The turn in which it was played or discarded"),
+            Column("hints", "int64", "The hints that touched it"),
+            Column("fate", _levels(FATES), "What became of it"),
+        ),
+    ),
+    "problems": Table(
+        "something odd in a file",
+        (
+            Column("file", "str", "The file's name"),
+            Column("line", "Int64", "The line, from 1, if the problem has one"),
+            Column("severity", _levels(SEVERITIES), "`error`: left out. `warning`: kept"),
+            Column("message", "str", "What is odd"),
+        ),
+    ),
+}

@@ -1,0 +1,151 @@
+"""A study: games and surveys, as tidy tables."""
+
+import hashlib
+import html
+import math
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+
+from hanabi_analysis._files import StrPath
+from hanabi_analysis.errors import ArgumentError, check_choice
+from hanabi_analysis.formats.text import ERROR, Problem
+from hanabi_analysis.study import export, replay_tables, tables
+from hanabi_analysis.study.contents import Answers, Game
+from hanabi_analysis.study.schema import TABLES
+from hanabi_analysis.study.source import LOG_NAME
+
+PAPER_CUTOFF = datetime(2017, 3, 28, 12, tzinfo=UTC)
+# Digests of the public data's games and answers, so that it is known however its files were saved.
+_EDITIONS = {
+    "5396ce7460df0d7fc455cf84d50e3256": "all",
+    "7c0731c0ff6712a6201459e475651221": "paper",
+}
+
+
+class Study:
+    """Games and surveys as pandas frames, each built when first asked for.
+
+    Get one from `load_study`. docs/data-dictionary.md describes every column.
+    """
+
+    def __init__(
+        self,
+        games: Iterable[Game],
+        surveys: Mapping[str, Answers],
+        problems: Iterable[Problem] = (),
+    ) -> None:
+        self._games = sorted(games, key=lambda game: math.inf if game.time is None else game.time)
+        self._surveys = dict(surveys)
+        self._problems = sorted(problems, key=lambda problem: (problem.file, problem.line or 0))
+
+    @cached_property
+    def participants(self) -> pd.DataFrame:
+        """One row a person, with their first game and its survey."""
+        return tables.participants_table(self._games, self._surveys)
+
+    @cached_property
+    def surveys(self) -> pd.DataFrame:
+        """One row a survey file. A person can have several; `participants` has each once."""
+        return tables.surveys_table(self._games, self._surveys)
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        """One row an answer, as the survey file words it."""
+        return tables.answers_table(self._surveys)
+
+    @cached_property
+    def games(self) -> pd.DataFrame:
+        """One row a game, in order of time."""
+        return tables.games_table(self._games)
+
+    @cached_property
+    def seats(self) -> pd.DataFrame:
+        """One row a player in a game."""
+        return tables.seats_table(self._games)
+
+    @cached_property
+    def moves(self) -> pd.DataFrame:
+        """One row a move, with the state before it."""
+        return replay_tables.moves_table([game.record for game in self._games])
+
+    @cached_property
+    def cards(self) -> pd.DataFrame:
+        """One row a card that was dealt or drawn, and what became of it."""
+        return replay_tables.cards_table([game.record for game in self._games])
+
+    @cached_property
+    def problems(self) -> pd.DataFrame:
+        """One row for each odd thing in the files."""
+        return TABLES["problems"].from_rows(self._problems)
+
+    def export(self, folder: StrPath, format: str = "csv") -> None:
+        """Write the study to ``folder``.
+
+        ``csv`` and ``parquet`` write each table; ``extract`` writes the authors' two CSV files.
+        An earlier export there is replaced, and no other file is touched.
+        """
+        check_choice("format", format, export.FORMATS)
+        export.write(lambda name: getattr(self, name), Path(folder), format)
+
+    def snapshot(self, name: str) -> "Study":
+        """The study as it stood at an earlier time.
+
+        ``"paper"`` has the games finished before 2017-03-28 12:00 UTC, and the surveys of first
+        games only. On the public data that is what was public when the paper was written.
+        """
+        check_choice("snapshot", name, ("paper",))
+        if undated := sum(game.time is None for game in self._games):
+            raise ArgumentError(
+                f"the paper's snapshot is cut by time, and {undated:,} games have none; "
+                "put the study's games.csv beside its log folder"
+            )
+        games = [game for game in self._games if (game.time or 0) < PAPER_CUTOFF.timestamp()]
+        if not games:
+            raise ArgumentError(f"no game was finished before {PAPER_CUTOFF:%Y-%m-%d %H:%M} UTC")
+        first = {game.id for game in games if game.is_first}
+        surveys = {game: answers for game, answers in self._surveys.items() if game in first}
+        kept = {"game": {game.id for game in games}, "survey": first}
+
+        def belongs(problem: Problem) -> bool:
+            match = LOG_NAME.fullmatch(problem.file.lower())
+            return problem.severity == ERROR or not match or match[2] in kept[match[1]]
+
+        return Study(games, surveys, filter(belongs, self._problems))
+
+    @cached_property
+    def edition(self) -> str | None:
+        """``"all"`` for the public data, ``"paper"`` for its snapshot, None for any other study."""
+        games = sorted((g.id, g.participant, g.ai, g.outcome.points, g.time) for g in self._games)
+        surveys = sorted((game, sorted(found.items())) for game, found in self._surveys.items())
+        return _EDITIONS.get(hashlib.sha256(repr((games, surveys)).encode()).hexdigest()[:32])
+
+    def _summary(self) -> dict[str, str]:
+        games = self.games
+        title = {"all": "the public data", "paper": "the public data, as at the paper"}
+        by_ai = ", ".join(f"{n:,} with {ai}" for ai, n in games.ai.value_counts(sort=False).items())
+        errors = sum(problem.severity == ERROR for problem in self._problems)
+        summary = {
+            "Study": title.get(self.edition or "", "not the paper's data"),
+            "People": f"{games.participant.nunique():,}, with {len(self._surveys):,} surveys",
+            "Games": f"{len(games):,}" + (f" ({by_ai})" if by_ai else ""),
+            "Moves": f"{games.turns.sum():,}",
+        }
+        if games.time.notna().any():
+            summary["Played"] = f"{games.time.min():%Y-%m-%d} to {games.time.max():%Y-%m-%d}"
+        warnings = len(self._problems) - errors
+        return summary | {"Problems": f"{errors:,} left out, {warnings:,} kept with a warning"}
+
+    def __repr__(self) -> str:
+        return "\n".join(f"{key + ':':<10}{text}" for key, text in self._summary().items())
+
+    def _repr_html_(self) -> str:
+        cell = 'style="text-align:left"'
+        rows = "".join(
+            f"<tr><th {cell}>{key}</th><td {cell}>{html.escape(text)}</td></tr>"
+            for key, text in self._summary().items()
+        )
+        return f"<table>{rows}</table>"

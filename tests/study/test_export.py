@@ -1,0 +1,81 @@
+import csv
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import hanabi_analysis as ha
+from hanabi_analysis.study.schema import TABLES
+from tests.logs import game_log, write_study
+
+
+@pytest.fixture
+def small(tmp_path):
+    return ha.load_study(write_study(tmp_path / "study", surveyab="mood =1+1\n"))
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_parquet_keeps_types(small, tmp_path):
+    small.export(tmp_path / "out", "parquet")
+    for name in TABLES:
+        back = pd.read_parquet(tmp_path / "out" / f"{name}.parquet")
+        if "deck" in back:  # still a categorical, labelled with text
+            back["deck"] = back.deck.cat.rename_categories(int)
+        pd.testing.assert_frame_equal(back, getattr(small, name))
+    manifest = json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())
+    assert (manifest["format"], manifest["format_version"]) == ("parquet", 1)
+
+
+def test_csv_holds_the_values_and_no_formula(small, tmp_path):
+    small.export(tmp_path / "out", "csv")
+    games = list(csv.DictReader((tmp_path / "out" / "games.csv").read_text().splitlines()))
+    assert [game["game"] for game in games] == ["aa", "0012", "ab", "ac"]
+    assert [game["follows"] for game in games] == ["", "", "aa", "ab"]
+    assert pd.Timestamp(games[0]["time"]).timestamp() == 1490000100
+    assert "ab,mood,'=1+1\n" in (tmp_path / "out" / "answers.csv").read_text()
+
+
+def test_the_extract_says_what_it_cannot_hold(tmp_path):
+    unfinished = "\n".join(game_log().splitlines()[:4])
+    study = ha.load_study(write_study(tmp_path / "study", gamecut=unfinished))
+    with pytest.warns(ha.HanabiAnalysisWarning, match="1 games lack"):
+        study.export(tmp_path / "out", "extract")
+
+
+@pytest.mark.parametrize("format", ["csv", "extract"])
+def test_an_export_never_overwrites_its_input(small, tmp_path, format):
+    before = contents(tmp_path)
+    with pytest.raises(ha.HanabiAnalysisError, match=r"games\.csv: exists"):
+        small.export(tmp_path / "study", format)
+    assert contents(tmp_path) == before
+
+
+def test_an_export_replaces_only_its_own_kind(small, tmp_path):
+    out = tmp_path / "out"
+    small.export(out, "csv")
+    (out / "notes.txt").write_text("mine")
+    before = contents(out)
+    small.export(out, "csv")
+    with pytest.raises(ha.HanabiAnalysisError, match="holds our csv output"):
+        small.export(out, "extract")
+    assert contents(out) == before
+
+
+def test_a_full_disk_leaves_the_earlier_export_whole(small, tmp_path, monkeypatch):
+    out = tmp_path / "out"
+    ha.load_study(tmp_path / "study/log/gameaa.log").export(out, "csv")
+    before, write = contents(out), Path.write_bytes
+
+    def fill_up(path, content):
+        if content.startswith(b"game,turn"):
+            raise OSError(28, "No space left on device")
+        return write(path, content)
+
+    monkeypatch.setattr(Path, "write_bytes", fill_up)
+    with pytest.raises(ha.HanabiAnalysisError, match=r"moves\.csv: cannot write: No space"):
+        small.export(out, "csv")
+    assert contents(out) == before
