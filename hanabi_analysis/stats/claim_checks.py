@@ -1,0 +1,179 @@
+"""The claims of the paper and the script, each computed on a study."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import pandas as pd
+
+from hanabi_analysis.errors import ModelError
+from hanabi_analysis.stats import linear, paper, script, verdicts
+from hanabi_analysis.stats.describe import kendall, means
+from hanabi_analysis.stats.verdicts import Finding
+from hanabi_analysis.study.codebook import QUESTIONS
+from hanabi_analysis.study.study import Study
+
+Published = dict[str, Any]
+
+
+def claims(study: Study) -> pd.DataFrame:
+    """Each claim of the paper and of the authors' R script, beside its value on ``study``.
+
+    Returns ``id``, ``claim``, ``source``, ``published``, ``computed``, ``verdict``, the ``rule``
+    that gave it, ``n`` and ``dropped``. Only the public data and its snapshot get verdicts: other
+    data can neither reproduce the paper nor fail to. Where a study cannot support a claim's test,
+    ``computed`` says why.
+    """
+    rows = []
+    for name, entry in paper.published().items():
+        try:
+            finding = _CHECKS[name](study, entry["published"])._asdict()
+        except ModelError as error:
+            finding = {"computed": f"cannot be computed: {error}"}
+        rows.append({"id": name, "claim": entry["claim"], "source": entry["source"], **finding})
+    table = pd.DataFrame(rows, columns=["id", "claim", "source", *Finding._fields])
+    if study.edition is None:
+        table["verdict"] = None
+    return table.astype(
+        {"n": "Int64", "dropped": "Int64", "verdict": pd.CategoricalDtype(list(verdicts.VERDICTS))}
+    )
+
+
+def _row(table: pd.DataFrame, column: str, value: str) -> Any:
+    found = table[table[column] == value]
+    if found.empty:
+        raise ModelError(f"the study has no {column} {value!r}")
+    return found.iloc[0]
+
+
+def _count(
+    count: Callable[[pd.DataFrame], dict[str, Any]],
+) -> Callable[[Study, Published], Finding]:
+    """A check that counts participants."""
+
+    def check(study: Study, published: Published) -> Finding:
+        counts = count(study.participants)
+        computed = {name: int(counts.get(name, 0)) for name in published}
+        return verdicts.equal(published, computed).on(len(study.participants), 0)
+
+    return check
+
+
+def _age_range(people: pd.DataFrame) -> dict[str, Any]:
+    if people.age.isna().all():
+        raise ModelError("nobody gave their age")
+    bands = QUESTIONS["age"].labels
+    return {"from": bands[people.age.min()][:2], "to": bands[people.age.max()][-2:]}
+
+
+def _complete_rows(study: Study, published: Published) -> Finding:
+    complete = len(script.rows(study, complete=True))
+    return verdicts.equal(published, {"surveys": complete}).on(len(study.surveys), 0)
+
+
+def _figure(figure: int, table: str, study: Study, _: Published) -> Finding:
+    printed, ours = means(paper.figure_scores(figure), "ai"), means(getattr(study, table), "ai")
+    both = [{ai: _row(rows, "ai", ai)["mean"] for ai in printed.ai} for rows in (printed, ours)]
+    return verdicts.ranking(both[0], both[1]).on(ours.n.sum(), ours.dropped[0])
+
+
+def _anova(study: Study, published: Published) -> Finding:
+    row = _row(paper.anova(study), "term", "ai")
+    return verdicts.significance(published, row.p).on(row.n, row.dropped)
+
+
+def _tukey(table: str, contrast: str, study: Study, published: Published) -> Finding:
+    row = _row(paper.tukey(getattr(study, table)), "contrast", contrast)
+    direction = row.estimate > 0 or published == {"significant": False}
+    detail = f"{row.estimate:+.2f} points"
+    return verdicts.significance(published, row.p, detail, direction).on(row.n, row.dropped)
+
+
+def _enjoyment(band: str, study: Study, published: Published) -> Finding:
+    table = paper.enjoyment(study)
+    rows = [_row(table[table.band == band], "ai", ai) for ai in published]
+    computed = {row.ai: (row.enjoyed, row.n) for row in rows}
+    return verdicts.shares(published, computed).on(table.n.sum(), table.dropped[0])
+
+
+def _enjoyment_p(study: Study, published: Published) -> Finding:
+    row = _row(paper.enjoyment_tukey(study), "level", "full 13-17")
+    return verdicts.unrecovered(verdicts.significance(published, row.p)).on(row.n, row.dropped)
+
+
+def _kendall(rating: str, study: Study, published: Published) -> Finding:
+    row = kendall(study.participants, "intention", rating).iloc[0]
+    if pd.isna(row.tau):
+        raise ModelError(f"too few people rated both intention and {rating}")
+    return verdicts.correlation(published["tau"], row.tau, row.p).on(row.n, row.dropped)
+
+
+def _smallest_p(tests: pd.DataFrame, name: str, published: Published) -> Finding:
+    """A claim that none of several tests is significant."""
+    tests = tests.dropna(subset="p")
+    if tests.empty:
+        raise ModelError("the model has no such term")
+    row = tests.sort_values("p").iloc[0]
+    detail = f"smallest of {len(tests)}: {row[name]}"
+    return verdicts.significance(published, row.p, detail).on(row.n, row.dropped)
+
+
+def _mod1(study: Study, published: Published) -> Finding:
+    return _smallest_p(script.anova(study, "mod1").query("term != 'ai'"), "term", published)
+
+
+def _mod3(study: Study, published: Published) -> Finding:
+    table = script.anova(study, "mod3")
+    return _smallest_p(table[table.term.str.contains(":")], "term", published)
+
+
+def _letters(study: Study, published: Published) -> Finding:
+    tables = {model: script.tukey(study, model) for model in published}
+    computed = {
+        model: table.versus[(table.level == "intentional") & (table.p < verdicts.ALPHA)]
+        for model, table in tables.items()
+    }
+    texts = [
+        {f"{model}: from": " and ".join(ais) or "neither" for model, ais in apart.items()}
+        for apart in (published, computed)
+    ]
+    return verdicts.equal(texts[0], texts[1]).on(tables["mod1"].n[0], tables["mod1"].dropped[0])
+
+
+def _time(study: Study, published: Published) -> Finding:
+    table = linear.coefficients("score ~ ai + participant + time", study.games)
+    row = _row(table.dropna(subset="p"), "term", "time")
+    detail = f"{row.estimate:+.3f} points a day"
+    return verdicts.significance(published, row.p, detail, row.estimate < 0).on(row.n, row.dropped)
+
+
+_CHECKS: dict[str, Callable[[Study, Published], Finding]] = {
+    "osawa_baseline": lambda _, published: verdicts.quoted(published),
+    "sample_size": _count(lambda p: {"people": len(p), "games": p.games_played.sum()}),
+    "consent": _count(lambda p: {"people": (p.publish == "yes").sum()}),
+    "group_sizes": _count(lambda p: dict(p.ai.value_counts())),
+    "age_range": _count(_age_range),
+    "gamers": _count(lambda p: dict(p.gamer.value_counts(), blank=p.gamer.isna().sum())),
+    "frequent_players": _count(lambda p: {"people": (p.boardgameexp == "expert").sum()}),
+    "figure6": partial(_figure, 6, "participants"),
+    "figure7": partial(_figure, 7, "games"),
+    "anova_ai": _anova,
+    "tukey_first_intentional_outer": partial(_tukey, "participants", "intentional - outer"),
+    "tukey_first_intentional_full": partial(_tukey, "participants", "intentional - full"),
+    "tukey_first_full_outer": partial(_tukey, "participants", "full - outer"),
+    "tukey_all_full_outer": partial(_tukey, "games", "full - outer"),
+    "tukey_all_intentional_full": partial(_tukey, "games", "intentional - full"),
+    "enjoyment_mid_scores": partial(_enjoyment, "13-17"),
+    "enjoyment_mid_scores_p": _enjoyment_p,
+    "enjoyment_high_scores": partial(_enjoyment, "18+"),
+    "kendall_intention_like": partial(_kendall, "like"),
+    "kendall_intention_skill": partial(_kendall, "skill"),
+    "script_complete_rows": _complete_rows,
+    "script_mod1_covariates": _mod1,
+    "script_tukey_letters": _letters,
+    "script_mod3_interactions": _mod3,
+    "script_chi_square": lambda study, published: _smallest_p(
+        script.acceptance(study), "by", published
+    ),
+    "script_time": _time,
+}

@@ -1,0 +1,88 @@
+"""Describing answers and scores: means, shares and correlations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from statsmodels.stats.multitest import multipletests
+
+from hanabi_analysis.stats import engines
+from hanabi_analysis.stats.formula import column, numbers
+
+
+def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
+    """A copy in which answers are numbers: 1 for the lowest, as in `codebook`.
+
+    The default is every ordered categorical column.
+
+    >>> like = pd.Categorical(["no", None, "yes"], ["no", "maybe", "yes"], ordered=True)
+    >>> coded(pd.DataFrame({"like": like})).like.tolist()
+    [1, <NA>, 3]
+    """
+    ordered = [name for name, dtype in data.dtypes.items() if getattr(dtype, "ordered", False)]
+    result = data.copy()
+    for name in columns or map(str, ordered):
+        if isinstance((values := column(data, name)).dtype, pd.CategoricalDtype):
+            result[name] = (values.cat.codes.astype("Int64") + 1).where(values.notna())
+    return result
+
+
+def means(data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score") -> pd.DataFrame:
+    """The mean of ``outcome`` in each group, with a 95% interval.
+
+    The interval is Student's, or Wilson's for a true-or-false outcome. Both take rows as
+    independent: true of ``participants``, not of ``games``. Answers count as their codes.
+
+    Returns the ``by`` columns, ``n``, ``mean``, ``sd``, ``lower``, ``upper``, and ``dropped``: the
+    rows of the whole table that lack a group or the outcome.
+
+    >>> means(pd.DataFrame({"ai": list("aab"), "score": [1, 3, 9]}), "ai").round(1)
+      ai  n  mean   sd  lower  upper  dropped
+    0  a  2   2.0  1.4  -10.7   14.7        0
+    1  b  1   9.0  NaN    NaN    NaN        0
+    """
+    keys = [column(data, name) for name in ([by] if isinstance(by, str) else by)]
+    raw = column(coded(data, outcome), outcome)
+    values = pd.Series(numbers(raw, outcome), index=data.index)
+    table = values.groupby(keys, observed=True).agg(["count", "mean", "std"])
+    table.columns = ["n", "mean", "sd"]
+    table = table[table.n > 0]
+    n, center = table["n"], table["mean"]
+    if pd.api.types.is_bool_dtype(raw):
+        z = stats.norm.isf(0.025)
+        half = z * np.sqrt(n * center * (1 - center) + z**2 / 4) / (n + z**2)
+        center = (n * center + z**2 / 2) / (n + z**2)
+    else:
+        half = stats.t.isf(0.025, n - 1) * table.sd / np.sqrt(n)
+    table = table.assign(lower=center - half, upper=center + half, dropped=len(data) - n.sum())
+    return table.reset_index()
+
+
+def kendall(
+    data: pd.DataFrame, x: str | Sequence[str], y: str, engine: str = "statsmodels"
+) -> pd.DataFrame:
+    """Kendall's tau-b of each column ``x`` with ``y``, on the rows that have both.
+
+    Returns ``x``, ``y``, ``tau``, ``p`` (asymptotic), ``p_holm`` (adjusted for the number of
+    ``x``), ``n`` and ``dropped``. ``tau`` is NA where a column does not vary, or fewer than three
+    rows are left.
+
+    >>> kendall(pd.DataFrame({"a": [1, 2, 3, 4], "b": [1, 3, 2, 4]}), "a", "b").round(2)
+       x  y   tau     p  p_holm  n  dropped
+    0  a  b  0.67  0.17    0.17  4        0
+    """
+    compute, data = engines.get(engine).kendall, coded(data)
+    rows = []
+    for name in [x] if isinstance(x, str) else x:
+        pairs = np.column_stack([numbers(column(data, c), c) for c in (name, y)])
+        pairs = pairs[~np.isnan(pairs).any(axis=1)]
+        defined = len(pairs) > 2 and np.ptp(pairs, axis=0).all()
+        result = compute(*pairs.T) if defined else {"tau": np.nan, "p": np.nan}
+        tau, p = (np.asarray(result[key]).item() for key in ("tau", "p"))
+        rows.append((name, y, tau, p, len(pairs), len(data) - len(pairs)))
+    table = pd.DataFrame(rows, columns=["x", "y", "tau", "p", "n", "dropped"])
+    tested = table.p.dropna()
+    holm = multipletests(tested, method="holm")[1] if len(tested) else []
+    table.insert(4, "p_holm", pd.Series(holm, index=tested.index, dtype=float))
+    return table

@@ -1,0 +1,88 @@
+# The R engine. Python passes numbers only: the outcome y, and variables v1, v2, ... whose
+# factors are coded from 0. Results are named lists of numbers.
+
+as_frame <- function(values, levels) {
+  columns <- Map(function(x, k) if (k > 0) factor(x, levels = seq_len(k) - 1) else x, values, levels)
+  as.data.frame(setNames(columns, sprintf("v%d", seq_along(values))))
+}
+
+fit_lm <- function(model) {
+  data <- if (length(model$values)) cbind(as_frame(model$values, model$levels), y = model$y)
+          else data.frame(y = model$y)
+  factors <- names(Filter(is.factor, data))
+  # Named here, so that the session's options(contrasts = ...) cannot change a result.
+  contrasts <- if (length(factors)) sapply(factors, function(name) "contr.treatment", simplify = FALSE)
+  lm(as.formula(model$formula), data, contrasts = contrasts)
+}
+
+anova_table <- function(model, type) {
+  fit <- fit_lm(model)
+  labels <- attr(terms(fit), "term.labels")
+  table <- if (type == 1 || !length(labels)) anova(fit)
+           else suppressMessages(car::Anova(fit, type = 2, singular.ok = TRUE))
+  table <- table[table$Df > 0, ]
+  list(term = match(rownames(table), labels, nomatch = 0) - 1, df = table$Df,
+       sum_sq = table$`Sum Sq`, F = table$`F value`, p = table$`Pr(>F)`)
+}
+
+coefficient_table <- function(model, alpha) {
+  fit <- fit_lm(model)
+  kept <- which(!is.na(coef(fit)))
+  table <- coef(summary(fit))
+  interval <- confint(fit, level = 1 - alpha)[kept, , drop = FALSE]
+  list(column = kept - 1, estimate = table[, 1], se = table[, 2],
+       lower = interval[, 1], upper = interval[, 2], p = table[, 4])
+}
+
+tukey_table <- function(model, grid, weights, groups, method, alpha) {
+  fit <- fit_lm(model)
+  df <- df.residual(fit)
+  rows <- model.matrix(delete.response(terms(fit)), as_frame(grid, model$levels),
+                       contrasts.arg = fit$contrasts)
+  contrasts <- matrix(weights, ncol = nrow(rows), byrow = TRUE) %*% rows[, !is.na(coef(fit))]
+  estimates <- multcomp::parm(coef(fit, complete = FALSE), vcov(fit, complete = FALSE), df)
+  test <- multcomp::glht(estimates, linfct = contrasts)
+  estimate <- coef(test)
+  se <- sqrt(diag(vcov(test)))
+  if (method == "hsd" || groups == 2) {
+    tail <- if (groups == 2) function(t) 2 * pt(-t, df)
+            else function(t) ptukey(t * sqrt(2), groups, df, lower.tail = FALSE)
+    p <- tail(abs(estimate / se))
+  } else {
+    algorithm <- mvtnorm::GenzBretz(maxpts = 1e6, abseps = if (groups == 3) 2e-6 else 1e-4)
+    # multcomp warns when it misses abseps; the accuracy reached is in docs/methods.md.
+    p <- with_seed(suppressWarnings(summary(test, test = multcomp::adjusted(
+      "single-step", maxpts = algorithm$maxpts, abseps = algorithm$abseps))))$test$pvalues
+    # confint() stops at three digits, so find the quantile from the same distribution.
+    tail <- function(t) 1 - with_seed(mvtnorm::pmvt(
+      rep(-t, length(se)), rep(t, length(se)), df = df, corr = cov2cor(vcov(test)),
+      algorithm = algorithm))
+  }
+  range <- qt(1 - alpha / 2 / c(1, length(se)), df) * c(0.9, 1.1)
+  critical <- uniroot(function(t) log(tail(t) / alpha), range, tol = 1e-6)$root
+  list(estimate = estimate, se = se, p = p, critical = critical)
+}
+
+# mvtnorm integrates with random numbers. Fix them, and leave the session's own as they were.
+with_seed <- function(expression) {
+  saved <- globalenv()$.Random.seed
+  on.exit(if (is.null(saved)) rm(".Random.seed", envir = globalenv())
+          else assign(".Random.seed", saved, envir = globalenv()))
+  set.seed(1, kind = "Mersenne-Twister", normal.kind = "Inversion")
+  expression
+}
+
+correlations <- function(values, columns) {
+  list(r = cor(matrix(values, ncol = columns, byrow = TRUE)))
+}
+
+kendall <- function(x, y) {
+  test <- cor.test(x, y, method = "kendall", exact = FALSE)
+  list(tau = test$estimate, p = test$p.value)
+}
+
+chi_square <- function(values, columns) {
+  # Small expected counts are reported from Python, for both engines.
+  test <- suppressWarnings(chisq.test(matrix(values, ncol = columns, byrow = TRUE), correct = FALSE))
+  list(statistic = test$statistic, df = test$parameter, p = test$p.value)
+}

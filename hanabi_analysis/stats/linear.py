@@ -1,0 +1,183 @@
+"""Linear models: ANOVA tables, coefficients and Tukey contrasts."""
+
+import itertools
+
+import numpy as np
+import pandas as pd
+
+from hanabi_analysis.errors import ArgumentError, ModelError, check_choice
+from hanabi_analysis.stats import engines, simultaneous
+from hanabi_analysis.stats.design import design, grid, independent
+from hanabi_analysis.stats.formula import Floats, Model, Term, prepare
+
+
+def anova(
+    formula: str, data: pd.DataFrame, type: int = 1, engine: str = "statsmodels"
+) -> pd.DataFrame:
+    """An analysis of variance, as R gives it.
+
+    Formulas use column names with ``+``, ``:``, ``*``, ``log()`` and ``C()``. Times count as days;
+    any other column that is not numeric is an unordered factor. Rows that lack a variable of the
+    formula are left out, and counted.
+
+    Parameters
+    ----------
+    type
+        1 tests each term after those before it: main effects as written, then interactions by
+        degree. 2 tests it after all terms that do not contain it.
+    engine
+        ``"statsmodels"`` or ``"r"``. Both return the same frame.
+
+    Returns
+    -------
+    ``term`` (``Residuals`` last), ``df``, ``sum_sq``, ``F``, ``p``, ``n``, ``dropped``. A term's df
+    is the rank that it adds, and a term that adds none has no row.
+
+    >>> data = pd.DataFrame({"y": [1, 2, 3, 5, 6, 7], "ai": list("aaabbb")})
+    >>> anova("y ~ ai", data).round(3)
+            term  df  sum_sq     F      p  n  dropped
+    0         ai   1    24.0  24.0  0.008  6        0
+    1  Residuals   4     4.0   NaN    NaN  6        0
+    """
+    check_choice("type", type, (1, 2))
+    model = _linear(formula, data)
+    table = pd.DataFrame(engines.get(engine).anova(model, type)).astype({"df": "int64"})
+    labels = [*map(model.label, model.terms), "Residuals"]
+    return model.report(table.assign(term=[labels[int(i)] for i in table.term]))
+
+
+def coefficients(
+    formula: str, data: pd.DataFrame, engine: str = "statsmodels", alpha: float = 0.05
+) -> pd.DataFrame:
+    """A linear model's coefficients, each factor's first level being its reference.
+
+    Returns ``term`` (such as ``ai[full]``), ``estimate``, ``se``, ``lower``, ``upper``, ``p``,
+    ``n`` and ``dropped``. A coefficient that the data cannot determine is NA. See `anova` for
+    formulas.
+
+    >>> data = pd.DataFrame({"y": [1, 2, 3, 5, 6, 7], "ai": list("aaabbb")})
+    >>> coefficients("y ~ ai", data)[["term", "estimate"]]
+              term  estimate
+    0  (Intercept)       2.0
+    1        ai[b]       4.0
+    """
+    check_alpha(alpha)
+    model = _linear(formula, data)
+    names = design(model).names
+    table = pd.DataFrame(engines.get(engine).coefficients(model, alpha))
+    table = table.set_axis(table.pop("column").astype(int)).reindex(range(len(names)))
+    table.insert(0, "term", names)
+    return model.report(table.reset_index(drop=True))
+
+
+def tukey(
+    formula: str,
+    data: pd.DataFrame,
+    factor: str,
+    engine: str = "statsmodels",
+    method: str = "single-step",
+    alpha: float = 0.05,
+) -> pd.DataFrame:
+    """All pairwise contrasts of ``factor`` in the fitted model, adjusted for their number.
+
+    The contrasts allow for the formula's other terms. Where ``factor`` is part of an interaction,
+    they average over the other factors' levels with equal weight, and hold numbers at their mean.
+    A ``factor`` such as ``"ai:skill"`` compares cells.
+
+    Parameters
+    ----------
+    method
+        ``"single-step"`` takes p from the largest of the correlated t statistics, as R's multcomp
+        does. ``"hsd"`` takes it from the studentized range, as ``TukeyHSD`` does.
+
+    Returns
+    -------
+    ``contrast`` (``"full - outer"``), ``estimate``, ``se``, ``lower``, ``upper``, ``p``; the two
+    sides as ``level`` and ``versus``; ``level_letters`` and ``versus_letters``, which have a letter
+    in common unless p < ``alpha``; ``n`` and ``dropped``. The intervals hold simultaneously.
+
+    >>> data = pd.DataFrame({"y": [1, 2, 3, 2, 3, 4, 7, 8, 9], "ai": list("aaabbbccc")})
+    >>> tukey("y ~ ai", data, "ai")[["contrast", "estimate", "p", "level_letters"]].round(3)
+      contrast  estimate      p level_letters
+    0    b - a       1.0  0.483             a
+    1    c - a       6.0  0.001             b
+    2    c - b       5.0  0.002             b
+    """
+    check_choice("method", method, ("single-step", "hsd"))
+    check_alpha(alpha)
+    model = _linear(formula, data)
+    term = _factor_term(model, factor)
+    each = [model.variables[i].levels or () for i in reversed(term)]
+    levels = [":".join(reversed(cell)) for cell in itertools.product(*each)]
+    versus, level = np.triu_indices(len(levels), 1)
+    cells = np.tile(np.eye(len(levels)), len(grid(model, term)[0]) // len(levels))
+    weights = (cells[level] - cells[versus]) / cells[0].sum()
+    df = _check_estimable(model, term, weights, factor)
+
+    result = engines.get(engine).tukey(model, term, weights, len(levels), method, alpha)
+    estimate, se = result["estimate"], result["se"]
+    p = simultaneous.bounded(result["p"], estimate / se, df)
+    pairs = [(levels[a], levels[b]) for a, b in zip(level, versus, strict=True)]
+    letters = simultaneous.letters(levels, itertools.compress(pairs, p < alpha))
+    table = {
+        "contrast": [f"{a} - {b}" for a, b in pairs],
+        "estimate": estimate,
+        "se": se,
+        "lower": estimate - result["critical"] * se,
+        "upper": estimate + result["critical"] * se,
+        "p": p,
+        "level": [a for a, _ in pairs],
+        "versus": [b for _, b in pairs],
+        "level_letters": [letters[a] for a, _ in pairs],
+        "versus_letters": [letters[b] for _, b in pairs],
+    }
+    return model.report(pd.DataFrame(table))
+
+
+def check_alpha(alpha: float) -> None:
+    """Refuse a significance level that is none."""
+    if not 0 < alpha < 1:
+        raise ArgumentError(f"alpha must lie between 0 and 1, not {alpha!r}")
+
+
+def _linear(formula: str, data: pd.DataFrame) -> Model:
+    """A model that leaves some variation to test against."""
+    model = prepare(formula, data)
+    matrix = design(model).matrix
+    centered = model.outcome - model.outcome.mean()
+    if np.ptp(model.outcome) == 0:
+        raise ModelError(f"the outcome of {formula!r} is the same in all {len(matrix):,} rows")
+    if independent(np.column_stack([matrix, centered]))[-1] != matrix.shape[1]:
+        raise ModelError(
+            f"{formula!r} fits its {len(matrix):,} rows exactly; nothing can be tested"
+        )
+    return model
+
+
+def _factor_term(model: Model, factor: str) -> Term:
+    factors = {v.label: i for i, v in enumerate(model.variables) if v.levels}
+    term = []
+    for name in [factor] if factor in factors else map(str.strip, factor.split(":")):
+        if (position := factors.get(name, factors.get(f"C({name})"))) is None:
+            raise ModelError(
+                f"{name!r} is not a factor of the formula, which has {list(factors) or 'none'}. "
+                "C() makes one of a numeric column."
+            )
+        term.append(position)
+    return tuple(term)
+
+
+def _check_estimable(model: Model, term: Term, weights: Floats, factor: str) -> int:
+    """Refuse contrasts that the rows do not determine, and return the residual df."""
+    matrix = design(model).matrix
+    contrasts = weights @ design(model, grid(model, term)).matrix
+    scale = np.linalg.norm(matrix, axis=0).clip(min=1)
+    rank = len(independent(matrix))
+    row_space = np.linalg.svd(matrix / scale, full_matrices=False).Vh[:rank]
+    scaled = contrasts / scale
+    if np.abs(scaled - scaled @ row_space.T @ row_space).max() > 1e-6 * np.abs(scaled).max():
+        raise ModelError(
+            f"the contrasts of {factor!r} cannot be estimated: a cell has no rows, "
+            "or another term is confounded with it. Merge levels, or drop an interaction."
+        )
+    return len(matrix) - rank

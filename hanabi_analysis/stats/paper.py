@@ -1,0 +1,101 @@
+"""The tests that the paper prints. Its Kendall correlations are plain `stats.kendall`."""
+
+import tomllib
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hanabi_analysis._files import bundled
+from hanabi_analysis.errors import check_choice
+from hanabi_analysis.stats import linear, script
+from hanabi_analysis.stats.describe import coded
+from hanabi_analysis.study.codebook import AIS
+from hanabi_analysis.study.study import Study
+
+__all__ = ["anova", "enjoyment", "enjoyment_tukey", "figure_scores", "tukey"]
+
+_FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
+_BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
+
+
+@cache
+def published() -> dict[str, Any]:
+    """The claims of ``data/published.toml``, by ID."""
+    return tomllib.loads((bundled("data") / "published.toml").read_text(encoding="utf-8"))
+
+
+def figure_scores(figure: int) -> pd.DataFrame:
+    """The games behind the paper's Figure 6 (first games) or 7 (all), as ``ai`` and ``score``.
+
+    They were read off the bars, and so include the people who withheld their data.
+
+    >>> figure_scores(6).ai.value_counts(sort=False).to_dict()
+    {'outer': 79, 'full': 72, 'intentional': 73}
+    """
+    check_choice("figure", figure, (6, 7))
+    counts = published()[f"figure{figure}"]["published"]
+    rows = [(ai, score) for ai in AIS for score, n in enumerate(counts[ai]) for _ in range(n)]
+    return pd.DataFrame(rows, columns=["ai", "score"]).astype(
+        {"ai": pd.CategoricalDtype(list(AIS))}
+    )
+
+
+def tukey(games: pd.DataFrame, engine: str = "statsmodels") -> pd.DataFrame:
+    """Plain Tukey HSD of ``score ~ ai``, which the paper gives for first games and for all.
+
+    >>> tukey(figure_scores(6)).set_index("contrast").p.round(4).to_dict()
+    {'full - outer': 0.0715, 'intentional - outer': 0.0, 'intentional - full': 0.0295}
+    """
+    return linear.tukey("score ~ ai", games, "ai", engine=engine, method="hsd")
+
+
+def anova(
+    study: Study, type: int = 1, blanks: str = "level", engine: str = "statsmodels"
+) -> pd.DataFrame:
+    """First-game score on AI, age, board-game and Hanabi experience, recency and deck.
+
+    The rows are the surveys of first games. See `script` for ``blanks``.
+    """
+    surveys = script.rows(study, blanks)
+    return linear.anova(_FORMULA, surveys[surveys.is_first], type=type, engine=engine)
+
+
+def _banded(study: Study) -> pd.DataFrame:
+    """Each first-game survey; ``enjoyed`` is NA unless the script counts it as complete."""
+    surveys = study.surveys[study.surveys.is_first]
+    complete = surveys.game.isin(script.rows(study, complete=True).game)
+    band = pd.cut(surveys.score, [*_BANDS.values(), np.inf], right=False, labels=list(_BANDS))
+    return surveys.assign(band=band, enjoyed=(coded(surveys).like >= 3).where(complete))
+
+
+def enjoyment(study: Study) -> pd.DataFrame:
+    """How many rated ``like`` 3 or more, by AI and band of first-game score.
+
+    The paper's "13 to 18" and "above 18" give its counts only when read as 13-17 and 18 up.
+    Returns ``ai``, ``band``, ``enjoyed``, ``n``, ``share`` and ``dropped``: the first-game surveys
+    that are incomplete or score under 3.
+    """
+    rows = _banded(study)
+    table = rows.groupby(["ai", "band"], observed=True).agg(
+        enjoyed=("enjoyed", "sum"), n=("enjoyed", "count")
+    )
+    table = table[table.n > 0].reset_index()
+    return table.assign(share=table.enjoyed / table.n, dropped=len(rows) - table.n.sum())
+
+
+def enjoyment_tukey(study: Study, engine: str = "statsmodels") -> pd.DataFrame:
+    """Tukey HSD among all cells of `enjoyment`; the rows are the two that the paper discusses.
+
+    The paper does not give its bands, so this is one reading of its test.
+    """
+    rows = _banded(study)
+    cells = rows.ai.astype("str") + " " + rows.band.astype("str")
+    # With the mid-scoring games of `intentional` first, the other cells are compared with them.
+    base = "intentional 13-17"
+    order = pd.CategoricalDtype([base, *sorted(set(cells.dropna()) - {base})])
+    rows = rows.assign(cell=cells.astype(order))
+    table = linear.tukey("enjoyed ~ cell", rows, "cell", engine=engine, method="hsd")
+    discussed = table.level.isin(["full 13-17", "full 18+"]) & (table.versus == base)
+    return table[discussed].reset_index(drop=True)
