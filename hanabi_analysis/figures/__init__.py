@@ -1,0 +1,25 @@
+"""Plots and tables, for the notebook and for print.
+
+Each plot takes a frame and an optional ``ax``, and returns the axes that it drew on.
+"""
+
+from hanabi_analysis.figures.export import save
+from hanabi_analysis.figures.models import correlation_plot, letter_plot, mosaic
+from hanabi_analysis.figures.scores import score_counts, trajectories
+from hanabi_analysis.figures.style import palette, panels
+from hanabi_analysis.figures.survey import likert, score_by
+from hanabi_analysis.figures.tables import table
+
+__all__ = [
+    "correlation_plot",
+    "letter_plot",
+    "likert",
+    "mosaic",
+    "palette",
+    "panels",
+    "save",
+    "score_by",
+    "score_counts",
+    "table",
+    "trajectories",
+]
