@@ -1,0 +1,46 @@
+"""nbval compares outputs where the public data and R are both there, and otherwise only runs."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+from hanabi_analysis.report import notebooks
+from hanabi_analysis.stats import r_session
+
+each_notebook = pytest.mark.parametrize("path", notebooks.shipped(), ids=lambda path: path.stem)
+
+
+def nbval(path, data, compare):
+    mode = "--nbval" if compare else "--nbval-lax"
+    command = [sys.executable, "-m", "pytest", mode, "--nbval-current-env", "-q", path.name]
+    variables = os.environ | {"HANABI_DATA": str(data)}
+    del variables["MPLBACKEND"]
+    return subprocess.run(command, cwd=path.parent, env=variables, capture_output=True, text=True)
+
+
+@each_notebook
+def test_nbval(study, data, path, tmp_path):
+    shutil.copy(path, tmp_path)
+    done = nbval(tmp_path / path.name, data, compare=not r_session.missing())
+    assert done.returncode == 0, done.stdout
+
+
+def test_a_changed_number_fails_nbval(study, data, tmp_path):
+    notebook = notebooks.read(notebooks.shipped()[1])
+    notebook.cells = [cell for cell in notebook.cells if cell.cell_type == "code"][:2]
+    text = notebooks.nbformat.writes(notebook)
+    assert "14.72" in text  # the mean first-game score with `intentional`
+    (tmp_path / "changed.ipynb").write_text(text.replace("14.72", "14.73"))
+    done = nbval(tmp_path / "changed.ipynb", data, compare=True)
+    assert "1 failed, 1 passed" in done.stdout
+    assert "14.73" in done.stdout
+
+
+@each_notebook
+def test_stored_outputs_are_whole_and_clean(path):
+    code = [cell for cell in notebooks.read(path).cells if cell.cell_type == "code"]
+    assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
+    assert not [out for cell in code for out in cell.outputs if out.get("name") == "stderr"]

@@ -1,0 +1,66 @@
+import re
+from urllib.parse import unquote
+
+import nbformat
+import pytest
+
+from hanabi_analysis.cli import main
+from hanabi_analysis.report import notebooks
+from tests.latex import compile_tables
+from tests.logs import game_log, write_study
+
+
+@pytest.fixture(scope="module")
+def site(study, data, tmp_path_factory):
+    out = tmp_path_factory.mktemp("site")
+    assert main(["report", "--data", str(data), "--out", str(out)]) == 0
+    return out
+
+
+def test_every_link_and_image_works_offline(site):
+    pages = {path.name: path.read_text() for path in site.glob("*.html")}
+    assert set(pages) == {"index.html", *(f"{path.stem}.html" for path in notebooks.shipped())}
+    linked = set()
+    for text in pages.values():
+        for tag, address in re.findall(r'<(\w+)[^<>]* (?:href|src)="([^"#]+)', text):
+            if not address.startswith("data:") and not (
+                tag == "a" and address.startswith("https:")
+            ):
+                linked.add(site / unquote(address))
+        assert "output_stderr" not in text
+    assert linked == {*site.glob("*.html"), site / "style.css", *site.glob("*/*")}
+    assert {site / "figures/figure6.pdf", site / "tables/claims_snapshot.tex"} <= linked
+
+
+@pytest.mark.needs_latex
+def test_every_table_compiles_and_fits_the_page(site, tmp_path):
+    text, log = compile_tables(tmp_path, sorted(site.glob("tables/*.tex")))
+    assert "0.0295" in text
+    assert r"Overfull \hbox" not in log
+
+
+def report_of(code, tmp_path, monkeypatch):
+    cells = [
+        nbformat.v4.new_markdown_cell("# Title\n\n*Why?*"),
+        *map(nbformat.v4.new_code_cell, code),
+    ]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "09_mine.ipynb")
+    monkeypatch.setattr(notebooks, "shipped", lambda: [tmp_path / "09_mine.ipynb"])
+    monkeypatch.chdir(tmp_path)
+    write_study(tmp_path / "data", gamex=game_log(ai="<script>"))
+    return main(["report", "--data", "data"])
+
+
+def test_a_failing_cell_names_its_notebook_and_writes_nothing(tmp_path, monkeypatch, capsys):
+    assert report_of(["x = 1", "x / 0"], tmp_path, monkeypatch) == 1
+    assert "error: 09_mine.ipynb, code cell 2: ZeroDivisionError" in capsys.readouterr().err
+    assert not (tmp_path / "report").exists()
+
+
+def test_the_notebooks_get_the_data_and_names_stay_text(tmp_path, monkeypatch, capsys):
+    assert report_of(["import hanabi_analysis as ha\nha.load_study()"], tmp_path, monkeypatch) == 0
+    assert "100%" in capsys.readouterr().err
+    for page in ("index.html", "09_mine.html"):
+        text = (tmp_path / "report" / page).read_text()
+        assert "1 with &lt;script&gt;" in text
+        assert "<script>" not in text

@@ -1,0 +1,22 @@
+"""Run the notebooks (all, or those named) on the public data, and store their outputs."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import nbformat
+
+import hanabi_analysis as ha
+from hanabi_analysis._files import write_files
+from hanabi_analysis.report import notebooks
+from hanabi_analysis.stats import r_session
+from hanabi_analysis.study.load import locate
+
+data = locate(None).absolute()
+if ha.load_study(data).edition != "all" or r_session.missing():
+    sys.exit("Stored outputs need the public data, and R.")
+for path in list(map(Path, sys.argv[1:])) or notebooks.shipped():
+    with tempfile.TemporaryDirectory() as scratch:
+        notebook = notebooks.run(path, Path(scratch), {"HANABI_DATA": str(data)}, lambda: None)
+    write_files({path: (nbformat.writes(notebook) + "\n").encode()})
+    print(path.name)
