@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
 from hanabi_analysis.formats.text import WARNING, Problem, quote
@@ -17,6 +18,7 @@ DEALT = 10
 _KEYWORD = re.compile(
     r"\s*((?:move|old\s+gid|original|treatment)\s*:|score\s*(?::|(?=\d)|$)|\[(?=\s*\())", re.I
 )
+_TWICE = re.compile(rb"\x00\x00|\x01\x01")
 _TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(\d{1,18})L?\s*\)", re.I)
 _CARD_CODES = {f"{COLORS.index(card.color)},{card.rank}": card for card in CARDS}
 
@@ -51,12 +53,12 @@ class GameLog:
         return FileError(self.file, line, cause)
 
 
-@dataclass
-class Replayed:
+class Replayed(NamedTuple):
     """A log that replays."""
 
     record: Record
     outcome: Outcome
+    trace: bytes
     seats_mixed: bool
     warnings: list[Problem]
 
@@ -91,29 +93,37 @@ def replay(log: GameLog) -> Replayed:
     seats = (Seat(ai, AI), Seat("You", HUMAN))
     record = Record(log.id, seats, SERVER, _deck(log, seed), seed, moves, bytes(movers))
 
-    state, lapses, mixed = record.deal(), [], []
-    for line, seat, move in zip(log.move_lines, movers, moves, strict=True):
-        if seat != state.seat:
-            if seat != HUMAN_SEAT or "original" not in log.headers:
-                raise log.error(line, f"seat {seat} moves, but it is seat {state.seat}'s turn")
-            state.seat = seat
-            lapses.append((line, "the human moves out of turn, on taking over a replay"))
-        try:
-            state.apply(move, True)
-        except IllegalMoveError as error:
-            raise log.error(line, f"seat {seat} cannot {move}: {error}") from None
+    lapses = _out_of_turn(log, record.movers)
+    state = record.deal()
+    try:
+        trace = record.trace(state)
+    except IllegalMoveError as error:
+        turn = len(state.history)
+        cause = f"seat {movers[turn]} cannot {moves[turn]}: {error}"
+        raise log.error(log.move_lines[turn], cause) from None
+
+    mixed = []
+    human_marked = any(marks)  # else an AI sat in the human's seat
+    for line, (seat, move, marked) in zip(log.move_lines, turns, strict=True):
         if move.target == seat:
             mixed.append((line, f"seat {seat} gives a hint to itself"))
-    if any(marks):  # without any, an AI sat in the human's seat
-        mixed += [
-            (line, f"the human's mark on this {move.action} contradicts seat {seat}")
-            for line, (seat, move, marked) in zip(log.move_lines, turns, strict=True)
-            if marked != (seat == HUMAN_SEAT) and move.action != HINT
-        ]
-
+        elif marked != (seat == HUMAN_SEAT) and move.action != HINT and human_marked:
+            mixed.append((line, f"the human's mark on this {move.action} contradicts seat {seat}"))
     outcome = Outcome.of(state)
-    warnings = [Problem(log.file, line, WARNING, text) for line, text in sorted(lapses + mixed)]
-    return Replayed(record, outcome, bool(mixed), warnings + _check_score(log, outcome))
+    warnings = [Problem(log.file, line, WARNING, text) for line, text in lapses + mixed]
+    return Replayed(record, outcome, trace, bool(mixed), warnings + _check_score(log, outcome))
+
+
+def _out_of_turn(log: GameLog, movers: bytes) -> list[tuple[int, str]]:
+    """Seats alternate from the AI's, except where the human takes over a replay."""
+    lapses, seats, turn = [], bytes([HUMAN_SEAT]) + movers, -1
+    while match := _TWICE.search(seats, turn + 1):
+        turn = match.start()
+        line, seat = log.move_lines[turn], movers[turn]
+        if seat != HUMAN_SEAT or "original" not in log.headers:
+            raise log.error(line, f"seat {seat} moves, but it is seat {1 - seat}'s turn")
+        lapses.append((line, "the human moves out of turn, on taking over a replay"))
+    return lapses
 
 
 def _treatment(log: GameLog) -> tuple[str, int]:

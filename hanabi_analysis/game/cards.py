@@ -16,11 +16,14 @@ class Card:
 
     color: str
     rank: int
+    code: int = field(init=False, repr=False, compare=False)  # its place in CARDS
     # One bit for the colour and one for the rank, so a hand's possible hints are one bitwise or.
     hint_bits: int = field(init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "hint_bits", 1 << COLORS.index(self.color) | 16 << self.rank)
+        color = COLORS.index(self.color)
+        object.__setattr__(self, "code", color * len(RANKS) + self.rank - 1)
+        object.__setattr__(self, "hint_bits", 1 << color | 16 << self.rank)
 
     def __str__(self) -> str:
         return f"{self.color} {self.rank}"

@@ -4,11 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from hanabi_analysis.game.cards import Card
+from hanabi_analysis.game.cards import CARDS, Card
 from hanabi_analysis.game.moves import Move
 from hanabi_analysis.game.rules import Rules, State
 
 AI, HUMAN = ACTORS = ("ai", "human")
+# A trace has these bytes for each move: five of the state before it, and two of its result.
+TRACE = ("points", "tokens", "strikes", "cards_left", "legal_moves", "card", "success")
+NO_CARD, NO_PLAY = len(CARDS), 2
 
 
 class Seat(NamedTuple):
@@ -40,6 +43,16 @@ class Record:
             state.seat = seat
             yield move
             state.apply(move, True)
+
+    def trace(self, state: State) -> bytes:
+        """Replay into ``state``, fresh from `deal`, and note `TRACE` for each move."""
+        notes: list[int] = []
+        for state.seat, move in zip(self.movers, self.moves, strict=True):
+            legal = state.count_legal_moves()
+            notes += (state.points, state.tokens, state.strikes, state.cards_left, legal)
+            _, _, card, success, _ = state.apply(move, True)
+            notes += (card.code if card else NO_CARD, NO_PLAY if success is None else success)
+        return bytes(notes)
 
 
 class Outcome(NamedTuple):

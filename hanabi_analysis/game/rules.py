@@ -7,6 +7,7 @@ from hanabi_analysis.errors import ArgumentError, IllegalMoveError
 from hanabi_analysis.game.cards import COLORS, FULL_DECK, RANKS, Card
 from hanabi_analysis.game.moves import DISCARD, HINT, PLAY, Event, Move
 
+DECK_SIZE = len(FULL_DECK)
 MAX_TOKENS = 8
 MAX_STRIKES = 3
 MAX_SCORE = 25
@@ -27,6 +28,7 @@ class Rules:
     strikeout_keeps_score: bool = False
 
 
+_event = tuple.__new__  # a named tuple's own constructor would take a third of each move's time
 STANDARD = Rules()
 SERVER = Rules(discard_at_max_tokens=True, strikeout_keeps_score=True)
 
@@ -42,8 +44,8 @@ class State:
     def __init__(self, deck: Sequence[Card], players: int = 2, rules: Rules = STANDARD) -> None:
         if players not in HAND_SIZE:
             raise ArgumentError(f"Hanabi takes 2 to 5 players, not {players!r}")
-        if len(deck) != len(FULL_DECK):
-            raise ArgumentError(f"a deck has {len(FULL_DECK)} cards, not {len(deck)}")
+        if len(deck) != DECK_SIZE:
+            raise ArgumentError(f"a deck has {DECK_SIZE} cards, not {len(deck)}")
         size = HAND_SIZE[players]
         self.deck, self.players, self.rules = tuple(deck), players, rules
         self.hands = [list(range(seat * size, (seat + 1) * size)) for seat in range(players)]
@@ -57,6 +59,7 @@ class State:
         self.history: list[Event] = []
         self.ending = UNFINISHED
         self._last_turns = players
+        self._discard_below = MAX_TOKENS + rules.discard_at_max_tokens
 
     @property
     def score(self) -> int:
@@ -74,7 +77,7 @@ class State:
             return []
         slots = range(len(self.hands[self.seat]))
         moves = [Move.play(slot) for slot in slots]
-        if self._may_discard():
+        if self.tokens < self._discard_below:
             moves += [Move.discard(slot) for slot in slots]
         for target in range(self.players):
             if self.tokens and target != self.seat:
@@ -87,7 +90,7 @@ class State:
     def count_legal_moves(self) -> int:
         """``len(self.legal_moves())`` in an unfinished game, without building the moves."""
         deck, own = self.deck, self.hands[self.seat]
-        count = 2 * len(own) if self._may_discard() else len(own)
+        count = 2 * len(own) if self.tokens < self._discard_below else len(own)
         if self.tokens:
             for hand in self.hands:
                 if hand is not own:
@@ -105,14 +108,15 @@ class State:
         if self.ending != UNFINISHED:
             raise IllegalMoveError("the game is over")
         final_round = not self.cards_left
-        if move.action == HINT:
+        action = move[0]
+        if action == HINT:
             event = self._hint(move, allow_self_hint)
-        elif move.action == PLAY:
+        elif action == PLAY:
             event = self._play(move)
-        elif move.action == DISCARD:
+        elif action == DISCARD:
             event = self._discard(move)
         else:
-            raise IllegalMoveError(f"{move.action!r} is not hint, play or discard")
+            raise IllegalMoveError(f"{action!r} is not hint, play or discard")
         self.history.append(event)
         self.seat = (self.seat + 1) % self.players
         if final_round:
@@ -120,9 +124,6 @@ class State:
             if not self._last_turns and self.ending == UNFINISHED:
                 self.ending = DECK_OUT
         return event
-
-    def _may_discard(self) -> bool:
-        return self.tokens < MAX_TOKENS or self.rules.discard_at_max_tokens
 
     def _hint(self, move: Move, allow_self_hint: bool) -> Event:
         _, _, target, color, rank = move
@@ -142,7 +143,7 @@ class State:
         if not touched:
             raise IllegalMoveError("the hint touches no card")
         self.tokens -= 1
-        return Event(self.seat, move, None, None, touched)
+        return _event(Event, (self.seat, move, None, None, touched))
 
     def _play(self, move: Move) -> Event:
         card = self._take(move.slot)
@@ -159,16 +160,16 @@ class State:
             self.strikes += 1
             if self.strikes == MAX_STRIKES:
                 self.ending = STRIKEOUT
-        return Event(self.seat, move, card, success, ())
+        return _event(Event, (self.seat, move, card, success, ()))
 
     def _discard(self, move: Move) -> Event:
-        if not self._may_discard():
+        if self.tokens >= self._discard_below:
             raise IllegalMoveError(f"the rules forbid a discard at {MAX_TOKENS} tokens")
         card = self._take(move.slot)
         self.discards.append(card)
         if self.tokens < MAX_TOKENS:
             self.tokens += 1
-        return Event(self.seat, move, card, None, ())
+        return _event(Event, (self.seat, move, card, None, ()))
 
     def _take(self, slot: int | None) -> Card:
         """Take a card from the mover's hand and draw, as the server does even on the last move."""
@@ -177,6 +178,6 @@ class State:
             raise IllegalMoveError(f"a hand of {len(hand)} cards has no slot {slot!r}")
         card = self.deck[hand.pop(slot)]
         if self.cards_left:
-            hand.append(len(self.deck) - self.cards_left)
+            hand.append(DECK_SIZE - self.cards_left)
             self.cards_left -= 1
         return card

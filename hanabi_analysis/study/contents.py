@@ -18,6 +18,7 @@ class Game:
     number: int | None = None
     time: float | None = None  # Unix seconds
     seats_mixed: bool = False
+    trace: bytes | None = None  # of `Record.trace`, if the game has been replayed already
 
     @property
     def id(self) -> str:

@@ -8,63 +8,62 @@ import numpy.typing as npt
 import pandas as pd
 
 from hanabi_analysis.game.cards import CARDS
-from hanabi_analysis.game.moves import Move
-from hanabi_analysis.game.record import Record
+from hanabi_analysis.game.record import TRACE, Record
+from hanabi_analysis.study.contents import Game
 from hanabi_analysis.study.schema import TABLES
 
-_NO_CARD = len(CARDS)
-_CARD_CODES = {card.hint_bits: code for code, card in enumerate(CARDS)}
-_MOVE_FIELDS = {
+_FROM_MOVE = {
     "action": "action",
     "target": "target",
     "hint_color": "color",
     "hint_rank": "rank",
     "slot": "slot",
 }
-_STATE_COLUMNS = ("score_before", "tokens_before", "strikes_before", "deck_before", "legal_moves")
+_FROM_TRACE = {
+    "score_before": "points",
+    "tokens_before": "tokens",
+    "strikes_before": "strikes",
+    "deck_before": "cards_left",
+    "legal_moves": "legal_moves",
+}
 
 
-def moves_table(records: Sequence[Record]) -> pd.DataFrame:
+def moves_table(games: Sequence[Game]) -> pd.DataFrame:
     """One row a move.
 
-    A move is noted as a few bytes and widened column by column, which takes a fraction of the
-    time and memory of a Python row for each.
+    The games' traces are widened column by column, which takes a fraction of the time and memory
+    of a Python row for each move.
     """
     table = TABLES["moves"]
     dtypes = {column.name: column.dtype for column in table.columns}
-    move_codes: dict[Move, int] = {}
-    before, made = bytearray(), bytearray()
-    for record in records:
-        state = record.deal()
-        for _ in record.steps(state):
-            legal = state.count_legal_moves()
-            before.extend((state.points, state.tokens, state.strikes, state.cards_left, legal))
-        for seat, move, card, success, _ in state.history:
-            move_code = move_codes.setdefault(move, len(move_codes))
-            card_code = _NO_CARD if card is None else _CARD_CODES[card.hint_bits]
-            made.extend((seat, move_code, card_code, 2 if success is None else success))
 
     def decode(column: str, values: Sequence[object], codes: npt.NDArray[Any]) -> object:
         return pd.array(list(values), dtype=dtypes[column]).take(codes.astype(np.intp))
 
-    seats, moves, cards, successes = np.frombuffer(made, np.uint8).reshape(-1, 4).T
+    records = [game.record for game in games]
+    traces = b"".join(game.trace or game.record.trace(game.record.deal()) for game in games)
+    trace = dict(zip(TRACE, np.frombuffer(traces, np.uint8).reshape(-1, len(TRACE)).T, strict=True))
+    seats = np.frombuffer(b"".join(record.movers for record in records), np.uint8)
+    every_move = [move for record in records for move in record.moves]
+    move_codes = {move: code for code, move in enumerate(set(every_move))}
+    moves = np.fromiter(map(move_codes.__getitem__, every_move), np.uint8, len(every_move))
     turns = np.array([len(record.moves) for record in records], dtype=np.intp)
     game = np.repeat(np.arange(len(records)), turns)
     first_seat = np.cumsum([0, *(len(record.seats) for record in records)])
     actors = [seat.actor for record in records for seat in record.seats]
     data: dict[str, object] = {
         "game": decode("game", [record.id for record in records], game),
-        "turn": np.arange(len(game)) - np.searchsorted(game, game) + 1,
+        "turn": np.arange(len(game)) - (turns.cumsum() - turns)[game] + 1,
         "seat": seats,
         "actor": decode("actor", actors, first_seat[game] + seats),
-        "card_color": decode("card_color", [*(card.color for card in CARDS), None], cards),
-        "card_rank": decode("card_rank", [*(card.rank for card in CARDS), None], cards),
-        "success": decode("success", [False, True, None], successes),
+        "card_color": decode("card_color", [*(c.color for c in CARDS), None], trace["card"]),
+        "card_rank": decode("card_rank", [*(c.rank for c in CARDS), None], trace["card"]),
+        "success": decode("success", [False, True, None], trace["success"]),
+        **{column: trace[field] for column, field in _FROM_TRACE.items()},
     }
-    for column, field in _MOVE_FIELDS.items():
+    for column, field in _FROM_MOVE.items():
         data[column] = decode(column, [getattr(move, field) for move in move_codes], moves)
-    states = np.frombuffer(before, np.uint8).reshape(-1, len(_STATE_COLUMNS)).T
-    return table.build(data | dict(zip(_STATE_COLUMNS, states, strict=True)))
+    return table.build(data)
 
 
 def cards_table(records: Sequence[Record]) -> pd.DataFrame:

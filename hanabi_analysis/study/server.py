@@ -58,11 +58,11 @@ class ServerFiles:
             return
         log = game_log.scan(game, file.name, file.lines())
         self._follows[game] = log.follows
-        replayed = game_log.replay(log)
+        record, outcome, trace, seats_mixed, warnings = game_log.replay(log)
         self.games[game] = Game(
-            replayed.record, replayed.outcome, follows=log.follows, seats_mixed=replayed.seats_mixed
+            record, outcome, follows=log.follows, seats_mixed=seats_mixed, trace=trace
         )
-        self._report(*replayed.warnings)
+        self._report(*warnings)
 
     def _read_survey(self, game: str, file: File) -> None:
         answers, problems = survey_log.read(file.name, file.lines())

@@ -70,7 +70,7 @@ class Study:
     @cached_property
     def moves(self) -> pd.DataFrame:
         """One row a move, with the state before it."""
-        return replay_tables.moves_table([game.record for game in self._games])
+        return replay_tables.moves_table(self._games)
 
     @cached_property
     def cards(self) -> pd.DataFrame:
