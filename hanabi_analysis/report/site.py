@@ -12,8 +12,10 @@ from nbformat import NotebookNode
 
 from hanabi_analysis._files import own_files, write_folder
 from hanabi_analysis._progress import progress
+from hanabi_analysis.formats.tables import to_csv
 from hanabi_analysis.report import notebooks
 from hanabi_analysis.study.download import CREDIT
+from hanabi_analysis.study.schema import TABLES
 from hanabi_analysis.study.study import Study
 
 _HERE = Path(__file__).parent
@@ -55,7 +57,8 @@ def build(study: Study, variables: Mapping[str, str], out: Path, paths: Sequence
         loader=jinja2.FileSystemLoader(_HERE), autoescape=True
     ).get_template("page.html")
     shared = {"pages": pages, "study": study, "credit": CREDIT if study.edition else None}
-    files["index.html"] = template.render(page=None, **shared).encode()
+    files["index.html"] = template.render(page=None, tables=TABLES, **shared).encode()
+    files |= {f"data/{name}.csv": to_csv(getattr(study, name)) for name in TABLES}
     files["style.css"] = (_HERE / "style.css").read_bytes()
     for page in pages:
         files[f"{page.name}.html"] = template.render(page=page, **shared).encode()
