@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import hanabi_analysis as ha
 from hanabi_analysis.errors import DataUnavailableError
@@ -45,6 +46,21 @@ def study(data):
     if study.edition != "all":
         lacking("needs the public data, and HANABI_DATA names another study")
     return study
+
+
+@pytest.fixture
+def page():
+    """A page in headless Chromium that can reach no network. A script error fails the test."""
+    program = next(filter(None, map(shutil.which, ["chromium", "google-chrome"])), None)
+    if program is None:
+        lacking("needs Chromium")
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program)
+        page, errors = browser.new_page(offline=True), []
+        page.on("pageerror", lambda error: errors.append(error))
+        yield page
+        browser.close()
+    assert not errors
 
 
 @pytest.fixture(params=["statsmodels", pytest.param("r", marks=pytest.mark.needs_r)])
