@@ -1,5 +1,7 @@
 """Errors and warnings that users can cause."""
 
+from numbers import Integral
+
 
 class HanabiAnalysisError(Exception):
     """The base of every error that input or arguments can cause."""
@@ -29,6 +31,10 @@ class FileError(HanabiAnalysisError):
         return f"{place}: {self.cause}"
 
 
+class AgentError(HanabiAnalysisError):
+    """An agent raised an exception, or made an illegal move."""
+
+
 class DataUnavailableError(HanabiAnalysisError):
     """The public data is not in the cache and cannot be downloaded."""
 
@@ -39,6 +45,13 @@ class ModelError(HanabiAnalysisError, ValueError):
 
 class RUnavailableError(HanabiAnalysisError):
     """R, rpy2 or an R package is missing."""
+
+
+def check_count(name: str, value: object) -> int:
+    """``value`` as a whole number of at least 1, or an `ArgumentError`."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
+        raise ArgumentError(f"{name} must be a whole number of at least 1, not {value!r}")
+    return int(value)
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from hanabi_analysis.game.cards import Card
+from hanabi_analysis.game.cards import COLORS, RANKS, Card
 
 HINT, PLAY, DISCARD = ACTIONS = ("hint", "play", "discard")
 
@@ -39,6 +39,18 @@ class Move(NamedTuple):
         if self.action == HINT:
             return f"hint {self.color or self.rank} to seat {self.target}"
         return f"{self.action} slot {self.slot}"
+
+
+# Every move, made once: by slot, and by target and then colour or rank.
+PLAYS = tuple(Move.play(slot) for slot in range(5))
+DISCARDS = tuple(Move.discard(slot) for slot in range(5))
+HINTS: tuple[dict[str | int, Move], ...] = tuple(
+    {
+        **{color: Move.hint(target, color=color) for color in COLORS},
+        **{rank: Move.hint(target, rank=rank) for rank in RANKS},
+    }
+    for target in range(5)
+)
 
 
 class Event(NamedTuple):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from hanabi_analysis.game.cards import CARDS, Card
+from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.moves import Move
 from hanabi_analysis.game.rules import Rules, State
 
@@ -32,17 +33,17 @@ class Record:
     seed: int | None
     moves: tuple[Move, ...]
     movers: bytes  # the seat of each move: the server does not always alternate
+    inherited: int = 0  # the first moves, made by other players in the game that this one resumes
 
     def deal(self) -> State:
         """The state before the first move."""
         return State(self.deck, len(self.seats), self.rules)
 
-    def steps(self, state: State) -> Iterator[Move]:
-        """Replay into ``state``, fresh from `deal`, yielding each move just before it is made."""
-        for seat, move in zip(self.movers, self.moves, strict=True):
-            state.seat = seat
+    def steps(self, known: Knowledge) -> Iterator[Move]:
+        """Replay into ``known``, fresh from `deal`, yielding each move just before it is made."""
+        for known.state.seat, move in zip(self.movers, self.moves, strict=True):
             yield move
-            state.apply(move, True)
+            known.apply(move, True)
 
     def trace(self, state: State) -> bytes:
         """Replay into ``state``, fresh from `deal`, and note `TRACE` for each move."""

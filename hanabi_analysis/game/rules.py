@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError
-from hanabi_analysis.game.cards import COLORS, FULL_DECK, RANKS, Card
-from hanabi_analysis.game.moves import DISCARD, HINT, PLAY, Event, Move
+from hanabi_analysis.game.cards import COLORS, FULL_DECK, Card
+from hanabi_analysis.game.moves import DISCARD, DISCARDS, HINT, HINTS, PLAY, PLAYS, Event, Move
 
 DECK_SIZE = len(FULL_DECK)
 MAX_TOKENS = 8
@@ -31,6 +31,21 @@ class Rules:
 _event = tuple.__new__  # a named tuple's own constructor would take a third of each move's time
 STANDARD = Rules()
 SERVER = Rules(discard_at_max_tokens=True, strikeout_keeps_score=True)
+RULES = {"server": SERVER, "standard": STANDARD}
+
+
+def legal_moves(
+    hands: Sequence[Sequence[Card]], seat: int, slots: int, tokens: int, rules: Rules
+) -> list[Move]:
+    """The moves open to ``seat``, which holds ``slots`` cards and sees the other ``hands``."""
+    moves = list(PLAYS[:slots])
+    if tokens < MAX_TOKENS or rules.discard_at_max_tokens:
+        moves += DISCARDS[:slots]
+    for target, hand in enumerate(hands):
+        if tokens and target != seat:
+            held = {card.color for card in hand} | {card.rank for card in hand}
+            moves += [hint for named, hint in HINTS[target].items() if named in held]
+    return moves
 
 
 class State:
@@ -75,17 +90,8 @@ class State:
         """Every move open to the player whose turn it is."""
         if self.ending != UNFINISHED:
             return []
-        slots = range(len(self.hands[self.seat]))
-        moves = [Move.play(slot) for slot in slots]
-        if self.tokens < self._discard_below:
-            moves += [Move.discard(slot) for slot in slots]
-        for target in range(self.players):
-            if self.tokens and target != self.seat:
-                hand = self.hand(target)
-                colors, ranks = {card.color for card in hand}, {card.rank for card in hand}
-                moves += [Move.hint(target, color=color) for color in COLORS if color in colors]
-                moves += [Move.hint(target, rank=rank) for rank in RANKS if rank in ranks]
-        return moves
+        hands = [self.hand(seat) for seat in range(self.players)]
+        return legal_moves(hands, self.seat, len(hands[self.seat]), self.tokens, self.rules)
 
     def count_legal_moves(self) -> int:
         """``len(self.legal_moves())`` in an unfinished game, without building the moves."""
