@@ -8,6 +8,7 @@ from hypothesis import settings
 from playwright.sync_api import sync_playwright
 
 import hanabi_analysis as ha
+from hanabi_analysis._simulated import EVERYWHERE
 from hanabi_analysis.errors import DataUnavailableError
 from hanabi_analysis.stats import r_session
 from hanabi_analysis.study.load import locate
@@ -29,6 +30,17 @@ def pytest_runtest_setup(item):
         lacking(f"needs R: {cause}")
     if item.get_closest_marker("needs_latex") and not shutil.which("pdflatex"):
         lacking("needs pdflatex")
+
+
+@pytest.fixture(autouse=True)
+def _no_mark_from_earlier_tests():
+    yield
+    os.environ.pop(EVERYWHERE, None)
+
+
+@pytest.fixture(scope="session")
+def demo():
+    return ha.demo_study()
 
 
 @pytest.fixture(scope="session")

@@ -1,17 +1,17 @@
-"""The ``hanabi-analysis`` command."""
+"""The ``hanabi-analysis`` command. Each subcommand imports what it needs, to start quickly."""
 
 import argparse
 import os
 import sys
+import tempfile
 import warnings
 from collections.abc import Callable, Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import hanabi_analysis as ha
 from hanabi_analysis.errors import FileError, HanabiAnalysisError, HanabiAnalysisWarning
 from hanabi_analysis.formats.text import ERROR
-from hanabi_analysis.study import download, export
-from hanabi_analysis.study.load import load_study, locate
 
 Arguments = argparse.Namespace
 
@@ -45,33 +45,50 @@ def _parser() -> argparse.ArgumentParser:
         added.set_defaults(run=run)
         return added
 
-    data_help = "a folder or zip of logs (default: $HANABI_DATA, else the public data)"
+    def source(parser: argparse.ArgumentParser) -> None:
+        either = parser.add_mutually_exclusive_group()
+        default = "default: $HANABI_DATA, else the public data"
+        either.add_argument("--data", metavar="PATH", help=f"a folder or zip ({default})")
+        either.add_argument("--demo", action="store_true", help="use the simulated demo study")
+
     report = command("report", _report)
-    report.add_argument("--data", metavar="PATH", help=data_help)
+    source(report)
     report.add_argument("--out", metavar="DIR", type=Path, default="report", help="default: report")
     lab = command("lab", _lab)
     lab.add_argument("folder", metavar="DIR", type=Path, nargs="?", default="notebooks")
     command("fetch", _fetch)
     command("check", _check).add_argument("data", metavar="PATH", help="a folder, a zip or one log")
     tables = command("export", _export)
-    tables.add_argument("--data", metavar="PATH", help=data_help)
+    source(tables)
     tables.add_argument("--out", metavar="DIR", type=Path, required=True)
-    tables.add_argument("--format", choices=export.FORMATS, default="csv")
+    tables.add_argument("--format", choices=("csv", "parquet", "extract", "logs"), default="csv")
+    play = command("simulate", _simulate)
+    play.add_argument(
+        "agents", metavar="AGENT", nargs="+", help="outer, intentional, full or random"
+    )
+    play.add_argument("--games", type=int, default=1000, help="default: 1000")
+    play.add_argument("--seed", type=int, default=0, help="default: 0")
+    play.add_argument("--rules", choices=("server", "standard"), default="server")
+    play.add_argument("--workers", type=int, default=1, help="processes; -1 is one a core")
     return parser
 
 
 def _report(arguments: Arguments) -> None:
     """Run the notebooks into a site, with figures and tables for print."""
     from hanabi_analysis.report import notebooks, site
+    from hanabi_analysis.study.load import locate_or_warn
 
-    data = locate(arguments.data)
-    variables = {"HANABI_DATA": str(data.absolute())}
-    print(site.build(load_study(data), variables, arguments.out, notebooks.shipped()))
+    with tempfile.TemporaryDirectory() as scratch:
+        data = None if arguments.demo else locate_or_warn(arguments.data)
+        if data is None:
+            ha.demo_study().export(data := Path(scratch), "logs")
+        print(site.build(ha.load_study(data), data, arguments.out, notebooks.shipped()))
 
 
 def _lab(arguments: Arguments) -> None:
     """Put the notebooks in a folder, overwriting none, and open JupyterLab there."""
     from hanabi_analysis.report import notebooks
+    from hanabi_analysis.study.load import locate
 
     for name in notebooks.copy_to(arguments.folder):
         print("added", arguments.folder / name, flush=True)
@@ -82,13 +99,15 @@ def _lab(arguments: Arguments) -> None:
 
 def _fetch(_: Arguments) -> None:
     """Download and verify the public data, and print its folder."""
-    print(download.fetch(credit=True))
+    from hanabi_analysis.study.download import fetch
+
+    print(fetch(credit=True))
 
 
 def _check(arguments: Arguments) -> int:
     """Summarise a study and list its problems. Exits with 1 if one is an error."""
     with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
-        study = load_study(arguments.data)  # its warning would only repeat the list below
+        study = ha.load_study(arguments.data)  # its warning would only repeat the list below
     for file, line, severity, message in study._problems:
         print(f"{severity}:", FileError(file, line, message))
     print(study)
@@ -96,6 +115,19 @@ def _check(arguments: Arguments) -> int:
 
 
 def _export(arguments: Arguments) -> None:
-    """Write a study's tables."""
-    load_study(arguments.data).export(arguments.out, arguments.format)
+    """Write a study's tables, or its games in another format."""
+    _study(arguments).export(arguments.out, arguments.format)
     print(arguments.out)
+
+
+def _study(arguments: Arguments) -> "ha.Study":
+    return ha.demo_study() if arguments.demo else ha.load_study(arguments.data)
+
+
+def _simulate(arguments: Arguments) -> None:
+    """Let agents play each other, and print their mean scores with intervals."""
+    options = {name: getattr(arguments, name) for name in ("games", "seed", "rules", "workers")}
+    games = ha.simulate(arguments.agents, **options).games
+    scores = games.melt(value_vars=["score", "strict_score"], var_name="outcome")
+    print(" + ".join(arguments.agents))
+    print(ha.figures.table(ha.stats.means(scores, "outcome", "value"), simulated=True))

@@ -3,6 +3,7 @@ import sys
 
 import pytest
 
+import hanabi_analysis as ha
 from hanabi_analysis.cli import main
 from hanabi_analysis.report import notebooks
 from tests.logs import write_study
@@ -29,6 +30,8 @@ def test_export_warns_of_what_it_left_out(tmp_path, capsys):
         ("report --data nowhere", "nowhere: no such file"),
         ("export --data data --out data/games.csv", "cannot write"),
         ("export --out out", "HANABI_DATA_URL"),
+        ("simulate full smart", "no agent 'smart'"),
+        ("simulate full full --games 0", "at least 1"),
         ("fetch", "HANABI_OFFLINE forbids"),
     ],
 )
@@ -51,3 +54,11 @@ def test_lab_overwrites_no_notebook(tmp_path, monkeypatch):
     assert (tmp_path / "01_data.ipynb").read_text() == "mine"
     assert sorted(path.name for path in tmp_path.iterdir()) == [p.name for p in notebooks.shipped()]
     assert started == [[sys.executable, "-m", "jupyterlab", str(tmp_path)]]
+
+
+def test_simulate_prints_both_scores(capsys):
+    assert main(["simulate", "full", "full", "--games", "20", "--seed", "3"]) == 0
+    mean = ha.simulate(["full", "full"], 20, 3).games.score.mean()
+    lines = capsys.readouterr().out.splitlines()
+    assert lines[2].split()[:2] == ["score", f"{mean:.2f}"]
+    assert "Simulated data." in lines

@@ -5,7 +5,7 @@ from tools import data_dictionary
 
 
 def test_importing_the_package_loads_nothing_heavy():
-    code = "import sys, hanabi_analysis; print(*sys.modules)"
+    code = "import sys, hanabi_analysis as ha; ha.load_study; print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from hanabi_analysis.study.codebook import QUESTIONS
-from hanabi_analysis.study.schema import TABLES, TIME, Column
+from hanabi_analysis.study.schema import AGREEMENT, TABLES, TIME, Column
 
 PAGE = Path(__file__).parents[1] / "docs" / "data-dictionary.md"
 INTRO = """<!-- Written by `make dictionary`. Edit hanabi_analysis/study/schema.py instead. -->
@@ -35,7 +35,7 @@ def describe(column: Column) -> str:
 
 def render() -> str:
     lines = [INTRO.rstrip()]
-    for name, table in TABLES.items():
+    for name, table in {**TABLES, "agreement": AGREEMENT}.items():
         lines += ["", f"## `{name}`", "", f"A row is {table.row}.", ""]
         lines += ["| Column | Type | Meaning |", "|---|---|---|"]
         lines += [f"| `{c.name}` | {describe(c)} | {c.meaning} |" for c in table.columns]

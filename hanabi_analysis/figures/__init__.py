@@ -4,7 +4,7 @@ Each plot takes a frame and an optional ``ax``, and returns the axes that it dre
 """
 
 from hanabi_analysis.figures.export import save
-from hanabi_analysis.figures.models import correlation_plot, letter_plot, mosaic
+from hanabi_analysis.figures.models import correlation_plot, intervals, letter_plot, mosaic
 from hanabi_analysis.figures.scores import score_counts, trajectories
 from hanabi_analysis.figures.style import palette, panels
 from hanabi_analysis.figures.survey import likert, score_by
@@ -12,6 +12,7 @@ from hanabi_analysis.figures.tables import table
 
 __all__ = [
     "correlation_plot",
+    "intervals",
     "letter_plot",
     "likert",
     "mosaic",

@@ -12,8 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 
 from hanabi_analysis._files import StrPath, write_files
+from hanabi_analysis._simulated import everywhere
 from hanabi_analysis.errors import ArgumentError, check_choice
-from hanabi_analysis.figures.style import SMALL, WIDTHS
+from hanabi_analysis.figures.style import SMALL, WIDTHS, stamp
 
 _MAX_HEIGHT = 9.0  # inches of text on an IEEE page, less a caption
 _DPI = 600  # IEEE's minimum for line art
@@ -31,7 +32,11 @@ _NO_STAMPS: dict[str, dict[str, None]] = {
 
 
 def save(
-    figure: Figure | Axes, name: StrPath, width: str = "column", height: float | None = None
+    figure: Figure | Axes,
+    name: StrPath,
+    width: str = "column",
+    height: float | None = None,
+    simulated: bool = False,
 ) -> None:
     """Write ``name.pdf``, ``name.svg`` and ``name.png``, to be printed without scaling.
 
@@ -39,11 +44,15 @@ def save(
     under 7 points. ``height`` is in inches; by default it follows the width, but a figure that is
     narrowed stays tall enough for its labels. Afterwards the figure is as it was. The same
     code always gives the same bytes.
+
+    Our plots say so if their data is simulated; ``simulated=True`` adds that to a plot of your own.
     """
     check_choice("width", width, tuple(WIDTHS))
     original = figure if isinstance(figure, Figure) else getattr(figure, "figure", None)
     if not isinstance(original, Figure):
         raise ArgumentError(f"expected a matplotlib figure or axes, not {type(figure).__name__}")
+    if simulated or everywhere():
+        stamp(original)
     old_width, old_height = original.get_size_inches()
     if height is None:
         scaled = old_height * WIDTHS[width] / old_width

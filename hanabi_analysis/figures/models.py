@@ -36,7 +36,7 @@ def letter_plot(
     groups = complete(data[model.used], factor)[factor]
     samples = [model.outcome[(groups.astype("str") == level).to_numpy()] for level in letters]
     looks = style.looks(groups) if factor == "ai" else {}
-    with style.drawing(ax) as ax:
+    with style.drawing(data, ax) as ax:
         for x, ((level, letter), sample) in enumerate(zip(letters.items(), samples, strict=True)):
             look = looks.get(level, style.NEUTRAL)
             ax.boxplot(
@@ -71,7 +71,7 @@ def letter_plot(
 def correlation_plot(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """The lower triangle of `stats.script.correlations`. Darker is stronger, of either sign."""
     r = table.set_index("variable")[table.variable].iloc[1:, :-1]
-    with style.drawing(ax, "page", 4.0) as ax:
+    with style.drawing(table, ax, "page", 4.0) as ax:
         sns.heatmap(
             r,
             mask=np.triu(np.ones(r.shape, dtype=bool), 1),
@@ -100,7 +100,7 @@ def mosaic(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     widths = sums.sum(axis=1) / sums.to_numpy().sum()
     centers = widths.cumsum() - widths / 2
     bottom = np.zeros(len(sums))
-    with style.drawing(ax) as ax:
+    with style.drawing(table, ax) as ax:
         handles = []
         for ai, look in style.looks(table.ai).items():
             heights = (sums[ai] / sums.sum(axis=1)).to_numpy()
@@ -118,4 +118,44 @@ def mosaic(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.set(xlim=(0, 1), ylim=(0, 1), ylabel="Share of summed enjoyment")
         ax.set_xlabel(f"{style.title(rating)} ({_note(table)})")
+    return ax
+
+
+def intervals(
+    table: pd.DataFrame,
+    label: str,
+    estimate: str = "estimate",
+    group: str | None = None,
+    xlabel: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A row for each ``label``, with ``estimate`` between ``lower`` and ``upper``, and its ``n``.
+
+    With ``group``, each row has a marker for each group.
+    """
+    rows = complete(table, label, estimate, *filter(None, [group]))
+    names = list(dict.fromkeys(rows[label]))
+    key = group or (label if label == "ai" else None)
+    looks = style.looks(rows[key]) if key else {}
+    groups = list(looks) if group else [None]
+    with style.drawing(table, ax, height=0.9 + len(names) * (0.1 + 0.13 * len(groups))) as ax:
+        handles = {}
+        for row in rows.to_dict("records"):
+            look, own = looks.get(row.get(key), style.NEUTRAL), row.get(group)
+            y = names.index(row[label]) + (groups.index(own) - (len(groups) - 1) / 2) * 0.8 / len(
+                groups
+            )
+            ax.hlines(y, row.get("lower", np.nan), row.get("upper", np.nan), style.INK, lw=1)
+            handles[own] = style.point(ax, row[estimate], y, look)
+            if "n" in row:
+                where = ax.get_yaxis_transform()
+                ax.text(
+                    1.02, y, f"n = {row['n']:,}", transform=where, size=style.SMALL, va="center"
+                )
+        if group:
+            style.legend_above(ax, [handles[g] for g in groups], list(map(style.plain, groups)))
+        if estimate == "estimate":
+            ax.axvline(0, color="0.6", lw=0.6, zorder=0)
+        ax.set_yticks(range(len(names)), list(map(style.labeler(label), names)))
+        ax.set(ylim=(len(names) - 0.5, -0.5), xlabel=xlabel or style.title(estimate))
     return ax

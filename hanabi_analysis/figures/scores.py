@@ -15,7 +15,7 @@ def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
     rows = complete(games, "ai", "score")
     looks = style.looks(rows.ai)
     width = 0.84 / len(looks)
-    with style.drawing(ax, "page", 2.0) as ax:
+    with style.drawing(games, ax, "page", 2.0) as ax:
         handles, labels = [], []
         for i, (ai, look) in enumerate(looks.items()):
             counts = np.bincount(rows.score[rows.ai == ai].astype(int), minlength=MAX_SCORE + 1)
@@ -34,7 +34,7 @@ def trajectories(games: pd.DataFrame, ai: str, ax: Axes | None = None) -> Axes:
     own = games[games.ai == ai]
     rows = complete(own, "participant", "game_number", "score").sort_values("game_number")
     look = style.looks(games.ai)[ai]
-    with style.drawing(ax) as ax:
+    with style.drawing(games, ax) as ax:
         for _, scores in rows.groupby("participant").score:
             x, y = np.arange(len(scores)) + 1, scores.to_numpy(dtype=float)
             ax.plot(x, y, marker=look.marker, ms=1.5, mew=0, lw=0.5, alpha=0.5, color=look.color)

@@ -11,7 +11,9 @@ import matplotlib.pyplot as plt
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from hanabi_analysis._simulated import LABEL, everywhere, is_marked
 from hanabi_analysis.errors import check_choice
 from hanabi_analysis.study.codebook import AIS, QUESTIONS
 
@@ -129,10 +131,27 @@ def panels(
 
 
 @contextmanager
-def drawing(ax: Axes | None, width: str = "column", height: float = 2.4) -> Iterator[Axes]:
-    """Draw in our style, on ``ax`` or on a new figure."""
+def drawing(
+    data: pd.DataFrame, ax: Axes | None, width: str = "column", height: float = 2.4
+) -> Iterator[Axes]:
+    """Draw ``data`` in our style, on ``ax`` or on a new figure."""
     with _styled():
-        yield ax or panels(width=width, height=height)[1][0]
+        ax = ax or panels(width=width, height=height)[1][0]
+        yield ax
+        if is_marked(data) or everywhere():
+            stamp(ax.get_figure(root=True))
+
+
+def stamp(figure: Any) -> None:
+    """Say at the foot of a figure that it shows simulated data. The layout makes room for it."""
+    if LABEL not in (text := figure.get_supxlabel()):
+        size = {} if text else {"size": SMALL, "weight": "bold"}
+        figure.supxlabel(f"{text}\n{LABEL}".strip(), **size)
+
+
+def point(ax: Axes, x: float, y: float, look: Look) -> Line2D:
+    """The marker of an estimate."""
+    return ax.plot(x, y, look.marker, ms=4.5, mfc=look.color, mec=INK, mew=0.6)[0]
 
 
 def legend_above(ax: Axes, handles: list[Any], labels: list[str]) -> None:

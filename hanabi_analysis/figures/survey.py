@@ -48,7 +48,7 @@ def score_by(
     if isinstance(rows[outcome].dtype, pd.CategoricalDtype):  # else the points hide each other
         values = values + rng.uniform(-0.15, 0.15, len(rows))
     looks = style.looks(rows["ai"]) if "ai" in keys else {}
-    with style.drawing(ax) as ax:
+    with style.drawing(data, ax) as ax:
         handles = {}
         for cell in summary.to_dict("records"):
             group = cell["ai"] if len(keys) > 1 else None
@@ -60,9 +60,7 @@ def score_by(
             )
             if cell["n"] >= 5:
                 ax.vlines(x, cell["lower"], cell["upper"], style.INK, lw=1)
-            (handles[group],) = ax.plot(
-                x, cell["mean"], look.marker, ms=4.5, mfc=look.color, mec=style.INK, mew=0.6
-            )
+            handles[group] = style.point(ax, x, cell["mean"], look)
             ax.text(
                 x,
                 0.01,
@@ -113,7 +111,7 @@ def likert(data: pd.DataFrame, question: str, by: str = "ai", ax: Axes | None = 
     middle = len(answers) / 2
     left = -(shares * np.clip(middle - np.arange(len(answers)), 0, 1)).sum(axis=1)
     shades = np.linspace(0.12, 0.95, len(answers))
-    with style.drawing(ax, height=1.0 + 0.3 * len(counts)) as ax:
+    with style.drawing(data, ax, height=1.0 + 0.3 * len(counts)) as ax:
         ax.axvline(0, color=style.INK, lw=0.6, zorder=0)
         handles = []
         for share, count, shade in zip(shares.T, table.T, shades, strict=True):

@@ -8,6 +8,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
 from hanabi_analysis._files import StrPath, write_files
+from hanabi_analysis._simulated import LABEL, everywhere, is_marked, mark
 from hanabi_analysis.figures.export import with_suffix
 from hanabi_analysis.formats import latex
 from hanabi_analysis.formats.tables import to_csv
@@ -18,9 +19,9 @@ _P_COLUMN = re.compile(r"p(_holm| \(.*\))?")
 class Table:
     """A frame as it is printed. Get one from `table`."""
 
-    def __init__(self, frame: pd.DataFrame, digits: int) -> None:
-        self._frame = frame = _flat(frame)
-        self._notes = []
+    def __init__(self, frame: pd.DataFrame, digits: int, simulated: bool) -> None:
+        self._frame = frame = mark(_flat(frame), simulated)
+        self._notes = [f"{LABEL}."] if simulated else []
         if {"n", "dropped"} <= set(frame) and len(frame[["n", "dropped"]].drop_duplicates()) == 1:
             self._notes.append(f"n = {frame.n.iloc[0]:,}; {frame.dropped.iloc[0]:,} left out.")
             frame = frame.drop(columns=["n", "dropped"])
@@ -69,17 +70,22 @@ class Table:
         return f"{head}<tbody>\n{body}</tbody></table>{notes}"
 
 
-def table(frame: "pd.DataFrame | pd.Series[Any]", digits: int = 2) -> Table:
+def table(
+    frame: "pd.DataFrame | pd.Series[Any]", digits: int = 2, simulated: bool = False
+) -> Table:
     """Show every row of ``frame``, with numbers rounded to ``digits`` and p-values to four.
 
     A model's ``n`` and ``dropped`` become a note. `Table.save` writes CSV and LaTeX.
+    Results of `stats` on simulated data say so; ``simulated=True`` adds that to a frame of your
+    own.
 
     >>> table(pd.DataFrame([{"term": "ai", "F": 12.524, "p": 7e-6, "n": 218, "dropped": 22}]))
     term      F        p
     ai    12.52  <0.0001
     n = 218; 22 left out.
     """
-    return Table(frame.to_frame() if isinstance(frame, pd.Series) else frame, digits)
+    simulated = simulated or is_marked(frame) or everywhere()
+    return Table(frame.to_frame() if isinstance(frame, pd.Series) else frame, digits, simulated)
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:

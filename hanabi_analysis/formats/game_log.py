@@ -6,17 +6,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
+from hanabi_analysis.formats import log_note
 from hanabi_analysis.formats.text import WARNING, Problem, quote
 from hanabi_analysis.game.cards import CARDS, COLORS, RANKS, Card, shuffled_deck, surplus
 from hanabi_analysis.game.moves import HINT, Move
 from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record, Seat
-from hanabi_analysis.game.rules import SERVER, UNFINISHED
+from hanabi_analysis.game.rules import RULES, UNFINISHED
 
 AI_SEAT, HUMAN_SEAT = 0, 1
 DEALT = 10
 
 _KEYWORD = re.compile(
-    r"\s*((?:move|old\s+gid|original|treatment)\s*:|score\s*(?::|(?=\d)|$)|\[(?=\s*\())", re.I
+    r"\s*((?:move|old\s+gid|original|treatment|hanabi-analysis)\s*:|score\s*(?::|(?=\d)|$)|\[(?=\s*\())",
+    re.I,
 )
 _TWICE = re.compile(rb"\x00\x00|\x01\x01")
 _TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(\d{1,18})L?\s*\)", re.I)
@@ -59,6 +61,7 @@ class Replayed(NamedTuple):
     record: Record
     outcome: Outcome
     trace: bytes
+    note: log_note.Note
     seats_mixed: bool
     warnings: list[Problem]
 
@@ -90,8 +93,11 @@ def replay(log: GameLog) -> Replayed:
         except ValueError as error:
             raise log.error(line, f"cannot read the move {quote(text.strip())}: {error}") from None
     movers, moves, marks = zip(*turns, strict=True) if turns else ((), (), ())
-    seats = (Seat(ai, AI), Seat("You", HUMAN))
-    record = Record(log.id, seats, SERVER, _deck(log, seed), seed, moves, bytes(movers))
+    note = _note(log)
+    seats, rules = note.seats or usual_seats(ai), RULES[note.rules]
+    record = Record(
+        log.id, seats, rules, _deck(log, seed), seed, moves, bytes(movers), note.inherited
+    )
 
     lapses = _out_of_turn(log, record.movers)
     state = record.deal()
@@ -111,7 +117,9 @@ def replay(log: GameLog) -> Replayed:
             mixed.append((line, f"the human's mark on this {move.action} contradicts seat {seat}"))
     outcome = Outcome.of(state)
     warnings = [Problem(log.file, line, WARNING, text) for line, text in lapses + mixed]
-    return Replayed(record, outcome, trace, bool(mixed), warnings + _check_score(log, outcome))
+    return Replayed(
+        record, outcome, trace, note, bool(mixed), warnings + _check_score(log, outcome)
+    )
 
 
 def _out_of_turn(log: GameLog, movers: bytes) -> list[tuple[int, str]]:
@@ -124,6 +132,20 @@ def _out_of_turn(log: GameLog, movers: bytes) -> list[tuple[int, str]]:
             raise log.error(line, f"seat {seat} moves, but it is seat {1 - seat}'s turn")
         lapses.append((line, "the human moves out of turn, on taking over a replay"))
     return lapses
+
+
+def usual_seats(ai: str) -> tuple[Seat, ...]:
+    """Who sits where in the server's games."""
+    return Seat(ai, AI), Seat("You", HUMAN)
+
+
+def _note(log: GameLog) -> log_note.Note:
+    if (entry := log.header(log_note.KEYWORD)) is None:
+        return log_note.Note()
+    try:
+        return log_note.read(entry[1])
+    except ValueError as error:
+        raise log.error(entry[0], f"cannot read this line: {error}") from None
 
 
 def _treatment(log: GameLog) -> tuple[str, int]:

@@ -12,6 +12,11 @@ class Answer(NamedTuple):
     line: int
 
 
+def write(answers: dict[str, str]) -> bytes:
+    """The file for these answers, by the log's names for the questions."""
+    return "".join(f"{question} {answer}\n" for question, answer in answers.items()).encode()
+
+
 def read(file: str, lines: list[str]) -> tuple[dict[str, Answer], list[Problem]]:
     """The answers by question, in lower case. A question answered in two ways has no answer."""
     answers: dict[str, Answer] = {}

@@ -3,6 +3,8 @@
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
+from hanabi_analysis._simulated import is_marked
+
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -14,15 +16,20 @@ def as_text(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
 
 
+def _with_mark(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy, with a column that says so if the rows are simulated."""
+    return frame.assign(simulated=True) if is_marked(frame) else frame.copy()
+
+
 def to_csv(frame: pd.DataFrame) -> bytes:
     """UTF-8 with numbers at full precision, times in ISO 8601 and missing values empty."""
-    safe = frame.copy()
+    safe = _with_mark(frame)
     for i, (_, column) in enumerate(frame.items()):
         if not is_numeric_dtype(column) and column.dtype.kind != "M":
             changed = {v: as_text(v) for v in column.dropna().unique() if as_text(v) != v}
             if changed:
                 safe.isetitem(i, column.astype(object).replace(changed).array)
-    header = [str(as_text(name)) for name in frame.columns]
+    header = [str(as_text(name)) for name in safe.columns]
     return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
@@ -32,7 +39,7 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
     Readers restore a categorical only if its labels are text. Numeric labels are therefore
     written as text: read back as numbers, deck seeds would enter models as a slope.
     """
-    safe = frame.copy()
+    safe = _with_mark(frame)
     for name, column in frame.select_dtypes("category").items():
         safe[name] = column.cat.rename_categories(str)
     return safe.to_parquet(index=False)

@@ -2,7 +2,7 @@
 
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,9 +12,10 @@ from nbformat import NotebookNode
 
 from hanabi_analysis._files import own_files, write_folder
 from hanabi_analysis._progress import progress
-from hanabi_analysis.formats.tables import to_csv
+from hanabi_analysis._simulated import EVERYWHERE
 from hanabi_analysis.report import notebooks
 from hanabi_analysis.study.download import CREDIT
+from hanabi_analysis.study.export import csv_tables
 from hanabi_analysis.study.schema import TABLES
 from hanabi_analysis.study.study import Study
 
@@ -33,11 +34,12 @@ class Page(NamedTuple):
     tables: list[str]
 
 
-def build(study: Study, variables: Mapping[str, str], out: Path, paths: Sequence[Path]) -> Path:
+def build(study: Study, data: Path, out: Path, paths: Sequence[Path]) -> Path:
     """Run the notebooks at ``paths``, and write the site to ``out`` once all have succeeded.
 
-    The environment ``variables`` must lead the notebooks to ``study``. Returns the index page.
+    ``data`` is where the notebooks find ``study``. Returns the index page.
     """
+    variables = {"HANABI_DATA": str(data.absolute()), EVERYWHERE: str(int(study.simulated))}
     own_files(out, "report")  # refuse a wrong folder now, not after the wait
     cells = [cell for path in paths for cell in notebooks.read(path).cells]
     pages, files = [], dict[str, bytes]()
@@ -58,7 +60,7 @@ def build(study: Study, variables: Mapping[str, str], out: Path, paths: Sequence
     ).get_template("page.html")
     shared = {"pages": pages, "study": study, "credit": CREDIT if study.edition else None}
     files["index.html"] = template.render(page=None, tables=TABLES, **shared).encode()
-    files |= {f"data/{name}.csv": to_csv(getattr(study, name)) for name in TABLES}
+    files |= {f"data/{name}": content for name, content in csv_tables(study).items()}
     files["style.css"] = (_HERE / "style.css").read_bytes()
     for page in pages:
         files[f"{page.name}.html"] = template.render(page=page, **shared).encode()

@@ -1,11 +1,12 @@
 """The claims of the paper and the script, each computed on a study."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import pandas as pd
 
+from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.errors import ModelError
 from hanabi_analysis.stats import linear, paper, script, verdicts
 from hanabi_analysis.stats.describe import kendall, means
@@ -16,6 +17,7 @@ from hanabi_analysis.study.study import Study
 Published = dict[str, Any]
 
 
+@keeps_mark
 def claims(study: Study) -> pd.DataFrame:
     """Each claim of the paper and of the authors' R script, beside its value on ``study``.
 
@@ -75,6 +77,16 @@ def _figure(figure: int, table: str, study: Study, _: Published) -> Finding:
     printed, ours = means(paper.figure_scores(figure), "ai"), means(getattr(study, table), "ai")
     both = [{ai: _row(rows, "ai", ai)["mean"] for ai in printed.ai} for rows in (printed, ours)]
     return verdicts.ranking(both[0], both[1]).on(ours.n.sum(), ours.dropped[0])
+
+
+@cache
+def _self_play() -> Finding:
+    """The same for every study, since it uses none."""
+    table = paper.self_play()
+    finding = verdicts.simulation(
+        list(table.published), list(table["mean"]), list(table.sd / table.n**0.5)
+    )
+    return finding._replace(computed=f"simulated: {finding.computed}").on(table.n.sum(), 0)
 
 
 def _anova(study: Study, published: Published) -> Finding:
@@ -148,6 +160,7 @@ def _time(study: Study, published: Published) -> Finding:
 
 
 _CHECKS: dict[str, Callable[[Study, Published], Finding]] = {
+    "table2_simulation": lambda *_: _self_play(),
     "osawa_baseline": lambda _, published: verdicts.quoted(published),
     "sample_size": _count(lambda p: {"people": len(p), "games": p.games_played.sum()}),
     "consent": _count(lambda p: {"people": (p.publish == "yes").sum()}),

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
+from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.stats import engines
 from hanabi_analysis.stats.formula import column, numbers
 
@@ -28,6 +29,7 @@ def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return result
 
 
+@keeps_mark
 def means(data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score") -> pd.DataFrame:
     """The mean of ``outcome`` in each group, with a 95% interval.
 
@@ -59,6 +61,7 @@ def means(data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score") -
     return table.reset_index()
 
 
+@keeps_mark
 def kendall(
     data: pd.DataFrame, x: str | Sequence[str], y: str, engine: str = "statsmodels"
 ) -> pd.DataFrame:

@@ -5,12 +5,14 @@ import itertools
 import numpy as np
 import pandas as pd
 
+from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.errors import ArgumentError, ModelError, check_choice
 from hanabi_analysis.stats import engines, simultaneous
 from hanabi_analysis.stats.design import design, grid, independent
 from hanabi_analysis.stats.formula import Floats, Model, Term, prepare
 
 
+@keeps_mark
 def anova(
     formula: str, data: pd.DataFrame, type: int = 1, engine: str = "statsmodels"
 ) -> pd.DataFrame:
@@ -46,6 +48,7 @@ def anova(
     return model.report(table.assign(term=[labels[int(i)] for i in table.term]))
 
 
+@keeps_mark
 def coefficients(
     formula: str, data: pd.DataFrame, engine: str = "statsmodels", alpha: float = 0.05
 ) -> pd.DataFrame:
@@ -70,6 +73,7 @@ def coefficients(
     return model.report(table.reset_index(drop=True))
 
 
+@keeps_mark
 def tukey(
     formula: str,
     data: pd.DataFrame,

@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis._files import bundled
+from hanabi_analysis._simulated import keeps_mark, mark
 from hanabi_analysis.errors import check_choice
 from hanabi_analysis.stats import linear, script
-from hanabi_analysis.stats.describe import coded
+from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.study.codebook import AIS
+from hanabi_analysis.study.simulation import simulate
 from hanabi_analysis.study.study import Study
 
-__all__ = ["anova", "enjoyment", "enjoyment_tukey", "figure_scores", "tukey"]
+__all__ = ["anova", "enjoyment", "enjoyment_tukey", "figure_scores", "self_play", "tukey"]
 
 _FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
 _BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
@@ -51,6 +53,7 @@ def tukey(games: pd.DataFrame, engine: str = "statsmodels") -> pd.DataFrame:
     return linear.tukey("score ~ ai", games, "ai", engine=engine, method="hsd")
 
 
+@keeps_mark
 def anova(
     study: Study, type: int = 1, blanks: str = "level", engine: str = "statsmodels"
 ) -> pd.DataFrame:
@@ -70,6 +73,7 @@ def _banded(study: Study) -> pd.DataFrame:
     return surveys.assign(band=band, enjoyed=(coded(surveys).like >= 3).where(complete))
 
 
+@keeps_mark
 def enjoyment(study: Study) -> pd.DataFrame:
     """How many rated ``like`` 3 or more, by AI and band of first-game score.
 
@@ -85,6 +89,7 @@ def enjoyment(study: Study) -> pd.DataFrame:
     return table.assign(share=table.enjoyed / table.n, dropped=len(rows) - table.n.sum())
 
 
+@keeps_mark
 def enjoyment_tukey(study: Study, engine: str = "statsmodels") -> pd.DataFrame:
     """Tukey HSD among all cells of `enjoyment`; the rows are the two that the paper discusses.
 
@@ -99,3 +104,27 @@ def enjoyment_tukey(study: Study, engine: str = "statsmodels") -> pd.DataFrame:
     table = linear.tukey("enjoyed ~ cell", rows, "cell", engine=engine, method="hsd")
     discussed = table.level.isin(["full 13-17", "full 18+"]) & (table.versus == base)
     return table[discussed].reset_index(drop=True)
+
+
+def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """The paper's Table II beside ours: each pair of AIs on the same ``games`` decks.
+
+    Returns ``pairing`` (the first mover first), ``published`` and ``published_sd``; our ``mean``,
+    ``sd``, ``lower`` and ``upper`` (95%); the share of ``strikeouts``; ``n`` and ``dropped``.
+    """
+    rows = []
+    for pairing, (mean, sd) in published()["table2_simulation"]["published"].items():
+        played = simulate(pairing.split(" + "), games, seed, progress=False).games
+        [ours] = means(played, "players").drop(columns="players").to_dict("records")
+        strikeouts = (played.ending == "strikeout").mean()
+        rows.append(
+            {
+                "pairing": pairing,
+                "published": mean,
+                "published_sd": sd,
+                **ours,
+                "strikeouts": strikeouts,
+            }
+        )
+    table = pd.DataFrame(rows)
+    return mark(table[[*table.columns.drop(["n", "dropped"]), "n", "dropped"]])

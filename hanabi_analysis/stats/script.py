@@ -10,6 +10,7 @@ import warnings
 import numpy as np
 import pandas as pd
 
+from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.errors import HanabiAnalysisWarning, ModelError, check_choice
 from hanabi_analysis.stats import engines, linear
 from hanabi_analysis.stats.describe import coded
@@ -31,6 +32,7 @@ _BLANK = "(blank)"
 _MERGED = {"skill": (1, 4), "intention": (2, 4)}  # ratings beyond these join their neighbour
 
 
+@keeps_mark
 def rows(study: Study, blanks: str = "level", complete: bool = False) -> pd.DataFrame:
     """``study.surveys`` as the script sees it; with ``complete``, only rows that lack nothing."""
     check_choice("blanks", blanks, ("level", "missing"))
@@ -44,6 +46,7 @@ def rows(study: Study, blanks: str = "level", complete: bool = False) -> pd.Data
     return table.dropna(subset=_VARIABLES).reset_index(drop=True) if complete else table
 
 
+@keeps_mark
 def anova(
     study: Study, model: str, blanks: str = "level", engine: str = "statsmodels"
 ) -> pd.DataFrame:
@@ -51,6 +54,7 @@ def anova(
     return linear.anova(*_setup(study, model, blanks), engine=engine)
 
 
+@keeps_mark
 def tukey(
     study: Study, model: str, blanks: str = "level", engine: str = "statsmodels"
 ) -> pd.DataFrame:
@@ -64,6 +68,7 @@ def _setup(study: Study, model: str, blanks: str) -> tuple[str, pd.DataFrame]:
     return FORMULAS[model], study.games if model == "repetitions" else surveys
 
 
+@keeps_mark
 def correlations(study: Study, blanks: str = "level", engine: str = "statsmodels") -> pd.DataFrame:
     """Pearson's r between score, AI, deck and answers, on complete surveys.
 
@@ -80,6 +85,7 @@ def correlations(study: Study, blanks: str = "level", engine: str = "statsmodels
     return _counted(table.reset_index(names="variable"), complete, study)
 
 
+@keeps_mark
 def summed_like(study: Study, by: str, blanks: str = "level") -> pd.DataFrame:
     """The script's table of *summed* ``like`` codes, by AI and ``by``, on complete surveys.
 
@@ -98,6 +104,7 @@ def summed_like(study: Study, by: str, blanks: str = "level") -> pd.DataFrame:
     return _counted(table.reset_index(), complete, study)
 
 
+@keeps_mark
 def acceptance(study: Study, blanks: str = "level", engine: str = "statsmodels") -> pd.DataFrame:
     """The script's chi-square tests on `summed_like`.
 

@@ -60,6 +60,21 @@ def ranking(published: Mapping[str, float], computed: Mapping[str, float]) -> Fi
     return _finding(texts, texts[0] == texts[1], orders[0] == orders[1], rule)
 
 
+def simulation(
+    published: Sequence[float], means: Sequence[float], errors: Sequence[float]
+) -> Finding:
+    """Means of simulated games, with their standard errors."""
+    rule = (
+        "Self-play: reproduced if each mean is within rounding and three standard errors of the "
+        "published one; same conclusion if the best and the worst pairing are the same."
+    )
+    both = (list(published), list(means))
+    texts = [", ".join(f"{mean:.1f}" for mean in values) for values in both]
+    close = all(abs(a - b) <= 0.05 + 3 * e for a, b, e in zip(*both, errors, strict=True))
+    extremes = [(values.index(min(values)), values.index(max(values))) for values in both]
+    return _finding(texts, close, extremes[0] == extremes[1], rule)
+
+
 def shares(
     published: Mapping[str, Sequence[int]], computed: Mapping[str, Sequence[int]]
 ) -> Finding:

@@ -27,6 +27,7 @@ CREDIT = (
     "https://github.com/yawgmoth/HanabiData, licensed CC BY 4.0: credit them when you publish."
 )
 TIMEOUT = (5.0, 30.0)  # seconds to connect, and of silence while reading
+SHORT_TIMEOUT = (3.0, 8.0)
 PAUSES = (0.5, 1.5)  # seconds before each retry
 MAX_BYTES = 256 * 2**20  # packed or unpacked; the data has about 20 MB
 
@@ -51,21 +52,22 @@ def cache_folder() -> Path:
     return Path(root).expanduser() / f"HanabiData-{COMMIT[:7]}"
 
 
-def fetch(credit: bool = False) -> Path:
+def fetch(credit: bool = False, patient: bool = True) -> Path:
     """The folder of the public data, verified by content. Downloads it if need be.
 
-    The data's credit is printed after a download, and always with ``credit``.
+    The data's credit is printed after a download, and always with ``credit``. Unless ``patient``, a
+    server that is silent is given up on within seconds.
     """
     folder = cache_folder()
     cached = _holds_the_data(folder)
     if not cached:
-        _fill(folder)
+        _fill(folder, patient)
     if credit or not cached:
         print(CREDIT, file=sys.stderr)
     return folder
 
 
-def _fill(folder: Path) -> None:
+def _fill(folder: Path, patient: bool) -> None:
     lack = (
         "The cached public data has been altered"
         if folder.exists()
@@ -76,7 +78,7 @@ def _fill(folder: Path) -> None:
     url = os.environ.get("HANABI_DATA_URL") or URL
     for pause in (*PAUSES, None):
         try:
-            files = _unpack(_download(url))
+            files = _unpack(_download(url, patient))
             break
         except _DownloadError as error:
             if pause is None or not error.retry:
@@ -106,12 +108,14 @@ def _holds_the_data(folder: Path) -> bool:
         return False
 
 
-def _download(url: str) -> bytes:
+def _download(url: str, patient: bool) -> bytes:
     import requests  # slow to import, and needed once
 
     content = bytearray()
     try:
-        with requests.get(url, stream=True, timeout=TIMEOUT) as response:
+        with requests.get(
+            url, stream=True, timeout=TIMEOUT if patient else SHORT_TIMEOUT
+        ) as response:
             if (status := response.status_code) != 200:
                 raise _DownloadError(f"answered HTTP {status}", status >= 500 or status == 429)
             length = response.headers.get("Content-Length", "")
@@ -122,7 +126,7 @@ def _download(url: str) -> bytes:
                     if len(content) > MAX_BYTES:
                         raise _DownloadError("sent far more than the data", retry=False)
     except requests.Timeout:
-        raise _DownloadError("timed out", retry=True) from None
+        raise _DownloadError("timed out", retry=patient) from None
     except ValueError:
         raise _DownloadError("is not an http or https address", retry=False) from None
     except requests.exceptions.SSLError:

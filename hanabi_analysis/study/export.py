@@ -1,65 +1,98 @@
-"""Writing a study's tables to a folder."""
+"""Writing a study to a folder."""
 
 import warnings
-from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from hanabi_analysis._files import write_folder
-from hanabi_analysis.errors import HanabiAnalysisWarning
-from hanabi_analysis.formats import extract
+from hanabi_analysis.errors import ArgumentError, HanabiAnalysisWarning
+from hanabi_analysis.formats import extract, game_log_writer, survey_log
+from hanabi_analysis.formats.log_note import Note
 from hanabi_analysis.formats.tables import as_text, to_csv, to_parquet
 from hanabi_analysis.study.codebook import QUESTIONS
 from hanabi_analysis.study.schema import TABLES
 
-FORMATS = ("csv", "parquet", "extract")
+if TYPE_CHECKING:
+    from hanabi_analysis.study.study import Study
+
 FORMAT_VERSION = 1
-
-GetTable = Callable[[str], pd.DataFrame]
-
-
-def write(table: GetTable, folder: Path, format: str) -> None:
-    """Write the tables, with a manifest that gives the format and its version."""
-    if format == "extract":
-        files = {"games.csv": _games_csv(table), "participants.csv": _participants_csv(table)}
-    else:
-        encode = to_csv if format == "csv" else to_parquet
-        files = {f"{name}.{format}": encode(table(name)) for name in TABLES}
-    write_folder(folder, files, {"format": format, "format_version": FORMAT_VERSION})
+_EXTRACT_NEEDS = ["participant", "ai", "deck", "score"]
 
 
-def _scored(frame: pd.DataFrame, rows: str) -> pd.DataFrame:
-    """The rows that the authors' files can hold."""
-    kept = frame.dropna(subset=["participant", "ai", "deck", "score"])
-    if len(kept) < len(frame):
-        message = f"{len(frame) - len(kept):,} {rows} lack a person, AI, deck or score: left out"
-        warnings.warn(message, HanabiAnalysisWarning, stacklevel=5)
-    return kept
+def write(study: "Study", folder: Path, format: str) -> None:
+    """Write the study, with a manifest that gives the format and its version."""
+    about = {"format": format, "format_version": FORMAT_VERSION, "simulated": study.simulated}
+    write_folder(folder, WRITERS[format](study), about)
 
 
-def _games_csv(table: GetTable) -> bytes:
-    rows = [
-        (
-            *map(as_text, (game["participant"], game["ai"], game["deck"], game["score"])),
-            None if pd.isna(game["time"]) else game["time"].timestamp(),
-            "yes" if game["is_first"] else "no",
-        )
-        for game in _scored(table("games"), "games").to_dict("records")
-    ]
-    return extract.write(
-        [f" {name}" if name != "id" else name for name in extract.GAME_FIELDS], rows
-    )
+def csv_tables(study: "Study") -> dict[str, bytes]:
+    """Each table as CSV, by file name."""
+    return {f"{name}.csv": to_csv(getattr(study, name)) for name in TABLES}
 
 
-def _participants_csv(table: GetTable) -> bytes:
-    given = table("answers").set_index(["game", "question"]).answer.to_dict()
+def _parquet_tables(study: "Study") -> dict[str, bytes]:
+    return {f"{name}.parquet": to_parquet(getattr(study, name)) for name in TABLES}
+
+
+def _extract(study: "Study") -> dict[str, bytes]:
+    games, surveys = (table.dropna(subset=_EXTRACT_NEEDS) for table in (study.games, study.surveys))
+    lost = len(study.games) - len(games), len(study.surveys) - len(surveys)
+    if any(lost):
+        message = "{:,} games and {:,} surveys lack a person, AI, deck or score, and are left out"
+        warnings.warn(message.format(*lost), HanabiAnalysisWarning, stacklevel=4)
+    given = study.answers.set_index(["game", "question"]).answer.to_dict()
     rows = []
-    for survey in _scored(table("surveys"), "surveys").to_dict("records"):
+    for survey in surveys.to_dict("records"):
         row = [survey[name] for name in ("game", "ai", "deck", "score")]
         for name, question in QUESTIONS.items():
             answer = given.get((survey["game"], name))
             codes = {word: code for code, word in enumerate(question.labels, 1)}
             row.append(codes.get(answer or "") if question.coded else answer)
-        rows.append(list(map(as_text, row)))
-    return extract.write([*extract.SURVEY_FIELDS, *QUESTIONS], rows)
+        rows.append(row)
+    return {
+        "games.csv": _games_csv(games, study.simulated),
+        "participants.csv": _authors_csv(
+            [*extract.SURVEY_FIELDS, *QUESTIONS], rows, study.simulated
+        ),
+    }
+
+
+def _games_csv(games: pd.DataFrame, simulated: bool) -> bytes:
+    rows = [
+        [
+            *(game[name] for name in _EXTRACT_NEEDS),
+            None if pd.isna(game["time"]) else game["time"].timestamp(),
+            "yes" if game["is_first"] else "no",
+        ]
+        for game in games.to_dict("records")
+    ]
+    first, *rest = extract.GAME_FIELDS
+    return _authors_csv([first, *(f" {name}" for name in rest)], rows, simulated)
+
+
+def _authors_csv(header: list[str], rows: list[list[Any]], simulated: bool) -> bytes:
+    marked = ([*map(as_text, row), *["yes"] * simulated] for row in rows)
+    return extract.write(header + ["simulated"] * simulated, marked)
+
+
+def _logs(study: "Study") -> dict[str, bytes]:
+    if others := [game.id for game in study._games if len(game.record.seats) != 2]:
+        raise ArgumentError(
+            f"logs hold two-player games; {len(others):,} are not, such as {others[0]}"
+        )
+    in_table = study.games.dropna(subset=_EXTRACT_NEEDS)
+    # Twins in games.csv can only be told apart by their order, so they carry their own times too.
+    dated = set(in_table.drop_duplicates(_EXTRACT_NEEDS, keep=False).game)
+    files = {"games.csv": _games_csv(in_table, study.simulated)}
+    for game in study._games:
+        note = Note(study.simulated, time=None if game.id in dated else game.time)
+        files[f"log/game{game.id}.log"] = game_log_writer.write(game.record, game.follows, note)
+    for name, answers in study._surveys.items():
+        logged = {QUESTIONS[q].log_name if q in QUESTIONS else q: a for q, a in answers.items()}
+        files[f"log/survey{name}.log"] = survey_log.write(logged)
+    return files
+
+
+WRITERS = {"csv": csv_tables, "parquet": _parquet_tables, "extract": _extract, "logs": _logs}

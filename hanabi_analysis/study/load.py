@@ -5,8 +5,15 @@ import warnings
 from pathlib import Path
 
 from hanabi_analysis._files import StrPath
-from hanabi_analysis.errors import FileError, HanabiAnalysisWarning, check_choice
+from hanabi_analysis._simulated import EVERYWHERE
+from hanabi_analysis.errors import (
+    DataUnavailableError,
+    FileError,
+    HanabiAnalysisWarning,
+    check_choice,
+)
 from hanabi_analysis.formats.text import ERROR
+from hanabi_analysis.study.demo import demo_study
 from hanabi_analysis.study.download import fetch
 from hanabi_analysis.study.server import ServerFiles
 from hanabi_analysis.study.source import open_source
@@ -14,7 +21,11 @@ from hanabi_analysis.study.study import Study
 
 
 def load_study(
-    path: StrPath | None = None, *, snapshot: str | None = None, strict: bool = False
+    path: StrPath | None = None,
+    *,
+    snapshot: str | None = None,
+    strict: bool = False,
+    demo_if_unavailable: bool = False,
 ) -> Study:
     """Replay a study's logs, and link its games, people, times and surveys.
 
@@ -28,21 +39,44 @@ def load_study(
     strict
         Raise at the first error. Otherwise a file that cannot be replayed is left out and listed
         in ``study.problems``, and one warning says how many were.
+    demo_if_unavailable
+        Use `demo_study`, with a warning, if no study is named and the public data cannot be had.
+        Every figure and table saved from then on is marked as simulated. A wrong ``path`` or
+        ``$HANABI_DATA`` is an error all the same.
     """
     check_choice("snapshot", snapshot, (None, "paper"))
-    with open_source(locate(path)) as source:
+    found = locate_or_warn(path) if demo_if_unavailable else locate(path)
+    study = demo_study() if found is None else _read(found, strict)
+    if found is None:
+        os.environ[EVERYWHERE] = "1"
+    elif not study.simulated:
+        os.environ.pop(EVERYWHERE, None)
+    return study.snapshot(snapshot) if snapshot else study
+
+
+def _read(path: Path, strict: bool) -> Study:
+    with open_source(path) as source:
         read = ServerFiles(source, strict)
     if errors := [problem for problem in read.problems if problem.severity == ERROR]:
         file, line, _, cause = errors[0]
         counts = {"file": read.files_left_out, "games.csv row": len(errors) - read.files_left_out}
         lost = " and ".join(f"{n:,} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
         message = f"Left out {lost}; see study.problems. The first: {FileError(file, line, cause)}"
-        warnings.warn(message, HanabiAnalysisWarning, stacklevel=2)
-    study = Study(read.games.values(), read.surveys, read.problems)
-    return study.snapshot(snapshot) if snapshot else study
+        warnings.warn(message, HanabiAnalysisWarning, stacklevel=3)
+    return Study(read.games.values(), read.surveys, read.problems, read.simulated)
 
 
-def locate(path: StrPath | None) -> Path:
+def locate_or_warn(path: StrPath | None) -> Path | None:
+    """As `locate`, but warn and return None if the public data cannot be had."""
+    try:
+        return locate(path, patient=False)
+    except DataUnavailableError as error:
+        message = f"Using SIMULATED data: no result will be about the real study. {error}"
+        warnings.warn(message, HanabiAnalysisWarning, stacklevel=3)
+        return None
+
+
+def locate(path: StrPath | None, patient: bool = True) -> Path:
     """The given path, else ``$HANABI_DATA``, else the public data."""
     if path is not None:
         return Path(path).expanduser()
@@ -50,4 +84,4 @@ def locate(path: StrPath | None) -> Path:
         if not (found := Path(named).expanduser()).exists():
             raise FileError(named, None, "no such file or folder (named by HANABI_DATA)")
         return found
-    return fetch()
+    return fetch(patient=patient)

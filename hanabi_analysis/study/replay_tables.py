@@ -1,4 +1,4 @@
-"""The tables that come from replaying every game: moves and cards."""
+"""The tables that come from replaying every game."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +7,13 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
+from hanabi_analysis.agents.agreement import judge
+from hanabi_analysis.agents.play import Agent
 from hanabi_analysis.game.cards import CARDS
+from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import TRACE, Record
 from hanabi_analysis.study.contents import Game
-from hanabi_analysis.study.schema import TABLES
+from hanabi_analysis.study.schema import AGREEMENT, TABLES
 
 _FROM_MOVE = {
     "action": "action",
@@ -51,11 +54,13 @@ def moves_table(games: Sequence[Game]) -> pd.DataFrame:
     game = np.repeat(np.arange(len(records)), turns)
     first_seat = np.cumsum([0, *(len(record.seats) for record in records)])
     actors = [seat.actor for record in records for seat in record.seats]
+    turn = np.arange(len(game)) - (turns.cumsum() - turns)[game] + 1
+    own_move = turn > np.array([record.inherited for record in records], dtype=np.intp)[game]
     data: dict[str, object] = {
         "game": decode("game", [record.id for record in records], game),
-        "turn": np.arange(len(game)) - (turns.cumsum() - turns)[game] + 1,
+        "turn": turn,
         "seat": seats,
-        "actor": decode("actor", actors, first_seat[game] + seats),
+        "actor": decode("actor", [*actors, None], np.where(own_move, first_seat[game] + seats, -1)),
         "card_color": decode("card_color", [*(c.color for c in CARDS), None], trace["card"]),
         "card_rank": decode("card_rank", [*(c.rank for c in CARDS), None], trace["card"]),
         "success": decode("success", [False, True, None], trace["success"]),
@@ -64,6 +69,24 @@ def moves_table(games: Sequence[Game]) -> pd.DataFrame:
     for column, field in _FROM_MOVE.items():
         data[column] = decode(column, [getattr(move, field) for move in move_codes], moves)
     return table.build(data)
+
+
+def agreement_table(games: Sequence[Game], agent: Agent, tries: int) -> pd.DataFrame:
+    """One row a move, with what ``agent`` makes of it."""
+    rows = [
+        (
+            record.id,
+            turn,
+            seat,
+            record.seats[seat].actor if turn > record.inherited else None,
+            *said,
+        )
+        for record in (game.record for game in games)
+        for turn, (seat, said) in enumerate(
+            zip(record.movers, judge(record, agent, tries), strict=True), 1
+        )
+    ]
+    return AGREEMENT.from_rows(rows)
 
 
 def cards_table(records: Sequence[Record]) -> pd.DataFrame:
@@ -79,7 +102,7 @@ def _cards(record: Record) -> list[tuple[object, ...]]:
     # The hand that each move acts on, as it was before the move.
     hands = [
         tuple(state.hands[state.seat if move.target is None else move.target])
-        for move in record.steps(state)
+        for move in record.steps(Knowledge(state))
     ]
     for turn, (event, hand) in enumerate(zip(state.history, hands, strict=True), 1):
         for slot in event.touched:

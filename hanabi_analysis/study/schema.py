@@ -70,6 +70,19 @@ _ANSWERS = (
     *(Column(q.name, q.dtype, q.title) for q in QUESTIONS.values()),
 )
 
+AGREEMENT = Table(
+    "a move, as `study.agreement(agent)` judges it",
+    (
+        _GAME,
+        Column("turn", "int64", "The move's place in the game, from 1"),
+        _SEAT,
+        _ACTOR,
+        Column("agrees", "bool", "Whether the agent could have made the move"),
+        Column("options", "int64", "How many moves the agent could have made"),
+        Column("exact", "bool", "False where its options were sampled, and some may be missed"),
+        Column("reason", "str", "Why it would make the move, if it would and can say"),
+    ),
+)
 TABLES = {
     "participants": Table(
         "a person, with their first game and its survey",
@@ -108,6 +121,9 @@ TABLES = {
             *_RESULT,
             Column("turns", "int64", "The number of moves"),
             Column("strikes", "int64", "The number of misplays"),
+            Column(
+                "inherited_turns", "int64", "Moves taken over from the game that this one resumes"
+            ),
             Column("follows", "str", "The log's `Old GID`: an earlier game of the same person"),
             Column("seats_mixed", "bool", "Whether the log suggests that the seats were mixed up"),
         ),

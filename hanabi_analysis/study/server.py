@@ -3,6 +3,7 @@
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats import extract, game_log, survey_log
 from hanabi_analysis.formats.text import ERROR, WARNING, Problem, quote
+from hanabi_analysis.game.record import HUMAN
 from hanabi_analysis.study import people, times
 from hanabi_analysis.study.codebook import BY_LOG_NAME, DECLINED, QUESTIONS
 from hanabi_analysis.study.contents import Answers, Game
@@ -17,6 +18,7 @@ class ServerFiles:
         self.surveys: dict[str, Answers] = {}
         self.problems: list[Problem] = []
         self.files_left_out = 0
+        self.simulated = False
         self._strict = strict
         self._files: dict[tuple[str, str], File] = {}
         self._follows: dict[str, str | None] = {}  # of broken logs too: they still link others
@@ -58,10 +60,16 @@ class ServerFiles:
             return
         log = game_log.scan(game, file.name, file.lines())
         self._follows[game] = log.follows
-        record, outcome, trace, seats_mixed, warnings = game_log.replay(log)
+        record, outcome, trace, note, seats_mixed, warnings = game_log.replay(log)
         self.games[game] = Game(
-            record, outcome, follows=log.follows, seats_mixed=seats_mixed, trace=trace
+            record,
+            outcome,
+            follows=log.follows,
+            time=note.time,
+            seats_mixed=seats_mixed,
+            trace=trace,
         )
+        self.simulated |= note.simulated
         self._report(*warnings)
 
     def _read_survey(self, game: str, file: File) -> None:
@@ -89,6 +97,8 @@ class ServerFiles:
     def _link(self) -> dict[str, people.Origin]:
         origins = people.trace(self._follows)
         for game in self.games.values():
+            if all(seat.actor != HUMAN for seat in game.record.seats):
+                continue
             game.participant = origins[game.id].person
             if game.participant is None:
                 self._warn("game", game.id, "its Old GID lines loop, so it has no participant")
@@ -98,7 +108,9 @@ class ServerFiles:
         return origins
 
     def _date(self, table: File | None) -> None:
-        games = list(self.games.values())
+        games = [game for game in self.games.values() if game.time is None and game.participant]
+        if not games:
+            return
         if table is None:
             files = {game.id: self._files["game", game.id] for game in games}
             modified = {game: f.modified for game, f in files.items() if f.modified is not None}

@@ -11,8 +11,11 @@ from pathlib import Path
 import pandas as pd
 
 from hanabi_analysis._files import StrPath
-from hanabi_analysis.errors import ArgumentError, check_choice
+from hanabi_analysis._simulated import mark
+from hanabi_analysis.agents.play import Agent, resolve
+from hanabi_analysis.errors import ArgumentError, check_choice, check_count
 from hanabi_analysis.formats.text import ERROR, Problem
+from hanabi_analysis.game.position import Position
 from hanabi_analysis.study import export, replay_tables, tables
 from hanabi_analysis.study.contents import Answers, Game
 from hanabi_analysis.study.schema import TABLES
@@ -29,7 +32,8 @@ _EDITIONS = {
 class Study:
     """Games and surveys as pandas frames, each built when first asked for.
 
-    Get one from `load_study`. docs/data-dictionary.md describes every column.
+    Get one from `load_study`, `demo_study` or `simulate`. docs/data-dictionary.md describes every
+    column. ``simulated`` tells whether the games were simulated.
     """
 
     def __init__(
@@ -37,7 +41,9 @@ class Study:
         games: Iterable[Game],
         surveys: Mapping[str, Answers],
         problems: Iterable[Problem] = (),
+        simulated: bool = False,
     ) -> None:
+        self.simulated = simulated
         self._games = sorted(games, key=lambda game: math.inf if game.time is None else game.time)
         self._surveys = dict(surveys)
         self._problems = sorted(problems, key=lambda problem: (problem.file, problem.line or 0))
@@ -45,51 +51,75 @@ class Study:
     @cached_property
     def participants(self) -> pd.DataFrame:
         """One row a person, with their first game and its survey."""
-        return tables.participants_table(self._games, self._surveys)
+        return self._marked(tables.participants_table(self._games, self._surveys))
 
     @cached_property
     def surveys(self) -> pd.DataFrame:
         """One row a survey file. A person can have several; `participants` has each once."""
-        return tables.surveys_table(self._games, self._surveys)
+        return self._marked(tables.surveys_table(self._games, self._surveys))
 
     @cached_property
     def answers(self) -> pd.DataFrame:
         """One row an answer, as the survey file words it."""
-        return tables.answers_table(self._surveys)
+        return self._marked(tables.answers_table(self._surveys))
 
     @cached_property
     def games(self) -> pd.DataFrame:
         """One row a game, in order of time."""
-        return tables.games_table(self._games)
+        return self._marked(tables.games_table(self._games))
 
     @cached_property
     def seats(self) -> pd.DataFrame:
         """One row a player in a game."""
-        return tables.seats_table(self._games)
+        return self._marked(tables.seats_table(self._games))
 
     @cached_property
     def moves(self) -> pd.DataFrame:
         """One row a move, with the state before it."""
-        return replay_tables.moves_table(self._games)
+        return self._marked(replay_tables.moves_table(self._games))
 
     @cached_property
     def cards(self) -> pd.DataFrame:
         """One row a card that was dealt or drawn, and what became of it."""
-        return replay_tables.cards_table([game.record for game in self._games])
+        return self._marked(replay_tables.cards_table([game.record for game in self._games]))
 
     @cached_property
     def problems(self) -> pd.DataFrame:
         """One row for each odd thing in the files."""
-        return TABLES["problems"].from_rows(self._problems)
+        return self._marked(TABLES["problems"].from_rows(self._problems))
+
+    def position(self, game: str, turn: int) -> Position:
+        """A game just before ``turn``, to give to `simulate`, or its ``view`` to an agent."""
+        return Position.before(self._find(game).record, turn)
+
+    def agreement(self, agent: str | Agent | type[Agent], tries: int = 30) -> pd.DataFrame:
+        """Whether ``agent``, in the mover's place, could have made each move.
+
+        The rows are those of `moves`. Columns: ``game``, ``turn``, ``seat``, ``actor``, ``agrees``,
+        ``options``, ``exact`` and ``reason``. An agent with ``allowed(view)`` lists its options.
+        Any other is asked to ``act``: once, or ``tries`` times where it uses its ``rng``.
+        """
+        check_count("tries", tries)
+        return self._marked(replay_tables.agreement_table(self._games, resolve(agent), tries))
+
+    def _find(self, game: str) -> Game:
+        found = next((each for each in self._games if each.id == str(game).lower()), None)
+        if found is None:
+            raise ArgumentError(f"the study has no game {game!r}; see study.games.game")
+        return found
+
+    def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
+        return mark(frame, self.simulated)
 
     def export(self, folder: StrPath, format: str = "csv") -> None:
         """Write the study to ``folder``.
 
-        ``csv`` and ``parquet`` write each table; ``extract`` writes the authors' two CSV files.
-        An earlier export there is replaced, and no other file is touched.
+        ``csv`` and ``parquet`` write each table; ``extract`` writes the authors' two CSV files,
+        and ``logs`` the server's. An earlier export there is replaced, and no other file is
+        touched.
         """
-        check_choice("format", format, export.FORMATS)
-        export.write(lambda name: getattr(self, name), Path(folder), format)
+        check_choice("format", format, tuple(export.WRITERS))
+        export.write(self, Path(folder), format)
 
     def snapshot(self, name: str) -> "Study":
         """The study as it stood at an earlier time.
@@ -114,11 +144,13 @@ class Study:
             match = LOG_NAME.fullmatch(problem.file.lower())
             return problem.severity == ERROR or not match or match[2] in kept[match[1]]
 
-        return Study(games, surveys, filter(belongs, self._problems))
+        return Study(games, surveys, filter(belongs, self._problems), self.simulated)
 
     @cached_property
     def edition(self) -> str | None:
         """``"all"`` for the public data, ``"paper"`` for its snapshot, None for any other study."""
+        if self.simulated:
+            return None
         games = sorted((g.id, g.participant, g.ai, g.outcome.points, g.time) for g in self._games)
         surveys = sorted((game, sorted(found.items())) for game, found in self._surveys.items())
         return _EDITIONS.get(hashlib.sha256(repr((games, surveys)).encode()).hexdigest()[:32])
@@ -126,10 +158,13 @@ class Study:
     def _summary(self) -> dict[str, str]:
         games = self.games
         title = {"all": "the public data", "paper": "the public data, as at the paper"}
+        other = (
+            "SIMULATED: no person played these games" if self.simulated else "not the paper's data"
+        )
         by_ai = ", ".join(f"{n:,} with {ai}" for ai, n in games.ai.value_counts(sort=False).items())
         errors = sum(problem.severity == ERROR for problem in self._problems)
         summary = {
-            "Study": title.get(self.edition or "", "not the paper's data"),
+            "Study": title.get(self.edition or "", other),
             "People": f"{games.participant.nunique():,}, with {len(self._surveys):,} surveys",
             "Games": f"{len(games):,}" + (f" ({by_ai})" if by_ai else ""),
             "Moves": f"{games.turns.sum():,}",

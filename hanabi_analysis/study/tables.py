@@ -27,6 +27,7 @@ def games_table(games: Sequence[Game]) -> pd.DataFrame:
             *_result(game),
             len(game.record.moves),
             game.outcome.strikes,
+            game.record.inherited,
             game.follows,
             game.seats_mixed,
         )

@@ -14,10 +14,11 @@ from PIL import Image
 
 import hanabi_analysis as ha
 from hanabi_analysis import figures, stats
+from hanabi_analysis.study.codebook import QUESTIONS
 
 PEOPLE = stats.paper.figure_scores(6).assign(
     like=lambda rows: pd.Categorical.from_codes(
-        np.arange(len(rows)) % 6 - 1, dtype=ha.study.codebook.QUESTIONS["like"].dtype
+        np.arange(len(rows)) % 6 - 1, dtype=QUESTIONS["like"].dtype
     )
 )
 

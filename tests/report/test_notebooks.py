@@ -1,5 +1,9 @@
-"""nbval compares outputs where the public data and R are both there, and otherwise only runs."""
+"""nbval compares outputs where the public data and R are both there, and otherwise only runs.
 
+Without the public data the notebooks fall back to the demo.
+"""
+
+import functools
 import os
 import shutil
 import subprocess
@@ -7,24 +11,37 @@ import sys
 
 import pytest
 
+import hanabi_analysis as ha
+from hanabi_analysis.errors import DataUnavailableError
 from hanabi_analysis.report import notebooks
 from hanabi_analysis.stats import r_session
+from hanabi_analysis.study.load import locate
 
 each_notebook = pytest.mark.parametrize("path", notebooks.shipped(), ids=lambda path: path.stem)
 
 
-def nbval(path, data, compare):
+def nbval(path, compare, data=None):
     mode = "--nbval" if compare else "--nbval-lax"
     command = [sys.executable, "-m", "pytest", mode, "--nbval-current-env", "-q", path.name]
-    variables = os.environ | {"HANABI_DATA": str(data)}
+    variables = os.environ | {"HANABI_DATA": str(data or "")}
     del variables["MPLBACKEND"]
     return subprocess.run(command, cwd=path.parent, env=variables, capture_output=True, text=True)
 
 
+@functools.cache
+def public_data():
+    try:
+        data = locate(None).absolute()
+    except DataUnavailableError:
+        return None
+    return data if ha.load_study(data).edition == "all" else None
+
+
 @each_notebook
-def test_nbval(study, data, path, tmp_path):
+def test_nbval(path, tmp_path):
     shutil.copy(path, tmp_path)
-    done = nbval(tmp_path / path.name, data, compare=not r_session.missing())
+    data = public_data()
+    done = nbval(tmp_path / path.name, bool(data) and not r_session.missing(), data)
     assert done.returncode == 0, done.stdout
 
 
@@ -34,7 +51,7 @@ def test_a_changed_number_fails_nbval(study, data, tmp_path):
     text = notebooks.nbformat.writes(notebook)
     assert "14.72" in text  # the mean first-game score with `intentional`
     (tmp_path / "changed.ipynb").write_text(text.replace("14.72", "14.73"))
-    done = nbval(tmp_path / "changed.ipynb", data, compare=True)
+    done = nbval(tmp_path / "changed.ipynb", True, data)
     assert "1 failed, 1 passed" in done.stdout
     assert "14.73" in done.stdout
 

@@ -2,6 +2,8 @@ import re
 from urllib.parse import unquote
 
 import nbformat
+import pandas as pd
+import pypdf
 import pytest
 
 from hanabi_analysis.cli import main
@@ -11,10 +13,28 @@ from tests.logs import game_log, write_study
 
 
 @pytest.fixture(scope="module")
-def site(study, data, tmp_path_factory):
+def site(tmp_path_factory):
+    """The report as it comes out offline, with no data. nbval covers the public data."""
     out = tmp_path_factory.mktemp("site")
-    assert main(["report", "--data", str(data), "--out", str(out)]) == 0
+    with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("HANABI_DATA", raising=False)
+        patch.setenv("HANABI_CACHE", str(tmp_path_factory.mktemp("cache")))
+        assert main(["report", "--out", str(out)]) == 0
     return out
+
+
+def test_everything_from_the_demo_says_that_it_is_simulated(site):
+    for page in site.glob("*.html"):
+        assert '<body>\n<p class="notice" role="note"><b>Simulated data.' in page.read_text()
+    for figure in site.glob("figures/*.pdf"):
+        assert "Simulated data" in pypdf.PdfReader(figure).pages[0].extract_text(), figure
+    for table in site.glob("tables/*.tex"):
+        assert "Simulated data" in table.read_text(), table
+    for table in site.glob("*/*.csv"):
+        assert pd.read_csv(table, dtype=str).columns[-1] == "simulated", table
+    claims = [pd.read_csv(table) for table in site.glob("tables/claims*.csv")]
+    assert claims
+    assert pd.concat(claims).verdict.isna().all()
 
 
 def test_every_link_and_image_works_offline(site):

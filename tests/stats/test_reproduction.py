@@ -126,6 +126,7 @@ def test_enjoyment(editions, engine):
 
 YES, SAME, NO = "reproduced", "same conclusion", "not reproduced"
 VERDICTS = {  # in the snapshot, and in all data
+    "table2_simulation": (SAME, SAME),  # two `outer` score 13.0, not 12.8
     "osawa_baseline": ("not tested", "not tested"),
     "sample_size": (NO, NO),
     "consent": (NO, NO),

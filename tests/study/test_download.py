@@ -125,3 +125,11 @@ def test_an_altered_cache_is_never_used(server, monkeypatch):
             download.fetch()
     download.fetch()
     assert table.read_bytes() == FILES["games.csv"]
+
+
+def test_the_fallback_does_not_wait_for_a_silent_server(server, monkeypatch):
+    monkeypatch.setattr(download, "SHORT_TIMEOUT", (5, 0.3))
+    server.replies = [(None, b"", None)]
+    with pytest.warns(ha.HanabiAnalysisWarning, match="SIMULATED.*timed out"):
+        assert ha.load_study(demo_if_unavailable=True).simulated
+    assert server.requests == 1

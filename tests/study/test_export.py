@@ -8,6 +8,7 @@ import pytest
 import hanabi_analysis as ha
 from hanabi_analysis.study.schema import TABLES
 from tests.logs import game_log, write_study
+from tests.study.test_load import assert_same
 
 
 @pytest.fixture
@@ -42,7 +43,7 @@ def test_csv_holds_the_values_and_no_formula(small, tmp_path):
 def test_the_extract_says_what_it_cannot_hold(tmp_path):
     unfinished = "\n".join(game_log().splitlines()[:4])
     study = ha.load_study(write_study(tmp_path / "study", gamecut=unfinished))
-    with pytest.warns(ha.HanabiAnalysisWarning, match="1 games lack"):
+    with pytest.warns(ha.HanabiAnalysisWarning, match="1 games and 0 surveys lack"):
         study.export(tmp_path / "out", "extract")
 
 
@@ -79,3 +80,49 @@ def test_a_full_disk_leaves_the_earlier_export_whole(small, tmp_path, monkeypatc
     with pytest.raises(ha.HanabiAnalysisError, match=r"moves\.csv: cannot write: No space"):
         small.export(out, "csv")
     assert contents(out) == before
+
+
+def test_logs_are_the_servers_own(study, data, tmp_path):
+    study.export(tmp_path, "logs")
+    twins = study.games.duplicated(["participant", "ai", "deck", "score"], keep=False)
+    assert twins.sum() == 8
+    for game in study.games[~study.games.seats_mixed].itertuples():  # stray marks are not kept
+        name = f"log/game{game.game}.log"
+        ours = (tmp_path / name).read_text().splitlines()
+        if twins[game.Index]:
+            ours.remove(f'hanabi-analysis: {{"version": 1, "time": {game.time.timestamp()}}}')
+        assert ours == (data / name).read_text().splitlines()
+    back = ha.load_study(tmp_path, strict=True)
+    assert back.edition == "all"
+    assert_same(back, study, but=["problems", "cards"])
+
+
+@pytest.mark.parametrize("kind", ["demo", "self-play", "resumed"])
+def test_simulated_logs_load_back_whole_and_stay_simulated(small, tmp_path, kind):
+    class Odd(ha.agents.Random):
+        name = "Score: it's\nodd"
+
+    study = {
+        "demo": lambda: ha.demo_study(20),
+        "self-play": lambda: ha.simulate([Odd(), "outer"], 5, rules="standard"),
+        "resumed": lambda: ha.simulate(["full", "full"], 2, start=small.position("aa", 3)),
+    }[kind]()
+    study.export(tmp_path / "out", "logs")
+    back = ha.load_study(tmp_path / "out", strict=True)
+    assert back.simulated
+    assert_same(back, study, but=["problems", "surveys", "answers"])
+    for name in ("surveys", "answers"):
+        assert getattr(back, name).equals(getattr(study, name))
+
+
+def test_logs_hold_two_players_only(tmp_path):
+    with pytest.raises(ha.HanabiAnalysisError, match="two-player"):
+        ha.simulate(["random"] * 3, 1).export(tmp_path, "logs")
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet", "extract"])
+def test_simulated_tables_say_so(tmp_path, format):
+    ha.demo_study(5).export(tmp_path, format)
+    read = pd.read_parquet if format == "parquet" else pd.read_csv
+    tables = [read(path) for path in tmp_path.glob("*") if path.suffix != ".json"]
+    assert {table.columns[-1] for table in tables} == {"simulated"}

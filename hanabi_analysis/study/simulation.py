@@ -1,0 +1,135 @@
+"""Simulating games between agents."""
+
+import dataclasses
+import operator
+import random
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from hanabi_analysis import _progress
+from hanabi_analysis.agents.play import Agent, name_of, play_on, resolve
+from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_choice, check_count
+from hanabi_analysis.game.cards import shuffled_deck
+from hanabi_analysis.game.position import Position
+from hanabi_analysis.game.record import AI, Record, Seat
+from hanabi_analysis.game.rules import HAND_SIZE, RULES, Rules
+from hanabi_analysis.study.contents import Game
+from hanabi_analysis.study.study import Study
+
+_BATCH = 200  # games that a worker plays between reports
+
+
+def simulate(
+    agents: Sequence[str | Agent | type[Agent]],
+    games: int | None = None,
+    seed: int = 0,
+    *,
+    decks: Iterable[int] | None = None,
+    rules: str = "server",
+    start: Position | None = None,
+    workers: int | None = None,
+    progress: bool = True,
+) -> Study:
+    """Let agents play, and return their games as a simulated `Study`.
+
+    Parameters
+    ----------
+    agents
+        One for each seat: ``"outer"``, ``"intentional"``, ``"full"``, ``"random"``, or any object
+        with ``act(view, rng)``. Each game is played by fresh copies.
+    games
+        How many: by default one for each of ``decks``, or else 1,000.
+    seed
+        Fixes the decks and the agents' randomness. Other agents with the same seed get the same
+        decks, and the results never depend on ``workers``.
+    decks
+        Deck seeds to use in turn, such as the study's ``[1, 2, 3, 4, 5]``.
+    rules
+        ``"server"``, or ``"standard"``, which forbids a discard at 8 tokens. The tables have the
+        score under both rules either way.
+    start
+        A position from `Study.position` to play on from, with the rest of that game's deck.
+    workers
+        Processes to use; -1 is one a core. The default is one, or what ``joblib.parallel_config``
+        sets, such as a Dask cluster.
+
+    >>> simulate(["full", "intentional"], games=3, seed=1).games[["game", "ai", "ending"]]
+            game    ai    ending
+    0  sim-00001  full  deck_out
+    1  sim-00002  full  deck_out
+    2  sim-00003  full  deck_out
+    """
+    import joblib  # slow to import
+
+    check_choice("rules", rules, tuple(RULES))
+    if not isinstance(agents, list | tuple) or len(agents) not in HAND_SIZE:
+        raise ArgumentError("agents must list one agent for each of 2 to 5 seats")
+    if workers == 0:
+        raise ArgumentError("workers must not be 0; -1 is one for each core")
+    players = list(map(resolve, agents))
+    if start is None:
+        seeds: Sequence[int | None] = _deck_seeds(games, decks, seed)
+    else:
+        _check_start(start, len(players), RULES[rules], decks)
+        seeds = [start.record.seed] * check_count("games", 1000 if games is None else games)
+    batches = (
+        joblib.delayed(_play)(players, RULES[rules], start, seed, i, seeds[i : i + _BATCH])
+        for i in range(0, len(seeds), _BATCH)
+    )
+    played: list[Game] = []
+    with _progress.progress("Playing", len(seeds), "game", delay=1, disable=not progress) as bar:
+        for batch in joblib.Parallel(workers, return_as="generator")(batches):
+            played += batch
+            bar.update(len(batch))
+    return Study(played, {}, simulated=True)
+
+
+def _deck_seeds(games: int | None, decks: Iterable[Any] | None, seed: int) -> list[int]:
+    if decks is None:
+        rng = random.Random(f"{seed}:decks")
+        return [
+            rng.getrandbits(48)
+            for _ in range(check_count("games", 1000 if games is None else games))
+        ]
+    try:
+        given = [operator.index(deck) for deck in decks]
+    except TypeError:
+        given = []
+    if not given or not 0 <= min(given) <= max(given) < 10**18:
+        raise ArgumentError("decks must list seeds: whole numbers from 0, of up to 18 digits")
+    count = check_count("games", len(given) if games is None else games)
+    return [given[i % len(given)] for i in range(count)]
+
+
+def _check_start(start: Position, players: int, rules: Rules, decks: object) -> None:
+    if not isinstance(start, Position):
+        raise ArgumentError("start must come from study.position(game, turn)")
+    if decks is not None:
+        raise ArgumentError("a position has its own deck, so give either start or decks")
+    if players != len(start.record.seats):
+        raise ArgumentError(f"that game has {len(start.record.seats)} seats, not {players}")
+    record = dataclasses.replace(start.record, rules=rules)
+    try:
+        record.trace(record.deal())
+    except IllegalMoveError as error:
+        raise ArgumentError(f"the moves before that position break these rules: {error}") from None
+
+
+def _play(
+    agents: list[Agent],
+    rules: Rules,
+    start: Position | None,
+    seed: int,
+    before: int,
+    decks: Sequence[Any],
+) -> list[Game]:
+    seats = tuple(Seat(name_of(agent), AI) for agent in agents)
+    games = []
+    for number, deck in enumerate(decks, before + 1):
+        name = f"sim-{number:05}"
+        if start is None:
+            opening = Record(name, seats, rules, shuffled_deck(deck), deck, (), b"")
+        else:
+            opening = dataclasses.replace(start.record, id=name, seats=seats, rules=rules)
+        games.append(Game(*play_on(opening, start.view.seat if start else 0, agents, str(seed))))
+    return games
