@@ -9,8 +9,11 @@ dependencies:
   - pip
   - r-base=4.5.3
   - r-car=3.1_5
+  - r-lme4=2.0_6
+  - r-lmertest=3.2_1
   - r-multcomp=1.4_32
   - r-mvtnorm=1.4_2
+  - r-ordinal=2025.12_29
   - pip:
       - --constraint constraints.txt
       - --editable .[dev,r]

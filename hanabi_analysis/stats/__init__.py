@@ -5,17 +5,26 @@ from hanabi_analysis.stats.claim_checks import claims
 from hanabi_analysis.stats.describe import coded, kendall, means
 from hanabi_analysis.stats.engines import beside_r, r_status
 from hanabi_analysis.stats.linear import anova, coefficients, tukey
+from hanabi_analysis.stats.multilevel import mixed
+from hanabi_analysis.stats.ratings import ordinal
+from hanabi_analysis.stats.resampling import bootstrap
+from hanabi_analysis.stats.robustness import specifications, welch
 
 __all__ = [
     "anova",
     "beside_r",
+    "bootstrap",
     "claims",
     "coded",
     "coefficients",
     "kendall",
     "means",
+    "mixed",
+    "ordinal",
     "paper",
     "r_status",
     "script",
+    "specifications",
     "tukey",
+    "welch",
 ]

@@ -10,6 +10,9 @@ from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.errors import ModelError
 from hanabi_analysis.stats import linear, paper, script, verdicts
 from hanabi_analysis.stats.describe import kendall, means
+from hanabi_analysis.stats.multilevel import mixed
+from hanabi_analysis.stats.ratings import ordinal
+from hanabi_analysis.stats.robustness import welch
 from hanabi_analysis.stats.verdicts import Finding
 from hanabi_analysis.study.codebook import QUESTIONS
 from hanabi_analysis.study.study import Study
@@ -159,6 +162,35 @@ def _time(study: Study, published: Published) -> Finding:
     return verdicts.significance(published, row.p, detail, row.estimate < 0).on(row.n, row.dropped)
 
 
+def _learning(study: Study, published: Published) -> Finding:
+    table = mixed("score ~ ai + ai:log(game_number)", study.games).dropna(subset="p")
+    rows = {ai: _row(table, "term", f"ai[{ai}]:log(game_number)") for ai in published}
+    effects = {ai: (row.estimate, row.p) for ai, row in rows.items()}
+    return verdicts.directions(published, effects).on(table.n.iloc[0], table.dropped.iloc[0])
+
+
+def _both_beat_outer(study: Study, published: Published) -> Finding:
+    every_game = mixed("score ~ ai + log(game_number)", study.games, pairs="ai")
+    signs, effects = {}, {}
+    for games, table in {"first": welch(study.participants), "all": every_game}.items():
+        for contrast, sign in published.items():
+            row, name = _row(table, "contrast", contrast), f"{contrast.split()[0]} ({games})"
+            signs[name], effects[name] = sign, (row.estimate, row.p)
+    return verdicts.directions(signs, effects).on(every_game.n[0], every_game.dropped[0])
+
+
+def _full_rated_higher(study: Study, published: Published) -> Finding:
+    """For each rating: full against the better of the others, and the test of the AI as a whole."""
+    effects, tables = {}, []
+    for rating in published:
+        tables.append(table := ordinal(f"{rating} ~ ai", study.participants, pairs="ai"))
+        over_outer = _row(table, "contrast", "full - outer").estimate
+        over_intentional = -_row(table, "contrast", "intentional - full").estimate
+        effects[rating] = (min(over_outer, over_intentional), table.p_term[0])
+    fewest = min(tables, key=lambda table: table.n[0])
+    return verdicts.directions(published, effects).on(fewest.n[0], fewest.dropped[0])
+
+
 _CHECKS: dict[str, Callable[[Study, Published], Finding]] = {
     "table2_simulation": lambda *_: _self_play(),
     "osawa_baseline": lambda _, published: verdicts.quoted(published),
@@ -181,6 +213,9 @@ _CHECKS: dict[str, Callable[[Study, Published], Finding]] = {
     "enjoyment_high_scores": partial(_enjoyment, "18+"),
     "kendall_intention_like": partial(_kendall, "like"),
     "kendall_intention_skill": partial(_kendall, "skill"),
+    "learning": _learning,
+    "conclusion_both_beat_baseline": _both_beat_outer,
+    "conclusion_full_perceived_better": _full_rated_higher,
     "script_complete_rows": _complete_rows,
     "script_mod1_covariates": _mod1,
     "script_tukey_letters": _letters,

@@ -1,15 +1,17 @@
 """Describing answers and scores: means, shares and correlations."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from statsmodels.stats.multitest import multipletests
 
 from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.stats import engines
 from hanabi_analysis.stats.formula import column, numbers
+from hanabi_analysis.stats.inference import with_holm
+from hanabi_analysis.stats.resampling import draws
 
 
 def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -30,11 +32,14 @@ def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
 
 
 @keeps_mark
-def means(data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score") -> pd.DataFrame:
+def means(
+    data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score", cluster: str | None = None
+) -> pd.DataFrame:
     """The mean of ``outcome`` in each group, with a 95% interval.
 
     The interval is Student's, or Wilson's for a true-or-false outcome. Both take rows as
-    independent: true of ``participants``, not of ``games``. Answers count as their codes.
+    independent: true of ``participants``, not of ``games``. With ``cluster``, such as
+    ``"participant"``, it is that of `bootstrap` on that column. Answers count as their codes.
 
     Returns the ``by`` columns, ``n``, ``mean``, ``sd``, ``lower``, ``upper``, and ``dropped``: the
     rows of the whole table that lack a group or the outcome.
@@ -47,11 +52,16 @@ def means(data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score") -
     keys = [column(data, name) for name in ([by] if isinstance(by, str) else by)]
     raw = column(coded(data, outcome), outcome)
     values = pd.Series(numbers(raw, outcome), index=data.index)
+    if cluster is not None:
+        values = values.where(column(data, cluster).notna())
     table = values.groupby(keys, observed=True).agg(["count", "mean", "std"])
     table.columns = ["n", "mean", "sd"]
     table = table[table.n > 0]
     n, center = table["n"], table["mean"]
-    if pd.api.types.is_bool_dtype(raw):
+    if cluster is not None:
+        bounds = _clustered(values, keys, column(data, cluster)).reindex(table.index)
+        center, half = (bounds.upper + bounds.lower) / 2, (bounds.upper - bounds.lower) / 2
+    elif pd.api.types.is_bool_dtype(raw):
         z = stats.norm.isf(0.025)
         half = z * np.sqrt(n * center * (1 - center) + z**2 / 4) / (n + z**2)
         center = (n * center + z**2 / 2) / (n + z**2)
@@ -59,6 +69,30 @@ def means(data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score") -
         half = stats.t.isf(0.025, n - 1) * table.sd / np.sqrt(n)
     table = table.assign(lower=center - half, upper=center + half, dropped=len(data) - n.sum())
     return table.reset_index()
+
+
+def _clustered(
+    values: "pd.Series[float]", keys: "list[pd.Series[Any]]", clusters: "pd.Series[Any]"
+) -> pd.DataFrame:
+    """Bootstrap intervals of the groups' means, from each cluster's sum and count."""
+    codes, names = pd.factorize(clusters, sort=True)
+    drawn = draws(len(names), 2000, 0) if len(names) else np.empty((0, 0), dtype=int)
+    known = values.notna().to_numpy()
+
+    def interval(rows: Any) -> Any:
+        rows = rows[known[rows]]
+        if len(set(codes[rows])) < 2:
+            return np.nan, np.nan
+        sums, counts = (
+            np.bincount(codes[rows], weights, len(names))[drawn].sum(axis=1)
+            for weights in (values.to_numpy()[rows], None)
+        )
+        lower, upper = np.quantile(sums[counts > 0] / counts[counts > 0], [0.025, 0.975])
+        return lower, upper
+
+    positions = pd.Series(np.arange(len(values)), values.index).groupby(keys, observed=True)
+    bounds = positions.agg(lambda rows: interval(rows.to_numpy()))
+    return pd.DataFrame(bounds.tolist(), bounds.index, ["lower", "upper"])
 
 
 @keeps_mark
@@ -85,7 +119,4 @@ def kendall(
         tau, p = (np.asarray(result[key]).item() for key in ("tau", "p"))
         rows.append((name, y, tau, p, len(pairs), len(data) - len(pairs)))
     table = pd.DataFrame(rows, columns=["x", "y", "tau", "p", "n", "dropped"])
-    tested = table.p.dropna()
-    holm = multipletests(tested, method="holm")[1] if len(tested) else []
-    table.insert(4, "p_holm", pd.Series(holm, index=tested.index, dtype=float))
-    return table
+    return with_holm(table)

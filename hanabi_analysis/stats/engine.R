@@ -86,3 +86,28 @@ chi_square <- function(values, columns) {
   test <- suppressWarnings(chisq.test(matrix(values, ncol = columns, byrow = TRUE), correct = FALSE))
   list(statistic = test$statistic, df = test$parameter, p = test$p.value)
 }
+
+# These two take design matrices, row by row. R's own warnings are returned as flags.
+mixed_fit <- function(y, x, z, groups, contrasts) {
+  x <- matrix(x, nrow = length(y), byrow = TRUE)
+  z <- matrix(z, nrow = length(y), byrow = TRUE)
+  groups <- factor(groups)
+  control <- lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9))
+  fit <- suppressMessages(suppressWarnings(
+    lmerTest::lmer(y ~ 0 + x + (0 + z | groups), control = control)))
+  table <- lmerTest::contest(fit, matrix(contrasts, ncol = ncol(x), byrow = TRUE), joint = FALSE)
+  status <- fit@optinfo$conv
+  list(estimate = table$Estimate, se = table$`Std. Error`, df = table$df,
+       sd_group = sqrt(lme4::VarCorr(fit)$groups[1, 1]), sd_residual = sigma(fit),
+       singular = lme4::isSingular(fit), converged = status$opt == 0 && all(status$lme4$code >= 0),
+       fitted = fitted(fit), group_effect = lme4::ranef(fit)$groups[groups, 1])
+}
+
+ordinal_fit <- function(y, x) {
+  x <- matrix(x, nrow = length(y), byrow = TRUE)
+  y <- factor(y, ordered = TRUE)
+  fit <- ordinal::clm(y ~ x, control = list(convergence = "silent"))
+  order <- c(length(fit$alpha) + seq_along(fit$beta), seq_along(fit$alpha))
+  list(estimate = coef(fit)[order], cov = fit$vcov[order, order], log_lik = fit$logLik,
+       converged = all(fit$convergence$code %in% c(0, 2, 3)))  # 2 and 3 advise rescaling
+}

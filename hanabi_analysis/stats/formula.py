@@ -43,6 +43,7 @@ class Model:
     variables: tuple[Variable, ...]
     terms: tuple[Term, ...]
     used: npt.NDArray[np.bool_]  # which rows of the frame are complete
+    answers: tuple[str, ...] = ()  # of an ordinal outcome, which is then their codes from 0
 
     def label(self, term: Term) -> str:
         """A term as R writes it."""
@@ -53,8 +54,10 @@ class Model:
         return frame.assign(n=int(self.used.sum()), dropped=int((~self.used).sum()))
 
 
-def prepare(formula: str, data: pd.DataFrame) -> Model:
-    """Drop the rows that lack one of the formula's variables, then the levels left empty."""
+def prepare(
+    formula: str, data: pd.DataFrame, also: str | None = None, ordinal: bool = False
+) -> Model:
+    """Drop the rows that lack one of the formula's variables or ``also``, then empty levels."""
     outcome, terms = _parse(formula)
     # R orders the variables within an interaction by their first mention.
     mentions = [_squeezed(token.token) for token in tokenize(formula)]
@@ -63,15 +66,23 @@ def prepare(formula: str, data: pd.DataFrame) -> Model:
     if outcome in labels:
         raise ModelError(f"{outcome!r} is on both sides of {formula!r}")
     columns = [_evaluate(label, data) for label in (outcome, *labels)]
-    used = np.logical_and.reduce([column.notna().to_numpy() for column in columns])
+    needed = columns if also is None else [*columns, column(data, also)]
+    used = np.logical_and.reduce([values.notna().to_numpy() for values in needed])
     if not used.any():
         raise ModelError(f"none of the {len(data):,} rows has every variable of {formula!r}")
     positions = [tuple(sorted(map(labels.index, term))) for term in terms]
+    y, answers = columns[0][used], list[str]()
+    if ordinal:
+        if not is_numeric_dtype(y) and not getattr(y.dtype, "ordered", False):
+            raise ModelError(f"{outcome!r} has no order; make it numeric or an ordered categorical")
+        scale = y.astype("category").cat.remove_unused_categories()
+        y, answers = scale.cat.codes, list(map(str, scale.cat.categories))
     return Model(
-        numbers(columns[0][used], outcome),
+        numbers(y, outcome),
         tuple(_variable(name, c[used]) for name, c in zip(labels, columns[1:], strict=True)),
         tuple(sorted(positions, key=len)),
         used,
+        tuple(answers),
     )
 
 

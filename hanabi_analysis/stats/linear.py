@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import ArgumentError, ModelError, check_choice
+from hanabi_analysis.errors import ModelError, check_choice
 from hanabi_analysis.stats import engines, simultaneous
-from hanabi_analysis.stats.design import design, grid, independent
-from hanabi_analysis.stats.formula import Floats, Model, Term, prepare
+from hanabi_analysis.stats.design import design, independent
+from hanabi_analysis.stats.formula import Model, prepare
+from hanabi_analysis.stats.inference import check_alpha
+from hanabi_analysis.stats.pairs import pairs_of
 
 
 @keeps_mark
@@ -42,7 +44,7 @@ def anova(
     1  Residuals   4     4.0   NaN    NaN  6        0
     """
     check_choice("type", type, (1, 2))
-    model = _linear(formula, data)
+    model = fittable(formula, data)
     table = pd.DataFrame(engines.get(engine).anova(model, type)).astype({"df": "int64"})
     labels = [*map(model.label, model.terms), "Residuals"]
     return model.report(table.assign(term=[labels[int(i)] for i in table.term]))
@@ -65,7 +67,7 @@ def coefficients(
     1        ai[b]       4.0
     """
     check_alpha(alpha)
-    model = _linear(formula, data)
+    model = fittable(formula, data)
     names = design(model).names
     table = pd.DataFrame(engines.get(engine).coefficients(model, alpha))
     table = table.set_axis(table.pop("column").astype(int)).reindex(range(len(names)))
@@ -109,22 +111,18 @@ def tukey(
     """
     check_choice("method", method, ("single-step", "hsd"))
     check_alpha(alpha)
-    model = _linear(formula, data)
-    term = _factor_term(model, factor)
-    each = [model.variables[i].levels or () for i in reversed(term)]
-    levels = [":".join(reversed(cell)) for cell in itertools.product(*each)]
-    versus, level = np.triu_indices(len(levels), 1)
-    cells = np.tile(np.eye(len(levels)), len(grid(model, term)[0]) // len(levels))
-    weights = (cells[level] - cells[versus]) / cells[0].sum()
-    df = _check_estimable(model, term, weights, factor)
-
-    result = engines.get(engine).tukey(model, term, weights, len(levels), method, alpha)
+    model = fittable(formula, data)
+    compared = pairs_of(model, factor)
+    levels, pairs = compared.levels, compared.sides
+    df = len(model.outcome) - len(independent(design(model).matrix))
+    result = engines.get(engine).tukey(
+        model, compared.term, compared.weights, len(levels), method, alpha
+    )
     estimate, se = result["estimate"], result["se"]
     p = simultaneous.bounded(result["p"], estimate / se, df)
-    pairs = [(levels[a], levels[b]) for a, b in zip(level, versus, strict=True)]
     letters = simultaneous.letters(levels, itertools.compress(pairs, p < alpha))
     table = {
-        "contrast": [f"{a} - {b}" for a, b in pairs],
+        "contrast": compared.names,
         "estimate": estimate,
         "se": se,
         "lower": estimate - result["critical"] * se,
@@ -138,15 +136,9 @@ def tukey(
     return model.report(pd.DataFrame(table))
 
 
-def check_alpha(alpha: float) -> None:
-    """Refuse a significance level that is none."""
-    if not 0 < alpha < 1:
-        raise ArgumentError(f"alpha must lie between 0 and 1, not {alpha!r}")
-
-
-def _linear(formula: str, data: pd.DataFrame) -> Model:
+def fittable(formula: str, data: pd.DataFrame, also: str | None = None) -> Model:
     """A model that leaves some variation to test against."""
-    model = prepare(formula, data)
+    model = prepare(formula, data, also)
     matrix = design(model).matrix
     centered = model.outcome - model.outcome.mean()
     if np.ptp(model.outcome) == 0:
@@ -156,32 +148,3 @@ def _linear(formula: str, data: pd.DataFrame) -> Model:
             f"{formula!r} fits its {len(matrix):,} rows exactly; nothing can be tested"
         )
     return model
-
-
-def _factor_term(model: Model, factor: str) -> Term:
-    factors = {v.label: i for i, v in enumerate(model.variables) if v.levels}
-    term = []
-    for name in [factor] if factor in factors else map(str.strip, factor.split(":")):
-        if (position := factors.get(name, factors.get(f"C({name})"))) is None:
-            raise ModelError(
-                f"{name!r} is not a factor of the formula, which has {list(factors) or 'none'}. "
-                "C() makes one of a numeric column."
-            )
-        term.append(position)
-    return tuple(term)
-
-
-def _check_estimable(model: Model, term: Term, weights: Floats, factor: str) -> int:
-    """Refuse contrasts that the rows do not determine, and return the residual df."""
-    matrix = design(model).matrix
-    contrasts = weights @ design(model, grid(model, term)).matrix
-    scale = np.linalg.norm(matrix, axis=0).clip(min=1)
-    rank = len(independent(matrix))
-    row_space = np.linalg.svd(matrix / scale, full_matrices=False).Vh[:rank]
-    scaled = contrasts / scale
-    if np.abs(scaled - scaled @ row_space.T @ row_space).max() > 1e-6 * np.abs(scaled).max():
-        raise ModelError(
-            f"the contrasts of {factor!r} cannot be estimated: a cell has no rows, "
-            "or another term is confounded with it. Merge levels, or drop an interaction."
-        )
-    return len(matrix) - rank

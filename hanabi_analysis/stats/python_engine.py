@@ -1,15 +1,20 @@
 """The statsmodels engine. `r_engine` has the same functions, with the same results."""
 
+import warnings
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 from scipy import stats
+from scipy.linalg import block_diag
+from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.regression.linear_model import OLS
+from statsmodels.regression.mixed_linear_model import MixedLM
 
 from hanabi_analysis.stats import simultaneous
 from hanabi_analysis.stats.design import INTERCEPT, Design, design, grid, independent
 from hanabi_analysis.stats.formula import Floats, Model, Term
+from hanabi_analysis.stats.reml import Reml
 
 Columns = dict[str, Any]
 
@@ -111,3 +116,48 @@ def chi_square(table: Floats) -> Columns:
     """``statistic``, ``df`` and ``p``, without continuity correction."""
     result = stats.chi2_contingency(table, correction=False)
     return {"statistic": result.statistic, "df": result.dof, "p": result.pvalue}
+
+
+def mixed(y: Floats, x: Floats, z: Floats, groups: Any, contrasts: Floats) -> Columns:
+    """``estimate``, ``se`` and ``df`` of each contrast, and what describes the fit."""
+    reml = Reml(y, x, z, groups)
+    # Its warnings are about its own fit. The polished one is judged below.
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            start = MixedLM(y, x, groups, z).fit(method="powell").cov_re_unscaled
+        except np.linalg.LinAlgError:  # as it can at a variance of zero
+            start = np.eye(z.shape[1])
+    theta, converged = reml.polish(np.asarray(start))
+    solution, sigma, factor = reml.solve(theta), reml.sigma(theta), reml.factor(theta)
+    effects = reml.group_effects(theta)[groups]
+    return {
+        "estimate": contrasts @ solution.beta,
+        "se": sigma * np.sqrt((contrasts @ solution.unscaled_cov * contrasts).sum(axis=1)),
+        "df": reml.satterthwaite(theta, contrasts),
+        "sd_group": sigma * abs(factor[0, 0]),
+        "sd_residual": sigma,
+        "singular": np.abs(factor.diagonal()).min() < 1e-4,  # lme4's tolerance
+        "converged": converged,
+        "fitted": x @ solution.beta + (z * effects).sum(axis=1),
+        "group_effect": effects[:, 0],
+    }
+
+
+def ordinal(y: Any, x: Floats) -> Columns:
+    """``estimate`` (slopes, then cuts), ``cov``, ``log_lik``, ``converged``."""
+    with warnings.catch_warnings(action="ignore"):  # the gradient decides, below
+        model = OrderedModel(y, x, distr="logit")
+        fit = model.fit(method="bfgs", gtol=1e-8, maxiter=500, disp=False, skip_hessian=True)
+        cov = np.linalg.pinv(-model.hessian(fit.params))
+    # statsmodels fits the first cut, and the logarithms of the steps between cuts.
+    slopes = x.shape[1]
+    steps = np.append(1, np.exp(fit.params[slopes + 1 :]))
+    jacobian = block_diag(np.eye(slopes), np.tril(np.ones((len(steps), 1)) * steps))
+    return {
+        "estimate": np.append(
+            fit.params[:slopes], model.transform_threshold_params(fit.params)[1:-1]
+        ),
+        "cov": jacobian @ cov @ jacobian.T,
+        "log_lik": fit.llf,
+        "converged": np.abs(model.score(fit.params)).max() < 1e-5 * len(y),
+    }

@@ -57,3 +57,13 @@ def kendall(x: Floats, y: Floats) -> Columns:
 def chi_square(table: Floats) -> Columns:
     """From ``chisq.test``."""
     return call("chi_square", table, table.shape[1])
+
+
+def mixed(y: Floats, x: Floats, z: Floats, groups: Floats, contrasts: Floats) -> Columns:
+    """From ``lme4::lmer`` and ``lmerTest::contest``."""
+    return call("mixed_fit", y, x, z, groups, contrasts)
+
+
+def ordinal(y: Floats, x: Floats) -> Columns:
+    """From ``ordinal::clm``."""
+    return call("ordinal_fit", y, x)

@@ -13,7 +13,7 @@ import numpy as np
 from hanabi_analysis.errors import ModelError, RUnavailableError
 from hanabi_analysis.stats.formula import Floats
 
-PACKAGES = ("car", "multcomp", "mvtnorm")
+PACKAGES = ("car", "lme4", "lmerTest", "multcomp", "mvtnorm", "ordinal")
 _ADVICE = (
     "R would refit each model as a cross-check; engine='statsmodels' gives the same tables. "
     "To get R, build the conda environment of environment.yml (`make setup` with micromamba, "

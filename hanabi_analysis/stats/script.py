@@ -9,15 +9,25 @@ import warnings
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import HanabiAnalysisWarning, ModelError, check_choice
+from hanabi_analysis.errors import HanabiAnalysisWarning, ModelError, check_choice, check_count
 from hanabi_analysis.stats import engines, linear
 from hanabi_analysis.stats.describe import coded
 from hanabi_analysis.study.codebook import DECLINED, QUESTIONS
 from hanabi_analysis.study.study import Study
 
-__all__ = ["FORMULAS", "acceptance", "anova", "correlations", "rows", "summed_like", "tukey"]
+__all__ = [
+    "FORMULAS",
+    "acceptance",
+    "anova",
+    "correlations",
+    "permutations",
+    "rows",
+    "summed_like",
+    "tukey",
+]
 
 FORMULAS = {
     "mod1": "score ~ ai + hanabiexp + boardgameexp + maxscore + recent",
@@ -124,6 +134,32 @@ def acceptance(study: Study, blanks: str = "level", engine: str = "statsmodels")
         numbers = {name: np.asarray(value).item() for name, value in test.items()}
         results.append({"by": by, **numbers, "n": cells.n[0], "dropped": cells.dropped[0]})
     return pd.DataFrame(results).astype({"df": "int64"})
+
+
+@keeps_mark
+def permutations(study: Study, resamples: int = 10_000, seed: int = 0) -> pd.DataFrame:
+    """The tests of `acceptance`, judged by shuffling who had which AI.
+
+    Returns ``by``, ``p`` (by permutation), ``false_positives`` (the share of shuffles that the
+    script's test rejects at 5%), ``n`` and ``dropped``.
+    """
+    complete = coded(_complete(study, "level"))
+    ais = pd.get_dummies(complete.ai.astype("str")).to_numpy(dtype=float)
+    order = np.tile(np.arange(len(ais)), (check_count("resamples", resamples) + 1, 1))
+    order[1:] = np.random.default_rng(seed).permuted(order[1:], axis=1)  # the first is as observed
+    results = []
+    for by, (low, high) in _MERGED.items():
+        cells = pd.get_dummies(complete[by].clip(low, high)).mul(complete.like, axis=0)
+        tables = ais[order].mT @ cells.to_numpy(dtype=float)
+        expected = tables.sum(2, keepdims=True) * tables.sum(1, keepdims=True) / tables[0].sum()
+        statistics = ((tables - expected) ** 2 / expected).sum(axis=(1, 2))
+        critical = stats.chi2.isf(0.05, (tables.shape[1] - 1) * (tables.shape[2] - 1))
+        p, rejected = (
+            np.mean(statistics >= statistics[0] - 1e-9),
+            np.mean(statistics[1:] > critical),
+        )
+        results.append({"by": by, "p": p, "false_positives": rejected})
+    return _counted(pd.DataFrame(results), complete, study)
 
 
 def _complete(study: Study, blanks: str) -> pd.DataFrame:

@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 ALPHA = 0.05
 WEAK = 0.1  # up to here, the paper speaks of weak evidence
-REPRODUCED, SAME, DIFFERENT, UNTESTED = VERDICTS = (
+REPRODUCED, SAME, PARTLY, DIFFERENT, UNTESTED = VERDICTS = (
     "reproduced",
     "same conclusion",
+    "partly",
     "not reproduced",
     "not tested",
 )
@@ -114,6 +115,23 @@ def significance(
         matches = same = (p < ALPHA) == published["significant"]
     texts = [text, f"{detail}, {_p(p)}" if detail else _p(p)]
     return _finding(texts, direction_holds and matches, direction_holds and same, rule)
+
+
+def directions(signs: Mapping[str, int], effects: Mapping[str, tuple[float, float]]) -> Finding:
+    """Effects of which only the signs were published, each with its estimate and p."""
+    rule = (
+        f"Directions: reproduced if every effect has the published sign, with p < {ALPHA}; "
+        "partly if at least one has."
+    )
+    holds = [
+        effects[name][0] * sign > 0 and effects[name][1] < ALPHA for name, sign in signs.items()
+    ]
+    return Finding(
+        "; ".join(f"{name} {'above' if sign > 0 else 'below'} 0" for name, sign in signs.items()),
+        "; ".join(f"{name} {estimate:+.2f}, {_p(p)}" for name, (estimate, p) in effects.items()),
+        REPRODUCED if all(holds) else PARTLY if any(holds) else DIFFERENT,
+        rule,
+    )
 
 
 def unrecovered(finding: Finding) -> Finding:
