@@ -9,7 +9,8 @@ from collections.abc import Collection, Sequence
 from html import escape
 from pathlib import Path
 
-from hanabi_analysis._files import StrPath, write_files
+from hanabi_analysis._files import StrPath, os_errors, write_files
+from hanabi_analysis.errors import FileError
 
 _UPDATE = (
     "const now = {};"
@@ -40,8 +41,10 @@ _CSS = """
  border:1px solid #8888;border-radius:4px;padding:.1em .6em}
 .hv-controls option{color:#000;background:#fff}
 """
+_SIGNATURE = '<meta name="generator" content="hanabi-analysis view">'
 _PAGE = """<!doctype html>
-<html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">
+<html lang="en">{signature}
+<meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <title>{title}</title>
 <meta name="color-scheme" content="light dark"><body style="font:16px system-ui,sans-serif">
 {view}
@@ -87,9 +90,15 @@ class Viewer:
         self._title, self._controls, self._body, self._css = title, controls, body, css
 
     def save(self, path: StrPath) -> None:
-        """Write one HTML file that needs nothing else."""
-        page = _PAGE.format(title=escape(self._title), view=self._repr_html_())
-        write_files({Path(path).expanduser(): page.encode()})
+        """Write one HTML file that needs nothing else. It replaces no file but a saved view."""
+        page = _PAGE.format(
+            signature=_SIGNATURE, title=escape(self._title), view=self._repr_html_()
+        )
+        file = Path(path).expanduser()
+        with os_errors(file, "write"):
+            if file.exists() and _SIGNATURE.encode() not in file.read_bytes():
+                raise FileError(file, None, "exists, and hanabi-analysis did not write it")
+        write_files({file: page.encode()})
 
     def __repr__(self) -> str:
         return f"<{self._title}: an interactive view>"

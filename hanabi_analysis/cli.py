@@ -62,6 +62,10 @@ def _parser() -> argparse.ArgumentParser:
     source(tables)
     tables.add_argument("--out", metavar="DIR", type=Path, required=True)
     tables.add_argument("--format", choices=("csv", "parquet", "extract", "logs"), default="csv")
+    replay = command("replay", _replay)
+    replay.add_argument("game", metavar="GAME", help="the game's ID")
+    source(replay)
+    replay.add_argument("--out", metavar="FILE.html", type=Path, required=True)
     play = command("simulate", _simulate)
     play.add_argument(
         "agents", metavar="AGENT", nargs="+", help="outer, intentional, full or random"
@@ -117,6 +121,12 @@ def _check(arguments: Arguments) -> int:
 def _export(arguments: Arguments) -> None:
     """Write a study's tables, or its games in another format."""
     _study(arguments).export(arguments.out, arguments.format)
+    print(arguments.out)
+
+
+def _replay(arguments: Arguments) -> None:
+    """Write one game as a page to step through."""
+    _study(arguments).game(arguments.game).save(arguments.out)
     print(arguments.out)
 
 

@@ -1,8 +1,11 @@
 """Plots and tables, for the notebook and for print.
 
-Each plot takes a frame and an optional ``ax``, and returns the axes that it drew on.
+Each plot takes a frame and an optional ``ax``, and returns the axes that it drew on. The two with
+several panels, `diagnostics` and `specification_curve`, return their figure.
 """
 
+from hanabi_analysis.figures.checks import calibration, diagnostics, specification_curve
+from hanabi_analysis.figures.explorer import explore
 from hanabi_analysis.figures.export import save
 from hanabi_analysis.figures.models import correlation_plot, intervals, letter_plot, mosaic
 from hanabi_analysis.figures.scores import score_counts, trajectories
@@ -11,7 +14,10 @@ from hanabi_analysis.figures.survey import likert, score_by
 from hanabi_analysis.figures.tables import table
 
 __all__ = [
+    "calibration",
     "correlation_plot",
+    "diagnostics",
+    "explore",
     "intervals",
     "letter_plot",
     "likert",
@@ -21,6 +27,7 @@ __all__ = [
     "save",
     "score_by",
     "score_counts",
+    "specification_curve",
     "table",
     "trajectories",
 ]

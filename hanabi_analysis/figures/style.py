@@ -40,6 +40,7 @@ _STYLE: dict[Any, Any] = {
 _TITLES = {
     "ai": "AI",
     "deck": "Deck",
+    "gap": "Convention gap",
     "score": "Score",
     "strict_score": "Score, strike-outs as 0",
     "strikeout": "Share of strike-outs",
@@ -149,7 +150,7 @@ def stamp(figure: Any) -> None:
         figure.supxlabel(f"{text}\n{LABEL}".strip(), **size)
 
 
-def point(ax: Axes, x: float, y: float, look: Look) -> Line2D:
+def point(ax: Axes, x: Any, y: Any, look: Look) -> Line2D:
     """The marker of an estimate."""
     return ax.plot(x, y, look.marker, ms=4.5, mfc=look.color, mec=INK, mew=0.6)[0]
 

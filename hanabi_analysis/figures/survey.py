@@ -45,8 +45,8 @@ def score_by(
     step = 0.84 / len(groups)
     rng = np.random.default_rng(0)
     jitter = rng.uniform(-1, 1, len(rows)) * min(step / 3, 0.2)
-    if isinstance(rows[outcome].dtype, pd.CategoricalDtype):  # else the points hide each other
-        values = values + rng.uniform(-0.15, 0.15, len(rows))
+    if rows[outcome].dtype.kind in "bO":  # with so few values, the points would hide each other
+        values = values + rng.uniform(-0.04, 0.04, len(rows)) * max(1, np.ptp(values))
     looks = style.looks(rows["ai"]) if "ai" in keys else {}
     with style.drawing(data, ax) as ax:
         handles = {}
@@ -92,6 +92,9 @@ def _outcome_axis(ax: Axes, values: "pd.Series[Any]", outcome: str) -> None:
         answers = values.dtype.categories
         low, high = 0.7, len(answers) + 0.3
         ax.set_yticks(range(1, len(answers) + 1), list(map(style.labeler(outcome), answers)))
+    elif values.dtype.kind == "b":
+        low, high = -0.06, 1.06
+        ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
     else:
         ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
     ax.set_ylim(low - 0.1 * (high - low), high)

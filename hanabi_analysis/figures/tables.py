@@ -13,7 +13,7 @@ from hanabi_analysis.figures.export import with_suffix
 from hanabi_analysis.formats import latex
 from hanabi_analysis.formats.tables import to_csv
 
-_P_COLUMN = re.compile(r"p(_holm| \(.*\))?")
+_P_COLUMN = re.compile(r"p(_holm|_term| \(.*\))?")
 
 
 class Table:

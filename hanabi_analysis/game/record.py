@@ -35,6 +35,10 @@ class Record:
     movers: bytes  # the seat of each move: the server does not always alternate
     inherited: int = 0  # the first moves, made by other players in the game that this one resumes
 
+    def actor(self, turn: int) -> str | None:
+        """Who made the move of ``turn``, if that is known."""
+        return self.seats[self.movers[turn - 1]].actor if turn > self.inherited else None
+
     def deal(self) -> State:
         """The state before the first move."""
         return State(self.deck, len(self.seats), self.rules)

@@ -78,7 +78,7 @@ def agreement_table(games: Sequence[Game], agent: Agent, tries: int) -> pd.DataF
             record.id,
             turn,
             seat,
-            record.seats[seat].actor if turn > record.inherited else None,
+            record.actor(turn),
             *said,
         )
         for record in (game.record for game in games)

@@ -14,6 +14,7 @@ from hanabi_analysis.study.codebook import AIS, QUESTIONS
 
 TIME = "datetime64[us, UTC]"
 FATES = ("played", "misplayed", "discarded", "held")
+RESPONSES = ("played", "misplayed", "discarded", "other")
 
 
 class Column(NamedTuple):
@@ -59,10 +60,12 @@ _AI = Column("ai", "category", "The AI in seat 0")
 _DECK = Column("deck", "category", "The seed of the deck")
 _IS_FIRST = Column("is_first", "bool", "Whether this is the person's first game")
 _SEAT = Column("seat", "int64", "The player's seat, from 0")
+_TURN = Column("turn", "int64", "The move's place in the game, from 1")
 _ACTOR = Column("actor", _levels(ACTORS), "Who sits there")
 _RESULT = (
     Column("score", "Int64", "The sum of the stacks; NA if the game is unfinished"),
     Column("strict_score", "Int64", "The same, but 0 after a strike-out"),
+    Column("strikeout", "boolean", "Whether the game ended on its third misplay"),
     Column("ending", _levels(ENDINGS), "How the game ended"),
 )
 _ANSWERS = (
@@ -74,7 +77,7 @@ AGREEMENT = Table(
     "a move, as `study.agreement(agent)` judges it",
     (
         _GAME,
-        Column("turn", "int64", "The move's place in the game, from 1"),
+        _TURN,
         _SEAT,
         _ACTOR,
         Column("agrees", "bool", "Whether the agent could have made the move"),
@@ -136,7 +139,7 @@ TABLES = {
         "a move",
         (
             _GAME,
-            Column("turn", "int64", "The move's place in the game, from 1"),
+            _TURN,
             _SEAT,
             _ACTOR,
             Column("action", _levels(ACTIONS), "The kind of move"),
@@ -152,6 +155,29 @@ TABLES = {
             Column("strikes_before", "int64", "Misplays before the move"),
             Column("deck_before", "int64", "Cards left to draw before the move"),
             Column("legal_moves", "int64", "Moves open to the player, under the game's rules"),
+        ),
+    ),
+    "plays": Table(
+        "a play, with what its player knew",
+        (
+            *(_GAME, _PERSON, _AI, _TURN, _SEAT, _ACTOR),
+            Column("success", "bool", "Whether the card went onto its stack"),
+            Column("risk", "float64", "The chance of failure, given all hints and visible cards"),
+            Column("card_risk", "float64", "A shortcut that ignores hints about the other slots"),
+        ),
+    ),
+    "effects": Table(
+        "a move, as in `moves`, with what it told and what it cost",
+        (
+            *(_GAME, _PERSON, _AI, _TURN, _SEAT, _ACTOR),
+            Column("action", _levels(ACTIONS), "The kind of move"),
+            Column("touched", "Int64", "The cards that a hint touched"),
+            Column("bits", "float64", "log2 of the receiver's possible hands, before over after"),
+            Column("response", _levels(RESPONSES), "What its next move did with a touched card"),
+            Column("acted_on", "boolean", "Whether that move played or discarded a touched card"),
+            Column("lost_last_copy", "boolean", "Whether the move lost a needed card's last copy"),
+            Column("points_lost", "int64", "By how much that lowered `best_score`"),
+            Column("best_score", "int64", "The best score that the cards allow after the move"),
         ),
     ),
     "cards": Table(

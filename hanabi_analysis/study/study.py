@@ -12,12 +12,14 @@ import pandas as pd
 
 from hanabi_analysis._files import StrPath
 from hanabi_analysis._simulated import mark
+from hanabi_analysis._viewer import Viewer
 from hanabi_analysis.agents.play import Agent, resolve
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count
 from hanabi_analysis.formats.text import ERROR, Problem
 from hanabi_analysis.game.position import Position
-from hanabi_analysis.study import export, replay_tables, tables
+from hanabi_analysis.study import export, move_analysis, replay_tables, tables
 from hanabi_analysis.study.contents import Answers, Game
+from hanabi_analysis.study.game_view import game_view
 from hanabi_analysis.study.schema import TABLES
 from hanabi_analysis.study.source import LOG_NAME
 
@@ -79,6 +81,16 @@ class Study:
         return self._marked(replay_tables.moves_table(self._games))
 
     @cached_property
+    def plays(self) -> pd.DataFrame:
+        """One row a play, with the chance that it would fail."""
+        return self._marked(move_analysis.plays_table(self._games))
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """One row a move, with what a hint told and led to, and what a lost card cost."""
+        return self._marked(move_analysis.effects_table(self._games))
+
+    @cached_property
     def cards(self) -> pd.DataFrame:
         """One row a card that was dealt or drawn, and what became of it."""
         return self._marked(replay_tables.cards_table([game.record for game in self._games]))
@@ -87,6 +99,10 @@ class Study:
     def problems(self) -> pd.DataFrame:
         """One row for each odd thing in the files."""
         return self._marked(TABLES["problems"].from_rows(self._problems))
+
+    def game(self, game: str) -> Viewer:
+        """A replay to step through in a notebook. Its ``save(path)`` writes it as a page."""
+        return game_view(self._find(game), self.simulated)
 
     def position(self, game: str, turn: int) -> Position:
         """A game just before ``turn``, to give to `simulate`, or its ``view`` to an agent."""

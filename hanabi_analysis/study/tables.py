@@ -70,15 +70,15 @@ def answers_table(surveys: Mapping[str, Answers]) -> pd.DataFrame:
     return TABLES["answers"].from_rows(rows)
 
 
-def _result(game: Game) -> tuple[int | None, int | None, str]:
+def _result(game: Game) -> tuple[object, ...]:
     points, _, ending = game.outcome
     if ending == UNFINISHED:
-        return None, None, ending
-    return points, 0 if ending == STRIKEOUT else points, ending
+        return None, None, None, ending
+    return points, 0 if ending == STRIKEOUT else points, ending == STRIKEOUT, ending
 
 
 def _treatment_and_result(game: Game | None) -> tuple[object, ...]:
-    return (None,) * 5 if game is None else (game.ai, game.record.seed, *_result(game))
+    return (None,) * 6 if game is None else (game.ai, game.record.seed, *_result(game))
 
 
 def _tidy(answers: Answers) -> tuple[object, ...]:

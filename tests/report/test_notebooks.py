@@ -8,6 +8,7 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,7 @@ each_notebook = pytest.mark.parametrize("path", notebooks.shipped(), ids=lambda 
 def nbval(path, compare, data=None):
     mode = "--nbval" if compare else "--nbval-lax"
     command = [sys.executable, "-m", "pytest", mode, "--nbval-current-env", "-q", path.name]
+    command += ["--nbval-sanitize-with", Path(__file__).parents[1] / "nbval.cfg"]
     variables = os.environ | {"HANABI_DATA": str(data or "")}
     del variables["MPLBACKEND"]
     return subprocess.run(command, cwd=path.parent, env=variables, capture_output=True, text=True)

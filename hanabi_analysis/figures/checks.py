@@ -1,0 +1,101 @@
+"""Plots that check a result: specification curves, diagnostics and calibration."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from scipy import stats
+
+from hanabi_analysis.figures import style
+from hanabi_analysis.figures.survey import complete
+from hanabi_analysis.stats.describe import means
+from hanabi_analysis.stats.multilevel import residuals
+from hanabi_analysis.stats.robustness import CHOICES
+
+_RISK_BINS = (-1, 0, 0.2, 0.4, 0.6, 0.8, 1)  # sure plays have a bin of their own
+
+
+def specification_curve(table: pd.DataFrame) -> Figure:
+    """For each contrast in `stats.specifications`, its estimates in order, above their choices.
+
+    A marker is hollow where the interval includes zero.
+    """
+    contrasts = list(dict.fromkeys(table.contrast))
+    options = [(name, value) for name, values in CHOICES.items() for value in values]
+    titles = [f"{name}\n(n = {table.n.min():,} to {table.n.max():,})" for name in contrasts]
+    figure, axes = style.panels(2, len(contrasts), "page", 1.9, titles, sharex="col", sharey="row")
+    for contrast, upper, lower in zip(contrasts, axes, axes[len(contrasts) :], strict=False):
+        rows = table[table.contrast == contrast].sort_values("estimate")
+        x = np.arange(len(rows))
+        clear = (rows.lower > 0) | (rows.upper < 0)
+        with style.drawing(table, upper):
+            upper.axhline(0, color="0.6", lw=0.6)
+            upper.vlines(x, rows.lower, rows.upper, "0.4", lw=0.6)
+            upper.scatter(
+                x,
+                rows.estimate,
+                9,
+                np.where(clear, style.INK, "white"),
+                ec=style.INK,
+                lw=0.5,
+                zorder=3,
+            )
+            for y, (name, value) in enumerate(options):
+                chosen = x[rows[name] == value]
+                lower.scatter(chosen, np.full(len(chosen), y), 6, style.INK, marker="s", lw=0)
+                if y % 4 == 0:
+                    lower.axhspan(y - 0.5, y + 1.5, color="0.93", lw=0, zorder=0)
+            lower.set_yticks(range(len(options)), [value for _, value in options])
+            lower.set(ylim=(len(options) - 0.5, -0.5), xticks=[], xlabel=f"{len(rows)} analyses")
+    axes[0].set_ylabel("Difference in score")
+    return figure
+
+
+def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> Figure:
+    """A model's residuals against its fitted values and against the normal distribution.
+
+    With ``group`` the model is mixed, and a third panel checks the groups' effects.
+    """
+    table = residuals(formula, data, group)
+    samples = {"Residual": table.residual}
+    if group is not None:
+        samples[f"Effect of {style.plain(group)}"] = table.drop_duplicates(group).group_effect
+    figure, (first, *others) = style.panels(1, 1 + len(samples), height=2.1)
+    with style.drawing(table, first):
+        first.scatter(table.fitted, table.residual, 4, style.INK, alpha=0.3, lw=0)
+        first.axhline(0, color="0.6", lw=0.6)
+        first.set(xlabel=f"Fitted ({style.count_note(len(table), len(data))})", ylabel="Residual")
+        for (label, values), ax in zip(samples.items(), others, strict=True):
+            (normal, ordered), (slope, intercept, _) = stats.probplot(values)
+            ax.plot(normal, intercept + slope * normal, color="0.6", lw=0.6)
+            ax.scatter(normal, ordered, 4, style.INK, lw=0)
+            ax.set(xlabel=f"Normal quantile (n = {len(values):,})", ylabel=label)
+    return figure
+
+
+def calibration(plays: pd.DataFrame, cluster: str = "participant", ax: Axes | None = None) -> Axes:
+    """The share of ``study.plays`` that failed against their mean risk, in bins, for each AI.
+
+    Below the diagonal, players knew more than their hints said. Intervals resample ``cluster``.
+    """
+    rows = complete(plays, "ai", "risk", cluster)
+    rows = rows.assign(failed=~rows.success, band=pd.cut(rows.risk, _RISK_BINS))
+    cells = means(rows, ["ai", "band"], "failed", cluster).assign(
+        risk=means(rows, ["ai", "band"], "risk")["mean"]
+    )
+    with style.drawing(plays, ax, height=3.2) as ax:
+        ax.plot([0, 1], [0, 1], color="0.6", lw=0.6)
+        handles, labels = [], []
+        for ai, look in style.looks(rows.ai).items():
+            own = cells[cells.ai == ai]
+            ax.plot(own.risk, own["mean"], color=look.color, lw=1)
+            ax.vlines(own.risk, own.lower, own.upper, style.INK, lw=0.8)
+            handles.append(style.point(ax, own.risk, own["mean"], look))
+            labels.append(f"{style.plain(ai)} (n = {own.n.sum():,})")
+        ax.legend(handles, labels, loc="upper left")
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_formatter(PercentFormatter(1))
+        ax.set_xlabel(f"Risk ({style.count_note(len(rows), len(plays))})")
+        ax.set_ylabel("Plays that failed")
+    return ax

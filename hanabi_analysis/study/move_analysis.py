@@ -1,0 +1,94 @@
+"""The tables of what a player knew, and what a move did: plays and effects."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from hanabi_analysis.game.cards import COLORS
+from hanabi_analysis.game.knowledge import Knowledge
+from hanabi_analysis.game.moves import DISCARD, PLAY, Event
+from hanabi_analysis.game.risk import count_hands, unseen
+from hanabi_analysis.study.contents import Game
+from hanabi_analysis.study.schema import TABLES
+
+
+def plays_table(games: Sequence[Game]) -> pd.DataFrame:
+    """One row a play, with its exact risk and the shortcut."""
+    rows, hands, failing, cards, failing_cards, copies = [], [], [], [], [], []
+    for game in games:
+        known = Knowledge(game.record.deal())
+        state = known.state
+        for turn, move in enumerate(game.record.steps(known), 1):
+            if move.action != PLAY or (slot := move.slot) is None:
+                continue
+            seat, masks = state.seat, known.masks[state.seat]
+            unplayable = masks[slot] & ~known.playable
+            success = bool(known.playable >> state.deck[state.hands[seat][slot]].code & 1)
+            actor = game.record.actor(turn)
+            rows.append((game.id, game.participant, game.ai, turn, seat, actor, success))
+            hands.append(masks)
+            failing.append((*masks[:slot], unplayable, *masks[slot + 1 :]))
+            cards.append((masks[slot],))
+            failing_cards.append((unplayable,))
+            copies.append(unseen(known, seat))
+    risk = count_hands(failing, copies) / count_hands(hands, copies)
+    shortcut = count_hands(failing_cards, copies) / count_hands(cards, copies)
+    risks = zip(risk, shortcut, strict=True)
+    return TABLES["plays"].from_rows([(*row, *pair) for row, pair in zip(rows, risks, strict=True)])
+
+
+def effects_table(games: Sequence[Game]) -> pd.DataFrame:
+    """One row a move, with what it told and what it cost."""
+    rows, before, after, copies = [], [], [], []
+    for game in games:
+        record, known = game.record, Knowledge(game.record.deal())
+        best = [5 * len(COLORS)]
+        for known.state.seat, move in zip(record.movers, record.moves, strict=True):
+            if move.target is not None:
+                before.append(known.masks[move.target])
+                copies.append(unseen(known, move.target))
+            event = known.apply(move, True)
+            if move.target is not None:
+                after.append(known.masks[move.target])
+            best.append(_best_score(known) if event.card and not event.success else best[-1])
+        history = known.state.history
+        for turn, event in enumerate(history, 1):
+            hint, response = event.card is None, _response(history, turn)
+            acted_on = None if response is None else response != "other"
+            lost = best[turn - 1] - best[turn]
+            rows.append(
+                (
+                    *(game.id, game.participant, game.ai, turn, event.seat, record.actor(turn)),
+                    *(event.move.action, len(event.touched) if hint else None, np.nan),
+                    *(response, acted_on, None if hint else lost > 0, lost, best[turn]),
+                )
+            )
+    table = TABLES["effects"].from_rows(rows)
+    bits = np.log2(count_hands(before, copies) / count_hands(after, copies))
+    table.loc[table.touched.notna(), "bits"] = bits
+    return table
+
+
+def _best_score(known: Knowledge) -> int:
+    """Each stack can grow until it needs a card of which no copy is left."""
+    total = 0
+    for color, height in enumerate(known.state.stacks.values()):
+        while height < 5 and known.unspent[5 * color + height]:
+            height += 1
+        total += height
+    return total
+
+
+def _response(history: Sequence[Event], turn: int) -> str | None:
+    """What the receiver of the hint at ``turn`` does next with the cards that it touched."""
+    hint = history[turn - 1]
+    if hint.card is None:
+        for event in history[turn : turn + 5]:
+            if event.seat == hint.move.target:
+                if event.move.slot not in hint.touched:
+                    return "other"
+                if event.move.action == DISCARD:
+                    return "discarded"
+                return "played" if event.success else "misplayed"
+    return None
