@@ -1,5 +1,6 @@
 """Plots of the tables that `stats` returns."""
 
+import itertools
 import textwrap
 
 import numpy as np
@@ -135,13 +136,16 @@ def intervals(
     """
     rows = complete(table, label, estimate, *filter(None, [group]))
     names = list(dict.fromkeys(rows[label]))
-    key = group or (label if label == "ai" else None)
-    looks = style.looks(rows[key]) if key else {}
+    key = group or label
+    values = list(dict.fromkeys(rows[key]))
+    looks = dict(zip(values, itertools.cycle(style.GREYS))) if group else {}
+    if key in ("ai", "agent"):
+        looks = style.looks(rows[key])
     groups = list(looks) if group else [None]
     with style.drawing(table, ax, height=0.9 + len(names) * (0.1 + 0.13 * len(groups))) as ax:
         handles = {}
         for row in rows.to_dict("records"):
-            look, own = looks.get(row.get(key), style.NEUTRAL), row.get(group)
+            look, own = looks.get(row[key], style.NEUTRAL), row.get(group)
             y = names.index(row[label]) + (groups.index(own) - (len(groups) - 1) / 2) * 0.8 / len(
                 groups
             )

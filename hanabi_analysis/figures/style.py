@@ -60,6 +60,7 @@ _AI_LOOKS = dict(zip(AIS, map(Look, ("#DDAA33", "#BB5566", "#004488"), "os^"), s
 _OTHER_LOOKS = tuple(
     map(Look, ("#117733", "#88CCEE", "#999999", "#332211", "#AA4499", "#44AA99"), "DvPX<>")
 )
+GREYS = tuple(map(Look, ("#222222", "#FFFFFF", "#999999") * 2, "oDvPX<"))  # for groups other than AIs
 NEUTRAL = Look("#555555", "o")
 
 
@@ -81,7 +82,10 @@ def palette(data: pd.DataFrame) -> dict[str, str]:
 
 def levels(values: "pd.Series[Any]") -> list[Any]:
     """The values that occur, in their order."""
-    return list(values.astype("category").cat.remove_unused_categories().cat.categories)
+    found = list(values.astype("category").cat.remove_unused_categories().cat.categories)
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return found
+    return sorted(found, key=lambda value: AIS.index(value) if value in AIS else len(AIS))
 
 
 def plain(text: object) -> str:
