@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -58,6 +59,14 @@ def study(data):
     if study.edition != "all":
         lacking("needs the public data, and HANABI_DATA names another study")
     return study
+
+
+@pytest.fixture(scope="session")
+def samples():
+    """A folder of game files from other servers and from hanab.live, which we may not ship."""
+    if not os.environ.get("HANABI_SAMPLES"):
+        pytest.skip("needs sample files from other sources: set HANABI_SAMPLES")
+    return Path(os.environ["HANABI_SAMPLES"])
 
 
 @pytest.fixture

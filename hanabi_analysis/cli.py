@@ -57,11 +57,18 @@ def _parser() -> argparse.ArgumentParser:
     lab = command("lab", _lab)
     lab.add_argument("folder", metavar="DIR", type=Path, nargs="?", default="notebooks")
     command("fetch", _fetch)
-    command("check", _check).add_argument("data", metavar="PATH", help="a folder, a zip or one log")
+    command("check", _check).add_argument(
+        "data", metavar="PATH", help="a folder, a zip or one file"
+    )
     tables = command("export", _export)
     source(tables)
     tables.add_argument("--out", metavar="DIR", type=Path, required=True)
-    tables.add_argument("--format", choices=("csv", "parquet", "extract", "logs"), default="csv")
+    tables.add_argument(
+        "--format", choices=("csv", "parquet", "extract", "logs", "hanab-live"), default="csv"
+    )
+    tables.add_argument(
+        "--public", action="store_true", help="only people who answered publish yes"
+    )
     replay = command("replay", _replay)
     replay.add_argument("game", metavar="GAME", help="the game's ID")
     source(replay)
@@ -120,7 +127,7 @@ def _check(arguments: Arguments) -> int:
 
 def _export(arguments: Arguments) -> None:
     """Write a study's tables, or its games in another format."""
-    _study(arguments).export(arguments.out, arguments.format)
+    _study(arguments).export(arguments.out, arguments.format, arguments.public)
     print(arguments.out)
 
 

@@ -39,7 +39,11 @@ class DataUnavailableError(HanabiAnalysisError):
     """The public data is not in the cache and cannot be downloaded."""
 
 
-class ModelError(HanabiAnalysisError, ValueError):
+class InsufficientDataError(HanabiAnalysisError, ValueError):
+    """The data lacks what a table, plot or model needs."""
+
+
+class ModelError(InsufficientDataError):
     """A model cannot be fitted to the given data."""
 
 

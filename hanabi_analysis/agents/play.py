@@ -3,6 +3,7 @@
 import copy
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from hanabi_analysis.agents.base import Random
@@ -83,14 +84,5 @@ def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tup
                 f"agent {name_of(player)!r} in seat {state.seat} ({where}) {what}"
             ) from error
     movers, moves = zip(*[event[:2] for event in state.history], strict=True)
-    record = Record(
-        start.id,
-        start.seats,
-        start.rules,
-        start.deck,
-        start.seed,
-        moves,
-        bytes(movers),
-        len(start.moves),
-    )
+    record = replace(start, moves=moves, movers=bytes(movers), inherited=len(start.moves))
     return record, Outcome.of(state)

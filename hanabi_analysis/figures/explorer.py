@@ -11,7 +11,7 @@ from PIL import Image
 
 from hanabi_analysis._simulated import is_marked
 from hanabi_analysis._viewer import Viewer, menu, when
-from hanabi_analysis.errors import ArgumentError, ModelError
+from hanabi_analysis.errors import InsufficientDataError, ModelError
 from hanabi_analysis.figures import style
 from hanabi_analysis.figures.survey import score_by
 from hanabi_analysis.figures.tables import table
@@ -34,7 +34,7 @@ def explore(people: pd.DataFrame, name: str = "study.participants") -> Viewer:
     """
     questions = [q for q in QUESTIONS if q != "publish" and column(people, q).notna().any()]
     if not questions:
-        raise ArgumentError("nobody answered the survey, so there is nothing to explore")
+        raise InsufficientDataError("nobody answered the survey, so there is nothing to explore")
     frames = []
     choices = (enumerate(questions), enumerate(_OUTCOMES), enumerate([False, True]))
     for (i, question), (j, outcome), (k, by_ai) in itertools.product(*choices):
@@ -45,7 +45,7 @@ def explore(people: pd.DataFrame, name: str = "study.participants") -> Viewer:
             shown = _image(people, question, outcome, by_ai) + _slopes(
                 people, question, outcome, by_ai
             )
-        except ArgumentError as error:
+        except InsufficientDataError as error:
             shown = f"<p>{escape(str(error))}</p>"
         frames.append(f"<div {when(question=i, outcome=j, split=k)}>{shown}{code}</div>")
     controls = [

@@ -60,7 +60,9 @@ _AI_LOOKS = dict(zip(AIS, map(Look, ("#DDAA33", "#BB5566", "#004488"), "os^"), s
 _OTHER_LOOKS = tuple(
     map(Look, ("#117733", "#88CCEE", "#999999", "#332211", "#AA4499", "#44AA99"), "DvPX<>")
 )
-GREYS = tuple(map(Look, ("#222222", "#FFFFFF", "#999999") * 2, "oDvPX<"))  # for groups other than AIs
+GREYS = tuple(
+    map(Look, ("#222222", "#FFFFFF", "#999999") * 2, "oDvPX<")
+)  # for groups other than AIs
 NEUTRAL = Look("#555555", "o")
 
 

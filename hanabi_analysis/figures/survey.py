@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter
 
-from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.figures import style
 from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.stats.formula import column, numbers
@@ -19,7 +19,9 @@ def complete(data: pd.DataFrame, *names: str) -> pd.DataFrame:
     """The rows that have all these columns."""
     rows = data[np.logical_and.reduce([column(data, name).notna() for name in names])]
     if rows.empty:
-        raise ArgumentError(f"no row has {' and '.join(names)}, so there is nothing to plot")
+        raise InsufficientDataError(
+            f"no row has {' and '.join(names)}, so there is nothing to plot"
+        )
     return rows
 
 

@@ -2,32 +2,47 @@
 
 import csv
 import io
-import math
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+import statistics
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
-from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.text import Problem, quote
+from hanabi_analysis.formats import csv_rows
+from hanabi_analysis.formats.text import ERROR, Problem, quote
+from hanabi_analysis.game.rules import MAX_SCORE
 
+T = TypeVar("T")
 GAME_FIELDS = ("id", "ai", "deck", "score", "time", "first")
 SURVEY_FIELDS = ("id", "ai", "deck", "score")  # then the answers
-_LAST_SECOND = 253_402_300_799  # of the year 9999
+_LAST_SECOND = 2**37  # in the year 6325
 
 
 class GameKey(NamedTuple):
-    """All that ``games.csv`` says about which game a row is."""
+    """All that a row says about which game it is. In ``games.csv`` the ID is the person's."""
 
-    participant: str
+    id: str
     ai: str
     deck: int | None
     score: int
 
 
-def write(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    """A file in the authors' layout: CRLF, a space after each comma, None as a blank.
+class GameRow(NamedTuple):
+    """A row of ``games.csv``."""
 
-    Their R script depends on that space: it refers to levels such as ``" outer"``.
-    """
+    key: GameKey
+    time: float | None
+    first: bool
+    simulated: bool
+
+
+class SurveyRow(NamedTuple):
+    """A row of ``participants.csv``, with its answers as written."""
+
+    key: GameKey
+    answers: dict[str, str]
+
+
+def write(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
+    """A file in the authors' layout: CRLF, a space after each comma, None as a blank."""
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(header)
@@ -36,58 +51,49 @@ def write(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
     return out.getvalue().encode()
 
 
-def read_times(file: str, lines: list[str]) -> tuple[dict[GameKey, list[float]], list[Problem]]:
-    """The Unix times in a ``games.csv``, and an error for each row that cannot be read."""
-    times: dict[GameKey, list[float]] = {}
-    problems = []
-    for line, row in _rows(file, lines, GAME_FIELDS[:5]):
+def read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[Problem]]:
+    """The rows of a ``games.csv`` by line, and an error for each that cannot be read."""
+
+    def game(key: GameKey, row: csv_rows.Row) -> GameRow:
+        time = csv_rows.number(row["time"], "time") if row["time"] else None
+        if time is not None and time > _LAST_SECOND:
+            raise ValueError(f"the time {quote(row['time'])} is not in Unix seconds")
+        if row["first"].lower() not in ("yes", "no"):
+            raise ValueError(f"first is {quote(row['first'])}, not yes or no")
+        return GameRow(key, time, row["first"].lower() == "yes", bool(row.get("simulated")))
+
+    return _read(file, lines, GAME_FIELDS, game)
+
+
+def read_surveys(file: str, lines: list[str]) -> tuple[dict[int, SurveyRow], list[Problem]]:
+    """The same for a ``participants.csv``."""
+
+    def survey(key: GameKey, row: csv_rows.Row) -> SurveyRow:
+        others = ("", "simulated", *SURVEY_FIELDS)
+        return SurveyRow(
+            key, {name: text for name, text in row.items() if text and name not in others}
+        )
+
+    return _read(file, lines, SURVEY_FIELDS, survey)
+
+
+def _read(
+    file: str, lines: list[str], fields: Sequence[str], make: Callable[[GameKey, csv_rows.Row], T]
+) -> tuple[dict[int, T], list[Problem]]:
+    rows = dict(csv_rows.rows(file, lines, fields))
+    usual_length = statistics.mode([len(row["id"]) for row in rows.values()] or [0])
+    made, problems = {}, []
+    for line, row in rows.items():
         try:
-            if not row["time"]:
-                continue
-            deck, score, time = (_number(row, name) for name in ("deck", "score", "time"))
-            if deck % 1 or score % 1:
-                raise ValueError("the deck and the score must be whole numbers")
-            if not 0 <= time <= _LAST_SECOND:
-                raise ValueError(f"the time {quote(row['time'])} is not in Unix seconds")
+            deck, score = (csv_rows.whole_number(row[name], name) for name in ("deck", "score"))
+            if score > MAX_SCORE:
+                raise ValueError(f"the score {score} is above {MAX_SCORE}")
+            if not row["ai"]:
+                raise ValueError("the AI is empty")
+            key = GameKey(
+                csv_rows.check_id(row["id"], usual_length), row["ai"].lower(), deck, score
+            )
+            made[line] = make(key, row)
         except ValueError as error:
-            problems.append(Problem.of(FileError(file, line, str(error))))
-        else:
-            key = GameKey(row["id"].lower(), row["ai"].lower(), int(deck), int(score))
-            times.setdefault(key, []).append(time)
-    return times, problems
-
-
-def _number(row: dict[str, str], name: str) -> float:
-    text = row[name].replace(",", ".")  # a decimal comma
-    try:
-        value = float(text)
-    except ValueError:
-        value = math.nan
-    if "e" in text.lower() and math.isfinite(value):
-        raise ValueError(f"the {name} {quote(row[name])} was rounded, as spreadsheets do")
-    if not math.isfinite(value):
-        raise ValueError(f"the {name} {quote(row[name])} is not a plain number")
-    return value
-
-
-def _rows(
-    file: str, lines: list[str], fields: Sequence[str]
-) -> Iterator[tuple[int, dict[str, str]]]:
-    """The rows below the first line that names all ``fields``, whatever separates them."""
-    for start, line in enumerate(lines):
-        if fields[-1] not in line.lower():
-            continue
-        for delimiter in ",;\t|":
-            reader = csv.reader(lines[start:], delimiter=delimiter, skipinitialspace=True)
-            try:
-                header = [name.strip().lower() for name in next(reader)]
-                if not set(fields) <= set(header):
-                    continue
-                for cells in reader:
-                    cells = [cell.strip() for cell in cells] + [""] * (len(header) - len(cells))
-                    if any(cells):
-                        yield start + reader.line_num, dict(zip(header, cells, strict=False))
-            except csv.Error as error:
-                raise FileError(file, start + reader.line_num, str(error)) from None
-            return
-    raise FileError(file, 1, f"has no header with the columns {', '.join(fields)}")
+            problems.append(Problem(file, line, ERROR, str(error)))
+    return made, problems

@@ -1,28 +1,29 @@
 """The server's game logs, ``game<ID>.log``. The format is described in docs/data.md."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
-from hanabi_analysis.formats import log_note
+from hanabi_analysis.formats import log_deck, log_note
 from hanabi_analysis.formats.text import WARNING, Problem, quote
-from hanabi_analysis.game.cards import CARDS, COLORS, RANKS, Card, shuffled_deck, surplus
+from hanabi_analysis.game.cards import COLORS, RANKS
 from hanabi_analysis.game.moves import HINT, Move
 from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record, Seat
-from hanabi_analysis.game.rules import RULES, UNFINISHED
+from hanabi_analysis.game.rules import UNFINISHED
 
 AI_SEAT, HUMAN_SEAT = 0, 1
-DEALT = 10
 
 _KEYWORD = re.compile(
-    r"\s*((?:move|old\s+gid|original|treatment|hanabi-analysis)\s*:|score\s*(?::|(?=\d)|$)|\[(?=\s*\())",
+    r"\s*((?:move|old\s+gid|original|treatment|hanabi-analysis)\s*:|score\s*:?(?=\s*\d+\s*$)|\[(?=\s*\())",
     re.I,
 )
+_CUT_OFF = re.compile(r"(\s*(\d|none)\b){0,5}\s*(n|no|non)?\s*", re.I)
 _TWICE = re.compile(rb"\x00\x00|\x01\x01")
-_TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(\d{1,18})L?\s*\)", re.I)
-_CARD_CODES = {f"{COLORS.index(card.color)},{card.rank}": card for card in CARDS}
+_TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(?:(\d{1,18})L?|None)\s*\)", re.I)
+_MOVER = re.compile(r"\s*(.+?)\s+(?:hints|plays|discards)\s", re.I)
 
 Entry = tuple[int, str]  # a line's number, and its text after the keyword
 
@@ -33,6 +34,7 @@ class GameLog:
 
     id: str
     file: str
+    lines: list[str]
     headers: dict[str, list[Entry]] = field(default_factory=dict)
     move_lines: list[int] = field(default_factory=list)
     move_texts: list[str] = field(default_factory=list)
@@ -49,6 +51,11 @@ class GameLog:
         if len(entries) > 1:
             raise self.error(entries[1][0], f"repeats the kind of line {entries[0][0]}")
         return entries[0] if entries else None
+
+    def prose(self, turn: int) -> list[str]:
+        """The lines between the move at index ``turn`` and the next."""
+        start, *later = self.move_lines[turn : turn + 2]
+        return self.lines[start : later[0] - 1 if later else None]
 
     def error(self, line: int | None, cause: str) -> FileError:
         """An error at ``line`` of this log."""
@@ -68,7 +75,7 @@ class Replayed(NamedTuple):
 
 def scan(game: str, file: str, lines: list[str]) -> GameLog:
     """Pick out the lines that matter. Never fails, so a broken log still links its neighbours."""
-    log = GameLog(game, file)
+    log = GameLog(game, file, lines)
     for number, line in enumerate(lines, 1):
         if line[:5] == "MOVE:":  # a quarter of all lines, so they skip the pattern
             log.move_lines.append(number)
@@ -86,20 +93,25 @@ def scan(game: str, file: str, lines: list[str]) -> GameLog:
 def replay(log: GameLog) -> Replayed:
     """Check the deck, every move and the score. Raises a `FileError` at the first fault."""
     ai, seed = _treatment(log)
-    turns = []
-    for line, text in zip(log.move_lines, log.move_texts, strict=True):
-        try:
-            turns.append(_parse_move(text))
-        except ValueError as error:
-            raise log.error(line, f"cannot read the move {quote(text.strip())}: {error}") from None
+    turns, notes = _turns(log)
     movers, moves, marks = zip(*turns, strict=True) if turns else ((), (), ())
-    note = _note(log)
-    seats, rules = note.seats or usual_seats(ai), RULES[note.rules]
+    note, original = _note(log), log.header("original")
+    deck = _deck(log, seed, movers, moves, notes)
     record = Record(
-        log.id, seats, rules, _deck(log, seed), seed, moves, bytes(movers), note.inherited
+        log.id,
+        note.seats or usual_seats(ai, _human_name(log, movers)),
+        log_note.RULE_SETS[note.rules],
+        deck.cards,
+        seed,
+        moves,
+        bytes(movers),
+        note.inherited,
+        (original[1].lower() or "unknown") if original else None,
+        deck.guessed,
     )
-
-    lapses = _out_of_turn(log, record.movers)
+    if original:
+        notes.append((original[0], "is a replay that was taken over, so it has no participant"))
+    notes += _out_of_turn(log, record.movers, either_starts=note.seats is not None)
     state = record.deal()
     try:
         trace = record.trace(state)
@@ -110,21 +122,40 @@ def replay(log: GameLog) -> Replayed:
 
     mixed = []
     human_marked = any(marks)  # else an AI sat in the human's seat
-    for line, (seat, move, marked) in zip(log.move_lines, turns, strict=True):
+    for line, (seat, move, marked) in zip(log.move_lines, turns, strict=False):
         if move.target == seat:
             mixed.append((line, f"seat {seat} gives a hint to itself"))
         elif marked != (seat == HUMAN_SEAT) and move.action != HINT and human_marked:
             mixed.append((line, f"the human's mark on this {move.action} contradicts seat {seat}"))
     outcome = Outcome.of(state)
-    warnings = [Problem(log.file, line, WARNING, text) for line, text in lapses + mixed]
+    warnings = [Problem(log.file, line, WARNING, text) for line, text in notes + mixed]
     return Replayed(
         record, outcome, trace, note, bool(mixed), warnings + _check_score(log, outcome)
     )
 
 
-def _out_of_turn(log: GameLog, movers: bytes) -> list[tuple[int, str]]:
+def _turns(log: GameLog) -> tuple[list[tuple[int, Move, bool]], list[Entry]]:
+    """The moves, and a note if the file breaks off within the last."""
+    turns = []
+    for line, text in zip(log.move_lines, log.move_texts, strict=True):
+        try:
+            turns.append(_parse_move(text))
+        except ValueError as error:
+            if _CUT_OFF.fullmatch(text) and not "".join(log.lines[line:]).strip():
+                return turns, [(line, "the file breaks off in this move, which is left out")]
+            raise log.error(line, f"cannot read the move {quote(text.strip())}: {error}") from None
+    return turns, []
+
+
+def _human_name(log: GameLog, movers: Sequence[int]) -> str:
+    prose = log.prose(movers.index(HUMAN_SEAT)) if HUMAN_SEAT in movers else []
+    name = next((" ".join(match[1].split()) for match in map(_MOVER.match, prose) if match), "You")
+    return "You" if name.lower() == "you" else name
+
+
+def _out_of_turn(log: GameLog, movers: bytes, either_starts: bool) -> list[tuple[int, str]]:
     """Seats alternate from the AI's, except where the human takes over a replay."""
-    lapses, seats, turn = [], bytes([HUMAN_SEAT]) + movers, -1
+    lapses, seats, turn = [], bytes([HUMAN_SEAT + either_starts]) + movers, -1
     while match := _TWICE.search(seats, turn + 1):
         turn = match.start()
         line, seat = log.move_lines[turn], movers[turn]
@@ -134,9 +165,9 @@ def _out_of_turn(log: GameLog, movers: bytes) -> list[tuple[int, str]]:
     return lapses
 
 
-def usual_seats(ai: str) -> tuple[Seat, ...]:
+def usual_seats(ai: str, human: str = "You") -> tuple[Seat, ...]:
     """Who sits where in the server's games."""
-    return Seat(ai, AI), Seat("You", HUMAN)
+    return Seat(ai, AI), Seat(human, HUMAN)
 
 
 def _note(log: GameLog) -> log_note.Note:
@@ -148,34 +179,37 @@ def _note(log: GameLog) -> log_note.Note:
         raise log.error(entry[0], f"cannot read this line: {error}") from None
 
 
-def _treatment(log: GameLog) -> tuple[str, int]:
+def _treatment(log: GameLog) -> tuple[str, int | None]:
     entry = log.header("treatment")
     if entry is None:
         raise log.error(1, "has no 'Treatment:' line, so it is empty or no game log")
     match = _TREATMENT.fullmatch(entry[1])
     if match is None:
         raise log.error(entry[0], f"expected ('<ai>', <seed>), found {quote(entry[1])}")
-    return match[1].strip().lower(), int(match[2])
+    return match[1].strip().lower(), int(match[2]) if match[2] else None
 
 
-def _deck(log: GameLog, seed: int) -> tuple[Card, ...]:
-    entry = log.header("[")
-    if entry is None:
+def _deck(
+    log: GameLog, seed: int | None, movers: Sequence[int], moves: Sequence[Move], notes: list[Entry]
+) -> log_deck.Deck:
+    if "[" not in log.headers:
         raise log.error(log.headers["treatment"][0][0], "no deck line follows the treatment")
-    line, text = entry
-    codes = "".join(text.split()).removeprefix("(").removesuffix(")]").split("),(")
+    line, text = log.headers["["][0]
+    context = ""
     try:
-        pile = tuple([_CARD_CODES[code] for code in codes])
-    except KeyError as error:
-        raise log.error(line, f"{quote(error.args[0])} in the deck line is not a card") from None
-    deck = shuffled_deck(seed)
-    if pile == deck[DEALT:]:
-        return deck
-    if len(pile) != len(deck) - DEALT:
-        raise log.error(line, f"the deck line has {len(pile)} cards, not {len(deck) - DEALT}")
-    if extra := surplus(pile):
-        raise log.error(line, f"the deck line has too many copies of {extra[0]}")
-    raise log.error(line, f"the deck line is not the one that seed {seed} gives")
+        pile = log_deck.read_pile(text)
+        if seed is not None and (deck := log_deck.from_seed(pile, seed)):
+            return deck
+        context = f"seed {seed} does not give this deck line; "
+        turns = zip(movers, moves, map(log.prose, range(len(moves))), strict=True)
+        deck = log_deck.from_prose(pile, turns)
+    except ValueError as error:
+        raise log.error(line, f"{context}{error}") from None
+    if seed is not None:
+        notes.append((line, f"{context}the hands come from the prose, and deck names no deck"))
+    if deck.guessed:
+        notes.append((line, "the log does not give the order of an opening hand"))
+    return deck
 
 
 @lru_cache(maxsize=1024)
@@ -205,17 +239,19 @@ def _parse_move(text: str) -> tuple[int, Move, bool]:
 
 
 def _check_score(log: GameLog, outcome: Outcome) -> list[Problem]:
-    entry = log.header("score")
+    last = log.move_lines[-1] if log.move_lines else None
+    # A fork may print the score after every move. Only a line after the last move counts.
+    entries = log.headers.get("score", [])
+    entry = entries[-1] if entries and entries[-1][0] > (last or 0) else None
     finished = outcome.ending != UNFINISHED
     if entry is None:
         message = "has no score line; the replay gives the score" if finished else "is unfinished"
-        last = log.move_lines[-1] if log.move_lines else None
         return [Problem(log.file, last, WARNING, f"the game {message}")]
     line, text = entry
-    if not re.fullmatch(r"\d{1,9}", text):
-        raise log.error(line, f"the score {quote(text)} is not a number")
-    if not finished:
+    if not finished and len(entries) == 1:
         raise log.error(line, "the log gives a score, but its moves do not finish the game")
-    if int(text) != outcome.points:
-        raise log.error(line, f"the log says {text} points, but the replay gives {outcome.points}")
-    return []
+    if len(text) > 9 or int(text) != outcome.points:
+        raise log.error(
+            line, f"the log says {text[:9]} points, but the replay gives {outcome.points}"
+        )
+    return [] if finished else [Problem(log.file, line, WARNING, "the game is unfinished")]

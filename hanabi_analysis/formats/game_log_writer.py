@@ -3,24 +3,27 @@
 from collections.abc import Iterable, Iterator
 
 from hanabi_analysis.formats import log_note
-from hanabi_analysis.formats.game_log import DEALT, HUMAN_SEAT, usual_seats
+from hanabi_analysis.formats.game_log import HUMAN_SEAT, usual_seats
+from hanabi_analysis.formats.log_deck import DEALT
 from hanabi_analysis.game.cards import COLORS, Card
 from hanabi_analysis.game.moves import PLAY, Event
 from hanabi_analysis.game.record import HUMAN, Record
-from hanabi_analysis.game.rules import RULES, UNFINISHED, State
+from hanabi_analysis.game.rules import UNFINISHED, State
 
 
 def write(record: Record, follows: str | None, note: log_note.Note) -> bytes:
     """The log, prose included. ``note`` gains what the record has and the format lacks."""
     names = ["".join(c if c.isalnum() or c in "-." else "_" for c in s.name) for s in record.seats]
     note = note._replace(
-        seats=None if record.seats == usual_seats(names[0].lower()) else record.seats,
-        rules=next(name for name, rules in RULES.items() if rules == record.rules),
+        seats=None
+        if record.seats
+        == usual_seats(names[0].lower(), names[1] if HUMAN_SEAT in record.movers else "You")
+        else record.seats,
+        rules=next(name for name, rules in log_note.RULE_SETS.items() if rules == record.rules),
         inherited=record.inherited,
     )
     lines = [f"Old GID: {follows}"] if follows else []
-    if any(seat != turn % 2 for turn, seat in enumerate(record.movers)):
-        lines.append("Original: unknown")  # how the server marks a replay that was taken over
+    lines += [f"Original: {record.original}"] if record.original else []
     pile = [(COLORS.index(card.color), card.rank) for card in record.deck[DEALT:]]
     lines += [f"Treatment: ('{names[0] or '_'}', {record.seed})", str(pile), *log_note.write(note)]
     state = record.deal()

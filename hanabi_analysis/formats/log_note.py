@@ -6,11 +6,13 @@ It reads ``hanabi-analysis: {"version": 1, ...}``, and is written only where nee
 import json
 from typing import NamedTuple
 
+from hanabi_analysis.formats.text import printable
 from hanabi_analysis.game.record import ACTORS, Seat
-from hanabi_analysis.game.rules import RULES
+from hanabi_analysis.game.rules import EMPTY_HINTS, RULES
 
 KEYWORD = "hanabi-analysis"
 VERSION = 1
+RULE_SETS = {**RULES, "standard with empty hints": EMPTY_HINTS}
 
 
 class Note(NamedTuple):
@@ -36,17 +38,15 @@ def read(text: str) -> Note:
         if (version := fields.pop("version")) != VERSION:
             raise ValueError(f"its version is {version!r}; a newer hanabi-analysis may read it")
         note = Note(**fields)
-        seats = None if note.seats is None else tuple(Seat(*seat) for seat in note.seats)
+        seats = None if note.seats is None else tuple(Seat(printable(n), a) for n, a in note.seats)
         sound = (
             isinstance(note.simulated, bool)
-            and note.rules in RULES
+            and note.rules in RULE_SETS
             and isinstance(note.inherited, int)
             and 0 <= note.inherited < 1000
             and (note.time is None or 0 <= note.time < 2**37)
             and (seats is None or len(seats) == 2)
-            and all(
-                isinstance(name, str) and actor in (*ACTORS, None) for name, actor in seats or ()
-            )
+            and all(actor in (*ACTORS, None) for _, actor in seats or ())
         )
     except (AttributeError, KeyError, TypeError, RecursionError, json.JSONDecodeError):
         sound = False

@@ -47,3 +47,8 @@ def decode_lines(content: bytes, file: str) -> list[str]:
 def quote(text: str) -> str:
     """Text from a file, short enough for a message."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def printable(text: str) -> str:
+    """Replace the half characters that JSON escapes and file names can hold, and tables cannot."""
+    return text.encode(errors="replace").decode()

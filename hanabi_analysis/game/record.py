@@ -34,6 +34,8 @@ class Record:
     moves: tuple[Move, ...]
     movers: bytes  # the seat of each move: the server does not always alternate
     inherited: int = 0  # the first moves, made by other players in the game that this one resumes
+    original: str | None = None  # the game whose replay was taken over
+    guessed: tuple[int, ...] = ()  # positions in the deck whose order the source does not give
 
     def actor(self, turn: int) -> str | None:
         """Who made the move of ``turn``, if that is known."""
@@ -64,8 +66,8 @@ class Outcome(NamedTuple):
     """How a game stood after its last move."""
 
     points: int
-    strikes: int
-    ending: str
+    strikes: int | None  # None where only the score is known
+    ending: str | None
 
     @classmethod
     def of(cls, state: State) -> "Outcome":

@@ -22,15 +22,17 @@ STRIKEOUT, DECK_OUT, PERFECT, UNFINISHED = ENDINGS = (
 
 @dataclass(frozen=True)
 class Rules:
-    """The two points on which the study's server departs from the standard rules."""
+    """The server's two departures from the standard rules, and one option."""
 
     discard_at_max_tokens: bool = False
     strikeout_keeps_score: bool = False
+    empty_hints: bool = False  # on hanab.live, a table may allow hints that touch no card
 
 
 _event = tuple.__new__  # a named tuple's own constructor would take a third of each move's time
 STANDARD = Rules()
 SERVER = Rules(discard_at_max_tokens=True, strikeout_keeps_score=True)
+EMPTY_HINTS = Rules(empty_hints=True)
 RULES = {"server": SERVER, "standard": STANDARD}
 
 
@@ -44,7 +46,9 @@ def legal_moves(
     for target, hand in enumerate(hands):
         if tokens and target != seat:
             held = {card.color for card in hand} | {card.rank for card in hand}
-            moves += [hint for named, hint in HINTS[target].items() if named in held]
+            moves += [
+                hint for named, hint in HINTS[target].items() if named in held or rules.empty_hints
+            ]
     return moves
 
 
@@ -74,6 +78,7 @@ class State:
         self.history: list[Event] = []
         self.ending = UNFINISHED
         self._last_turns = players
+        self._always_allowed = 0b11111_11111 if rules.empty_hints else 0  # as in `Card.hint_bits`
         self._discard_below = MAX_TOKENS + rules.discard_at_max_tokens
 
     @property
@@ -100,7 +105,7 @@ class State:
         if self.tokens:
             for hand in self.hands:
                 if hand is not own:
-                    hints = 0
+                    hints = self._always_allowed
                     for position in hand:
                         hints |= deck[position].hint_bits
                     count += hints.bit_count()
@@ -146,7 +151,7 @@ class State:
             card = self.deck[position]
             if card.color == color or card.rank == rank:
                 touched += (slot,)
-        if not touched:
+        if not touched and not self.rules.empty_hints:
             raise IllegalMoveError("the hint touches no card")
         self.tokens -= 1
         return _event(Event, (self.seat, move, None, None, touched))

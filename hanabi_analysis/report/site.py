@@ -13,9 +13,10 @@ from nbformat import NotebookNode
 from hanabi_analysis._files import own_files, write_folder
 from hanabi_analysis._progress import progress
 from hanabi_analysis._simulated import EVERYWHERE
+from hanabi_analysis.formats.tables import to_csv
 from hanabi_analysis.report import notebooks
 from hanabi_analysis.study.download import CREDIT
-from hanabi_analysis.study.export import csv_tables
+from hanabi_analysis.study.export import table_names
 from hanabi_analysis.study.schema import TABLES
 from hanabi_analysis.study.study import Study
 
@@ -41,13 +42,15 @@ def build(study: Study, data: Path, out: Path, paths: Sequence[Path]) -> Path:
     """
     variables = {"HANABI_DATA": str(data.absolute()), EVERYWHERE: str(int(study.simulated))}
     own_files(out, "report")  # refuse a wrong folder now, not after the wait
+    study._checked_for_consent(public=False)
+    lenient = not (study.edition and study._has_moves)  # the public logs support every section
     cells = [cell for path in paths for cell in notebooks.read(path).cells]
     pages, files = [], dict[str, bytes]()
     with progress("Report", sum(cell.cell_type == "code" for cell in cells), "cell") as bar:
         for path in paths:
             bar.set_description(path.stem)
             with tempfile.TemporaryDirectory() as scratch:
-                notebook = notebooks.run(path, Path(scratch), variables, bar.update)
+                notebook = notebooks.run(path, Path(scratch), variables, bar.update, lenient)
                 saved = {
                     file.relative_to(scratch).as_posix(): file.read_bytes()
                     for file in sorted(Path(scratch).glob("*/*"))
@@ -58,9 +61,10 @@ def build(study: Study, data: Path, out: Path, paths: Sequence[Path]) -> Path:
     template = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_HERE), autoescape=True
     ).get_template("page.html")
+    tables = {name: TABLES[name] for name in table_names(study)}
     shared = {"pages": pages, "study": study, "credit": CREDIT if study.edition else None}
-    files["index.html"] = template.render(page=None, tables=TABLES, **shared).encode()
-    files |= {f"data/{name}": content for name, content in csv_tables(study).items()}
+    files["index.html"] = template.render(page=None, tables=tables, **shared).encode()
+    files |= {f"data/{name}.csv": to_csv(getattr(study, name)) for name in tables}
     files["style.css"] = (_HERE / "style.css").read_bytes()
     for page in pages:
         files[f"{page.name}.html"] = template.render(page=page, **shared).encode()

@@ -1,6 +1,7 @@
 """The tests that the paper prints. Its Kendall correlations are plain `stats.kendall`."""
 
 import tomllib
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
@@ -9,14 +10,22 @@ import pandas as pd
 
 from hanabi_analysis._files import bundled
 from hanabi_analysis._simulated import keeps_mark, mark
-from hanabi_analysis.errors import check_choice
+from hanabi_analysis.errors import InsufficientDataError, check_choice
 from hanabi_analysis.stats import linear, script
 from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.study.codebook import AIS
 from hanabi_analysis.study.simulation import simulate
 from hanabi_analysis.study.study import Study
 
-__all__ = ["anova", "enjoyment", "enjoyment_tukey", "figure_scores", "self_play", "tukey"]
+__all__ = [
+    "anova",
+    "enjoyment",
+    "enjoyment_tukey",
+    "figure_scores",
+    "samples",
+    "self_play",
+    "tukey",
+]
 
 _FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
 _BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
@@ -26,6 +35,17 @@ _BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
 def published() -> dict[str, Any]:
     """The claims of ``data/published.toml``, by ID."""
     return tomllib.loads((bundled("data") / "published.toml").read_text(encoding="utf-8"))
+
+
+def samples(study: Study) -> dict[str, Study]:
+    """``"snapshot"`` and ``"all data"``; only the latter for a study that is not the paper's.
+
+    A simulated study that spans the paper's date has a snapshot too.
+    """
+    with suppress(InsufficientDataError):
+        study.require("a snapshot")
+        return {"snapshot": study.snapshot("paper"), "all data": study}
+    return {"all data": study}
 
 
 def figure_scores(figure: int) -> pd.DataFrame:

@@ -2,14 +2,14 @@
 
 import itertools
 import warnings
-from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
 from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import ArgumentError, HanabiAnalysisWarning, ModelError
+from hanabi_analysis.errors import HanabiAnalysisWarning, ModelError
+from hanabi_analysis.stats import paper
 from hanabi_analysis.stats.describe import means
 from hanabi_analysis.stats.design import design, independent
 from hanabi_analysis.stats.inference import wald, with_holm
@@ -93,10 +93,7 @@ def specifications(study: Study) -> pd.DataFrame:
     ``estimate``, ``se``, ``lower``, ``upper``, ``p``, ``singular``, ``converged``, ``n`` and
     ``dropped``. One warning counts the combinations that the data cannot support.
     """
-    samples = {"all data": study}
-    if study.edition == "all" or study.simulated:
-        with suppress(ArgumentError):
-            samples["snapshot"] = study.snapshot("paper")
+    samples = paper.samples(study)
     heavy = study.participants.nlargest(2, "games_played").participant
     tables, failures = [], []
     for choice in itertools.product(*(CHOICES | {"sample": tuple(samples)}).values()):

@@ -86,7 +86,7 @@ QUESTIONS = {
         Question("publish", "publish", "Consents to publication", _NO_YES, False),
     )
 }
-BY_LOG_NAME = {question.log_name: question for question in QUESTIONS.values()}
+LOG_NAMES = {question.log_name: question.name for question in QUESTIONS.values()}
 RATINGS = ("intention", "skill", "like")
 # The order of the R script, with the baseline first.
 AIS = ("outer", "full", "intentional")

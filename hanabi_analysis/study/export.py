@@ -1,23 +1,27 @@
 """Writing a study to a folder."""
 
+import hashlib
+import re
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from hanabi_analysis._files import write_folder
-from hanabi_analysis.errors import ArgumentError, HanabiAnalysisWarning
-from hanabi_analysis.formats import extract, game_log_writer, survey_log
+from hanabi_analysis.errors import ArgumentError, HanabiAnalysisWarning, IllegalMoveError
+from hanabi_analysis.formats import deals, extract, game_log_writer, hanab_live, survey_log
 from hanabi_analysis.formats.log_note import Note
 from hanabi_analysis.formats.tables import as_text, to_csv, to_parquet
 from hanabi_analysis.study.codebook import QUESTIONS
-from hanabi_analysis.study.schema import TABLES
+from hanabi_analysis.study.readers.source import DEALS
+from hanabi_analysis.study.schema import FORMAT_VERSION, TABLES, TABLES_OF_MOVES
 
 if TYPE_CHECKING:
     from hanabi_analysis.study.study import Study
 
-FORMAT_VERSION = 1
 _EXTRACT_NEEDS = ["participant", "ai", "deck", "score"]
 
 
@@ -27,13 +31,48 @@ def write(study: "Study", folder: Path, format: str) -> None:
     write_folder(folder, WRITERS[format](study), about)
 
 
-def csv_tables(study: "Study") -> dict[str, bytes]:
-    """Each table as CSV, by file name."""
-    return {f"{name}.csv": to_csv(getattr(study, name)) for name in TABLES}
+def table_names(study: "Study") -> list[str]:
+    """The tables that ``study`` has."""
+    return [name for name in TABLES if study._has_moves or name not in TABLES_OF_MOVES]
 
 
-def _parquet_tables(study: "Study") -> dict[str, bytes]:
-    return {f"{name}.parquet": to_parquet(getattr(study, name)) for name in TABLES}
+def _tables(format: str, study: "Study") -> dict[str, bytes]:
+    encode = to_csv if format == "csv" else to_parquet
+    ids = {name for g in study._games for name in (g.id, g.participant, g.follows) if name}
+    files = {
+        DEALS: deals.write((game.record for game in study._games), ids | study._surveys.keys())
+    }
+    return files | {f"{name}.{format}": encode(getattr(study, name)) for name in table_names(study)}
+
+
+def _file_id(name: str) -> str:
+    """An ID from a JSON file can hold anything; a file's name cannot."""
+    if name.replace("-", "").replace("_", "").isalnum() and len(name) <= 100:
+        return name
+    return (
+        re.sub(r"\W", "_", name[:60], flags=re.A)
+        + "-"
+        + hashlib.sha256(name.encode(errors="replace")).hexdigest()[:8]
+    )
+
+
+def _hanab_live(study: "Study") -> dict[str, bytes]:
+    files, refused = {}, {}
+    for game in study._replayable():
+        try:
+            files[f"{_file_id(game.id)}.json"] = hanab_live.write(game.record, study.simulated)
+        except IllegalMoveError as error:
+            refused[game.id] = str(error)
+    if refused:
+        files["left_out.csv"] = to_csv(pd.DataFrame(refused.items(), columns=["game", "reason"]))
+        named = "; ".join(f"{game} ({cause})" for game, cause in list(refused.items())[:3])
+        warnings.warn(
+            f"hanab.live cannot hold {len(refused):,} of the {len(study._games):,} games, so the "
+            f"rest is no fair sample of the study. left_out.csv names them all, from: {named}",
+            HanabiAnalysisWarning,
+            stacklevel=4,
+        )
+    return files
 
 
 def _extract(study: "Study") -> dict[str, bytes]:
@@ -78,7 +117,7 @@ def _authors_csv(header: list[str], rows: list[list[Any]], simulated: bool) -> b
 
 
 def _logs(study: "Study") -> dict[str, bytes]:
-    if others := [game.id for game in study._games if len(game.record.seats) != 2]:
+    if others := [game.id for game in study._replayable() if len(game.record.seats) != 2]:
         raise ArgumentError(
             f"logs hold two-player games; {len(others):,} are not, such as {others[0]}"
         )
@@ -88,11 +127,19 @@ def _logs(study: "Study") -> dict[str, bytes]:
     files = {"games.csv": _games_csv(in_table, study.simulated)}
     for game in study._games:
         note = Note(study.simulated, time=None if game.id in dated else game.time)
-        files[f"log/game{game.id}.log"] = game_log_writer.write(game.record, game.follows, note)
+        files[f"log/game{_file_id(game.id)}.log"] = game_log_writer.write(
+            game.record, game.follows, note
+        )
     for name, answers in study._surveys.items():
         logged = {QUESTIONS[q].log_name if q in QUESTIONS else q: a for q, a in answers.items()}
-        files[f"log/survey{name}.log"] = survey_log.write(logged)
+        files[f"log/survey{_file_id(name)}.log"] = survey_log.write(logged)
     return files
 
 
-WRITERS = {"csv": csv_tables, "parquet": _parquet_tables, "extract": _extract, "logs": _logs}
+WRITERS: dict[str, Callable[["Study"], dict[str, bytes]]] = {
+    "csv": partial(_tables, "csv"),
+    "parquet": partial(_tables, "parquet"),
+    "extract": _extract,
+    "logs": _logs,
+    "hanab-live": _hanab_live,
+}

@@ -62,6 +62,10 @@ def game_view(game: Game, simulated: bool) -> Viewer:
     said[-1] += f"<p>{_ENDINGS[known.state.ending]}</p>"
     body = f'<div class="say">{_by_turn(said)}</div>'
     body += "".join(map(_by_turn, zip(*frames, strict=True))) + _KEY
+    if record.guessed:
+        body += (
+            "<p>The log does not give the order of an opening hand, so it is arbitrary here.</p>"
+        )
     eyes = menu("eyes", "See", ["every hand", *(f"as {name} did" for name in names)])
     title = f"Game {record.id}" + (f" ({LABEL.lower()})" if simulated else "")
     return Viewer(title, [slider("turn", "Turn", len(frames)), eyes], body, _CSS)

@@ -2,9 +2,10 @@
 
 import os
 import warnings
+from collections import Counter
 from pathlib import Path
 
-from hanabi_analysis._files import StrPath
+from hanabi_analysis._files import MANIFEST, StrPath
 from hanabi_analysis._simulated import EVERYWHERE
 from hanabi_analysis.errors import (
     DataUnavailableError,
@@ -12,11 +13,14 @@ from hanabi_analysis.errors import (
     HanabiAnalysisWarning,
     check_choice,
 )
-from hanabi_analysis.formats.text import ERROR
 from hanabi_analysis.study.demo import demo_study
 from hanabi_analysis.study.download import fetch
-from hanabi_analysis.study.server import ServerFiles
-from hanabi_analysis.study.source import open_source
+from hanabi_analysis.study.readers.authors import ExtractReader
+from hanabi_analysis.study.readers.base import Reader
+from hanabi_analysis.study.readers.exported import ExportReader, read_manifest
+from hanabi_analysis.study.readers.live import SUFFIXES, LiveReader
+from hanabi_analysis.study.readers.server import LOG_NAME, ServerReader
+from hanabi_analysis.study.readers.source import DEALS, Source, open_source
 from hanabi_analysis.study.study import Study
 
 
@@ -32,8 +36,9 @@ def load_study(
     Parameters
     ----------
     path
-        A folder of the server's logs or its parent, a zip of either, or one log. The default is
-        ``$HANABI_DATA``, else the public data, which is downloaded once and then cached.
+        A folder, a zip or one file: the server's logs, hanab.live games, the authors' two CSV
+        files, or an export of ours. The default is ``$HANABI_DATA``, else the public data, which is
+        downloaded once and then cached.
     snapshot
         ``"paper"`` keeps what was public when the paper was written; see `Study.snapshot`.
     strict
@@ -56,14 +61,35 @@ def load_study(
 
 def _read(path: Path, strict: bool) -> Study:
     with open_source(path) as source:
-        read = ServerFiles(source, strict)
-    if errors := [problem for problem in read.problems if problem.severity == ERROR]:
-        file, line, _, cause = errors[0]
-        counts = {"file": read.files_left_out, "games.csv row": len(errors) - read.files_left_out}
-        lost = " and ".join(f"{n:,} {what}{'s' * (n > 1)}" for what, n in counts.items() if n)
+        read = _reader(source, strict)
+    if read.left_out:
+        counts = Counter(what for what, _ in read.left_out)
+        lost = " and ".join(f"{n:,} {what}{'s' * (n > 1)}" for what, n in counts.items())
+        file, line, _, cause = read.left_out[0][1]
         message = f"Left out {lost}; see study.problems. The first: {FileError(file, line, cause)}"
         warnings.warn(message, HanabiAnalysisWarning, stacklevel=3)
-    return Study(read.games.values(), read.surveys, read.problems, read.simulated)
+    origin = (path if path.is_dir() else path.parent).resolve()
+    return Study(read.games.values(), read.surveys, read.problems, read.simulated, origin)
+
+
+def _reader(source: Source, strict: bool) -> Reader:
+    """Read the files as the first kind of study that they make up."""
+    listed = source.find(MANIFEST)
+    manifest = read_manifest(listed) if listed else {}
+    if manifest.get("format") in ("csv", "parquet"):
+        return ExportReader(source, manifest)
+    if any(LOG_NAME.fullmatch(file.name) for file in source.files):
+        return ServerReader(source, strict)
+    if source.find(DEALS):
+        raise FileError(source.path, None, f"is an export of ours, but lacks its {MANIFEST}")
+    if games := source.find("games.csv"):
+        return ExtractReader(games, source.find("participants.csv"), strict)
+    if set(source.ending_in(*SUFFIXES)) - {listed}:
+        return LiveReader(source, strict)
+    cause = "holds no game<ID>.log files, hanab.live games or games.csv"
+    if source.find("participants.csv"):
+        cause = "participants.csv needs its games.csv, which tells people from repeated surveys"
+    raise FileError(source.path, None, cause)
 
 
 def locate_or_warn(path: StrPath | None) -> Path | None:

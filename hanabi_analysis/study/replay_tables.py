@@ -115,6 +115,6 @@ def _cards(record: Record) -> list[tuple[object, ...]]:
     rows: list[tuple[object, ...]] = []
     for position, origin in drawn.items():
         card, (turn_left, fate) = record.deck[position], left.get(position, (None, "held"))
-        identity = (record.id, position, card.color, card.rank)
-        rows.append((*identity, *origin, turn_left, hints[position], fate))
+        face = (None, None) if position in record.guessed else (card.color, card.rank)
+        rows.append((record.id, position, *face, *origin, turn_left, hints[position], fate))
     return rows

@@ -12,6 +12,7 @@ from hanabi_analysis.game.record import ACTORS
 from hanabi_analysis.game.rules import ENDINGS
 from hanabi_analysis.study.codebook import AIS, QUESTIONS
 
+FORMAT_VERSION = 1  # of exports; raise it when a reader must treat these columns differently
 TIME = "datetime64[us, UTC]"
 FATES = ("played", "misplayed", "discarded", "held")
 RESPONSES = ("played", "misplayed", "discarded", "other")
@@ -57,7 +58,9 @@ def _levels(levels: Sequence[str]) -> pd.CategoricalDtype:
 _GAME = Column("game", "str", "The game's ID")
 _PERSON = Column("participant", "str", "The person, named by the ID of their first game")
 _AI = Column("ai", "category", "The AI in seat 0")
-_DECK = Column("deck", "category", "The seed of the deck")
+_DECK = Column(
+    "deck", "category", "The logged seed of the deck; `problems` says if it was not applied"
+)
 _IS_FIRST = Column("is_first", "bool", "Whether this is the person's first game")
 _SEAT = Column("seat", "int64", "The player's seat, from 0")
 _TURN = Column("turn", "int64", "The move's place in the game, from 1")
@@ -73,6 +76,7 @@ _ANSWERS = (
     *(Column(q.name, q.dtype, q.title) for q in QUESTIONS.values()),
 )
 
+TABLES_OF_MOVES = ("moves", "plays", "effects", "cards")
 AGREEMENT = Table(
     "a move, as `study.agreement(agent)` judges it",
     (
@@ -122,11 +126,12 @@ TABLES = {
             Column("time", TIME, "When the game's log was last written"),
             Column("players", "int64", "The number of players"),
             *_RESULT,
-            Column("turns", "int64", "The number of moves"),
-            Column("strikes", "int64", "The number of misplays"),
+            Column("turns", "Int64", "The number of moves"),
+            Column("strikes", "Int64", "The number of misplays"),
             Column(
                 "inherited_turns", "int64", "Moves taken over from the game that this one resumes"
             ),
+            Column("taken_over", "bool", "Whether someone took over the replay of another game"),
             Column("follows", "str", "The log's `Old GID`: an earlier game of the same person"),
             Column("seats_mixed", "bool", "Whether the log suggests that the seats were mixed up"),
         ),
@@ -186,7 +191,7 @@ TABLES = {
             _GAME,
             Column("position", "int64", "The card's place in the deck, from 0"),
             Column("card_color", _levels(COLORS), "Its colour"),
-            Column("card_rank", "int64", "Its rank"),
+            Column("card_rank", "Int64", "Its rank; both are NA if the log does not say"),
             Column("seat", "int64", "The seat that held it"),
             Column("turn_drawn", "int64", "The turn in which it was drawn; 0 for the deal"),
             Column("turn_left", "Int64", "The turn in which it was played or discarded"),

@@ -108,6 +108,8 @@ def _check_start(start: Position, players: int, rules: Rules, decks: object) -> 
         raise ArgumentError("a position has its own deck, so give either start or decks")
     if players != len(start.record.seats):
         raise ArgumentError(f"that game has {len(start.record.seats)} seats, not {players}")
+    if start.record.guessed:
+        raise ArgumentError("that game's log does not give the order of an opening hand")
     record = dataclasses.replace(start.record, rules=rules)
     try:
         record.trace(record.deal())

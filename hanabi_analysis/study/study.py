@@ -3,8 +3,8 @@
 import hashlib
 import html
 import math
+import warnings
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -14,20 +14,26 @@ from hanabi_analysis._files import StrPath
 from hanabi_analysis._simulated import mark
 from hanabi_analysis._viewer import Viewer
 from hanabi_analysis.agents.play import Agent, resolve
-from hanabi_analysis.errors import ArgumentError, check_choice, check_count
+from hanabi_analysis.errors import (
+    ArgumentError,
+    HanabiAnalysisWarning,
+    InsufficientDataError,
+    check_choice,
+    check_count,
+)
 from hanabi_analysis.formats.text import ERROR, Problem
 from hanabi_analysis.game.position import Position
-from hanabi_analysis.study import export, move_analysis, replay_tables, tables
+from hanabi_analysis.study import consent, export, move_analysis, replay_tables, tables
 from hanabi_analysis.study.contents import Answers, Game
 from hanabi_analysis.study.game_view import game_view
+from hanabi_analysis.study.needs import NEEDS, PAPER_CUTOFF
+from hanabi_analysis.study.readers.server import LOG_NAME
 from hanabi_analysis.study.schema import TABLES
-from hanabi_analysis.study.source import LOG_NAME
 
-PAPER_CUTOFF = datetime(2017, 3, 28, 12, tzinfo=UTC)
 # Digests of the public data's games and answers, so that it is known however its files were saved.
 _EDITIONS = {
-    "5396ce7460df0d7fc455cf84d50e3256": "all",
-    "7c0731c0ff6712a6201459e475651221": "paper",
+    "9a8337dc2845685f73eff2a64ec68413": "all",
+    "3fa2e530df73d809c009692915031956": "paper",
 }
 
 
@@ -44,8 +50,10 @@ class Study:
         surveys: Mapping[str, Answers],
         problems: Iterable[Problem] = (),
         simulated: bool = False,
+        origin: Path | None = None,
     ) -> None:
-        self.simulated = simulated
+        self._origin = origin
+        self.simulated: bool = simulated
         self._games = sorted(games, key=lambda game: math.inf if game.time is None else game.time)
         self._surveys = dict(surveys)
         self._problems = sorted(problems, key=lambda problem: (problem.file, problem.line or 0))
@@ -78,22 +86,22 @@ class Study:
     @cached_property
     def moves(self) -> pd.DataFrame:
         """One row a move, with the state before it."""
-        return self._marked(replay_tables.moves_table(self._games))
+        return self._marked(replay_tables.moves_table(self._replayable()))
 
     @cached_property
     def plays(self) -> pd.DataFrame:
         """One row a play, with the chance that it would fail."""
-        return self._marked(move_analysis.plays_table(self._games))
+        return self._marked(move_analysis.plays_table(self._replayable()))
 
     @cached_property
     def effects(self) -> pd.DataFrame:
         """One row a move, with what a hint told and led to, and what a lost card cost."""
-        return self._marked(move_analysis.effects_table(self._games))
+        return self._marked(move_analysis.effects_table(self._replayable()))
 
     @cached_property
     def cards(self) -> pd.DataFrame:
         """One row a card that was dealt or drawn, and what became of it."""
-        return self._marked(replay_tables.cards_table([game.record for game in self._games]))
+        return self._marked(replay_tables.cards_table([game.record for game in self._replayable()]))
 
     @cached_property
     def problems(self) -> pd.DataFrame:
@@ -116,10 +124,33 @@ class Study:
         Any other is asked to ``act``: once, or ``tries`` times where it uses its ``rng``.
         """
         check_count("tries", tries)
-        return self._marked(replay_tables.agreement_table(self._games, resolve(agent), tries))
+        return self._marked(
+            replay_tables.agreement_table(self._replayable(), resolve(agent), tries)
+        )
+
+    def require(self, *needs: str) -> None:
+        """Raise an error that says in a sentence what the study lacks, if it lacks one of these.
+
+        The needs are ``"moves"``, ``"scores"``, ``"people"``, ``"surveys"``, ``"two AIs"``,
+        ``"the study's AIs"``, ``"repeat games"``, ``"times"`` and ``"a snapshot"``. The report
+        shows that sentence in place of a section.
+        """
+        for need in needs:
+            check_choice("a need", need, tuple(NEEDS))
+            has, sentence = NEEDS[need]
+            if not has(self):
+                raise InsufficientDataError(sentence)
+
+    @property
+    def _has_moves(self) -> bool:
+        return all(game.record.deck for game in self._games)
+
+    def _replayable(self) -> list[Game]:
+        self.require("moves")
+        return self._games
 
     def _find(self, game: str) -> Game:
-        found = next((each for each in self._games if each.id == str(game).lower()), None)
+        found = next((each for each in self._replayable() if each.id == str(game).lower()), None)
         if found is None:
             raise ArgumentError(f"the study has no game {game!r}; see study.games.game")
         return found
@@ -127,15 +158,47 @@ class Study:
     def _marked(self, frame: pd.DataFrame) -> pd.DataFrame:
         return mark(frame, self.simulated)
 
-    def export(self, folder: StrPath, format: str = "csv") -> None:
+    def export(self, folder: StrPath, format: str = "csv", public: bool = False) -> None:
         """Write the study to ``folder``.
 
-        ``csv`` and ``parquet`` write each table; ``extract`` writes the authors' two CSV files,
-        and ``logs`` the server's. An earlier export there is replaced, and no other file is
-        touched.
+        The formats are ``csv``, ``parquet``, ``extract``, ``logs`` and ``hanab-live``.
+
+        With ``public``, everyone who did not answer ``publish yes`` is left out, with all their
+        games. Either way a warning says how many such people there are. An earlier export in
+        ``folder`` is replaced, and no other file is touched. docs/data.md describes the formats.
         """
         check_choice("format", format, tuple(export.WRITERS))
-        export.write(self, Path(folder), format)
+        if self._origin is not None and Path(folder).resolve() == self._origin:
+            raise ArgumentError(f"the study was loaded from {folder}; export it to another folder")
+        export.write(self._checked_for_consent(public), Path(folder), format)
+
+    def _checked_for_consent(self, public: bool) -> "Study":
+        held = consent.withheld(self._games, self._surveys)
+        if held.games or held.surveys:
+            message = f"Left out {held}" if public else f"This includes {held}"
+            advice = "" if public else " `export --public` leaves them out."
+            warnings.warn(
+                f"{message} without consent to publication.{advice}",
+                HanabiAnalysisWarning,
+                stacklevel=3,
+            )
+        if not public:
+            return self
+        games = [game for game in self._games if game.id not in held.games]
+        return self._subset(games, self._surveys.keys() - held.surveys, keep_errors=False)
+
+    def _subset(self, games: list[Game], surveys: set[str], keep_errors: bool) -> "Study":
+        """These games and surveys, and the problems of their files."""
+        kept = {"game": {game.id for game in games}, "survey": surveys}
+
+        def belongs(problem: Problem) -> bool:
+            match = LOG_NAME.fullmatch(problem.file.lower())
+            if problem.severity == ERROR or not match:
+                return keep_errors
+            return match[2] in kept[match[1]]
+
+        answers = {name: self._surveys[name] for name in surveys}
+        return Study(games, answers, filter(belongs, self._problems), self.simulated, self._origin)
 
     def snapshot(self, name: str) -> "Study":
         """The study as it stood at an earlier time.
@@ -145,29 +208,24 @@ class Study:
         """
         check_choice("snapshot", name, ("paper",))
         if undated := sum(game.time is None for game in self._games):
-            raise ArgumentError(
+            raise InsufficientDataError(
                 f"the paper's snapshot is cut by time, and {undated:,} games have none; "
                 "put the study's games.csv beside its log folder"
             )
         games = [game for game in self._games if (game.time or 0) < PAPER_CUTOFF.timestamp()]
         if not games:
-            raise ArgumentError(f"no game was finished before {PAPER_CUTOFF:%Y-%m-%d %H:%M} UTC")
+            raise InsufficientDataError(
+                f"no game was finished before {PAPER_CUTOFF:%Y-%m-%d %H:%M} UTC"
+            )
         first = {game.id for game in games if game.is_first}
-        surveys = {game: answers for game, answers in self._surveys.items() if game in first}
-        kept = {"game": {game.id for game in games}, "survey": first}
-
-        def belongs(problem: Problem) -> bool:
-            match = LOG_NAME.fullmatch(problem.file.lower())
-            return problem.severity == ERROR or not match or match[2] in kept[match[1]]
-
-        return Study(games, surveys, filter(belongs, self._problems), self.simulated)
+        return self._subset(games, first & self._surveys.keys(), keep_errors=True)
 
     @cached_property
     def edition(self) -> str | None:
         """``"all"`` for the public data, ``"paper"`` for its snapshot, None for any other study."""
         if self.simulated:
             return None
-        games = sorted((g.id, g.participant, g.ai, g.outcome.points, g.time) for g in self._games)
+        games = sorted(repr((g.participant, g.ai, g.outcome.points, g.time)) for g in self._games)
         surveys = sorted((game, sorted(found.items())) for game, found in self._surveys.items())
         return _EDITIONS.get(hashlib.sha256(repr((games, surveys)).encode()).hexdigest()[:32])
 
@@ -183,7 +241,7 @@ class Study:
             "Study": title.get(self.edition or "", other),
             "People": f"{games.participant.nunique():,}, with {len(self._surveys):,} surveys",
             "Games": f"{len(games):,}" + (f" ({by_ai})" if by_ai else ""),
-            "Moves": f"{games.turns.sum():,}",
+            "Moves": f"{games.turns.sum():,}" if self._has_moves else "none: there are no logs",
         }
         if games.time.notna().any():
             summary["Played"] = f"{games.time.min():%Y-%m-%d} to {games.time.max():%Y-%m-%d}"

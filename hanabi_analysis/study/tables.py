@@ -25,9 +25,10 @@ def games_table(games: Sequence[Game]) -> pd.DataFrame:
             None if game.time is None else datetime.fromtimestamp(game.time, UTC),
             len(game.record.seats),
             *_result(game),
-            len(game.record.moves),
+            len(game.record.moves) if game.record.deck else None,
             game.outcome.strikes,
             game.record.inherited,
+            game.record.original is not None,
             game.follows,
             game.seats_mixed,
         )
@@ -50,28 +51,47 @@ def participants_table(games: Sequence[Game], surveys: Mapping[str, Answers]) ->
         (person, count, *_treatment_and_result(first.get(person)), *_tidy(surveys.get(person, {})))
         for person, count in played.items()
     ]
-    return TABLES["participants"].from_rows(rows)
+    return _with_other_questions(TABLES["participants"].from_rows(rows), surveys)
 
 
 def surveys_table(games: Sequence[Game], surveys: Mapping[str, Answers]) -> pd.DataFrame:
     """One row a survey file."""
     by_id = {game.id: game for game in games}
     rows = []
-    for name, answers in surveys.items():
+    for name, answers in sorted(surveys.items()):
         game = by_id.get(name)
         person = (game.participant, game.is_first) if game else (None, False)
         rows.append((name, *person, *_treatment_and_result(game), *_tidy(answers)))
-    return TABLES["surveys"].from_rows(rows)
+    return _with_other_questions(TABLES["surveys"].from_rows(rows), surveys)
 
 
 def answers_table(surveys: Mapping[str, Answers]) -> pd.DataFrame:
     """One row an answer, as given."""
-    rows = [(game, *pair) for game, answers in surveys.items() for pair in sorted(answers.items())]
+    rows = [(game, *pair) for game in sorted(surveys) for pair in sorted(surveys[game].items())]
     return TABLES["answers"].from_rows(rows)
+
+
+def _with_other_questions(table: pd.DataFrame, surveys: Mapping[str, Answers]) -> pd.DataFrame:
+    """Add a column of text for each question that the codebook lacks."""
+    others = sorted(
+        {question for answers in surveys.values() for question in answers} - QUESTIONS.keys()
+    )
+    taken = {"simulated", *(c.name for t in ("participants", "surveys") for c in TABLES[t].columns)}
+    columns = {}
+    for question in others:
+        name = question
+        while name in taken or hasattr(pd.DataFrame, name):
+            name = f"survey_{name}"
+        taken.add(name)
+        answers = [surveys.get(game, {}).get(question) for game in table.iloc[:, 0]]
+        columns[name] = pd.array(answers, dtype="str")
+    return table.join(pd.DataFrame(columns, index=table.index)) if columns else table
 
 
 def _result(game: Game) -> tuple[object, ...]:
     points, _, ending = game.outcome
+    if ending is None:
+        return points, None, None, None
     if ending == UNFINISHED:
         return None, None, None, ending
     return points, 0 if ending == STRIKEOUT else points, ending == STRIKEOUT, ending

@@ -11,7 +11,7 @@ from hanabi_analysis.study import download
 from tests.logs import game_log
 
 FILES = {
-    "games.csv": b"id,ai,deck,score,time\n",
+    "games.csv": b"id,ai,deck,score,time,first\n",
     "log/gameaa.log": game_log().encode(),
     "participants.csv": b"id\n",
 }

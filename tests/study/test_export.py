@@ -1,5 +1,6 @@
 import csv
 import json
+import warnings
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ from tests.study.test_load import assert_same
 
 @pytest.fixture
 def small(tmp_path):
-    return ha.load_study(write_study(tmp_path / "study", surveyab="mood =1+1\n"))
+    return ha.load_study(write_study(tmp_path / "study", surveyab="mood =1+1\npublish yes\n"))
 
 
 def contents(folder):
@@ -43,15 +44,18 @@ def test_csv_holds_the_values_and_no_formula(small, tmp_path):
 def test_the_extract_says_what_it_cannot_hold(tmp_path):
     unfinished = "\n".join(game_log().splitlines()[:4])
     study = ha.load_study(write_study(tmp_path / "study", gamecut=unfinished))
-    with pytest.warns(ha.HanabiAnalysisWarning, match="1 games and 0 surveys lack"):
+    with pytest.warns(ha.HanabiAnalysisWarning) as caught:
         study.export(tmp_path / "out", "extract")
+    assert "1 games and 0 surveys lack" in str(caught[-1].message)
 
 
 @pytest.mark.parametrize("format", ["csv", "extract"])
 def test_an_export_never_overwrites_its_input(small, tmp_path, format):
     before = contents(tmp_path)
-    with pytest.raises(ha.HanabiAnalysisError, match=r"games\.csv: exists"):
+    with pytest.raises(ha.HanabiAnalysisError, match="was loaded from"):
         small.export(tmp_path / "study", format)
+    with pytest.raises(ha.HanabiAnalysisError, match=r"games\.csv: exists"):
+        ha.demo_study(2).export(tmp_path / "study", format)
     assert contents(tmp_path) == before
 
 
@@ -68,7 +72,7 @@ def test_an_export_replaces_only_its_own_kind(small, tmp_path):
 
 def test_a_full_disk_leaves_the_earlier_export_whole(small, tmp_path, monkeypatch):
     out = tmp_path / "out"
-    ha.load_study(tmp_path / "study/log/gameaa.log").export(out, "csv")
+    ha.demo_study(2).export(out, "csv")
     before, write = contents(out), Path.write_bytes
 
     def fill_up(path, content):
@@ -107,7 +111,8 @@ def test_simulated_logs_load_back_whole_and_stay_simulated(small, tmp_path, kind
         "self-play": lambda: ha.simulate([Odd(), "outer"], 5, rules="standard"),
         "resumed": lambda: ha.simulate(["full", "full"], 2, start=small.position("aa", 3)),
     }[kind]()
-    study.export(tmp_path / "out", "logs")
+    with warnings.catch_warnings(action="ignore"):  # a resumed game holds a person's moves
+        study.export(tmp_path / "out", "logs")
     back = ha.load_study(tmp_path / "out", strict=True)
     assert back.simulated
     assert_same(back, study, but=["problems", "surveys", "answers"])

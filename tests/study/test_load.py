@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hanabi_analysis as ha
+from hanabi_analysis.study.export import table_names
 from hanabi_analysis.study.schema import TABLES
 from tests.logs import game_log, score, write_study
 
@@ -18,7 +19,7 @@ LAST = len(LOG.splitlines())
 
 
 def assert_same(study, clean, but=()):
-    for name in TABLES.keys() - set(but):
+    for name in set(table_names(clean)) - set(but):
         pd.testing.assert_frame_equal(getattr(study, name), getattr(clean, name))
 
 
@@ -116,7 +117,7 @@ def edit(line, text):
     [
         ("", 1, "no 'Treatment:' line"),
         (edit(1, "Treatment: full"), 1, r"expected \('<ai>', <seed>\)"),
-        (edit(1, "Treatment: ('full', 8)"), 2, "seed 8"),
+        (edit(1, "Treatment: ('full', 8)"), 2, "seed 8 does not give.*prose does not"),
         (edit(2, ""), 1, "no deck line"),
         (edit(2, "[(1, 1), (0, 2)]"), 2, "2 cards, not 40"),
         (edit(2, "[(1, 1), (7, 2)]"), 2, "'7,2' in the deck line is not a card"),
@@ -183,8 +184,8 @@ def test_odd_answers_are_reported_and_never_guessed(tmp_path):
     person = study.participants.iloc[0]
     assert person[["like", "skill"]].isna().all()
     assert person.hanabiexp == "new"
-    assert study.problems.query("file == 'surveyaa.log'").line.tolist() == [2, 3, 4, 6]
-    assert "Fine, thanks" in study.answers.answer.tolist()
+    assert study.problems.query("file == 'surveyaa.log'").line.tolist() == [2, 3, 6]
+    assert person.mood == study.surveys.set_index("game").mood["aa"] == "Fine, thanks"
 
 
 @pytest.mark.parametrize(

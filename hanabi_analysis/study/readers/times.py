@@ -2,6 +2,7 @@
 
 import math
 import statistics
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -20,10 +21,11 @@ def from_extract(
     """
     by_key = defaultdict(list)
     follow_ups: dict[str | None, list[float]] = defaultdict(list)
+    earliest = {key: min(found) for key, found in times.items() if found}
     for game in games:
         key = GameKey(game.participant or "", game.ai or "", game.record.seed, game.outcome.points)
         by_key[key].append(game)
-        follow_ups[game.follows] += times.get(key, [])
+        follow_ups[game.follows] += [earliest[key]] if key in earliest else []
     for key, twins in by_key.items():
         free = sorted(times.get(key, []))
         if not free:
@@ -32,19 +34,17 @@ def from_extract(
             twins[0].time = free[0]
         else:
             next_time = {game.id: min(follow_ups[game.id], default=math.inf) for game in twins}
+            undated = len(twins)
             for game in sorted(twins, key=lambda game: next_time[game.id]):
-                earlier = [time for time in free if time <= next_time[game.id]]
+                earlier = bisect_right(free, next_time[game.id])
+                by_elimination = len(free) == undated == 1
                 message = "games.csv does not tell this game from another; "
-                if earlier and (next_time[game.id] < math.inf or _last_of(game, twins, free)):
-                    game.time = earlier[-1]
-                    free.remove(game.time)
+                if earlier and (next_time[game.id] < math.inf or by_elimination):
+                    game.time = free.pop(earlier - 1)
+                    undated -= 1
                     yield game, message + "its time comes from the order of the person's games"
                 else:
                     yield game, message + "no time"
-
-
-def _last_of(game: Game, twins: Sequence[Game], free: Sequence[float]) -> bool:
-    return len(free) == 1 and all(twin.time is not None for twin in twins if twin is not game)
 
 
 def from_files(games: Sequence[Game], modified: Mapping[str, float]) -> bool:

@@ -1,0 +1,171 @@
+"""The JSON of hanab.live, version 3.0.0, for games without a variant."""
+
+import json
+from typing import Any
+
+from hanabi_analysis.errors import FileError, IllegalMoveError
+from hanabi_analysis.formats.json_values import Value
+from hanabi_analysis.formats.text import printable, quote
+from hanabi_analysis.game.cards import CARDS, FULL_DECK, RANKS, Card, surplus
+from hanabi_analysis.game.moves import DISCARDS, HINTS, PLAY, PLAYS, Move
+from hanabi_analysis.game.record import Outcome, Record, Seat
+from hanabi_analysis.game.rules import EMPTY_HINTS, HAND_SIZE, STANDARD, UNFINISHED, State
+
+SUITS = ("red", "yellow", "green", "blue", "white")  # the site's purple is our white
+PLAY_TYPE, DISCARD_TYPE, SUIT_TYPE, RANK_TYPE, END_TYPE = range(5)
+SIMULATED = "simulated"  # our own key; the site passes over those that it does not know
+_CARDS = {(SUITS.index(card.color), card.rank): card for card in CARDS}
+_NO_VARIANT = {"variant": "no variant", "variantname": "no variant", "variantid": "0"}
+_HANDLED = {
+    *("startingplayer", "emptyclues", "deckplays"),
+    *("timed", "timebase", "timeperturn", "speedrun", "cardcycle"),
+    *("numplayers", "maxplayers", "tablename"),
+}
+
+
+class _FaultError(Exception):
+    """What is wrong, and the occurrence of which key to point at."""
+
+    def __init__(self, cause: str, key: str, occurrence: int = 0) -> None:
+        super().__init__(cause)
+        self.place = key, occurrence
+
+
+def read(value: Value, file: str, default_id: str) -> tuple[Record, Outcome]:
+    """Replay one game. Raises a `FileError` at the first fault."""
+    try:
+        game = _fields(value.data, "players")
+        options = _options(game)
+        players = _list(game, "players")
+        if len(players) not in HAND_SIZE or not all(isinstance(name, str) for name in players):
+            raise _FaultError("players must be 2 to 5 names", "players")
+        rules = EMPTY_HINTS if options.get("emptyclues") else STANDARD
+        state = State(_deck(game), len(players), rules)
+        state.seat = _integer(
+            {"startingplayer": 0} | options, "startingplayer", range(len(players))
+        )
+        _replay(_list(game, "actions"), state)
+    except _FaultError as fault:
+        raise FileError(file, value.line_of(*fault.place), str(fault)) from None
+    name = game.get("id")
+    record = Record(
+        printable(str(name)).lower() if name and isinstance(name, int | str) else default_id,
+        tuple(Seat(printable(player), None) for player in players),
+        rules,
+        state.deck,
+        None,
+        tuple(event.move for event in state.history),
+        bytes(event.seat for event in state.history),
+    )
+    return record, Outcome.of(state)
+
+
+def _fields(data: Any, key: str, occurrence: int = 0) -> dict[str, Any]:
+    if not isinstance(data, dict):
+        raise _FaultError(f"expected an object, found {quote(json.dumps(data))}", key, occurrence)
+    return {name.lower(): item for name, item in data.items() if item is not None}
+
+
+def _list(game: dict[str, Any], key: str) -> list[Any]:
+    if not isinstance(found := game.get(key), list):
+        raise _FaultError(f"has no list of {key}, so it is no hanab.live game", key)
+    return found
+
+
+def _integer(fields: dict[str, Any], key: str, allowed: range, *place: Any) -> int:
+    found = fields.get(key)
+    if type(found) is not int or found not in allowed:
+        cause = f"{key} must be {allowed[0]} to {allowed[-1]}, not {quote(json.dumps(found))}"
+        raise _FaultError(cause, *(place or (key,)))
+    return found
+
+
+def _options(game: dict[str, Any]) -> dict[str, Any]:
+    options = _fields(game.get("options", {}), "options")
+    for name, setting in game.get("options", {}).items():
+        if name.lower() in _NO_VARIANT:
+            if setting and str(setting).lower() != _NO_VARIANT[name.lower()]:
+                raise _FaultError(f"the variant {quote(str(setting))} is not supported", name)
+        elif setting and name.lower() not in _HANDLED:
+            raise _FaultError(f"the option {quote(name)} changes the rules, or is unknown", name)
+    return options
+
+
+def _deck(game: dict[str, Any]) -> list[Card]:
+    deck = []
+    for i, item in enumerate(_list(game, "deck")):
+        card = _fields(item, "suitIndex", i)
+        suit = _integer(card, "suitindex", range(len(SUITS)), "suitIndex", i)
+        deck.append(_CARDS[suit, _integer(card, "rank", range(1, 6), "suitIndex", i)])
+    if len(deck) != len(FULL_DECK):
+        raise _FaultError(f"the deck has {len(deck)} cards, not {len(FULL_DECK)}", "deck")
+    if extra := surplus(deck):
+        raise _FaultError(f"the deck has too many copies of {extra[0]}", "deck")
+    return deck
+
+
+def _replay(actions: list[Any], state: State) -> None:
+    for i, item in enumerate(actions):
+        action = _fields(item, "type", i)
+        try:
+            kind = _integer(action, "type", range(END_TYPE + 1))
+            if kind != END_TYPE:
+                state.apply(_move(kind, action, state))
+            elif i + 1 < len(actions):
+                raise IllegalMoveError("it ends the game, but more actions follow")
+        except (IllegalMoveError, _FaultError) as error:
+            raise _FaultError(f"action {i + 1}, by seat {state.seat}: {error}", "type", i) from None
+
+
+def _move(kind: int, action: dict[str, Any], state: State) -> Move:
+    if state.ending != UNFINISHED:
+        raise IllegalMoveError("the game is over")
+    if kind in (SUIT_TYPE, RANK_TYPE):
+        hints = HINTS[_integer(action, "target", range(state.players))]
+        if kind == SUIT_TYPE:
+            return hints[SUITS[_integer(action, "value", range(len(SUITS)))]]
+        return hints[_integer(action, "value", range(RANKS[0], RANKS[-1] + 1))]
+    position, hand = _integer(action, "target", range(len(FULL_DECK))), state.hands[state.seat]
+    if position in hand:
+        return (PLAYS if kind == PLAY_TYPE else DISCARDS)[hand.index(position)]
+    if kind == PLAY_TYPE and state.cards_left == 1 and position == len(FULL_DECK) - 1:
+        raise IllegalMoveError("playing the last card blind ('deckPlays') is not supported")
+    raise IllegalMoveError(f"card {position} is not in that hand")
+
+
+def write(record: Record, simulated: bool) -> bytes:
+    """The game as the site takes it. Raises `IllegalMoveError` if its rules forbid a move."""
+    if record.guessed:
+        raise IllegalMoveError("the order of an opening hand is unknown")
+    state = State(
+        record.deck, len(record.seats), EMPTY_HINTS if record.rules.empty_hints else STANDARD
+    )
+    state.seat = first = record.movers[0] if record.movers else 0
+    actions = []
+    for turn, (seat, move) in enumerate(zip(record.movers, record.moves, strict=True), 1):
+        if move.slot is not None:
+            kind = PLAY_TYPE if move.action == PLAY else DISCARD_TYPE
+            actions.append({"type": kind, "target": state.hands[seat][move.slot]})
+        elif move.target is not None:
+            named = (
+                (SUIT_TYPE, SUITS.index(move.color)) if move.color else (RANK_TYPE, move.rank or 0)
+            )
+            actions.append({"type": named[0], "target": move.target, "value": named[1]})
+        try:
+            if seat != state.seat:
+                raise IllegalMoveError("a player moves out of turn")
+            state.apply(move)
+        except IllegalMoveError as error:
+            raise IllegalMoveError(f"turn {turn}: {error}") from None
+    names = [seat.name for seat in record.seats]
+    extras = {"startingPlayer": first, "emptyClues": record.rules.empty_hints}
+    game = {  # with no "seed": the site would let that override the deck
+        "players": [
+            f"{name} {i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)
+        ],
+        "deck": [{"suitIndex": SUITS.index(card.color), "rank": card.rank} for card in record.deck],
+        "actions": actions,
+        "options": {"variant": "No Variant", **{key: v for key, v in extras.items() if v}},
+        **({SIMULATED: True} if simulated else {}),
+    }
+    return json.dumps(game).encode() + b"\n"

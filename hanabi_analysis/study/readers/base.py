@@ -1,0 +1,79 @@
+"""What every reader gathers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from hanabi_analysis._progress import progress
+from hanabi_analysis.errors import FileError
+from hanabi_analysis.formats.text import ERROR, WARNING, Problem, quote
+from hanabi_analysis.study.codebook import DECLINED, QUESTIONS
+from hanabi_analysis.study.contents import Answers, Game
+
+T = TypeVar("T")
+_MANY = 5000  # files or lines from which loading shows its progress
+_MAX_QUESTIONS = 200
+
+
+class Reader:
+    """With ``strict`` the first error is raised. Otherwise its file, row or game is left out."""
+
+    def __init__(self, strict: bool) -> None:
+        self.games: dict[str, Game] = {}
+        self.surveys: dict[str, Answers] = {}
+        self.problems: list[Problem] = []
+        self.simulated = False
+        self.left_out: list[tuple[str, Problem]] = []  # each with what it was: a file, a row, ...
+        self._strict = strict
+
+    def report(self, *problems: Problem, what: str = "row") -> None:
+        """Note problems. An error leaves out one ``what``."""
+        for problem in problems:
+            if problem.severity == ERROR:
+                if self._strict:
+                    raise FileError(problem.file, problem.line, problem.message)
+                self.left_out.append((what, problem))
+            self.problems.append(problem)
+
+    def warn(self, file: str, line: int | None, message: str) -> None:
+        """Note something odd that is kept."""
+        self.report(Problem(file, line, WARNING, message))
+
+    @contextmanager
+    def leaving_out(self, what: str) -> Iterator[None]:
+        """Turn a `FileError` in the context into a problem."""
+        try:
+            yield
+        except FileError as error:
+            self.report(Problem.of(error), what=what)
+
+    def each(self, items: Sequence[T], what: str, read: Callable[[T], None]) -> None:
+        """Read each item, leaving out those that fail."""
+        with progress("Loading", len(items), what, disable=len(items) < _MANY) as bar:
+            for item in items:
+                with self.leaving_out(what):
+                    read(item)
+                bar.update()
+
+    def add_survey(self, game: str, file: str, answers: dict[str, tuple[str, int]]) -> None:
+        """Keep a survey, given as each question's answer and its line."""
+        if len(answers) > _MAX_QUESTIONS:
+            raise FileError(
+                file, None, f"has more than {_MAX_QUESTIONS} questions, so it is no survey"
+            )
+        kept = self.surveys[game] = {}
+        for name, (text, line) in answers.items():
+            known = name in QUESTIONS and text.lower() in (*QUESTIONS[name].labels, DECLINED)
+            kept[name] = text.lower() if known else text
+            if known and kept[name] == DECLINED:
+                self.warn(file, line, f"declines to answer {name!r}; it counts as NA")
+            elif name in QUESTIONS and not known:
+                self.warn(
+                    file, line, f"{quote(text)} is no known answer to {name!r}; it counts as NA"
+                )
+        if set(answers) <= {"publish"}:
+            self.warn(
+                file,
+                answers["publish"][1] if answers else None,
+                "answers no question, consent aside",
+            )

@@ -1,0 +1,168 @@
+"""Our own ``csv`` and ``parquet`` exports. Any fault in one stops the load."""
+
+import io
+import json
+from collections import defaultdict
+from typing import Any
+
+import pandas as pd
+
+from hanabi_analysis.errors import FileError, IllegalMoveError
+from hanabi_analysis.formats import csv_rows, deals
+from hanabi_analysis.formats.text import Problem, quote
+from hanabi_analysis.game.moves import Move
+from hanabi_analysis.game.record import Outcome, Record, Seat
+from hanabi_analysis.study import tables
+from hanabi_analysis.study.contents import Game
+from hanabi_analysis.study.readers.base import Reader
+from hanabi_analysis.study.readers.source import DEALS, File, Source
+from hanabi_analysis.study.schema import FORMAT_VERSION, TABLES, TIME, Column
+
+Rows = dict[int, dict[str, Any]]  # by line
+_MOVE = ("action", "slot", "target", "hint_color", "hint_rank")
+
+
+def read_manifest(file: File) -> dict[str, Any]:
+    """The manifest's contents, if this version can read what it describes."""
+    try:
+        manifest = dict(json.loads("\n".join(file.lines())))
+        newer = manifest.get("format_version", FORMAT_VERSION) > FORMAT_VERSION
+    except (ValueError, TypeError, RecursionError):
+        raise FileError(file.name, None, "is not as hanabi-analysis wrote it") from None
+    if newer:
+        raise FileError(file.name, None, "is of a newer format; update hanabi-analysis to read it")
+    return manifest
+
+
+class ExportReader(Reader):
+    """Rebuilds games from their moves and surveys from their answers, and checks the rest."""
+
+    def __init__(self, source: Source, manifest: dict[str, Any]) -> None:
+        super().__init__(strict=True)
+        self._source, self._format = source, manifest["format"]
+        self.simulated = manifest.get("simulated") is True
+        self._deals, self._ids = deals.read(DEALS, self._file(DEALS).lines())
+        games, surveys = self._table("games"), self._table("surveys")
+        seats, moves = defaultdict(list), defaultdict(list)
+        for row in sorted(self._table("seats").values(), key=lambda row: row["seat"]):
+            seats[row["game"]].append(Seat(row["name"] or "", row["actor"]))
+        if any(deal.deck for deal in self._deals.values()):
+            for line, row in self._table("moves", "game", "turn", "seat", *_MOVE).items():
+                moves[row["game"]].append(
+                    (row["turn"], line, row["seat"], Move(*(row[key] for key in _MOVE)))
+                )
+        for line, row in games.items():
+            self._add(line, row, tuple(seats[row["game"]]), sorted(moves[row["game"]]))
+        self.surveys = {row["game"]: {} for row in surveys.values()}
+        for row in self._table("answers").values():
+            if row["game"] in self.surveys and row["question"] and row["answer"]:
+                self.surveys[row["game"]][row["question"]] = row["answer"]
+        self.problems = [Problem(**row) for row in self._table("problems").values()]
+        found = list(self.games.values())
+        self._compare("games", games, tables.games_table(found))
+        self._compare("surveys", surveys, tables.surveys_table(found, self.surveys))
+        self._compare(
+            "participants",
+            self._table("participants"),
+            tables.participants_table(found, self.surveys),
+        )
+
+    def _file(self, name: str) -> File:
+        if (file := self._source.find(name)) is None:
+            raise FileError(self._source.path, None, f"is an export of ours, but lacks its {name}")
+        return file
+
+    def _error(self, table: str, line: int, cause: str) -> FileError:
+        return FileError(f"{table}.{self._format}", line, cause)
+
+    def _table(self, name: str, *only: str) -> Rows:
+        file = self._file(f"{name}.{self._format}")
+        columns = [column for column in TABLES[name].columns if not only or column.name in only]
+        names = [column.name for column in columns]
+        if self._format == "csv":
+            cells = dict(csv_rows.rows(file.name, file.lines(), names))
+        else:
+            try:
+                frame = pd.read_parquet(io.BytesIO(file.read()), columns=names).astype("str")
+            except (ValueError, OSError):
+                raise FileError(file.name, None, "is not the Parquet file that we wrote") from None
+            cells = dict(enumerate(frame.fillna("").to_dict("records"), 1))  # type: ignore[arg-type]
+        rows: Rows = {line: {} for line in cells}
+        for column in columns:
+            values: dict[str, Any] = {}
+            for line, row in cells.items():
+                if (text := row[column.name]) not in values:
+                    try:
+                        values[text] = self._parse(text, column)
+                    except ValueError as error:
+                        raise self._error(name, line, str(error)) from None
+                rows[line][column.name] = values[text]
+        return rows
+
+    def _parse(self, text: str, column: Column) -> Any:
+        name, dtype = column.name, str(column.dtype)
+        if not text:
+            if dtype in ("int64", "bool") or name in ("game", "file", "severity", "message"):
+                raise ValueError(f"{name} is empty")
+            return None
+        if dtype.lower() == "int64" or name == "deck":
+            return csv_rows.whole_number(text, name)
+        if dtype == TIME:
+            time = pd.to_datetime(text, format="ISO8601", errors="coerce")
+            if pd.isna(time) or time.tzinfo is None:
+                raise ValueError(f"the time {quote(text)} is not in ISO 8601, with its zone")
+            return time.timestamp()
+        if dtype in ("bool", "boolean") or isinstance(column.dtype, pd.CategoricalDtype):
+            levels = {str(v).lower(): v for v in getattr(column.dtype, "categories", (True, False))}
+            if text.lower() not in levels:
+                raise ValueError(f"{name} is {quote(text)}, not one of {', '.join(levels)}")
+            return levels[text.lower()]
+        text = text.removeprefix("'") if self._format == "csv" else text
+        if name not in ("game", "participant", "follows"):
+            return text
+        if text.lower() not in self._ids:
+            raise ValueError(
+                f"the ID {quote(text)} is not one of this export's; was it turned into a number?"
+            )
+        return text.lower()
+
+    def _add(
+        self, line: int, row: dict[str, Any], seats: tuple[Seat, ...], moves: list[Any]
+    ) -> None:
+        name, deal = row["game"], self._deals.get(row["game"])
+        if name in self.games or deal is None:
+            raise self._error("games", line, f"{quote(name)} is there twice, or is no game")
+        if not 2 <= len(seats) == row["players"] <= 5:
+            raise self._error("games", line, f"seats has {len(seats)} players for this game")
+        if stray := [at for _, at, seat, _ in moves if seat >= len(seats)]:
+            raise self._error("moves", stray[0], "the game has no such seat")
+        movers, made = bytes(move[2] for move in moves), tuple(move[3] for move in moves)
+        record = Record(
+            name, seats, deal.rules, deal.deck, row["deck"], made, movers,
+            row["inherited_turns"], deal.original, deal.guessed,
+        )  # fmt: skip
+        outcome, trace = Outcome(row["score"] or 0, None, None), None
+        if deal.deck:
+            state = record.deal()
+            try:
+                trace = record.trace(state)
+            except IllegalMoveError as error:
+                raise self._error("moves", moves[len(state.history)][1], str(error)) from None
+            outcome = Outcome.of(state)
+        place = (
+            row[key] for key in ("participant", "follows", "game_number", "time", "seats_mixed")
+        )
+        self.games[name] = Game(record, outcome, *place, trace=trace)  # type: ignore[misc]
+
+    def _compare(self, table: str, stored: Rows, rebuilt: pd.DataFrame) -> None:
+        """An edit to a derived column would otherwise be lost without a word."""
+        key = str(rebuilt.columns[0])
+        expected = {row[key]: row for row in rebuilt.to_dict("records")}
+        for line, row in stored.items():
+            for name, value in row.items():
+                ours = expected.get(row[key], {}).get(name)
+                if name != "time" and value != (None if pd.isna(ours) else ours):
+                    cause = (
+                        f"{name} is {value!r}, but the games' moves and the answers give {ours!r}"
+                    )
+                    raise self._error(table, line, cause)
