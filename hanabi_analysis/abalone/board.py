@@ -1,0 +1,296 @@
+"""A position, with its rules."""
+
+import operator
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from hanabi_analysis._files import StrPath
+from hanabi_analysis.abalone import geometry, notation
+from hanabi_analysis.abalone.geometry import BLACK, EMPTY, GRID, OFF, SIDES, WHITE, Hex, place_of
+from hanabi_analysis.abalone.settings import MAX_DEPTH, RULES, whole
+from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_choice
+
+Cell = Sequence[int] | str
+
+# Black's cells and White's by their names on the standard board, and `lose_at`.
+LAYOUTS = {
+    "standard": (
+        "a1 a2 a3 a4 a5 b1 b2 b3 b4 b5 b6 c3 c4 c5",
+        "g5 g6 g7 h4 h5 h6 h7 h8 h9 i5 i6 i7 i8 i9",
+        8,
+    ),
+    "belgian_daisy": (
+        "a1 a2 b1 b2 b3 c2 c3 g7 g8 h7 h8 h9 i8 i9",
+        "a4 a5 b4 b5 b6 c5 c6 g4 g5 h4 h5 h6 i5 i6",
+        8,
+    ),
+    "german_daisy": (
+        "b1 b2 c1 c2 c3 d2 d3 f7 f8 g7 g8 g9 h8 h9",
+        "b5 b6 c5 c6 c7 d6 d7 f3 f4 g3 g4 g5 h4 h5",
+        8,
+    ),
+    "mini": ("a2 a3 a4 b3 b4 c4", "g6 h6 h7 i6 i7 i8", 2),
+}
+
+
+class MarbleError(ArgumentError):
+    """A marble cannot be placed. ``side`` and ``index`` say which, for a file's reader."""
+
+    side: int
+    index: int
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Board:
+    """The marbles, the side to move and the rules. Immutable and hashable.
+
+    ``black`` and ``white`` are cells, each ``(x, z)`` or a name such as ``"a1"``; or names in one
+    string. ``radius`` is 3 to 7. A side with ``lose_at`` marbles left has lost. A move shifts at
+    most ``max_group`` marbles, 1 to 4. A board knows no history: draws belong to a `Game`.
+
+    >>> board = Board("c2 c3", "c4 a1", radius=3, lose_at=1)
+    >>> print(board.play("c2c3"))
+      e . . .
+     d . . . .
+    c . . X X O
+     b . . . . 5
+      a O . . 4
+         1 2 3
+    Black (X) 2, White (O) 2; a side loses at 1. White to move.
+    """
+
+    _grid: bytes
+    to_move: str
+    radius: int
+    lose_at: int
+    max_group: int
+
+    def __init__(
+        self,
+        black: Iterable[Cell],
+        white: Iterable[Cell],
+        to_move: str = "black",
+        radius: int = 5,
+        lose_at: int = 8,
+        max_group: int = 3,
+    ) -> None:
+        check_choice("to_move", to_move, SIDES)
+        given = {"radius": radius, "lose_at": lose_at, "max_group": max_group}
+        rules = {name: whole(name, value, *RULES[name]) for name, value in given.items()}
+        grid = _fill_grid(black, white, rules["radius"])
+        if BLACK not in grid and WHITE not in grid:
+            raise ArgumentError("the board has no marbles")
+        if max(grid.count(BLACK), grid.count(WHITE)) <= lose_at:
+            raise ArgumentError(f"both sides have already lost at lose_at={lose_at}; lower it")
+        vars(self).update(_grid=grid, to_move=to_move, **rules)
+
+    @classmethod
+    def layout(
+        cls,
+        name: str = "standard",
+        *,
+        to_move: str = "black",
+        radius: int = 5,
+        lose_at: int | None = None,
+        max_group: int = 3,
+    ) -> "Board":
+        """``"standard"``, ``"belgian_daisy"``, ``"german_daisy"`` or ``"mini"``.
+
+        ``lose_at`` defaults to 8, and to 2 for ``mini``. A radius above 5 adds empty rings.
+
+        >>> len(Board.layout("belgian_daisy").moves())
+        52
+        """
+        check_choice("layout", name, tuple(LAYOUTS))
+        if whole("radius", radius, *RULES["radius"]) < 5:
+            raise ArgumentError(f"the layouts need a radius of 5 or more; for {radius}, list cells")
+        *sides, usual = LAYOUTS[name]
+        black, white = (map(Hex.named, names.split()) for names in sides)
+        return cls(black, white, to_move, radius, usual if lose_at is None else lose_at, max_group)
+
+    @classmethod
+    def load(
+        cls,
+        path: StrPath,
+        *,
+        to_move: str | None = None,
+        radius: int | None = None,
+        lose_at: int | None = None,
+        max_group: int | None = None,
+        black: bool | None = None,
+    ) -> "Board":
+        """Read a state file: ours, or Abalone-AI's ``{"true": [[x, z], ...], "false": [...]}``.
+
+        ``black`` says which of the two lists is Black's. An argument overrides the file. What
+        neither gives is as in the standard game, with ``lose_at`` told from the marble counts, and
+        a `HanabiAnalysisWarning` says what was taken. Raises a `FileError` with line and cause.
+        """
+        from hanabi_analysis.abalone import state_file
+
+        rules = {"radius": radius, "lose_at": lose_at, "max_group": max_group}
+        return state_file.read(path, {"black": black, "to_move": to_move, **rules})
+
+    def save(self, path: StrPath, *, black: bool = False, overwrite: bool = False) -> None:
+        """Write a state file, with Black's marbles under ``"true"`` if ``black`` is true."""
+        from hanabi_analysis.abalone import state_file
+
+        state_file.write(self, path, black, overwrite)
+
+    @property
+    def black(self) -> tuple[Hex, ...]:
+        """Black's cells, in reading order."""
+        return self._cells(BLACK)
+
+    @property
+    def white(self) -> tuple[Hex, ...]:
+        """White's cells, in reading order."""
+        return self._cells(WHITE)
+
+    @property
+    def winner(self) -> str | None:
+        """``"black"`` or ``"white"``, once the other is down to ``lose_at`` marbles."""
+        if self._grid.count(WHITE) <= self.lose_at:
+            return "black"
+        return "white" if self._grid.count(BLACK) <= self.lose_at else None
+
+    def moves(self) -> list[str]:
+        """The legal moves in Aba-Pro notation, sorted. A finished game has none.
+
+        Along the line a move names the rearmost marble and the cell it enters (``a1b2``); a
+        broadside names both ends and the cell that the first enters (``c3c5d4``).
+        """
+        return sorted(self._moves)
+
+    def play(self, move: str) -> "Board":
+        """The board after ``move``. Raises an `IllegalMoveError` that gives the cause.
+
+        Capitals are read too, and a broadside may begin with either end.
+
+        >>> board = Board.layout()
+        >>> board.play("c3c5d4") == board.play("C5C3D6")
+        True
+        """
+        from hanabi_analysis.abalone.kernels.position import make
+
+        position = self._position()
+        make(position, self._moves[self._spell(move)])
+        after = object.__new__(Board)  # a legal move needs none of the checks of __init__
+        vars(after).update(
+            {name: getattr(self, name) for name in RULES},
+            _grid=position["grid"].tobytes(),
+            _key=int(position["key"]),
+            to_move=SIDES[position["side"]],
+        )
+        return after
+
+    def perft(self, depth: int) -> int:
+        """How many sequences of ``depth`` moves start here. Repetition ends none of them.
+
+        >>> Board.layout().perft(3)
+        98912
+        """
+        from hanabi_analysis.abalone.kernels import jit, negamax
+
+        depth = whole("depth", depth, 0, MAX_DEPTH)
+        if depth == 0 or self.winner:
+            return int(depth == 0)
+        position, search = self._position(), negamax.new_search(limit=jit.NO_LIMIT)
+        negamax.perft(position, search, 1)  # compiles here, where an interrupt is seen
+        return jit.stoppable(lambda: negamax.perft(position, search, depth), search)
+
+    def __repr__(self) -> str:
+        black, white = (" ".join(c.name(self.radius) for c in self._cells(s)) for s in (0, 1))
+        rules = ", ".join(f"{name}={getattr(self, name)}" for name in RULES)
+        return f"Board({black!r}, {white!r}, {self.to_move!r}, {rules})"
+
+    def __str__(self) -> str:
+        from hanabi_analysis.abalone import drawing
+
+        return drawing.text(self)
+
+    def _repr_svg_(self) -> str:
+        from hanabi_analysis.abalone import drawing
+
+        return drawing.svg(self)
+
+    def _cells(self, side: int) -> tuple[Hex, ...]:
+        return tuple(c for c in geometry.cells(self.radius) if self._grid[place_of(c)] == side)
+
+    def _position(self) -> Any:
+        from hanabi_analysis.abalone.kernels.position import new_position
+
+        side = SIDES.index(self.to_move)
+        return new_position(self._grid, side, self.radius, self.lose_at, self.max_group)
+
+    @cached_property
+    def _key(self) -> int:
+        return int(self._position()["key"])
+
+    @cached_property
+    def _moves(self) -> dict[str, int]:
+        from hanabi_analysis.abalone.kernels.position import legal_moves
+
+        moves = [] if self.winner else legal_moves(self._position())
+        return {notation.write(move, self.radius): move for move in moves}
+
+    def _spell(self, move: str) -> str:
+        """A legal move as `moves` has it."""
+        if isinstance(move, str) and move in self._moves:
+            return move
+        try:
+            named = notation.read(move, self.radius)
+        except ValueError as error:
+            cause = str(error)
+        else:
+            if (spelled := "".join(cell.name(self.radius) for cell in named)) in self._moves:
+                return spelled
+            side = SIDES.index(self.to_move)
+            own, other = self._cells(side), self._cells(1 - side)
+            cause = notation.objection(named, own, other, self.radius, self.max_group)
+        cause = "the game is over" if self.winner else cause
+        raise IllegalMoveError(f"{self.to_move.title()} cannot play {move!r}: {cause}")
+
+
+def checked(board: object) -> Board:
+    """Raise an `ArgumentError` unless this is a board."""
+    if not isinstance(board, Board):
+        raise ArgumentError(f"expected a Board, such as Board.layout(), not {type(board).__name__}")
+    return board
+
+
+def _fill_grid(black: Iterable[Cell], white: Iterable[Cell], radius: int) -> bytes:
+    grid = bytearray([OFF] * GRID)
+    for place in map(place_of, geometry.cells(radius)):
+        grid[place] = EMPTY
+    for side, marbles in enumerate((black, white)):
+        listed = marbles.replace(",", " ").split() if isinstance(marbles, str) else marbles
+        if not isinstance(listed, Iterable):
+            raise ArgumentError(f"{SIDES[side]} must be a list of cells, not {marbles!r}")
+        for index, marble in enumerate(listed):
+            cell = _as_cell(marble, radius)
+            if cell is None:
+                cause = "is not a cell: give two whole numbers [x, z], or a name such as 'a1'"
+            elif cell.distance >= radius:
+                cause = f"is off a board of radius {radius}"
+            elif (other := grid[place_of(cell)]) != EMPTY:
+                cause = "is listed twice" if other == side else "overlaps one of Black's"
+            else:
+                grid[place_of(cell)] = side
+                continue
+            error = MarbleError(f"{SIDES[side].title()}'s marble {marble!r} {cause}")
+            error.side, error.index = side, index
+            raise error
+    return bytes(grid)
+
+
+def _as_cell(marble: Any, radius: int) -> Hex | None:
+    try:
+        if isinstance(marble, str):
+            return Hex.named(marble, radius)
+        if any(isinstance(number, bool) for number in marble):
+            return None
+        return Hex(*map(operator.index, marble))
+    except (TypeError, ValueError):
+        return None

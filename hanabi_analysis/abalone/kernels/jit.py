@@ -1,0 +1,81 @@
+"""Compiling the kernels, and running them so that they can be stopped."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from pathlib import Path
+from time import monotonic
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+Record = Any  # a NumPy record: fields are attributes in a kernel, and items in Python
+Array = Any
+NO_LIMIT = 2**62
+# For an argument that is a literal or a narrow integer: numba would compile the callee once more.
+int64 = cast(Callable[[int], int], np.int64)
+_Function = TypeVar("_Function", bound=Callable[..., Any])
+_Result = TypeVar("_Result")
+
+_FOLDER = Path(__file__).parent
+_SOURCES = [
+    *sorted(_FOLDER.glob("*.py")),
+    _FOLDER.parent / "geometry.py",
+    _FOLDER.parent / "settings.py",
+]
+_EDITION = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).hexdigest()[:8]
+
+
+def kernel(function: _Function) -> _Function:
+    """Compile on first use, and keep the result on disk.
+
+    A kernel may call itself, but not with a literal argument and not through another kernel: numba
+    crashes on loading either from its cache.
+    """
+    # numba misses a change to a helper in another file. It names its cache after the function.
+    function.__qualname__ += f"_{_EDITION}"
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy", "forceinline": True}
+    try:
+        return cast(_Function, numba.njit(cache=True, **options)(function))
+    except RuntimeError:  # no folder can be written to
+        return cast(_Function, numba.njit(**options)(function))
+
+
+def stoppable(job: Callable[[], _Result], budget: Record, seconds: float | None = None) -> _Result:
+    """Run ``job``, and set ``budget["limit"]`` to 0 after ``seconds`` or on an interrupt.
+
+    Compiled code sees neither clocks nor signals, so it runs in a thread while this one watches.
+    """
+    deadline = monotonic() + (threading.TIMEOUT_MAX if seconds is None else seconds)
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            running = pool.submit(job)
+            # On Windows a signal does not end a wait.
+            while not running.done() and (left := deadline - monotonic()) > 0:
+                wait([running], min(left, 0.1))
+        finally:
+            budget["limit"] = 0
+    return running.result()
+
+
+@contextmanager
+def on_compiling(notify: Callable[[], object]) -> Iterator[None]:
+    """Call ``notify`` once, if a kernel turns out not to be in the cache."""
+
+    class Listener(event.Listener):
+        notified = False
+
+        def on_start(self, _: object) -> None:
+            if not self.notified:
+                self.notified = True
+                notify()
+
+        def on_end(self, _: object) -> None:
+            """The end needs no notice."""
+
+    with event.install_listener("numba:compile", Listener()):
+        yield

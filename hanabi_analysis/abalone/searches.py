@@ -1,0 +1,231 @@
+"""Evaluating a board, and searching for its best move."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from numbers import Real
+from random import Random
+from time import perf_counter
+
+import numpy as np
+
+from hanabi_analysis.abalone import notation
+from hanabi_analysis.abalone.board import Board, checked
+from hanabi_analysis.abalone.kernels import mcts, negamax, scoring
+from hanabi_analysis.abalone.kernels.jit import NO_LIMIT, Record, stoppable
+from hanabi_analysis.abalone.kernels.position import MAX_MOVES
+from hanabi_analysis.abalone.settings import (
+    DEFAULT_DEPTH,
+    DEFAULT_PLAYOUTS,
+    EVALUATIONS,
+    EXACT_SEARCHES,
+    MAX_DEPTH,
+    ORDERINGS,
+    SEARCHES,
+    WIN,
+    whole,
+)
+from hanabi_analysis.errors import ArgumentError, check_choice
+
+_MAX_TABLE_BITS = 21  # 50 MB
+_MAX_TREE = 2**21  # 67 MB
+_BRIEF = 500_000  # nodes: over too soon to need a thread that watches for an interrupt
+
+
+@dataclass(frozen=True)
+class SearchResult:
+    """What a search found.
+
+    ``value`` is for the side to move. A forced win is worth 1,000,000 less the plies to it, and a
+    loss the negative of that; ``mcts`` gives its move's mean reward, from -1 to 1. ``line`` is the
+    expected play, beginning with ``move``. ``depth`` is the deepest search that was completed, or
+    the length of the line for ``mcts``. ``nodes`` counts every move that was made on the way.
+    ``seconds`` leaves out compilation; it is neither printed nor compared, as it alone varies.
+    """
+
+    move: str
+    value: float
+    line: tuple[str, ...]
+    depth: int
+    nodes: int
+    seconds: float = field(repr=False, compare=False)
+
+
+@dataclass(frozen=True)
+class Budget:
+    """The limits on a search. The first to be reached ends it."""
+
+    depth: int | None = None
+    seconds: float | None = None
+    nodes: int | None = None
+    playouts: int | None = None
+
+    def suited_to(self, algorithm: str) -> "Budget":
+        """This budget, or the default if it is empty. Refuses one that ``algorithm`` cannot use."""
+        check_choice("the search", algorithm, SEARCHES)
+        exact = algorithm in EXACT_SEARCHES
+        if self == Budget():
+            return Budget(depth=DEFAULT_DEPTH) if exact else Budget(playouts=DEFAULT_PLAYOUTS)
+        wrong, right = ("playouts", "depth") if exact else ("depth", "playouts")
+        if getattr(self, wrong) is not None:
+            raise ArgumentError(f"{algorithm} takes {right}, seconds or nodes, but not {wrong}")
+        for name, most in ("depth", MAX_DEPTH), ("nodes", None), ("playouts", None):
+            if getattr(self, name) is not None:
+                whole(name, getattr(self, name), 1, most)
+        seconds: object = self.seconds
+        if seconds is not None and not (
+            isinstance(seconds, Real) and 0 < float(seconds) < math.inf
+        ):
+            raise ArgumentError(f"seconds must be a positive number, not {seconds!r}")
+        return self
+
+
+def evaluate(board: Board, evaluation: str = "original") -> dict[str, float]:
+    """An evaluation's terms for the side to move, and their sum as ``value``.
+
+    ``"original"`` is Abalone-AI's. ``h1`` is the opponent's mean distance from the centre less
+    one's own; ``h2`` the opponent's connected groups less one's own, counted only if ``|h1| > 2``;
+    ``h3`` 100 times the lead in marbles, counted only if ``|h1| < 1.8``.
+
+    ``"balanced"`` always counts its ``marbles``, ``center``, ``edge`` and ``pairs``.
+    Neither looks at whether the game is over.
+
+    >>> evaluate(Board("e5 e6", "c3 a1 e4", lose_at=0))
+    {'h1': 1.8333333333333333, 'h2': 0.0, 'h3': 0.0, 'value': 1.8333333333333333}
+    """
+    check_choice("evaluation", evaluation, EVALUATIONS)
+    position = checked(board)._position()
+    terms: Iterable[tuple[str, float]]
+    if evaluation == "original":
+        terms = zip(("h1", "h2", "h3"), scoring.original_terms(position), strict=True)
+    else:
+        names = ("marbles", "center", "edge", "pairs")
+        terms = zip(names, scoring.balanced_terms(position), strict=True)
+    value = scoring.score(position, EVALUATIONS.index(evaluation))
+    return {name: term + 0.0 for name, term in (*terms, ("value", value))}  # never -0.0
+
+
+def search(
+    board: Board,
+    algorithm: str = "pvs_tt",
+    *,
+    depth: int | None = None,
+    seconds: float | None = None,
+    nodes: int | None = None,
+    playouts: int | None = None,
+    evaluation: str = "original",
+    ordering: str = "full",
+    avoid: Iterable[Board] = (),
+    seed: int = 0,
+) -> SearchResult:
+    """Find the best move. Without ``seconds``, the same call always gives the same result.
+
+    ``minimax``, ``alphabeta``, ``alphabeta_tt``, ``pvs`` and ``pvs_tt`` give one value at equal
+    ``depth`` (default 4). Given ``seconds`` or ``nodes``, they go a ply deeper at a time and
+    return the last depth that they completed; depth 1 is always completed. Those with a table
+    always deepen in this way. ``mcts`` takes ``playouts`` (default 2,000) in place of a depth,
+    draws them from ``seed``, and uses no ``evaluation``.
+
+    ``ordering`` is ``"none"``; ``"pushes"``, for pushes and then longer lines first; or ``"full"``,
+    which also favours ejections, moves toward the centre, and the last move to cause a cutoff.
+    The move leads to no board in ``avoid``, unless every move does.
+
+    Memory stays under 70 MB, and Ctrl-C raises `KeyboardInterrupt` at once. A board without moves
+    raises an `ArgumentError`.
+
+    >>> search(Board("c3 c4", "c5 a1", radius=3, lose_at=1), "alphabeta", depth=1)
+    SearchResult(move='c3c4', value=999999.0, line=('c3c4',), depth=1, nodes=15)
+    """
+    budget = Budget(depth, seconds, nodes, playouts).suited_to(algorithm)
+    check_choice("evaluation", evaluation, EVALUATIONS)
+    check_choice("ordering", ordering, ORDERINGS)
+    seed = whole("seed", seed, 0)
+    if not checked(board)._moves:
+        cause = f"{board.winner} has won" if board.winner else f"{board.to_move} cannot move"
+        raise ArgumentError(f"there is no move to find: {cause}")
+    if not isinstance(avoid, Iterable):
+        raise ArgumentError("avoid must be a list of boards, such as game.boards")
+    avoided = np.array([checked(other)._key for other in avoid], np.int64)
+
+    prunes, scouts, remembers = EXACT_SEARCHES.get(algorithm, (False, False, False))
+    state = negamax.new_search(
+        prunes=prunes,
+        scouts=scouts,
+        remembers=remembers,
+        ordering=ORDERINGS.index(ordering),
+        evaluation=EVALUATIONS.index(evaluation),
+    )
+    position = board._position()
+    negamax.list_root_moves(position, state, avoided)
+    if algorithm == "mcts":
+        return _sample(position, state["moves"][0, : state["root_moves"]], budget, seed)
+    return _deepen(position, state, budget)
+
+
+def _run(job: Callable[[], object], counter: Record, budget: Budget, expected_nodes: int) -> float:
+    """Run ``job`` within the budget's time, and return the seconds that it took."""
+    started = perf_counter()
+    if budget.seconds is None and expected_nodes <= _BRIEF:
+        job()
+    else:
+        stoppable(job, counter, budget.seconds)
+    return perf_counter() - started
+
+
+def _deepen(position: Record, state: Record, budget: Budget) -> SearchResult:
+    last, limit = int(budget.depth or MAX_DEPTH), min(budget.nodes or NO_LIMIT, NO_LIMIT)
+    count = int(state["root_moves"])
+    # A small search is quicker with a small table, which it need not clear or fetch from afar.
+    bits = min(int(limit).bit_length(), 4 * last, _MAX_TABLE_BITS) if state["remembers"] else 0
+    table = np.zeros(2**bits, negamax.ENTRY)
+    completed: list[tuple[int, float, list[int]]] = []
+
+    def complete(depth: int) -> None:
+        value = negamax.negamax(position, state, table, depth, 0, -math.inf, math.inf)
+        if not state["cut_short"]:
+            completed.append((depth, value, state["lines"][0, : state["line_lengths"][0]].tolist()))
+
+    def iterate() -> None:
+        for depth in range(2, last + 1):
+            _, value, line = completed[-1]
+            if state["cut_short"] or (budget.depth is None and abs(value) >= WIN - MAX_DEPTH):
+                return
+            moves = state["moves"][0, :count]
+            moves[:] = [line[0], *moves[moves != line[0]]]
+            complete(depth)
+
+    complete(1)  # with a limit of 0 this does nothing but compile, off the clock
+    state["limit"], state["cut_short"] = NO_LIMIT, False
+    spent, job = 0.0, lambda: complete(last)
+    if state["remembers"] or budget != Budget(depth=budget.depth):
+        spent, job = _run(lambda: complete(1), state, Budget(), count), iterate
+    state["limit"] = limit
+    spent += _run(job, state, budget, min(limit, max(count, 70) ** last))
+    depth, value, line = completed[-1]
+    return _result(position, line, value, depth, state["nodes"], spent)
+
+
+def _sample(position: Record, root_moves: Record, budget: Budget, seed: int) -> SearchResult:
+    playouts = int(min(budget.playouts or NO_LIMIT, NO_LIMIT))
+    limit = int(min(budget.nodes or NO_LIMIT, NO_LIMIT))
+    tree = np.empty(min(MAX_MOVES + 100 * min(playouts, limit), _MAX_TREE), mcts.NODE)
+    growth = np.zeros(1, mcts.GROWTH)[0]
+    growth["random"] = Random(seed).getrandbits(64)
+    mcts.plant(position, growth, tree, root_moves)
+    growth["limit"] = limit
+    mcts.grow(position, growth, tree, 1)  # compiles, and makes sure of a move
+    expected = min(limit, 100 * playouts)
+    spent = _run(lambda: mcts.grow(position, growth, tree, playouts), growth, budget, expected)
+
+    path = [tree[0]]
+    while (children := tree[path[-1]["first_child"] :][: path[-1]["children"]])["visits"].any():
+        path.append(children[np.lexsort((children["reward"], children["visits"]))[-1]])
+    line, value = [int(node["move"]) for node in path[1:]], path[1]["reward"] / path[1]["visits"]
+    return _result(position, line, value, len(line), growth["nodes"], spent)
+
+
+def _result(
+    position: Record, moves: list[int], value: float, depth: int, nodes: int, seconds: float
+) -> SearchResult:
+    line = tuple(notation.write(move, int(position["radius"])) for move in moves)
+    return SearchResult(line[0], float(value) + 0.0, line, depth, int(nodes), seconds)

@@ -1,0 +1,133 @@
+"""State files: Abalone-AI's two lists of cells, and our further keys."""
+
+import json
+import os
+import re
+import warnings
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from hanabi_analysis._files import StrPath, os_errors, write_files
+from hanabi_analysis.abalone.board import Board, MarbleError
+from hanabi_analysis.abalone.geometry import SIDES
+from hanabi_analysis.abalone.settings import RULES, whole
+from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisWarning, check_choice
+from hanabi_analysis.formats.text import decode_lines, quote
+
+VERSION = 1
+_LISTS = ("false", "true")  # Black's and White's, unless "black" is true
+_DEFAULTS = {"black": False, "to_move": "black", "radius": 5, "max_group": 3}
+_KEYS = ("version", *_LISTS, *_DEFAULTS, "lose_at")
+_TOKEN = re.compile(r'"(?:\\.|[^"\\])*"|[\[\]{}]|[^\s"\[\]{},:]+')
+
+
+def usual_lose_at(black: int, white: int) -> int:
+    """``lose_at`` for marble counts that fit only the standard game, or only the mini game."""
+    for start, lose_at in (14, 8), (6, 2):
+        if lose_at <= min(black, white) and lose_at < max(black, white) <= start:
+            return lose_at
+    raise ArgumentError(f"cannot tell lose_at from {black} and {white} marbles; give lose_at")
+
+
+def read(path: StrPath, given: Mapping[str, Any]) -> Board:
+    """The board in a file. Settings in ``given`` that are not None override the file's."""
+    given = {name: value for name, value in given.items() if value is not None}
+    for name, value in given.items():
+        _check_setting(name, value)
+    state, lines = _parse(path)
+    stated = {**state, **given}
+    assumed = {name: value for name, value in _DEFAULTS.items() if name not in stated}
+    settings = {**assumed, **stated}
+    keys = _LISTS[::-1] if settings["black"] else _LISTS
+    black, white = (state[key] for key in keys)
+    try:
+        # The marbles first: a fault among them would also spoil their counts.
+        Board(black, white, radius=settings["radius"], lose_at=0)
+        if "lose_at" not in settings:
+            settings["lose_at"] = assumed["lose_at"] = usual_lose_at(len(black), len(white))
+        board = Board(black, white, **{name: settings[name] for name in ("to_move", *RULES)})
+    except MarbleError as error:
+        raise FileError(path, lines[keys[error.side]][error.index + 1], str(error)) from None
+    except ArgumentError as error:
+        raise FileError(path, None, str(error)) from None
+    notes = [f"ignored the key {quote(key)}" for key in state if key not in _KEYS]
+    if assumed:
+        taken = ", ".join(f"{name}={json.dumps(value)}" for name, value in assumed.items())
+        notes.append(f"took {taken}, which the file does not give")
+    if notes:
+        warnings.warn(f"{path}: {'; '.join(notes)}", HanabiAnalysisWarning, stacklevel=3)
+    return board
+
+
+def write(board: Board, path: StrPath, black: bool, overwrite: bool) -> None:
+    """Write a board with all its settings, a key a line."""
+    _check_setting("black", black)
+    target = Path(path).expanduser()
+    if not overwrite and os.path.lexists(target):
+        raise FileError(path, None, "exists; choose another name, or ask to overwrite it")
+    if target.is_dir():
+        raise FileError(path, None, "is a folder")
+    lists = zip(_LISTS[::-1] if black else _LISTS, (board.black, board.white), strict=True)
+    state: dict[str, object] = {"version": VERSION, **dict(lists), "black": black}
+    state |= {name: getattr(board, name) for name in ("to_move", *RULES)}
+    body = ",\n".join(f' "{key}": {json.dumps(value)}' for key, value in state.items())
+    write_files({target: f"{{\n{body}\n}}\n".encode()})
+
+
+def _check_setting(name: str, value: object) -> None:
+    if name in RULES:
+        whole(name, value, *RULES[name])
+    elif name == "to_move":
+        check_choice(name, value, SIDES)
+    elif name == "black" and not isinstance(value, bool):
+        raise ArgumentError(f"black must be true or false, without quotes, not {value!r}")
+    elif name == "version" and value != VERSION:
+        raise ArgumentError(f"has format version {value!r}, and this program reads only {VERSION}")
+    elif name in _LISTS and not isinstance(value, list):
+        raise ArgumentError(f'"{name}" must be a list of cells [x, z]')
+
+
+def _parse(path: StrPath) -> tuple[dict[str, Any], dict[str, list[int]]]:
+    """A file's keys and values, checked one by one, and their lines."""
+    with os_errors(path, "read"):
+        text = "\n".join(decode_lines(Path(path).expanduser().read_bytes(), str(path)))
+    try:
+        state = json.loads(text)
+    except json.JSONDecodeError as error:
+        cause = f"is not valid JSON: {error.msg} (column {error.colno})"
+        raise FileError(path, error.lineno, cause if text.strip() else "is empty") from None
+    except (ValueError, RecursionError):
+        raise FileError(path, None, "is nested too deeply, or holds too long a number") from None
+    if not isinstance(state, dict):
+        raise FileError(path, None, 'is not a state file: expected {"true": [...], "false": [...]}')
+    lines = _lines(text, path)
+    for key in sorted(state, key=lambda key: key != "version"):
+        try:
+            _check_setting(key, state[key])
+        except ArgumentError as error:
+            raise FileError(path, lines[key][0], str(error)) from None
+    for key in _LISTS:
+        if key not in state:
+            raise FileError(path, None, f'is not a state file: it has no list "{key}"')
+    return state, lines
+
+
+def _lines(text: str, path: StrPath) -> dict[str, list[int]]:
+    """For each key of a valid JSON object, its line and then those of its value's items."""
+    lines: dict[str, list[int]] = {}
+    depth, line, seen, key, at_key = 0, 1, 0, "", True
+    for token in _TOKEN.finditer(text):
+        if token[0] in ("]", "}"):
+            depth -= 1
+            continue
+        line, seen = line + text.count("\n", seen, token.start()), token.start()
+        if depth == 1 and at_key:
+            if (key := json.loads(token[0])) in lines:
+                raise FileError(path, line, f"has the key {quote(key)} twice")
+            lines[key] = [line]
+        elif depth == 2:
+            lines[key].append(line)
+        at_key ^= depth == 1
+        depth += token[0] in ("[", "{")
+    return lines
