@@ -7,6 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis._files import bundled
+from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.abalone.board import Board, checked
 from hanabi_analysis.abalone.geometry import Hex, symmetries
 from hanabi_analysis.errors import ArgumentError
@@ -22,7 +23,7 @@ def state_count(board: Board, *, up_to_symmetry: bool = False) -> int:
 
     >>> lone = Board("a1", "e5", radius=3, lose_at=0)
     >>> state_count(lone), state_count(lone, up_to_symmetry=True)
-    (342, 39)
+    (342, 35)
     """
     group = symmetries(checked(board).radius)[: None if up_to_symmetry else 1]
     black, white, fewest = len(board.black), len(board.white), board.lose_at + 1
@@ -51,11 +52,12 @@ def _cycle_lengths(image: dict[Hex, Hex]) -> Iterator[int]:
             yield length
 
 
-def tree_size(moves: pd.DataFrame) -> "pd.Series[float]":
+@keeps_mark
+def tree_size(moves: pd.DataFrame, by: str | None = None) -> pd.DataFrame:
     """A game's branching factor, length and tree size, estimated from whole games.
 
     ``moves`` has a row for each move, with its ``game`` and the number of ``legal_moves`` that it
-    was chosen from, as `self_play` gives them. Returns:
+    was chosen from, as `self_play` gives them. Returns one row, or one for each value of ``by``:
 
     - ``games``;
     - ``branching`` and ``branching_sd``, over all moves;
@@ -65,33 +67,42 @@ def tree_size(moves: pd.DataFrame) -> "pd.Series[float]":
     - ``log10_product``, the mean log10 of the product of a game's ``legal_moves``.
 
     >>> moves = pd.DataFrame({"game": [1, 1, 2, 2], "legal_moves": [10, 10, 5, 15]})
-    >>> tree_size(moves)[["branching", "plies", "log10_tree"]].tolist()
-    [10.0, 2.0, 2.0]
+    >>> tree_size(moves)[["games", "branching", "plies", "log10_tree"]]
+       games  branching  plies  log10_tree
+    0      2       10.0    2.0         2.0
     """
-    check_columns(moves, "game", "legal_moves")
+    keys = ["game"] if by is None else ["game", by]
+    check_columns(moves, *keys, "legal_moves")
     legal = pd.to_numeric(moves["legal_moves"], errors="coerce").astype(float)
-    if not (legal >= 1).all() or moves["game"].isna().any():
-        raise ArgumentError("every move needs a game, and a number of legal_moves of 1 or more")
-    by_game = legal.groupby(moves["game"], observed=True)
-    plies, options = by_game.size().to_numpy(), by_game.sum().to_numpy()
+    if not (legal >= 1).all() or moves[keys].isna().to_numpy().any():
+        raise ArgumentError(f"every move needs its {', '.join(keys)}, and 1 or more legal_moves")
+    moves = moves.assign(legal_moves=legal)
+    if by is None:
+        return pd.DataFrame([_summary(moves)])
+    groups = moves.groupby(by, sort=False, observed=True)
+    return pd.DataFrame([{by: value, **_summary(rows)} for value, rows in groups])
+
+
+def _summary(moves: pd.DataFrame) -> dict[str, float]:
+    legal, by_game = moves["legal_moves"], moves.groupby("game", observed=True)["legal_moves"]
+    plies, options = by_game.size(), by_game.sum()
     games = len(plies)
     estimate, margin = plies.mean() * np.log10(legal.mean()), np.nan
     if games > 1:
         other_plies, other_options = plies.sum() - plies, options.sum() - options
         without_each = other_plies / (games - 1) * np.log10(other_options / other_plies)
-        margin = stats.t.isf(0.025, games - 1) * np.sqrt((games - 1) * without_each.var())
-    summary = {
+        margin = stats.t.isf(0.025, games - 1) * np.sqrt((games - 1) * np.var(without_each))
+    return {
         "games": games,
         "branching": legal.mean(),
         "branching_sd": legal.std(),
         "plies": plies.mean(),
-        "plies_sd": by_game.size().std(),
+        "plies_sd": plies.std(),
         "log10_tree": estimate,
         "lower": estimate - margin,
         "upper": estimate + margin,
         "log10_product": np.log10(legal).sum() / games,
     }
-    return pd.Series(summary, dtype=float)
 
 
 def quoted_complexity() -> pd.DataFrame:

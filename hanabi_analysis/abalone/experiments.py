@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from hanabi_analysis._simulated import keeps_mark, mark
 from hanabi_analysis.abalone.board import Board
 from hanabi_analysis.abalone.complexity import check_columns
 from hanabi_analysis.abalone.players import Player, as_player, play
@@ -36,8 +37,8 @@ def self_play(
 
     >>> self_play("random", Board.layout(), games=1, max_plies=2)
        game  ply  move  legal_moves     ending
-    0     1    1  c3d3           44  ply_limit
-    1     1    2  g5f4           44  ply_limit
+    0     1    1  c3c2           44  ply_limit
+    1     1    2  i6h6           44  ply_limit
     """
     rows: list[tuple[int, int, str, int, str]] = []
     for number, own_seed in enumerate(_seeds("games", games, seed), 1):
@@ -46,7 +47,7 @@ def self_play(
         )
         turns, ending = enumerate(zip(game.moves, game.boards, strict=False), 1), game.ending
         rows += [(number, ply, move, len(before._moves), ending) for ply, (move, before) in turns]
-    return pd.DataFrame(rows, columns=["game", "ply", "move", "legal_moves", "ending"])
+    return mark(pd.DataFrame(rows, columns=["game", "ply", "move", "legal_moves", "ending"]))
 
 
 def tournament(
@@ -82,9 +83,10 @@ def tournament(
             score = _BLACKS_SCORE[game.winner]
             rows.append((opening, black, white, score, game.ending, len(game.moves), own_seed))
     columns = ["opening", "black", "white", "score", "ending", "plies", "seed"]
-    return pd.DataFrame(rows, columns=columns)
+    return mark(pd.DataFrame(rows, columns=columns))
 
 
+@keeps_mark
 def standings(games: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
     """Each player's results in a `tournament`, best first; or only those ``against`` one player.
 

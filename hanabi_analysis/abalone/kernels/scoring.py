@@ -6,7 +6,7 @@ from hanabi_analysis.abalone.kernels.position import DISTANCE, at
 
 MARBLE = 100.0
 # Beside MARBLE; chosen by matches at depth 3, on other openings than those of the benchmark.
-STEP_FROM_CENTER, ON_EDGE, PAIR = -4.0, -4.0, 2.0
+STEP_FROM_CENTER, ON_EDGE, PAIR = -8.0, -4.0, 2.0
 
 
 @kernel
