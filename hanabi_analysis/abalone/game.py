@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from hanabi_analysis._files import StrPath
 from hanabi_analysis.abalone import drawing
 from hanabi_analysis.abalone.board import Board, checked
 from hanabi_analysis.abalone.settings import whole
@@ -80,10 +79,6 @@ class Game:
         self._boards.append(self.board.play(move))
         self._moves.append(move)
         self._seen[self.board] += 1
-
-    def save_html(self, path: StrPath) -> None:
-        """Write the view as one HTML file that needs nothing else."""
-        drawing.view(self.boards, self.moves, str(self)).save(path)
 
     def __str__(self) -> str:
         outcome = f"{self.winner.title()} won" if self.winner else _OUTCOMES[self.ending]

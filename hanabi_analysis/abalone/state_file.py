@@ -83,7 +83,7 @@ def _check_setting(name: str, value: object) -> None:
     elif name == "black" and not isinstance(value, bool):
         raise ArgumentError(f"black must be true or false, without quotes, not {value!r}")
     elif name == "version" and value != VERSION:
-        raise ArgumentError(f"has format version {value!r}, and this program reads only {VERSION}")
+        raise ArgumentError(f"has format version {value!r}, and only the number {VERSION} is known")
     elif name in _LISTS and not isinstance(value, list):
         raise ArgumentError(f'"{name}" must be a list of cells [x, z]')
 
@@ -93,7 +93,7 @@ def _parse(path: StrPath) -> tuple[dict[str, Any], dict[str, list[int]]]:
     with os_errors(path, "read"):
         text = "\n".join(decode_lines(Path(path).expanduser().read_bytes(), str(path)))
     try:
-        state = json.loads(text)
+        state = json.loads(text, parse_float=_number)
     except json.JSONDecodeError as error:
         cause = f"is not valid JSON: {error.msg} (column {error.colno})"
         raise FileError(path, error.lineno, cause if text.strip() else "is empty") from None
@@ -111,6 +111,11 @@ def _parse(path: StrPath) -> tuple[dict[str, Any], dict[str, list[int]]]:
         if key not in state:
             raise FileError(path, None, f'is not a state file: it has no list "{key}"')
     return state, lines
+
+
+def _number(text: str) -> float:
+    """JSON does not tell 5.0 from 5, and some programs write the first."""
+    return int(value) if (value := float(text)).is_integer() else value
 
 
 def _lines(text: str, path: StrPath) -> dict[str, list[int]]:

@@ -58,10 +58,9 @@ def test_bad_players_are_refused_before_the_game():
         Engine("mcts", depth=3)
 
 
-def test_the_view_steps_through_a_game(page, tmp_path):
+def test_the_view_steps_through_a_game(page):
     game = Game(Board("c2 c3", "c4 a1", radius=3, lose_at=1), "c2c3 a1a2 c3c4")
-    game.save_html(tmp_path / "game.html")
-    page.goto((tmp_path / "game.html").as_uri())
+    page.set_content(game._repr_html_())
 
     def shown():
         [caption] = page.locator("p:visible").all_inner_texts()

@@ -2,9 +2,11 @@ import _thread
 import threading
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from hanabi_analysis.abalone import Board, Game, evaluate, search, searches
+from hanabi_analysis.abalone.kernels import negamax
 from hanabi_analysis.abalone.settings import EVALUATIONS, EXACT_SEARCHES, ORDERINGS, SEARCHES
 from hanabi_analysis.errors import ArgumentError
 from tests.abalone import plain
@@ -42,13 +44,11 @@ def test_a_term_does_not_count_on_its_threshold():
 
 
 def test_the_balanced_terms_by_hand():
-    from hanabi_analysis.abalone.kernels.scoring import ON_EDGE, PAIR, STEP_FROM_CENTER
-
     terms = {
         "marbles": 100,
-        "center": -6 * STEP_FROM_CENTER,
-        "edge": -2 * ON_EDGE,
-        "pairs": 2 * PAIR,
+        "center": -8 * (2 - 8),
+        "edge": -4 * (0 - 2),
+        "pairs": 2 * (3 - 1),
     }
     black, white = (Board("e5 e6 f6", "a1 a2", side, lose_at=0) for side in ("black", "white"))
     assert evaluate(black, "balanced") == {**terms, "value": sum(terms.values())}
@@ -86,7 +86,16 @@ def test_a_table_too_small_changes_no_value(monkeypatch):
         assert search(board, "pvs_tt", depth=6).value == search(board, "alphabeta", depth=6).value
 
 
-def test_a_deep_table_keeps_the_distance_to_a_win():
+def test_the_table_counts_a_win_from_where_it_is_met_again():
+    position = Board("c3 c4", "c5 a1", radius=3, lose_at=1)._position()
+    state, table = negamax.new_search(remembers=True, limit=1000), np.zeros(1, negamax.ENTRY)
+    assert negamax.negamax(position, state, table, 1, 1, 0.0, 1.0) == WIN - 2
+    state["nodes"] = 0
+    assert negamax.negamax(position, state, table, 1, 5, 0.0, 1.0) == WIN - 6
+    assert state["nodes"] == 0
+
+
+def test_deep_searches_agree_on_the_distance_to_a_win():
     boards, forced = playable(range(150), radii=[3], most=4), 0
     for board in boards:
         values = {search(board, name, depth=7).value for name in list(EXACT_SEARCHES)[1:]}

@@ -66,6 +66,12 @@ def test_a_file_as_windows_saves_it(tmp_path, encoding):
     assert Board.load(path) == Board.layout()
 
 
+def test_whole_numbers_may_have_a_point(tmp_path):
+    Board.layout().save(path := tmp_path / "state.json")
+    path.write_text(json.dumps(json.loads(path.read_text(), parse_int=float)))
+    assert Board.load(path) == Board.layout()
+
+
 def test_a_misspelled_key_is_reported(file):
     with pytest.warns(HanabiAnalysisWarning, match="ignored the key 'tomove'"):
         Board.load(file({**plain.REFERENCE[0]["state"], "tomove": {"side": ["white"]}}))
