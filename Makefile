@@ -6,13 +6,13 @@ PREFIX := $(if $(CONDA),.conda-env,.venv)
 READY := $(PREFIX)/.ready
 RUN := PATH="$(CURDIR)/$(PREFIX)/bin:$$PATH"
 
-.PHONY: report test lab setup data lint notebooks benchmark dictionary pins
+.PHONY: report test lab setup data lint wheel notebooks benchmark dictionary pins
 
 report: setup
 	$(RUN) hanabi-analysis report $(ARGS)
 
 test: setup
-	$(RUN) pytest $(ARGS)
+	$(RUN) OPENBLAS_NUM_THREADS=1 pytest -n auto --maxprocesses 4 --dist loadgroup $(ARGS)
 
 lab: setup
 	$(RUN) hanabi-analysis lab notebooks
@@ -25,15 +25,21 @@ lint: setup
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 
+# Installs a built wheel outside the checkout, without R, and uses it there.
+wheel: setup
+	$(RUN) bash tools/check_wheel.sh
+
 # Stores fresh outputs in the notebooks. Needs the public data and R.
 notebooks: setup
 	$(RUN) python tools/refresh_notebooks.py $(ARGS)
 
 benchmark: setup
+	$(RUN) python -m pip install -q --constraint constraints.txt --editable ".[benchmark]"
 	for script in benchmarks/[a-z]*.py; do $(RUN) python $$script || exit 1; done
 
 dictionary: setup
 	$(RUN) python tools/data_dictionary.py
+	$(RUN) python tools/public_names.py
 
 # Needs uv. One version of each package, valid from Python 3.11 on.
 pins:

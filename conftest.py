@@ -1,7 +1,9 @@
 """What every test shares: no network, no display, and the rule for missing R, LaTeX or data."""
 
+import functools
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
@@ -34,14 +36,29 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(autouse=True)
-def _no_mark_from_earlier_tests():
+def _leave_no_mark_or_figure():
     yield
     os.environ.pop(EVERYWHERE, None)
+    if "matplotlib.pyplot" in sys.modules:
+        sys.modules["matplotlib.pyplot"].close("all")
 
 
 @pytest.fixture(scope="session")
 def demo():
     return ha.demo_study()
+
+
+@pytest.fixture(autouse=True)
+def _docstring_examples(request, doctest_namespace, monkeypatch):
+    """They have ``ha`` and a small demo as ``study``, and run in an empty folder."""
+    if isinstance(request.node, pytest.DoctestItem):
+        doctest_namespace.update(ha=ha, study=_small_demo())
+        monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+
+
+@functools.cache
+def _small_demo():
+    return ha.demo_study(60)
 
 
 @pytest.fixture(scope="session")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from hanabi_analysis.errors import HanabiAnalysisError, HanabiAnalysisWarning
 
 if TYPE_CHECKING:
-    from hanabi_analysis import agents, figures, stats
+    from hanabi_analysis import abalone, agents, figures, stats
     from hanabi_analysis.game.moves import Move
     from hanabi_analysis.study.codebook import codebook
     from hanabi_analysis.study.demo import demo_study
@@ -22,6 +22,7 @@ __all__ = [
     "HanabiAnalysisWarning",
     "Move",
     "Study",
+    "abalone",
     "agents",
     "codebook",
     "demo_study",

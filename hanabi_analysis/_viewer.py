@@ -5,7 +5,7 @@ kernel, library or network, and works the same in JupyterLab and in an exported 
 that is not trusted, the first frame stays on show.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from pathlib import Path
 
@@ -52,24 +52,24 @@ _PAGE = """<!doctype html>
 """
 
 
-def when(**values: int | Collection[int]) -> str:
+def when(start: Mapping[str, int] | None = None, /, **values: int | Collection[int]) -> str:
     """Attributes that show an element only while each named control has that value, or one of them.
 
-    Every control starts at 0.
+    Every control starts at 0, unless ``start`` says otherwise.
     """
     allowed = {name: [v] if isinstance(v, int) else list(v) for name, v in values.items()}
     tests = " ".join(f"{name}={','.join(map(str, v))}" for name, v in allowed.items())
-    shown = all(0 in v for v in allowed.values())
+    shown = all((start or {}).get(name, 0) in v for name, v in allowed.items())
     return f'data-when="{tests}"' + ("" if shown else ' style="display:none"')
 
 
-def slider(name: str, label: str, count: int) -> str:
+def slider(name: str, label: str, count: int, start: int = 0) -> str:
     """A control for 0 to ``count - 1``, which the arrow keys, Home and End move too. One a view."""
     return (
         '<button type="button" data-by="-1">Back</button>'
         '<button type="button" data-by="1">Next</button>'
         f'<input type="range" name="{name}" aria-label="{escape(label)}" min="0" max="{count - 1}" '
-        'value="0" autocomplete="off">'
+        f'value="{start}" autocomplete="off">'
     )
 
 

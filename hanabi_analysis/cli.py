@@ -10,6 +10,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import hanabi_analysis as ha
+from hanabi_analysis.abalone import commands as abalone
 from hanabi_analysis.errors import FileError, HanabiAnalysisError, HanabiAnalysisWarning
 from hanabi_analysis.formats.text import ERROR
 
@@ -81,6 +82,9 @@ def _parser() -> argparse.ArgumentParser:
     play.add_argument("--seed", type=int, default=0, help="default: 0")
     play.add_argument("--rules", choices=("server", "standard"), default="server")
     play.add_argument("--workers", type=int, default=1, help="processes; -1 is one a core")
+    abalone.register(
+        commands.add_parser("abalone", help="Write, search or play Abalone positions.")
+    )
     return parser
 
 

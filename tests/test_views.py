@@ -47,6 +47,11 @@ def test_the_replay(page, tmp_path):
     assert ranks == ["".join(sorted({str(card.rank) for card in slot})) for slot in known]
     page.get_by_label("Turn").press("End")
     assert "The game ends" in page.inner_text(".say")
+    study.game(risky.game, turn=risky.turn).save(out)
+    page.reload()
+    assert page.inner_text(".say").startswith(f"Turn {risky.turn} of")
+    page.get_by_text("Back").click()
+    assert page.inner_text(".say").startswith(f"Turn {risky.turn - 1} of")
 
 
 def test_a_long_game_takes_under_300_kb():

@@ -40,7 +40,12 @@ class RuleAgent(ABC):
 
 
 class Random(RuleAgent):
-    """A baseline that picks evenly among the legal moves. It takes any number of players."""
+    """A baseline that picks evenly among the legal moves. It takes any number of players.
+
+    >>> view = study.position("sim-0001", 1).view
+    >>> Random().allowed(view) == view.legal_moves()
+    True
+    """
 
     name = "random"
 

@@ -26,6 +26,9 @@ class Intentional(RuleAgent):
 
     It plays its newest surely playable card; else, below 8 tokens, discards a surely dead one; else
     gives the best acceptable hint; else discards the card that it expects to miss least.
+
+    >>> len(Intentional().allowed(study.position("sim-0001", 1).view))
+    1
     """
 
     name = "intentional"
@@ -46,7 +49,11 @@ class Intentional(RuleAgent):
 
 
 class Full(Intentional):
-    """`Intentional`, but it takes its partner's hints as meant, and plays oldest card first."""
+    """`Intentional`, but it takes its partner's hints as meant, and plays oldest card first.
+
+    >>> ha.simulate([Full(), Full()], games=2).games.ai.tolist()
+    ['full', 'full']
+    """
 
     name = "full"
 

@@ -28,6 +28,9 @@ class Outer(RuleAgent):
 
     It remembers which kinds of hint it has aimed at each of its partner's cards. A hint from its
     seat that it did not give itself counts as aimed at every card that it touched.
+
+    >>> {move.action for move in Outer().allowed(study.position("sim-0001", 1).view)}
+    {'hint'}
     """
 
     name = "outer"

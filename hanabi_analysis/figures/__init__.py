@@ -4,6 +4,7 @@ Each plot takes a frame and an optional ``ax``, and returns the axes that it dre
 several panels, `diagnostics` and `specification_curve`, return their figure.
 """
 
+from hanabi_analysis.figures import abalone
 from hanabi_analysis.figures.checks import calibration, diagnostics, specification_curve
 from hanabi_analysis.figures.explorer import explore
 from hanabi_analysis.figures.export import save
@@ -14,6 +15,7 @@ from hanabi_analysis.figures.survey import likert, score_by
 from hanabi_analysis.figures.tables import table
 
 __all__ = [
+    "abalone",
     "calibration",
     "correlation_plot",
     "diagnostics",

@@ -20,6 +20,9 @@ def specification_curve(table: pd.DataFrame) -> Figure:
     """For each contrast in `stats.specifications`, its estimates in order, above their choices.
 
     A marker is hollow where the interval includes zero.
+
+    >>> len(specification_curve(ha.stats.specifications(study)).axes)
+    6
     """
     contrasts = list(dict.fromkeys(table.contrast))
     options = [(name, value) for name, values in CHOICES.items() for value in values]
@@ -56,6 +59,9 @@ def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> F
     """A model's residuals against its fitted values and against the normal distribution.
 
     With ``group`` the model is mixed, and a third panel checks the groups' effects.
+
+    >>> len(diagnostics("score ~ ai", study.games, "participant").axes)
+    3
     """
     table = residuals(formula, data, group)
     samples = {"Residual": table.residual}
@@ -78,6 +84,9 @@ def calibration(plays: pd.DataFrame, cluster: str = "participant", ax: Axes | No
     """The share of ``study.plays`` that failed against their mean risk, in bins, for each AI.
 
     Below the diagonal, players knew more than their hints said. Intervals resample ``cluster``.
+
+    >>> calibration(study.plays.query("actor == 'human'")).get_ylabel()
+    'Plays that failed'
     """
     rows = complete(plays, "ai", "risk", cluster)
     rows = rows.assign(failed=~rows.success, band=pd.cut(rows.risk, _RISK_BINS))

@@ -31,6 +31,9 @@ def explore(people: pd.DataFrame, name: str = "study.participants") -> Viewer:
 
     It shows the plot of `score_by`, the least-squares change for each step up the answers, and the
     line that saves that plot. ``name`` is what that line calls ``people``.
+
+    >>> explore(study.participants)
+    <Survey explorer: an interactive view>
     """
     questions = [q for q in QUESTIONS if q != "publish" and column(people, q).notna().any()]
     if not questions:

@@ -46,6 +46,10 @@ def save(
     code always gives the same bytes.
 
     Our plots say so if their data is simulated; ``simulated=True`` adds that to a plot of your own.
+
+    >>> save(ha.figures.score_by(study.participants, "ai"), "scores")
+    >>> sorted(path.name for path in Path().glob("scores.*"))
+    ['scores.pdf', 'scores.png', 'scores.svg']
     """
     check_choice("width", width, tuple(WIDTHS))
     original = figure if isinstance(figure, Figure) else getattr(figure, "figure", None)

@@ -25,6 +25,9 @@ def letter_plot(
     """Box plots of a model's outcome, on the model's rows, under the letters of `stats.tukey`.
 
     The boxes show the raw outcome; the letters allow for the formula's other terms.
+
+    >>> letter_plot("score ~ ai", study.participants).get_xlabel()
+    'AI (n = 60)'
     """
     table, model = tukey(formula, data, factor), prepare(formula, data)
     letters = dict(
@@ -70,7 +73,11 @@ def letter_plot(
 
 
 def correlation_plot(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """The lower triangle of `stats.script.correlations`. Darker is stronger, of either sign."""
+    """The lower triangle of `stats.script.correlations`. Darker is stronger, of either sign.
+
+    >>> correlation_plot(ha.stats.script.correlations(study)).get_xticklabels()[0].get_text()
+    'Score'
+    """
     r = table.set_index("variable")[table.variable].iloc[1:, :-1]
     with style.drawing(table, ax, "page", 4.0) as ax:
         sns.heatmap(
@@ -95,7 +102,11 @@ def correlation_plot(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def mosaic(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """A mosaic of `stats.script.summed_like`: each tile's area is its sum of enjoyment ratings."""
+    """A mosaic of `stats.script.summed_like`: each tile's area is its sum of enjoyment ratings.
+
+    >>> mosaic(ha.stats.script.summed_like(study, "skill")).get_ylabel()
+    'Share of summed enjoyment'
+    """
     rating = str(table.columns[1])
     sums = table.pivot_table("like_sum", rating, "ai", "sum", fill_value=0).astype(float)
     widths = sums.sum(axis=1) / sums.to_numpy().sum()
@@ -133,6 +144,9 @@ def intervals(
     """A row for each ``label``, with ``estimate`` between ``lower`` and ``upper``, and its ``n``.
 
     With ``group``, each row has a marker for each group.
+
+    >>> intervals(ha.stats.welch(study.participants), "contrast", xlabel="Points").get_xlabel()
+    'Points'
     """
     rows = complete(table, label, estimate, *filter(None, [group]))
     names = list(dict.fromkeys(rows[label]))

@@ -11,7 +11,11 @@ from hanabi_analysis.game.rules import MAX_SCORE
 
 
 def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
-    """How many games ended on each score with each AI, as in the paper's Figures 6 and 7."""
+    """How many games ended on each score with each AI, as in the paper's Figures 6 and 7.
+
+    >>> score_counts(study.participants).get_xlabel()
+    'Score (n = 60)'
+    """
     rows = complete(games, "ai", "score")
     looks = style.looks(rows.ai)
     width = 0.84 / len(looks)
@@ -30,7 +34,11 @@ def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def trajectories(games: pd.DataFrame, ai: str, ax: Axes | None = None) -> Axes:
-    """Each person's scores with one AI, in the order played. A single game is a lone point."""
+    """Each person's scores with one AI, in the order played. A single game is a lone point.
+
+    >>> trajectories(study.games, "full").get_xscale()
+    'log'
+    """
     own = games[games.ai == ai]
     rows = complete(own, "participant", "game_number", "score").sort_values("game_number")
     look = style.looks(games.ai)[ai]

@@ -78,7 +78,11 @@ def looks(ais: "pd.Series[Any]") -> dict[Any, Look]:
 
 
 def palette(data: pd.DataFrame) -> dict[str, str]:
-    """The colour of each AI in ``data``, for plots of your own: ``palette=palette(data)``."""
+    """The colour of each AI in ``data``, for plots of your own: ``palette=palette(data)``.
+
+    >>> palette(study.participants)["intentional"]
+    '#004488'
+    """
     return {ai: look.color for ai, look in looks(data["ai"]).items()}
 
 
@@ -125,6 +129,10 @@ def panels(
     """A figure at its printed width, and its axes in reading order.
 
     ``height`` is that of one row, in inches. Other options go to ``matplotlib.pyplot.subplots``.
+
+    >>> figure, (left, right) = panels(1, 2, titles=["Before", "After"])
+    >>> float(figure.get_figwidth())
+    7.16
     """
     check_choice("width", width, tuple(WIDTHS))
     with _styled():

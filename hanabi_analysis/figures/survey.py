@@ -37,6 +37,9 @@ def score_by(
     ``question`` is any column with a few values, and ``outcome`` any numeric, true-or-false or
     answer column. The intervals are those of `stats.means`: use a table with a row a person.
     Groups of fewer than five get none.
+
+    >>> score_by(study.participants, "hanabiexp", "like", by_ai=True).get_ylabel()
+    'Enjoyed playing with the AI'
     """
     keys = list(dict.fromkeys([question, "ai"] if by_ai else [question]))
     rows = complete(data, *keys, outcome)
@@ -107,6 +110,9 @@ def likert(data: pd.DataFrame, question: str, by: str = "ai", ax: Axes | None = 
     """The share of each answer to ``question`` in each group, centred on the middle of the scale.
 
     Darker is higher, and the bars carry their counts where there is room.
+
+    >>> len(likert(study.participants, "like").patches)  # five answers for three AIs
+    15
     """
     rows = complete(data, question, by)
     answers = list(rows[question].astype("category").cat.categories)

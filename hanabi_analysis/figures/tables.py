@@ -2,6 +2,7 @@
 
 import html
 import re
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -12,6 +13,7 @@ from hanabi_analysis._simulated import LABEL, everywhere, is_marked, mark
 from hanabi_analysis.figures.export import with_suffix
 from hanabi_analysis.formats import latex
 from hanabi_analysis.formats.tables import to_csv
+from hanabi_analysis.stats.formula import column
 
 _P_COLUMN = re.compile(r"p(_holm|_term| \(.*\))?")
 
@@ -42,7 +44,7 @@ class Table:
 
     def __repr__(self) -> str:
         lines = [self._header, *self._rows]
-        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
         forms = [
             f"{'>' if right else '<'}{w}" for right, w in zip(self._numeric, widths, strict=True)
         ]
@@ -71,13 +73,16 @@ class Table:
 
 
 def table(
-    frame: "pd.DataFrame | pd.Series[Any]", digits: int = 2, simulated: bool = False
+    frame: "pd.DataFrame | pd.Series[Any]",
+    digits: int = 2,
+    columns: Sequence[str] | None = None,
+    simulated: bool = False,
 ) -> Table:
     """Show every row of ``frame``, with numbers rounded to ``digits`` and p-values to four.
 
-    A model's ``n`` and ``dropped`` become a note. `Table.save` writes CSV and LaTeX.
-    Results of `stats` on simulated data say so; ``simulated=True`` adds that to a frame of your
-    own.
+    ``columns`` picks those to show, as a narrow page needs. A model's ``n`` and ``dropped`` stay,
+    as a note. `Table.save` writes CSV and LaTeX. Results of `stats` on simulated data say so;
+    ``simulated=True`` adds that to a frame of your own.
 
     >>> table(pd.DataFrame([{"term": "ai", "F": 12.524, "p": 7e-6, "n": 218, "dropped": 22}]))
     term      F        p
@@ -85,7 +90,11 @@ def table(
     n = 218; 22 left out.
     """
     simulated = simulated or is_marked(frame) or everywhere()
-    return Table(frame.to_frame() if isinstance(frame, pd.Series) else frame, digits, simulated)
+    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    if columns is not None:
+        counts = [name for name in ("n", "dropped") if name in frame and name not in columns]
+        frame = pd.concat([column(frame, name) for name in (*columns, *counts)], axis=1)
+    return Table(frame, digits, simulated)
 
 
 def _flat(frame: pd.DataFrame) -> pd.DataFrame:

@@ -34,10 +34,10 @@ def values(file: str, text: str, line: int = 1) -> Iterator[Value]:
     if any(depth > MAX_DEPTH for depth in accumulate(steps)):
         raise FileError(file, line, f"is nested more than {MAX_DEPTH} deep")
     text = text.rstrip()
-    if not text:
-        raise FileError(file, line, "is empty")
     if text.lstrip().startswith("[") and text.endswith("]"):
         text = text.replace("[", " ", 1)[:-1]
+    if _GAP.fullmatch(text):
+        raise FileError(file, line, "is empty")
     decoder, first, end = json.JSONDecoder(), line, 0
     while (start := _GAP.match(text, end).end()) < len(text):  # type: ignore[union-attr]
         line += text.count("\n", end, start)

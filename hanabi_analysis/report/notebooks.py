@@ -66,6 +66,7 @@ def run(
             return "DeadKernelError", "the kernel died"
         return None
 
+    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
     with client.setup_kernel(cwd=str(folder), env={**environment, **variables}, cleanup_kc=True):
         run_sections(notebook, path.name, execute, on_cell, lenient)
     return notebook

@@ -28,6 +28,9 @@ def claims(study: Study) -> pd.DataFrame:
     that gave it, ``n`` and ``dropped``. Only the public data and its snapshot get verdicts: other
     data can neither reproduce the paper nor fail to. Where a study cannot support a claim's test,
     ``computed`` says why.
+
+    >>> claims(ha.demo_study(3)).set_index("id").published["sample_size"]
+    'people 224, games 1211'
     """
     rows = []
     for name, entry in paper.published().items():

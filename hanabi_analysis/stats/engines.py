@@ -20,7 +20,11 @@ def get(engine: str) -> ModuleType:
 
 
 def r_status() -> str:
-    """A sentence on whether R can be used, and if not, what it would add."""
+    """A sentence on whether R can be used, and if not, what it would add.
+
+    >>> r_status().startswith("R is")
+    True
+    """
     if cause := r_session.missing():
         return (
             f"R is not available: {cause}. Every table comes from statsmodels; "
@@ -33,6 +37,9 @@ def beside_r(fit: Callable[..., pd.DataFrame], *args: Any, **kwargs: Any) -> pd.
     """Call ``fit`` on both engines, and put R's estimates and tests beside those of statsmodels.
 
     R's columns are named like ``"p (R)"``. Without R they are absent; see `r_status`.
+
+    >>> beside_r(ha.stats.anova, "score ~ ai", study.participants).term.tolist()
+    ['ai', 'Residuals']
     """
     table = fit(*args, **kwargs, engine="statsmodels")
     if r_session.missing():

@@ -41,6 +41,9 @@ def samples(study: Study) -> dict[str, Study]:
     """``"snapshot"`` and ``"all data"``; only the latter for a study that is not the paper's.
 
     A simulated study that spans the paper's date has a snapshot too.
+
+    >>> list(samples(study))
+    ['snapshot', 'all data']
     """
     with suppress(InsufficientDataError):
         study.require("a snapshot")
@@ -80,6 +83,9 @@ def anova(
     """First-game score on AI, age, board-game and Hanabi experience, recency and deck.
 
     The rows are the surveys of first games. See `script` for ``blanks``.
+
+    >>> anova(study).term[:2].tolist()
+    ['ai', 'age']
     """
     surveys = script.rows(study, blanks)
     return linear.anova(_FORMULA, surveys[surveys.is_first], type=type, engine=engine)
@@ -100,6 +106,9 @@ def enjoyment(study: Study) -> pd.DataFrame:
     The paper's "13 to 18" and "above 18" give its counts only when read as 13-17 and 18 up.
     Returns ``ai``, ``band``, ``enjoyed``, ``n``, ``share`` and ``dropped``: the first-game surveys
     that are incomplete or score under 3.
+
+    >>> enjoyment(study).band.cat.categories.tolist()
+    ['3-7', '8-12', '13-17', '18+']
     """
     rows = _banded(study)
     table = rows.groupby(["ai", "band"], observed=True).agg(
@@ -114,6 +123,9 @@ def enjoyment_tukey(study: Study, engine: str = "statsmodels") -> pd.DataFrame:
     """Tukey HSD among all cells of `enjoyment`; the rows are the two that the paper discusses.
 
     The paper does not give its bands, so this is one reading of its test.
+
+    >>> enjoyment_tukey(study).contrast[0]
+    'full 13-17 - intentional 13-17'
     """
     rows = _banded(study)
     cells = rows.ai.astype("str") + " " + rows.band.astype("str")
@@ -131,6 +143,9 @@ def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
 
     Returns ``pairing`` (the first mover first), ``published`` and ``published_sd``; our ``mean``,
     ``sd``, ``lower`` and ``upper`` (95%); the share of ``strikeouts``; ``n`` and ``dropped``.
+
+    >>> self_play(games=5).published.tolist()
+    [12.8, 13.0, 6.9, 12.6, 14.6, 17.1]
     """
     rows = []
     for pairing, (mean, sd) in published()["table2_simulation"]["published"].items():

@@ -92,6 +92,9 @@ def specifications(study: Study) -> pd.DataFrame:
     Returns ``games``, ``scoring``, ``sample``, ``heavy_players``, ``covariates``, ``contrast``,
     ``estimate``, ``se``, ``lower``, ``upper``, ``p``, ``singular``, ``converged``, ``n`` and
     ``dropped``. One warning counts the combinations that the data cannot support.
+
+    >>> specifications(study).scoring.unique().tolist()
+    ['as logged', 'strike-outs 0']
     """
     samples = paper.samples(study)
     heavy = study.participants.nlargest(2, "games_played").participant

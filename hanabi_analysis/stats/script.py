@@ -44,7 +44,11 @@ _MERGED = {"skill": (1, 4), "intention": (2, 4)}  # ratings beyond these join th
 
 @keeps_mark
 def rows(study: Study, blanks: str = "level", complete: bool = False) -> pd.DataFrame:
-    """``study.surveys`` as the script sees it; with ``complete``, only rows that lack nothing."""
+    """``study.surveys`` as the script sees it; with ``complete``, only rows that lack nothing.
+
+    >>> rows(study).gamer.cat.categories.tolist()
+    ['(blank)', 'no', 'yes', 'na']
+    """
     check_choice("blanks", blanks, ("level", "missing"))
     table = study.surveys.copy()
     if blanks == "level":
@@ -60,7 +64,11 @@ def rows(study: Study, blanks: str = "level", complete: bool = False) -> pd.Data
 def anova(
     study: Study, model: str, blanks: str = "level", engine: str = "statsmodels"
 ) -> pd.DataFrame:
-    """The sequential ANOVA of one of `FORMULAS`. ``repetitions`` is fitted to all games."""
+    """The sequential ANOVA of one of `FORMULAS`. ``repetitions`` is fitted to all games.
+
+    >>> anova(study, "mod4").term.tolist()
+    ['ai', 'intention', 'skill', 'Residuals']
+    """
     return linear.anova(*_setup(study, model, blanks), engine=engine)
 
 
@@ -68,7 +76,11 @@ def anova(
 def tukey(
     study: Study, model: str, blanks: str = "level", engine: str = "statsmodels"
 ) -> pd.DataFrame:
-    """The Tukey contrasts of the AIs, which the script gives for ``mod1`` and ``mod4``."""
+    """The Tukey contrasts of the AIs, which the script gives for ``mod1`` and ``mod4``.
+
+    >>> tukey(study, "mod4").contrast[0]
+    'full - outer'
+    """
     return linear.tukey(*_setup(study, model, blanks), "ai", engine=engine)
 
 
@@ -84,6 +96,9 @@ def correlations(study: Study, blanks: str = "level", engine: str = "statsmodels
 
     Returns ``variable``, a column for each variable, ``n`` and ``dropped``. As in the script, the
     AIs are numbered alphabetically and the decks by seed, so their correlations mean nothing.
+
+    >>> correlations(study).variable[:3].tolist()
+    ['score', 'ai', 'deck']
     """
     complete = _complete(study, blanks)
     values = coded(complete[_VARIABLES]).assign(
@@ -101,6 +116,9 @@ def summed_like(study: Study, by: str, blanks: str = "level") -> pd.DataFrame:
 
     ``by`` is ``skill`` (5 merged into 4) or ``intention`` (1 into 2, 5 into 4). Returns ``ai``,
     ``by``, ``like_sum``, ``surveys`` (in that cell), ``n`` and ``dropped``.
+
+    >>> summed_like(study, "intention").intention.cat.categories.tolist()
+    ['never or rarely', 'sometimes', 'often or always']
     """
     check_choice("by", by, tuple(_MERGED))
     complete = _complete(study, blanks)
@@ -120,6 +138,9 @@ def acceptance(study: Study, blanks: str = "level", engine: str = "statsmodels")
 
     They are not valid, because the cells are sums of ratings and not counts: read p as a
     reproduction only. Returns ``by``, ``statistic``, ``df``, ``p``, ``n`` and ``dropped``.
+
+    >>> acceptance(ha.demo_study()).df.tolist()
+    [6, 4]
     """
     results = []
     for by in _MERGED:
@@ -142,6 +163,9 @@ def permutations(study: Study, resamples: int = 10_000, seed: int = 0) -> pd.Dat
 
     Returns ``by``, ``p`` (by permutation), ``false_positives`` (the share of shuffles that the
     script's test rejects at 5%), ``n`` and ``dropped``.
+
+    >>> (permutations(study, 200).false_positives > 0.05).tolist()
+    [True, True]
     """
     complete = coded(_complete(study, "level"))
     ais = pd.get_dummies(complete.ai.astype("str")).to_numpy(dtype=float)

@@ -8,6 +8,7 @@ from hanabi_analysis._simulated import LABEL
 from hanabi_analysis._viewer import Viewer, menu, slider, when
 from hanabi_analysis.agents.agreement import judge
 from hanabi_analysis.agents.play import BUILT_IN, resolve
+from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.game.cards import COLORS, RANKS, Card
 from hanabi_analysis.game.knowledge import TOUCHES, Knowledge
 from hanabi_analysis.game.moves import Event
@@ -43,9 +44,11 @@ _KEY = (
 )
 
 
-def game_view(game: Game, simulated: bool) -> Viewer:
-    """The view of ``game``."""
+def game_view(game: Game, simulated: bool, start: int) -> Viewer:
+    """The view of ``game``, opened after ``start`` moves."""
     record = game.record
+    if start not in range(len(record.moves) + 1):
+        raise ArgumentError(f"game {record.id} has turns 0 to {len(record.moves)}, not {start!r}")
     names = _names(record)
     risks = plays_table([game]).set_index("turn").risk.to_dict()
     reasons = _reasons(record)
@@ -60,15 +63,15 @@ def game_view(game: Game, simulated: bool) -> Viewer:
         private = f"<p {when(eyes=[0, event.seat + 1])}>{escape(' '.join(asides))}</p>"
         said.append(f"<p>Turn {turn} of {len(record.moves)}: {_words(event, names)}</p>{private}")
     said[-1] += f"<p>{_ENDINGS[known.state.ending]}</p>"
-    body = f'<div class="say">{_by_turn(said)}</div>'
-    body += "".join(map(_by_turn, zip(*frames, strict=True))) + _KEY
+    body = f'<div class="say">{_by_turn(said, start)}</div>'
+    body += "".join(_by_turn(part, start) for part in zip(*frames, strict=True)) + _KEY
     if record.guessed:
         body += (
             "<p>The log does not give the order of an opening hand, so it is arbitrary here.</p>"
         )
     eyes = menu("eyes", "See", ["every hand", *(f"as {name} did" for name in names)])
     title = f"Game {record.id}" + (f" ({LABEL.lower()})" if simulated else "")
-    return Viewer(title, [slider("turn", "Turn", len(frames)), eyes], body, _CSS)
+    return Viewer(title, [slider("turn", "Turn", len(frames), int(start)), eyes], body, _CSS)
 
 
 def _names(record: Record) -> list[str]:
@@ -91,12 +94,14 @@ def _percent(share: float) -> str:
     return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def _by_turn(parts: Iterable[str]) -> str:
+def _by_turn(parts: Iterable[str], start: int) -> str:
     """One part of the table in every frame. A part that does not change is written once."""
-    turns = defaultdict(list)
+    turns, opening = defaultdict(list), {"turn": start}
     for turn, part in enumerate(parts):
         turns[part].append(turn)
-    return "".join(f"<div {when(turn=shown)}>{part}</div>\n" for part, shown in turns.items())
+    return "".join(
+        f"<div {when(opening, turn=shown)}>{part}</div>\n" for part, shown in turns.items()
+    )
 
 
 def _words(event: Event, names: Sequence[str]) -> str:

@@ -48,6 +48,10 @@ def load_study(
         Use `demo_study`, with a warning, if no study is named and the public data cannot be had.
         Every figure and table saved from then on is marked as simulated. A wrong ``path`` or
         ``$HANABI_DATA`` is an error all the same.
+
+    >>> study.export("logs", "logs")
+    >>> len(load_study("logs").participants)
+    60
     """
     check_choice("snapshot", snapshot, (None, "paper"))
     found = locate_or_warn(path) if demo_if_unavailable else locate(path)

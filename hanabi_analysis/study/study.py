@@ -42,6 +42,9 @@ class Study:
 
     Get one from `load_study`, `demo_study` or `simulate`. docs/data-dictionary.md describes every
     column. ``simulated`` tells whether the games were simulated.
+
+    >>> study.games[["game_number", "players"]].min().tolist()
+    [1, 2]
     """
 
     def __init__(
@@ -108,9 +111,9 @@ class Study:
         """One row for each odd thing in the files."""
         return self._marked(TABLES["problems"].from_rows(self._problems))
 
-    def game(self, game: str) -> Viewer:
-        """A replay to step through in a notebook. Its ``save(path)`` writes it as a page."""
-        return game_view(self._find(game), self.simulated)
+    def game(self, game: str, turn: int = 0) -> Viewer:
+        """A replay to step through in a notebook, from ``turn``. Its ``save(path)`` writes a page."""
+        return game_view(self._find(game), self.simulated, turn)
 
     def position(self, game: str, turn: int) -> Position:
         """A game just before ``turn``, to give to `simulate`, or its ``view`` to an agent."""

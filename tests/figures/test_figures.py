@@ -23,12 +23,6 @@ PEOPLE = stats.paper.figure_scores(6).assign(
 )
 
 
-@pytest.fixture(autouse=True)
-def _close_figures():
-    yield
-    plt.close("all")
-
-
 @pytest.mark.parametrize(("width", "inches"), [("column", 3.5), ("page", 7.16)])
 def test_any_figure_is_saved_at_print_size_with_legible_embedded_type(tmp_path, width, inches):
     figure, ax = plt.subplots(figsize=(12, 5))

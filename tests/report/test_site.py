@@ -8,8 +8,11 @@ import pytest
 
 from hanabi_analysis.cli import main
 from hanabi_analysis.report import notebooks
+from hanabi_analysis.report import site as report
 from tests.latex import compile_tables
 from tests.logs import game_log, write_study
+
+pytestmark = pytest.mark.xdist_group("site")  # so that the report is built once
 
 
 @pytest.fixture(scope="module")
@@ -52,6 +55,14 @@ def test_every_link_and_image_works_offline(site):
     assert {site / "figures/figure6.pdf", site / "tables/claims_snapshot.tex"} <= linked
 
 
+def test_the_index_leads_with_findings_only_for_the_public_data(site, study):
+    pages = [report._page(path.stem, notebooks.read(path), []) for path in notebooks.shipped()]
+    assert all(page.finding for page in pages)
+    index = report._render(study, pages, {})["index.html"].decode()
+    assert index.index("central result stands") < index.index("The study as tidy tables")
+    assert "central result stands" not in (site / "index.html").read_text()
+
+
 @pytest.mark.needs_latex
 def test_every_table_compiles_and_fits_the_page(site, tmp_path):
     text, log = compile_tables(tmp_path, sorted(site.glob("tables/*.tex")))
@@ -75,6 +86,12 @@ def test_a_failing_cell_names_its_notebook_and_writes_nothing(tmp_path, monkeypa
     assert report_of(["x = 1", "x / 0"], tmp_path, monkeypatch) == 1
     assert "error: 09_mine.ipynb, code cell 2: ZeroDivisionError" in capsys.readouterr().err
     assert not (tmp_path / "report").exists()
+
+
+def test_a_section_that_lacks_data_says_why(tmp_path, monkeypatch):
+    code = ["import hanabi_analysis as ha\nha.load_study().require('a snapshot')", "1 / 0"]
+    assert report_of(code, tmp_path, monkeypatch) == 0
+    assert "Not shown: only the public data has" in (tmp_path / "report/09_mine.html").read_text()
 
 
 def test_the_notebooks_get_the_data_and_names_stay_text(tmp_path, monkeypatch, capsys):

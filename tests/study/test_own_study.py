@@ -63,7 +63,14 @@ def test_a_deck_that_python_2_did_not_make_of_the_seed(tmp_path_factory, seed, a
         tmp_path_factory.mktemp("log"),
         text.replace("Player_1", "Player 1").replace("hanabi-an", "#"),
     )
-    assert study._games[0].record == record
+    found = study._games[0].record
+    assert dataclasses.replace(found, deck=record.deck, guessed=()) == record
+    assert all(
+        found.deck[i] == card for i, card in enumerate(record.deck) if i not in found.guessed
+    )
+    assert bool(found.guessed) == (
+        not applied and not ("Player_1 has" in text or "Player_1 now" in text)
+    )
     assert study.problems.message.str.contains("from the prose").any() != applied
 
 
@@ -97,8 +104,8 @@ def test_a_log_cut_off_anywhere_is_an_unfinished_game(tmp_path):
 def test_an_opening_hand_in_unknown_order_is_not_made_up(tmp_path):
     record, text = played(1, 2)
     cards = read(tmp_path, "\n".join(text.splitlines()[:6])).cards
-    assert record.moves[0].action == "hint"
-    assert cards.card_rank.isna().tolist() == [True] * 5 + [False] * 5
+    assert record.moves[0].action == "discard"  # which shows the first hand, and draws a card
+    assert cards.card_rank.isna().tolist() == [False] * 5 + [True] * 5 + [False]
 
 
 def test_unknown_questions_never_hide_a_column(tmp_path):
