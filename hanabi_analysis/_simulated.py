@@ -9,6 +9,7 @@ import pandas as pd
 
 P = ParamSpec("P")
 LABEL = "Simulated data"
+ID_PREFIX = "sim-"
 # Set by a report on simulated data, and by `load_study` when it has to use the demo. Its user did
 # not choose that, and may build frames and figures that no mark reaches. So all output is marked.
 EVERYWHERE = "HANABI_SIMULATED"
@@ -23,11 +24,18 @@ def mark(frame: pd.DataFrame, simulated: bool = True) -> pd.DataFrame:
 
 def is_marked(*sources: object) -> bool:
     """Whether any of these frames, series or studies is simulated."""
-    return any(
-        source.attrs.get("simulated", False)
-        if isinstance(source, pd.DataFrame | pd.Series)
-        else getattr(source, "simulated", False) is True
-        for source in sources
+    return any(map(_is_marked, sources))
+
+
+def _is_marked(source: object) -> bool:
+    if not isinstance(source, pd.DataFrame | pd.Series):
+        return getattr(source, "simulated", False) is True
+    # Joining and concatenating drop ``attrs``, but keep the IDs.
+    ids = (source[name] for name in ("game", "participant") if source.ndim == 2 and name in source)
+    return bool(source.attrs.get("simulated")) or any(
+        column.dtype == "str" and column.str.startswith(ID_PREFIX).any()
+        for column in ids
+        if column.ndim == 1
     )
 
 

@@ -1,6 +1,7 @@
 """Errors and warnings that users can cause."""
 
 from numbers import Integral
+from types import UnionType
 
 
 class HanabiAnalysisError(Exception):
@@ -49,6 +50,12 @@ class ModelError(InsufficientDataError):
 
 class RUnavailableError(HanabiAnalysisError):
     """R, rpy2 or an R package is missing."""
+
+
+def check_type(name: str, value: object, expected: type | UnionType, words: str) -> None:
+    """Raise an `ArgumentError` that says in ``words`` what was expected, unless it was given."""
+    if not isinstance(value, expected):
+        raise ArgumentError(f"{name} must be {words}, not {type(value).__name__}")
 
 
 def check_count(name: str, value: object) -> int:

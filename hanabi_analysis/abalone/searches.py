@@ -41,6 +41,10 @@ class SearchResult:
     expected play, beginning with ``move``. ``depth`` is the deepest search that was completed, or
     the length of the line for ``mcts``. ``nodes`` counts every move that was made on the way.
     ``seconds`` leaves out compilation; it is neither printed nor compared, as it alone varies.
+
+    >>> result = search(Board.layout("mini"), depth=2)
+    >>> result.depth, result.line[0] == result.move
+    (2, True)
     """
 
     move: str

@@ -32,6 +32,10 @@ def branching_by_ply(
 
     Each value of the column ``by`` gets a line, which ends where under ``fewest`` games are left.
     Later plies are pooled, in bins of equal width on the logarithmic axis.
+
+    >>> moves = ha.abalone.self_play("random", ha.abalone.Board.layout("mini"), games=10)
+    >>> len(branching_by_ply(moves.assign(play="random"), by="play").lines)
+    1
     """
     with style.drawing(moves, ax) as ax:
         for label, rows, line in _groups(moves, by, "ply", "legal_moves"):
@@ -48,7 +52,12 @@ def branching_by_ply(
 
 
 def game_lengths(moves: pd.DataFrame, by: str, ax: Axes | None = None) -> Axes:
-    """The share of games that are over by each ply, with a line for each value of ``by``."""
+    """The share of games that are over by each ply, with a line for each value of ``by``.
+
+    >>> moves = ha.abalone.self_play("random", ha.abalone.Board.layout("mini"), games=10)
+    >>> game_lengths(moves.assign(play="random"), by="play").get_xlabel()
+    'Plies'
+    """
     with style.drawing(moves, ax) as ax:
         for label, rows, line in _groups(moves, by, "game"):
             plies = rows.groupby("game").size()
@@ -61,7 +70,12 @@ def game_lengths(moves: pd.DataFrame, by: str, ax: Axes | None = None) -> Axes:
 
 
 def nodes_by_depth(effort: pd.DataFrame, by: str = "algorithm", ax: Axes | None = None) -> Axes:
-    """``nodes`` against ``depth`` from `search_effort`, with a line for each value of ``by``."""
+    """``nodes`` against ``depth`` from `search_effort`, with a line for each value of ``by``.
+
+    >>> effort = ha.abalone.search_effort([ha.abalone.Board.layout()], {"minimax": 2})
+    >>> nodes_by_depth(effort).lines[0].get_xdata().tolist()
+    [1, 2]
+    """
     with style.drawing(effort, ax) as ax:
         for (label, rows, line), marker in zip(
             _groups(effort, by, "depth", "nodes"), cycle("os^x+")

@@ -10,6 +10,7 @@ from scipy import stats
 from hanabi_analysis.figures import style
 from hanabi_analysis.figures.survey import complete
 from hanabi_analysis.stats.describe import means
+from hanabi_analysis.stats.formula import column
 from hanabi_analysis.stats.multilevel import residuals
 from hanabi_analysis.stats.robustness import CHOICES
 
@@ -80,14 +81,16 @@ def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> F
     return figure
 
 
-def calibration(plays: pd.DataFrame, cluster: str = "participant", ax: Axes | None = None) -> Axes:
+def calibration(plays: pd.DataFrame, cluster: str | None = None, ax: Axes | None = None) -> Axes:
     """The share of ``study.plays`` that failed against their mean risk, in bins, for each AI.
 
-    Below the diagonal, players knew more than their hints said. Intervals resample ``cluster``.
+    Below the diagonal, players knew more than their hints said. Intervals resample ``cluster``: by
+    default people, or games where there are none.
 
     >>> calibration(study.plays.query("actor == 'human'")).get_ylabel()
     'Plays that failed'
     """
+    cluster = cluster or ("participant" if column(plays, "participant").notna().any() else "game")
     rows = complete(plays, "ai", "risk", cluster)
     rows = rows.assign(failed=~rows.success, band=pd.cut(rows.risk, _RISK_BINS))
     cells = means(rows, ["ai", "band"], "failed", cluster).assign(

@@ -61,6 +61,8 @@ def save(
     if height is None:
         scaled = old_height * WIDTHS[width] / old_width
         height = min(max(scaled, min(old_height, 2.4)), _MAX_HEIGHT)
+    if not 0 < height <= 2 * _MAX_HEIGHT:
+        raise ArgumentError(f"height is in inches, so it cannot be {height!r}")
     files = {}
     for format, metadata in _NO_STAMPS.items():
         buffer = io.BytesIO()

@@ -10,6 +10,7 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 
 from hanabi_analysis._files import StrPath, write_files
 from hanabi_analysis._simulated import LABEL, everywhere, is_marked, mark
+from hanabi_analysis.errors import check_type
 from hanabi_analysis.figures.export import with_suffix
 from hanabi_analysis.formats import latex
 from hanabi_analysis.formats.tables import to_csv
@@ -89,6 +90,8 @@ def table(
     ai    12.52  <0.0001
     n = 218; 22 left out.
     """
+    check_type("frame", frame, pd.DataFrame | pd.Series, "a table such as study.games")
+    columns = [columns] if isinstance(columns, str) else columns
     simulated = simulated or is_marked(frame) or everywhere()
     frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
     if columns is not None:

@@ -31,6 +31,9 @@ def read(
             continue
         elif answers[question][0].lower() == text.lower():
             message = f"repeats the answer to {quote(question)}"
+        elif question == "publish":
+            answers[question] = ("no", number)
+            message = "consent is answered in two ways; it counts as no"
         else:
             contradicted.add(question)
             first, first_line = answers[question]

@@ -1,5 +1,6 @@
 """The report: a small linked site that opens offline."""
 
+import asyncio
 import os
 import re
 import tempfile
@@ -26,6 +27,8 @@ from hanabi_analysis.study.schema import TABLES, Table
 from hanabi_analysis.study.study import Study
 
 _HERE = Path(__file__).parent
+# Python puts the path of the kernel's scratch file before a warning, and a line of code after it.
+_OUR_WARNING = re.compile(r"(?m)^.*: HanabiAnalysisWarning: (.*)(?:\n  .*)?")
 _NOTEBOOK_LINK = re.compile(r"\]\((\d\d_\w+)\.ipynb")
 
 
@@ -61,7 +64,8 @@ def build(study: Study, data: Path, out: Path, paths: Sequence[Path]) -> Path:
     stop = threading.Event()
 
     def run(path: Path) -> tuple[NotebookNode, dict[str, bytes]]:
-        with tempfile.TemporaryDirectory() as scratch:
+        # The runner closes this thread's event loop, which nbclient would leave open.
+        with asyncio.Runner(), tempfile.TemporaryDirectory() as scratch:
             notebook = notebooks.run(path, Path(scratch), variables, next_cell, lenient)
             saved = sorted(Path(scratch).glob("*/*"))
             return notebook, {f.relative_to(scratch).as_posix(): f.read_bytes() for f in saved}
@@ -113,15 +117,17 @@ def _page(name: str, notebook: NotebookNode, saved: list[str]) -> Page:
             cell.source = _NOTEBOOK_LINK.sub(r"](\1.html", cell.source)
     tagged = [cell.source for cell in notebook.cells if "finding" in cell.metadata.get("tags", ())]
     finding = markdown2html_mistune(re.sub(r"(?m)^(#+ |Next: ).*", "", "\n\n".join(tagged)))
+    for output in (o for cell in notebook.cells for o in cell.get("outputs", [])):
+        if "image/png" in output.get("data", {}):
+            output.metadata.alt = "A figure, described in the text around it"
+        elif output.get("name") == "stderr":
+            output.text = _OUR_WARNING.sub(r"Warning: \1", output.text)
     exporter = HTMLExporter(
         template_name="basic",
         exclude_input_prompt=True,
         exclude_output_prompt=True,
         exclude_anchor_links=True,
     )
-    for output in (o for cell in notebook.cells for o in cell.get("outputs", [])):
-        if "image/png" in output.get("data", {}):
-            output.metadata.alt = "A figure, described in the text around it"
     body, _ = exporter.from_notebook_node(notebook)
     figures, tables = (
         [file.removesuffix(suffix) for file in saved if file.endswith(suffix)]

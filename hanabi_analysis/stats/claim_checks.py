@@ -1,5 +1,6 @@
 """The claims of the paper and the script, each computed on a study."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import ModelError
+from hanabi_analysis.errors import HanabiAnalysisWarning, ModelError, check_type
 from hanabi_analysis.stats import linear, paper, script, verdicts
 from hanabi_analysis.stats.describe import kendall, means
 from hanabi_analysis.stats.multilevel import mixed
@@ -29,13 +30,19 @@ def claims(study: Study) -> pd.DataFrame:
     data can neither reproduce the paper nor fail to. Where a study cannot support a claim's test,
     ``computed`` says why.
 
-    >>> claims(ha.demo_study(3)).set_index("id").published["sample_size"]
+    >>> claims(study).set_index("id").published["sample_size"]
     'people 224, games 1211'
     """
+    check_type("study", study, Study, "a whole Study")
     rows = []
     for name, entry in paper.published().items():
         try:
-            finding = _CHECKS[name](study, entry["published"])._asdict()
+            with warnings.catch_warnings(
+                record=True, action="always", category=HanabiAnalysisWarning
+            ) as caught:
+                finding = _CHECKS[name](study, entry["published"])._asdict()
+            if caught:  # a caveat belongs beside its value
+                finding["computed"] += f" ({caught[0].message})"
         except ModelError as error:
             finding = {"computed": f"cannot be computed: {error}"}
         rows.append({"id": name, "claim": entry["claim"], "source": entry["source"], **finding})
@@ -173,7 +180,7 @@ def _learning(study: Study, published: Published) -> Finding:
 
 
 def _both_beat_outer(study: Study, published: Published) -> Finding:
-    every_game = mixed("score ~ ai + log(game_number)", study.games, pairs="ai")
+    every_game = mixed("score ~ ai + log(game_number)", study.games, slopes="ai", pairs="ai")
     signs, effects = {}, {}
     for games, table in {"first": welch(study.participants), "all": every_game}.items():
         for contrast, sign in published.items():

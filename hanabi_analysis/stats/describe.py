@@ -17,7 +17,7 @@ from hanabi_analysis.stats.resampling import draws
 def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """A copy in which answers are numbers: 1 for the lowest, as in `codebook`.
 
-    The default is every ordered categorical column.
+    The default is every ordered categorical column; no other column is changed.
 
     >>> like = pd.Categorical(["no", None, "yes"], ["no", "maybe", "yes"], ordered=True)
     >>> coded(pd.DataFrame({"like": like})).like.tolist()
@@ -26,7 +26,7 @@ def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
     ordered = [name for name, dtype in data.dtypes.items() if getattr(dtype, "ordered", False)]
     result = data.copy()
     for name in columns or map(str, ordered):
-        if isinstance((values := column(data, name)).dtype, pd.CategoricalDtype):
+        if getattr((values := column(data, name)).dtype, "ordered", False):
             result[name] = (values.cat.codes.astype("Int64") + 1).where(values.notna())
     return result
 
@@ -51,6 +51,7 @@ def means(
     """
     keys = [column(data, name) for name in ([by] if isinstance(by, str) else by)]
     raw = column(coded(data, outcome), outcome)
+    raw = raw.convert_dtypes() if raw.dtype == object else raw
     values = pd.Series(numbers(raw, outcome), index=data.index)
     if cluster is not None:
         values = values.where(column(data, cluster).notna())

@@ -92,7 +92,8 @@ mixed_fit <- function(y, x, z, groups, contrasts) {
   x <- matrix(x, nrow = length(y), byrow = TRUE)
   z <- matrix(z, nrow = length(y), byrow = TRUE)
   groups <- factor(groups)
-  control <- lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9))
+  control <- lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9),
+                               check.nobs.vs.nRE = "ignore")
   fit <- suppressMessages(suppressWarnings(
     lmerTest::lmer(y ~ 0 + x + (0 + z | groups), control = control)))
   table <- lmerTest::contest(fit, matrix(contrasts, ncol = ncol(x), byrow = TRUE), joint = FALSE)

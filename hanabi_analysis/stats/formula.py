@@ -61,6 +61,8 @@ def prepare(
     outcome, terms = _parse(formula)
     # R orders the variables within an interaction by their first mention.
     mentions = [_squeezed(token.token) for token in tokenize(formula)]
+    if powers := {"**", "^"} & set(mentions):  # R would silently read x^2 as x
+        raise ModelError(f"{powers.pop()} is not supported; add the power as a column. {_GRAMMAR}")
     found = dict.fromkeys(label for term in terms for label in term)
     labels = sorted(found, key=lambda label: [*mentions, _squeezed(label)].index(_squeezed(label)))
     if outcome in labels:
@@ -107,8 +109,9 @@ def numbers(values: "pd.Series[Any]", label: str) -> Floats:
     elif values.dtype == object:
         values = values.convert_dtypes()
     if not is_numeric_dtype(values):
+        hint = " To treat its answers as numbers, use stats.coded(data)."
         raise ModelError(
-            f"{label!r} is not numeric. To treat survey answers as numbers, use stats.coded(data)."
+            f"{label!r} is not numeric.{hint * getattr(values.dtype, 'ordered', False)}"
         )
     floats = values.to_numpy(dtype=float, na_value=np.nan)
     if np.isinf(floats).any():

@@ -33,6 +33,8 @@ def mixed(
     ----------
     slopes
         A term of the formula whose effect may vary between groups too, such as ``"ai"``.
+        Without it the effect counts as the same for all, and where a few groups hold most rows its
+        interval is too narrow.
     pairs
         A factor. The rows are then its pairwise ``contrast``, with ``p_holm``, not the
         coefficients.
@@ -99,10 +101,10 @@ def _fit(
     if slopes is not None and slopes not in labels:
         raise ModelError(f"slopes must be a term of the formula: one of {labels}")
     varying = [0, *(i for i in kept[1:] if labels[full.terms[i]] == slopes)]
-    if len(names) < 2 or len(groups) <= len(names) * len(varying):
+    if len(names) < 2 or len(groups) == len(names):
         raise ModelError(
             f"{len(groups):,} rows in {len(names):,} groups of {group!r} are too few: a mixed "
-            "model needs several groups, and more rows than it has effects of groups"
+            "model needs several groups, and more rows than groups"
         )
     # Rescaling changes no result, and spares the optimisers columns of very different sizes.
     scale = np.sqrt((full.matrix**2).mean(axis=0)).clip(min=1e-300)

@@ -124,7 +124,9 @@ def mixed(y: Floats, x: Floats, z: Floats, groups: Any, contrasts: Floats) -> Co
     # Its warnings are about its own fit. The polished one is judged below.
     with warnings.catch_warnings(action="ignore"):
         try:
-            start = MixedLM(y, x, groups, z).fit(method="powell").cov_re_unscaled
+            # With slopes its search is slow, and a rough start is all that the polish needs.
+            options = {"method": "powell"} if z.shape[1] == 1 else {"method": "cg", "maxiter": 1}
+            start = MixedLM(y, x, groups, z).fit(**options).cov_re_unscaled
         except np.linalg.LinAlgError:  # as it can at a variance of zero
             start = np.eye(z.shape[1])
     theta, converged = reml.polish(np.asarray(start))

@@ -1,6 +1,7 @@
 """A bootstrap that resamples people."""
 
 from collections.abc import Callable
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import ModelError, check_count
+from hanabi_analysis.errors import ModelError, check_count, check_type
 from hanabi_analysis.stats.formula import column
 from hanabi_analysis.stats.inference import check_alpha
 
@@ -41,6 +42,7 @@ def bootstrap(
     0       6.0    2.0   10.0
     """
     check_alpha(alpha)
+    check_type("statistic", statistic, Callable, "a function of a frame")  # type: ignore[arg-type]
     rows = data[column(data, group).notna()]
     members = list(rows.groupby(group, observed=True).indices.values())
     if len(members) < 2:
@@ -49,6 +51,7 @@ def bootstrap(
 
     def value(frame: pd.DataFrame) -> "pd.Series[float]":
         result = statistic(frame)
+        check_type("the statistic", result, pd.Series | Real | type(pd.NA), "a number or a series")
         return pd.Series(
             result if np.ndim(result) else {"statistic": result}, dtype="Float64"
         ).astype(float)

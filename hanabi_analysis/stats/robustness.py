@@ -8,7 +8,7 @@ import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
 from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import HanabiAnalysisWarning, ModelError
+from hanabi_analysis.errors import HanabiAnalysisWarning, ModelError, check_type
 from hanabi_analysis.stats import paper
 from hanabi_analysis.stats.describe import means
 from hanabi_analysis.stats.design import design, independent
@@ -47,6 +47,7 @@ def welch(
       contrast  estimate    se    df
     0    b - a       5.0  1.29  2.94
     """
+    check_type("by", by, str, "one column's name")
     groups = means(data, by, outcome)
     if len(groups) < 2:
         raise ModelError(f"comparing needs {outcome!r} in at least two groups of {by!r}")
@@ -87,7 +88,8 @@ def specifications(study: Study) -> pd.DataFrame:
     The choices are first games or all; the scoring rule; all data or the paper's snapshot, where a
     study has one; with or without the two people who played most; and without or with covariates.
     First games get least squares with HC3 errors, and covariates ``deck`` and ``hanabiexp``. All
-    games get a random intercept a person, and covariates ``log(game_number)`` and ``hanabiexp``.
+    games get a mixed model in which the AI's effect varies by person, and covariates
+    ``log(game_number)`` and ``hanabiexp``.
 
     Returns ``games``, ``scoring``, ``sample``, ``heavy_players``, ``covariates``, ``contrast``,
     ``estimate``, ``se``, ``lower``, ``upper``, ``p``, ``singular``, ``converged``, ``n`` and
@@ -113,7 +115,7 @@ def specifications(study: Study) -> pd.DataFrame:
                 table = (
                     _robust(formula, rows)
                     if games == "first games"
-                    else mixed(formula, rows, pairs="ai")
+                    else mixed(formula, rows, slopes="ai", pairs="ai")
                 )
         except ModelError as error:
             failures.append(error)

@@ -19,12 +19,14 @@ class Withheld(NamedTuple):
         return ", ".join(f"{n:,} {what}{'s' * (n > 1)}" for n, what in counts if n)
 
 
-def withheld(games: Sequence[Game], surveys: Mapping[str, Answers]) -> Withheld:
+def withheld(
+    games: Sequence[Game], surveys: Mapping[str, Answers], owners: Mapping[str, str]
+) -> Withheld:
     """A person consents by ``publish yes`` in one survey, and ``publish no`` in none.
 
     A game or survey of no known person needs its own ``publish yes``, unless only AIs played.
     """
-    owner = {game.id: game.participant or game.id for game in games}
+    owner = {**owners, **{game.id: game.participant or game.id for game in games}}
     said = {
         word: {
             owner.get(name, name)

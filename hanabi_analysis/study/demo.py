@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from statistics import NormalDist
 
+from hanabi_analysis._simulated import ID_PREFIX
 from hanabi_analysis.agents.intentional import Full
 from hanabi_analysis.agents.play import play_on, resolve
 from hanabi_analysis.errors import check_count
@@ -72,7 +73,9 @@ def demo_study(people: int = 200, seed: int = 0) -> Study:
         if number <= 2:
             count += people
         own = list(
-            _games(f"sim-{number:04}", count, Imperfect(SLIPS[answers["hanabiexp"]]), rng, seed)
+            _games(
+                f"{ID_PREFIX}{number:04}", count, Imperfect(SLIPS[answers["hanabiexp"]]), rng, seed
+            )
         )
         answers |= _ratings(own[0], rng)
         skips = 1 if rng.random() < SKIPS_SURVEY else SKIPS_QUESTION

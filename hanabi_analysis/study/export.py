@@ -40,7 +40,9 @@ def _tables(format: str, study: "Study") -> dict[str, bytes]:
     encode = to_csv if format == "csv" else to_parquet
     ids = {name for g in study._games for name in (g.id, g.participant, g.follows) if name}
     files = {
-        DEALS: deals.write((game.record for game in study._games), ids | study._surveys.keys())
+        DEALS: deals.write(
+            (game.record for game in study._games), {*ids, *study._surveys, *study._owners.values()}
+        )
     }
     return files | {f"{name}.{format}": encode(getattr(study, name)) for name in table_names(study)}
 
@@ -82,6 +84,9 @@ def _extract(study: "Study") -> dict[str, bytes]:
         message = "{:,} games and {:,} surveys lack a person, AI, deck or score, and are left out"
         warnings.warn(message.format(*lost), HanabiAnalysisWarning, stacklevel=4)
     given = study.answers.set_index(["game", "question"]).answer.to_dict()
+    others = sorted(
+        set(study.answers.question) - QUESTIONS.keys() - {*extract.SURVEY_FIELDS, "simulated"}
+    )
     rows = []
     for survey in surveys.to_dict("records"):
         row = [survey[name] for name in ("game", "ai", "deck", "score")]
@@ -89,11 +94,13 @@ def _extract(study: "Study") -> dict[str, bytes]:
             answer = given.get((survey["game"], name))
             codes = {word: code for code, word in enumerate(question.labels, 1)}
             row.append(codes.get(answer or "") if question.coded else answer)
-        rows.append(row)
+        rows.append(row + [given.get((survey["game"], name)) for name in others])
     return {
         "games.csv": _games_csv(games, study.simulated),
         "participants.csv": _authors_csv(
-            [*extract.SURVEY_FIELDS, *QUESTIONS], rows, study.simulated
+            [*extract.SURVEY_FIELDS, *QUESTIONS, *map(str, map(as_text, others))],
+            rows,
+            study.simulated,
         ),
     }
 

@@ -66,23 +66,34 @@ def load_study(
 def _read(path: Path, strict: bool) -> Study:
     with open_source(path) as source:
         read = _reader(source, strict)
+    for folder in source.passed_over():
+        read.warn(folder.name, None, "seems to hold games too, and is not read; load it by itself")
     if read.left_out:
         counts = Counter(what for what, _ in read.left_out)
         lost = " and ".join(f"{n:,} {what}{'s' * (n > 1)}" for what, n in counts.items())
         file, line, _, cause = read.left_out[0][1]
         message = f"Left out {lost}; see study.problems. The first: {FileError(file, line, cause)}"
         warnings.warn(message, HanabiAnalysisWarning, stacklevel=3)
-    origin = (path if path.is_dir() else path.parent).resolve()
-    return Study(read.games.values(), read.surveys, read.problems, read.simulated, origin)
+    return Study(
+        read.games.values(),
+        read.surveys,
+        read.problems,
+        read.simulated,
+        source.folders,
+        read.owners,
+    )
 
 
 def _reader(source: Source, strict: bool) -> Reader:
     """Read the files as the first kind of study that they make up."""
     listed = source.find(MANIFEST)
     manifest = read_manifest(listed) if listed else {}
+    has_logs = any(LOG_NAME.fullmatch(file.name) for file in source.files)
     if manifest.get("format") in ("csv", "parquet"):
+        if has_logs:
+            raise FileError(source.path, None, "holds both logs and exported tables; move one")
         return ExportReader(source, manifest)
-    if any(LOG_NAME.fullmatch(file.name) for file in source.files):
+    if has_logs:
         return ServerReader(source, strict)
     if source.find(DEALS):
         raise FileError(source.path, None, f"is an export of ours, but lacks its {MANIFEST}")

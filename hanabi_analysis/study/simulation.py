@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from hanabi_analysis import _progress
+from hanabi_analysis._simulated import ID_PREFIX
 from hanabi_analysis.agents.play import Agent, name_of, play_on, resolve
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_choice, check_count
 from hanabi_analysis.game.cards import shuffled_deck
@@ -128,7 +129,7 @@ def _play(
     seats = tuple(Seat(name_of(agent), AI) for agent in agents)
     games = []
     for number, deck in enumerate(decks, before + 1):
-        name = f"sim-{number:05}"
+        name = f"{ID_PREFIX}{number:05}"
         if start is None:
             opening = Record(name, seats, rules, shuffled_deck(deck), deck, (), b"")
         else:

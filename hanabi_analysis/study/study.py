@@ -53,9 +53,11 @@ class Study:
         surveys: Mapping[str, Answers],
         problems: Iterable[Problem] = (),
         simulated: bool = False,
-        origin: Path | None = None,
+        folders: Iterable[Path] = (),
+        owners: Mapping[str, str] | None = None,
     ) -> None:
-        self._origin = origin
+        self._folders = tuple(folders)  # that it was read from
+        self._owners = dict(owners or {})  # of surveys whose game was left out
         self.simulated: bool = simulated
         self._games = sorted(games, key=lambda game: math.inf if game.time is None else game.time)
         self._surveys = dict(surveys)
@@ -69,7 +71,7 @@ class Study:
     @cached_property
     def surveys(self) -> pd.DataFrame:
         """One row a survey file. A person can have several; `participants` has each once."""
-        return self._marked(tables.surveys_table(self._games, self._surveys))
+        return self._marked(tables.surveys_table(self._games, self._surveys, self._owners))
 
     @cached_property
     def answers(self) -> pd.DataFrame:
@@ -112,7 +114,7 @@ class Study:
         return self._marked(TABLES["problems"].from_rows(self._problems))
 
     def game(self, game: str, turn: int = 0) -> Viewer:
-        """A replay to step through in a notebook, from ``turn``. Its ``save(path)`` writes a page."""
+        """A replay to step through, from ``turn``. Its ``save(path)`` writes a page."""
         return game_view(self._find(game), self.simulated, turn)
 
     def position(self, game: str, turn: int) -> Position:
@@ -171,12 +173,12 @@ class Study:
         ``folder`` is replaced, and no other file is touched. docs/data.md describes the formats.
         """
         check_choice("format", format, tuple(export.WRITERS))
-        if self._origin is not None and Path(folder).resolve() == self._origin:
+        if Path(folder).resolve() in self._folders:
             raise ArgumentError(f"the study was loaded from {folder}; export it to another folder")
         export.write(self._checked_for_consent(public), Path(folder), format)
 
     def _checked_for_consent(self, public: bool) -> "Study":
-        held = consent.withheld(self._games, self._surveys)
+        held = consent.withheld(self._games, self._surveys, self._owners)
         if held.games or held.surveys:
             message = f"Left out {held}" if public else f"This includes {held}"
             advice = "" if public else " `export --public` leaves them out."
@@ -201,7 +203,14 @@ class Study:
             return match[2] in kept[match[1]]
 
         answers = {name: self._surveys[name] for name in surveys}
-        return Study(games, answers, filter(belongs, self._problems), self.simulated, self._origin)
+        return Study(
+            games,
+            answers,
+            filter(belongs, self._problems),
+            self.simulated,
+            self._folders,
+            self._owners,
+        )
 
     def snapshot(self, name: str) -> "Study":
         """The study as it stood at an earlier time.

@@ -1,5 +1,6 @@
 """The tables of people, surveys and games."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
@@ -54,13 +55,15 @@ def participants_table(games: Sequence[Game], surveys: Mapping[str, Answers]) ->
     return _with_other_questions(TABLES["participants"].from_rows(rows), surveys)
 
 
-def surveys_table(games: Sequence[Game], surveys: Mapping[str, Answers]) -> pd.DataFrame:
+def surveys_table(
+    games: Sequence[Game], surveys: Mapping[str, Answers], owners: Mapping[str, str]
+) -> pd.DataFrame:
     """One row a survey file."""
     by_id = {game.id: game for game in games}
     rows = []
     for name, answers in sorted(surveys.items()):
         game = by_id.get(name)
-        person = (game.participant, game.is_first) if game else (None, False)
+        person = (game.participant, game.is_first) if game else (owners.get(name), False)
         rows.append((name, *person, *_treatment_and_result(game), *_tidy(answers)))
     return _with_other_questions(TABLES["surveys"].from_rows(rows), surveys)
 
@@ -72,7 +75,7 @@ def answers_table(surveys: Mapping[str, Answers]) -> pd.DataFrame:
 
 
 def _with_other_questions(table: pd.DataFrame, surveys: Mapping[str, Answers]) -> pd.DataFrame:
-    """Add a column of text for each question that the codebook lacks."""
+    """Add a column for each question that the codebook lacks: whole numbers, or else text."""
     others = sorted(
         {question for answers in surveys.values() for question in answers} - QUESTIONS.keys()
     )
@@ -84,7 +87,9 @@ def _with_other_questions(table: pd.DataFrame, surveys: Mapping[str, Answers]) -
             name = f"survey_{name}"
         taken.add(name)
         answers = [surveys.get(game, {}).get(question) for game in table.iloc[:, 0]]
-        columns[name] = pd.array(answers, dtype="str")
+        given = [found[question] for found in surveys.values() if question in found]
+        numeric = all(re.fullmatch(r"0|-?[1-9][0-9]{0,8}", answer) for answer in given)
+        columns[name] = pd.array(answers, dtype="str").astype("Int64" if numeric else "str")
     return table.join(pd.DataFrame(columns, index=table.index)) if columns else table
 
 

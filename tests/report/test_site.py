@@ -50,7 +50,10 @@ def test_every_link_and_image_works_offline(site):
                 tag == "a" and address.startswith("https:")
             ):
                 linked.add(site / unquote(address))
-        assert "output_stderr" not in text
+        # The demo supports every section, and the only warnings are our own, about its fits.
+        assert "Not shown" not in text
+        for message in re.findall(r"output_stderr[^>]*>\s*<pre>(.*?)</pre>", text, re.S):
+            assert re.fullmatch(r"(Warning: .* is singular.*\n)+", message)
     assert linked == {*site.glob("*.html"), site / "style.css", *site.glob("*/*")}
     assert {site / "figures/figure6.pdf", site / "tables/claims_snapshot.tex"} <= linked
 

@@ -160,6 +160,8 @@ def test_text_stays_text(engine, tmp_path):
         ("y ~ a - 1", "intercept"),
         ("y ~ a + y", "both sides"),
         ("y ~ a + (1|b)", "cannot read"),
+        ("y ~ x^2", "add the power"),
+        ("y ~ x**2", "add the power"),
         ("a ~ x", "not numeric"),
         ("y ~ log(y0)", "undefined in 90 rows"),
         ("y ~ same", "needs two levels"),
@@ -222,6 +224,7 @@ def test_intervals_of_means_and_shares():
     assert stats.means(data, "a", "y").loc[0, ["lower", "upper"]].tolist() == pytest.approx(
         interval
     )
+    data["yes"] = data.yes.where(data.a != "r")  # which makes it a column of objects
     wilson = scipy.stats.binomtest(own.yes.sum(), len(own)).proportion_ci(method="wilson")
     assert stats.means(data, "a", "yes").loc[0, ["lower", "upper"]].tolist() == pytest.approx(
         wilson

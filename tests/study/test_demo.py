@@ -58,6 +58,8 @@ def test_simulated_data_stays_marked_and_other_data_does_not(demo, tmp_path):
     assert all("Simulated data" in repr(figures.table(result)) for result in results)
     assert "Simulated data" in pdf_text(figures.score_by(people, "like"), tmp_path)
     assert results[-1].verdict.isna().all()
+    mixed_in = pd.concat([stats.paper.figure_scores(6), people])
+    assert "Simulated data" in repr(figures.table(stats.means(mixed_in, "ai")))
     published = stats.paper.figure_scores(6)
     assert "Simulated" not in pdf_text(figures.score_counts(published), tmp_path)
     assert "Simulated" not in repr(figures.table(published))

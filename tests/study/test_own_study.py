@@ -281,3 +281,59 @@ def test_a_public_export_holds_nothing_of_those_without_consent(tmp_path, format
     assert (
         json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())["format_version"] == 1
     )
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"surveyab": "publish yes\npublish no\n"},
+        {"surveyab": "publish no\n", "gameab": "Old GID: aa\n"},
+    ],
+    ids=["contradicted", "of a broken game"],
+)
+def test_a_later_refusal_always_counts(tmp_path, files):
+    with warnings.catch_warnings(action="ignore", category=ha.HanabiAnalysisWarning):
+        study = ha.load_study(write_study(tmp_path / "study", **files))
+        ha.load_study(quietly_export(study, tmp_path / "all", "csv")).export(
+            tmp_path / "out", public=True
+        )
+    assert ha.load_study(tmp_path / "out").participants.participant.tolist() == ["0012"]
+
+
+@pytest.mark.parametrize("source", ["", "log"])
+@pytest.mark.parametrize("target", ["", "log"])
+def test_an_export_never_joins_its_own_input(tmp_path, source, target):
+    with pytest.raises(ha.HanabiAnalysisError, match="was loaded from"):
+        ha.load_study(write_study(tmp_path) / source).export(tmp_path / target, "parquet")
+
+
+def test_what_a_partial_copy_lacks_is_reported(tmp_path):
+    write_study(tmp_path, gameac=None)
+    (tmp_path / "participants.csv").write_text(SURVEYS)
+    (tmp_path / "log2").mkdir()
+    (tmp_path / "log2" / "gameac.log").write_text(game_log())
+    problems = ha.load_study(tmp_path).problems.set_index("file").message
+    assert "1 more games" in problems["games.csv"]
+    assert "1 surveys whose files are missing" in problems["participants.csv"]
+    assert "is not read" in problems["log2"]
+
+
+def test_deleted_rows_and_added_columns_of_an_export_are_noticed(tmp_path):
+    ha.demo_study(3).export(tmp_path, "csv")
+    people = pd.read_csv(table := tmp_path / "participants.csv", dtype=str)
+    people.assign(condition="a").to_csv(table, index=False)
+    assert "'condition' is not read" in ha.load_study(tmp_path).problems.message.item()
+    people[1:].to_csv(table, index=False)
+    with pytest.raises(ha.HanabiAnalysisError, match=f"lacks '{people.participant[0]}'"):
+        ha.load_study(tmp_path)
+
+
+def test_a_numeric_question_of_ones_own(tmp_path):
+    study = ha.load_study(
+        write_study(tmp_path / "study", surveyaa="trust 10", survey0012="trust 9")
+    )
+    back = ha.load_study(quietly_export(study, tmp_path / "out", "extract"))
+    assert study.participants.trust.tolist() == back.participants.trust.tolist() == [10, 9]
+    assert ha.stats.means(study.participants, "ai", "trust")["mean"].tolist() == [9, 10]
+    with pytest.raises(ha.HanabiAnalysisError, match=r"'ai' is not numeric\.$"):
+        ha.stats.means(study.participants, "trust", "ai")

@@ -130,3 +130,9 @@ def test_agreement_with_an_agent_that_can_only_act():
         judged = study.agreement(agent)
         assert judged.agrees.tolist() == (slots < options).tolist()
         assert set(zip(judged.options, judged.exact, strict=True)) == {(options, exact)}
+
+
+def test_the_plots_of_games_work_and_say_simulated():
+    study = ha.simulate(["full", "outer"], 20)
+    for ax in ha.figures.calibration(study.plays), ha.figures.score_by(study.games, "ai"):
+        assert ax.figure.get_supxlabel() == "Simulated data"

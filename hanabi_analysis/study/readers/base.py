@@ -22,6 +22,7 @@ class Reader:
         self.games: dict[str, Game] = {}
         self.surveys: dict[str, Answers] = {}
         self.problems: list[Problem] = []
+        self.owners: dict[str, str] = {}  # the person behind each survey whose game is left out
         self.simulated = False
         self.left_out: list[tuple[str, Problem]] = []  # each with what it was: a file, a row, ...
         self._strict = strict

@@ -40,6 +40,7 @@ class ExportReader(Reader):
     def __init__(self, source: Source, manifest: dict[str, Any]) -> None:
         super().__init__(strict=True)
         self._source, self._format = source, manifest["format"]
+        self._columns: dict[str, set[str]] = {}
         self.simulated = manifest.get("simulated") is True
         self._deals, self._ids = deals.read(DEALS, self._file(DEALS).lines())
         games, surveys = self._table("games"), self._table("surveys")
@@ -58,9 +59,14 @@ class ExportReader(Reader):
             if row["game"] in self.surveys and row["question"] and row["answer"]:
                 self.surveys[row["game"]][row["question"]] = row["answer"]
         self.problems = [Problem(**row) for row in self._table("problems").values()]
+        self.owners = {
+            row["game"]: row["participant"]
+            for row in surveys.values()
+            if row["participant"] and row["game"] not in self.games
+        }
         found = list(self.games.values())
         self._compare("games", games, tables.games_table(found))
-        self._compare("surveys", surveys, tables.surveys_table(found, self.surveys))
+        self._compare("surveys", surveys, tables.surveys_table(found, self.surveys, self.owners))
         self._compare(
             "participants",
             self._table("participants"),
@@ -87,6 +93,7 @@ class ExportReader(Reader):
             except (ValueError, OSError):
                 raise FileError(file.name, None, "is not the Parquet file that we wrote") from None
             cells = dict(enumerate(frame.fillna("").to_dict("records"), 1))  # type: ignore[arg-type]
+        self._columns[name] = set(next(iter(cells.values()), ()))
         rows: Rows = {line: {} for line in cells}
         for column in columns:
             values: dict[str, Any] = {}
@@ -158,6 +165,18 @@ class ExportReader(Reader):
         """An edit to a derived column would otherwise be lost without a word."""
         key = str(rebuilt.columns[0])
         expected = {row[key]: row for row in rebuilt.to_dict("records")}
+        file = f"{table}.{self._format}"
+        if gone := sorted(expected.keys() - {row[key] for row in stored.values()}):
+            cause = f"lacks {quote(gone[0])}, whose games are there; filter after loading instead"
+            raise FileError(file, None, cause)
+        if added := sorted(
+            self._columns[table]
+            - {*rebuilt.columns, "simulated", ""}
+            - {f"'{c}" for c in rebuilt.columns}
+        ):
+            self.warn(
+                file, 1, f"the added column {quote(added[0])} is not read; merge it after loading"
+            )
         for line, row in stored.items():
             for name, value in row.items():
                 ours = expected.get(row[key], {}).get(name)

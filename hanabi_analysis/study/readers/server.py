@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from contextlib import suppress
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats import extract, game_log, survey_log
@@ -30,6 +31,11 @@ class ServerReader(Reader):
             message = "this person's games branch and lack times, so game_number is a guess"
             self._warn("game", person, message)
         self._check_surveys()
+        for name in self.surveys.keys() & origins.keys() - self.games.keys():
+            if owner := origins[name].person:
+                self.owners[name] = owner
+        if table := source.find("participants.csv"):
+            self._check_for_survey_files(table)
 
     def _warn(self, kind: str, game: str, message: str) -> None:
         file = self._files.get((kind, game))
@@ -87,6 +93,12 @@ class ServerReader(Reader):
                 by_key: dict[extract.GameKey, list[float]] = defaultdict(list)
                 for row in rows.values():
                     by_key[row.key] += [] if row.time is None else [row.time]
+                if (lacking := len(rows) - len(self.games)) > 0:
+                    self.warn(
+                        table.name,
+                        None,
+                        f"has {lacking:,} more games than there are logs that replay",
+                    )
                 for game, message in times.from_extract(
                     [g for g in games if g.participant], by_key
                 ):
@@ -97,6 +109,12 @@ class ServerReader(Reader):
         if not times.from_files(games, modified):
             message = "is absent, and the files' times are not those of play: no game has a time"
             self.warn("games.csv", None, message)
+
+    def _check_for_survey_files(self, table: File) -> None:
+        with suppress(FileError):  # the table itself is not used
+            rows, _ = extract.read_surveys(table.name, table.lines())
+            if lacking := {row.key.id for row in rows.values()} - self.surveys.keys():
+                self.warn(table.name, None, f"has {len(lacking):,} surveys whose files are missing")
 
     def _check_surveys(self) -> None:
         for name in self.surveys:

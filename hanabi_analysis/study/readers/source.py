@@ -58,6 +58,19 @@ class Source(NamedTuple):
 
     path: Path
     files: list[File]
+    folders: tuple[Path, ...] = ()  # where more files would join the study
+
+    def passed_over(self) -> list[Path]:
+        """The folders beside its files that seem to hold games too."""
+        inner = [
+            sub for folder in self.folders[:1] for sub in _inner(folder) if sub not in self.folders
+        ]
+        return [
+            sub
+            for sub in inner
+            if any(sub.glob("[gG]ame*.log"))
+            or (any(sub.glob("*.json*")) and not (sub / MANIFEST).exists())
+        ]
 
     def find(self, name: str) -> File | None:
         """The one file of this name."""
@@ -77,15 +90,15 @@ class Source(NamedTuple):
 def open_source(path: Path) -> Iterator[Source]:
     """Find the files at ``path``. They can be read until the context ends."""
 
-    def source(files: list[File]) -> Source:
-        return Source(path, sorted(files, key=lambda file: file.name.lower()))
+    def source(files: list[File], *folders: Path) -> Source:
+        return Source(path, sorted(files, key=lambda file: file.name.lower()), folders)
 
     if not path.exists():
         raise FileError(path, None, "no such file or folder")
     if path.is_dir():
         with os_errors(path, "read"):
-            files = _in_folder(path)
-        yield source(files)
+            files, folders = _in_folder(path.resolve())
+        yield source(files, *folders)
     elif path.suffix.lower() == ".zip":
         try:
             with os_errors(path, "read"):
@@ -140,20 +153,25 @@ def _listed(folder: Path) -> list[File]:
     return [_on_disk(folder / name) for name in os.listdir(folder) if _wanted(name)]  # noqa: PTH208
 
 
-def _in_folder(folder: Path) -> list[File]:
-    """The files in the folder and in its ``log/``. Given ``log/``, the times are beside it."""
+def _inner(folder: Path) -> list[Path]:
     with os.scandir(folder) as entries:
-        inner = [
+        return sorted(
             Path(e) for e in entries if e.is_dir() and not e.name.startswith((".", "__MACOSX"))
-        ]
-    files = _listed(folder) + [
-        f for sub in inner if sub.name.lower() == "log" for f in _listed(sub)
-    ]
-    if (here := folder.resolve()).name.lower() == "log":
-        files += [file for file in _listed(here.parent) if file.name.lower() == "games.csv"]
+        )
+
+
+def _in_folder(folder: Path) -> tuple[list[File], list[Path]]:
+    """The files in the folder and its ``log/``, and those folders. Times are beside ``log/``."""
+    inner = _inner(folder)
+    folders = [folder, *(sub for sub in inner if sub.name.lower() == "log")]
+    files = [file for each in folders for file in _listed(each)]
+    if folder.name.lower() == "log":
+        files += [file for file in _listed(folder.parent) if file.name.lower() == "games.csv"]
+        folders.append(folder.parent)
     if not files and len(inner) == 1 and not inner[0].is_symlink():  # as a zip's top folder unpacks
-        return _in_folder(inner[0])
-    return files
+        files, folders = _in_folder(inner[0])
+        folders.append(folder)
+    return files, folders
 
 
 def _in_zip(archive: zipfile.ZipFile) -> list[File]:
