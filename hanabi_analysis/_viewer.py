@@ -2,7 +2,7 @@
 
 Every frame is in the HTML from the start, and the code sits in event attributes. So a view needs no
 kernel, library or network, and works the same in JupyterLab and in an exported page. In a notebook
-that is not trusted, the first frame stays on show.
+that is not trusted, the style and the code are stripped, which leaves one frame and a hint.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -39,6 +39,7 @@ _CSS = """
 .hv-controls input{flex:1;min-width:8em}
 .hv-controls :is(button,select){font:inherit;color:inherit;background:#8882;
  border:1px solid #8888;border-radius:4px;padding:.1em .6em}
+.hv .hv-inert{display:none}
 .hv-controls option{color:#000;background:#fff}
 """
 _SIGNATURE = '<meta name="generator" content="hanabi-analysis view">'
@@ -111,6 +112,7 @@ class Viewer:
             f'<div class="hv tex2jax_ignore mathjax_ignore" tabindex="0" role="group" '
             f'aria-label="{escape(self._title)}" data-lm-suppress-shortcuts="true" {code}>\n'
             f"<b>{escape(self._title)}</b>\n"
+            '<p class="hv-inert"><i>Run this cell, or trust the notebook, to use the view.</i></p>'
             f'<div class="hv-controls">{"".join(self._controls)}</div>\n'
             f'<div aria-live="polite">\n{self._body}\n</div></div>'
         )

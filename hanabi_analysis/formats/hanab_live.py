@@ -73,11 +73,11 @@ def _list(game: dict[str, Any], key: str) -> list[Any]:
 
 
 def _integer(fields: dict[str, Any], key: str, allowed: range, *place: Any) -> int:
-    found = fields.get(key)
-    if type(found) is not int or found not in allowed:
+    found: Any = fields.get(key)
+    if type(found) not in (int, float) or found not in allowed:  # pandas writes 2 as 2.0
         cause = f"{key} must be {allowed[0]} to {allowed[-1]}, not {quote(json.dumps(found))}"
         raise _FaultError(cause, *(place or (key,)))
-    return found
+    return int(found)
 
 
 def _options(game: dict[str, Any]) -> dict[str, Any]:

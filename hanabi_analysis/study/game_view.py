@@ -128,11 +128,11 @@ def _table(known: Knowledge, names: Sequence[str]) -> list[str]:
 
 
 def _row(label: str, content: str) -> str:
-    return f'<div class="row"><b class="who">{label}</b>{content}</div>'
+    return f'<div class="row"><b class="who">{label}</b> {content}</div>'
 
 
 def _card(text: object, color: str) -> str:
-    return f'<span class="card {color}">{text}</span>'
+    return f'<span class="card {color}">{text}</span> '
 
 
 def _pile(state: State) -> str:
@@ -156,6 +156,6 @@ def _hand(known: Knowledge, seat: int) -> str:
             f'<div class="slot{" hinted" * (slot in touched)}">'
             f'<span class="card {card.color}" {when(eyes=others)}>{card}</span>'
             f'<span class="card" {when(eyes=seat + 1)}>?</span>'
-            f"<small>{colors}\n{ranks}</small></div>"
+            f" <small>{colors}\n{ranks}</small></div>"
         )
     return "".join(slots)

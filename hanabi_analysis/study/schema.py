@@ -172,7 +172,7 @@ TABLES = {
         ),
     ),
     "effects": Table(
-        "a move, as in `moves`, with what it told and what it cost",
+        "a move, with what it told and what it cost",
         (
             *(_GAME, _PERSON, _AI, _TURN, _SEAT, _ACTOR),
             Column("action", _levels(ACTIONS), "The kind of move"),

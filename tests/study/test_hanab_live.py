@@ -22,7 +22,7 @@ GAME = {  # Ann holds the reds, Bo the yellows
     "players": ["Ann", "Bö"],
     "deck": CARDS,
     "actions": [
-        {"type": 2, "target": 1, "value": 1},
+        {"type": 2, "target": 1, "value": 1.0},
         {"type": 0, "target": 5},
         {"type": 1, "target": 3},
         *({"type": 0, "target": card} for card in (9, 4, 8)),
