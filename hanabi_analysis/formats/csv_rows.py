@@ -9,6 +9,7 @@ from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats.text import quote
 
 Row = dict[str, str]
+_PLAIN = re.compile(r"\d{1,18}(\.\d)?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
 
 
@@ -43,6 +44,8 @@ def rows(file: str, lines: list[str], fields: Collection[str]) -> Iterator[tuple
 
 def number(text: str, name: str) -> float:
     """A plain number, with a decimal point or comma. Raises `ValueError` with the cause."""
+    if _PLAIN.fullmatch(text):
+        return float(text)
     if _SCIENTIFIC.fullmatch(text):
         raise ValueError(f"the {name} {quote(text)} was rounded, as spreadsheets do")
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
@@ -56,6 +59,8 @@ def number(text: str, name: str) -> float:
 
 def whole_number(text: str, name: str) -> int:
     """As `number`, for one without a fraction."""
+    if text.isdecimal() and len(text) <= 18:
+        return int(text)
     if number(text, name) % 1:
         raise ValueError(f"the {name} {quote(text)} is not a whole number")
     return int(re.split("[.,]", text)[0])

@@ -1,7 +1,6 @@
 """Finding a study's files in a folder, in a zip, or as one file."""
 
 import os
-import stat
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -137,20 +136,23 @@ def _is_table(name: str) -> bool:
     return name.lower() in (MANIFEST, DEALS) or name.lower().rpartition(".")[0] in TABLES
 
 
-def _on_disk(path: Path) -> File:
-    def refuse() -> bytes:
-        raise OSError("it is not an ordinary file")
+def _on_disk(path: "Path | os.DirEntry[str]") -> File:
+    def read() -> bytes:
+        if not path.is_file():
+            raise OSError("it is missing, or is not an ordinary file")
+        with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
 
     try:
         status = path.stat()
     except OSError:  # reading it will fail too, and say why
-        return File(printable(path.name), 0, None, path.read_bytes)
-    read = path.read_bytes if stat.S_ISREG(status.st_mode) else refuse
+        return File(printable(path.name), 0, None, read)
     return File(printable(path.name), status.st_size, status.st_mtime, read)
 
 
 def _listed(folder: Path) -> list[File]:
-    return [_on_disk(folder / name) for name in os.listdir(folder) if _wanted(name)]  # noqa: PTH208
+    with os.scandir(folder) as entries:
+        return [_on_disk(entry) for entry in entries if _wanted(entry.name)]
 
 
 def _inner(folder: Path) -> list[Path]:
