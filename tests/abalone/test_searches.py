@@ -1,4 +1,5 @@
 import _thread
+import signal
 import threading
 from collections import Counter
 
@@ -167,7 +168,10 @@ def test_mcts_escapes_a_threat():
         lambda: START.perft(30),
     ],
 )
-def test_an_interrupt_stops_the_work(endless):
+def test_an_interrupt_stops_the_work(endless, request):
+    # A job in the background inherits an ignored SIGINT, and the work would then never end.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, inherited))
     search(START), search(START, "mcts"), START.perft(1)  # compile first
     threads, timer = threading.active_count(), threading.Timer(0.2, _thread.interrupt_main)
     timer.start()
