@@ -26,6 +26,8 @@ _TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(?:(\d{1,18})L?|None)\s*\)
 _MOVER = re.compile(r"\s*(.+?)\s+(?:hints|plays|discards)\s", re.I)
 
 Entry = tuple[int, str]  # a line's number, and its text after the keyword
+Turn = tuple[int, Move, bool]  # the seat, the move, and whether it bears the human's mark
+_BREAKS_OFF = "the file breaks off in this move, which is left out"
 
 
 @dataclass
@@ -94,9 +96,9 @@ def replay(log: GameLog) -> Replayed:
     """Check the deck, every move and the score. Raises a `FileError` at the first fault."""
     ai, seed = _treatment(log)
     turns, notes = _turns(log)
-    movers, moves, marks = zip(*turns, strict=True) if turns else ((), (), ())
     note, original = _note(log), log.header("original")
-    deck = _deck(log, seed, movers, moves, notes)
+    deck = _deck(log, seed, turns, notes)
+    movers, moves, marks = zip(*turns, strict=True) if turns else ((), (), ())
     record = Record(
         log.id,
         note.seats or usual_seats(ai, _human_name(log, movers)),
@@ -134,7 +136,7 @@ def replay(log: GameLog) -> Replayed:
     )
 
 
-def _turns(log: GameLog) -> tuple[list[tuple[int, Move, bool]], list[Entry]]:
+def _turns(log: GameLog) -> tuple[list[Turn], list[Entry]]:
     """The moves, and a note if the file breaks off within the last."""
     turns = []
     for line, text in zip(log.move_lines, log.move_texts, strict=True):
@@ -142,7 +144,7 @@ def _turns(log: GameLog) -> tuple[list[tuple[int, Move, bool]], list[Entry]]:
             turns.append(_parse_move(text))
         except ValueError as error:
             if _CUT_OFF.fullmatch(text) and not "".join(log.lines[line:]).strip():
-                return turns, [(line, "the file breaks off in this move, which is left out")]
+                return turns, [(line, _BREAKS_OFF)]
             raise log.error(line, f"cannot read the move {quote(text.strip())}: {error}") from None
     return turns, []
 
@@ -189,9 +191,8 @@ def _treatment(log: GameLog) -> tuple[str, int | None]:
     return match[1].strip().lower(), int(match[2]) if match[2] else None
 
 
-def _deck(
-    log: GameLog, seed: int | None, movers: Sequence[int], moves: Sequence[Move], notes: list[Entry]
-) -> log_deck.Deck:
+def _deck(log: GameLog, seed: int | None, turns: list[Turn], notes: list[Entry]) -> log_deck.Deck:
+    """The deck. Takes a last move off ``turns`` if the file breaks off before showing its hand."""
     if "[" not in log.headers:
         raise log.error(log.headers["treatment"][0][0], "no deck line follows the treatment")
     line, text = log.headers["["][0]
@@ -201,8 +202,15 @@ def _deck(
         if seed is not None and (deck := log_deck.from_seed(pile, seed)):
             return deck
         context = f"seed {seed} does not give this deck line; "
-        turns = zip(movers, moves, map(log.prose, range(len(moves))), strict=True)
-        deck = log_deck.from_prose(pile, turns)
+        told = [(seat, move, log.prose(i)) for i, (seat, move, _) in enumerate(turns)]
+        try:
+            deck = log_deck.from_prose(pile, told)
+        except log_deck.ShortProseError:
+            if "score" in log.headers:
+                raise
+            deck = log_deck.from_prose(pile, told[:-1])
+            turns.pop()
+            notes.append((log.move_lines[len(turns)], _BREAKS_OFF))
     except ValueError as error:
         raise log.error(line, f"{context}{error}") from None
     if seed is not None:
@@ -213,8 +221,8 @@ def _deck(
 
 
 @lru_cache(maxsize=1024)
-def _parse_move(text: str) -> tuple[int, Move, bool]:
-    """The seat, the move, and whether it bears the target that marks a human's play or discard."""
+def _parse_move(text: str) -> Turn:
+    """The server marks a human's play or discard by giving it a target."""
     words = text.lower().split()
     if len(words) != 6 or not all(word == "none" or word.isdecimal() for word in words):
         raise ValueError("expected six fields, each a number or None")

@@ -9,15 +9,16 @@ from hanabi_analysis.formats.text import printable, quote
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, RANKS, Card, surplus
 from hanabi_analysis.game.moves import DISCARDS, HINTS, PLAY, PLAYS, Move
 from hanabi_analysis.game.record import Outcome, Record, Seat
-from hanabi_analysis.game.rules import EMPTY_HINTS, HAND_SIZE, STANDARD, UNFINISHED, State
+from hanabi_analysis.game.rules import HAND_SIZE, UNFINISHED, Rules, State
 
 SUITS = ("red", "yellow", "green", "blue", "white")  # the site's purple is our white
 PLAY_TYPE, DISCARD_TYPE, SUIT_TYPE, RANK_TYPE, END_TYPE = range(5)
 SIMULATED = "simulated"  # our own key; the site passes over those that it does not know
 _CARDS = {(SUITS.index(card.color), card.rank): card for card in CARDS}
 _NO_VARIANT = {"variant": "no variant", "variantname": "no variant", "variantid": "0"}
+_RULES = {"emptyClues": "empty_hints", "deckPlays": "deck_plays"}
 _HANDLED = {
-    *("startingplayer", "emptyclues", "deckplays"),
+    *("startingplayer", *map(str.lower, _RULES)),
     *("timed", "timebase", "timeperturn", "speedrun", "cardcycle"),
     *("numplayers", "maxplayers", "tablename"),
 }
@@ -39,7 +40,7 @@ def read(value: Value, file: str, default_id: str) -> tuple[Record, Outcome]:
         players = _list(game, "players")
         if len(players) not in HAND_SIZE or not all(isinstance(name, str) for name in players):
             raise _FaultError("players must be 2 to 5 names", "players")
-        rules = EMPTY_HINTS if options.get("emptyclues") else STANDARD
+        rules = Rules(**{ours: bool(options.get(key.lower())) for key, ours in _RULES.items()})
         state = State(_deck(game), len(players), rules)
         state.seat = _integer(
             {"startingplayer": 0} | options, "startingplayer", range(len(players))
@@ -125,11 +126,10 @@ def _move(kind: int, action: dict[str, Any], state: State) -> Move:
         if kind == SUIT_TYPE:
             return hints[SUITS[_integer(action, "value", range(len(SUITS)))]]
         return hints[_integer(action, "value", range(RANKS[0], RANKS[-1] + 1))]
-    position, hand = _integer(action, "target", range(len(FULL_DECK))), state.hands[state.seat]
+    position = _integer(action, "target", range(len(FULL_DECK)))
+    hand = state.in_reach() if kind == PLAY_TYPE else state.hands[state.seat]
     if position in hand:
         return (PLAYS if kind == PLAY_TYPE else DISCARDS)[hand.index(position)]
-    if kind == PLAY_TYPE and state.cards_left == 1 and position == len(FULL_DECK) - 1:
-        raise IllegalMoveError("playing the last card blind ('deckPlays') is not supported")
     raise IllegalMoveError(f"card {position} is not in that hand")
 
 
@@ -137,35 +137,34 @@ def write(record: Record, simulated: bool) -> bytes:
     """The game as the site takes it. Raises `IllegalMoveError` if its rules forbid a move."""
     if record.guessed:
         raise IllegalMoveError("the order of an opening hand is unknown")
-    state = State(
-        record.deck, len(record.seats), EMPTY_HINTS if record.rules.empty_hints else STANDARD
-    )
-    state.seat = first = record.movers[0] if record.movers else 0
+    options = {key: getattr(record.rules, ours) for key, ours in _RULES.items()}
+    rules = Rules(**{_RULES[key]: applies for key, applies in options.items()})
+    state = State(record.deck, len(record.seats), rules)
+    state.seat = options["startingPlayer"] = record.movers[0] if record.movers else 0
     actions = []
     for turn, (seat, move) in enumerate(zip(record.movers, record.moves, strict=True), 1):
+        if seat != state.seat:
+            raise IllegalMoveError(f"turn {turn}: a player moves out of turn")
         if move.slot is not None:
             kind = PLAY_TYPE if move.action == PLAY else DISCARD_TYPE
-            actions.append({"type": kind, "target": state.hands[seat][move.slot]})
+            actions.append({"type": kind, "target": state.in_reach()[move.slot]})
         elif move.target is not None:
             named = (
                 (SUIT_TYPE, SUITS.index(move.color)) if move.color else (RANK_TYPE, move.rank or 0)
             )
             actions.append({"type": named[0], "target": move.target, "value": named[1]})
         try:
-            if seat != state.seat:
-                raise IllegalMoveError("a player moves out of turn")
             state.apply(move)
         except IllegalMoveError as error:
             raise IllegalMoveError(f"turn {turn}: {error}") from None
     names = [seat.name for seat in record.seats]
-    extras = {"startingPlayer": first, "emptyClues": record.rules.empty_hints}
     game = {  # with no "seed": the site would let that override the deck
         "players": [
             f"{name} {i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)
         ],
         "deck": [{"suitIndex": SUITS.index(card.color), "rank": card.rank} for card in record.deck],
         "actions": actions,
-        "options": {"variant": "No Variant", **{key: v for key, v in extras.items() if v}},
+        "options": {"variant": "No Variant", **{key: v for key, v in options.items() if v}},
         **({SIMULATED: True} if simulated else {}),
     }
     return json.dumps(game).encode() + b"\n"

@@ -29,6 +29,10 @@ class Deck(NamedTuple):
     guessed: tuple[int, ...] = ()
 
 
+class ShortProseError(ValueError):
+    """The prose agrees with the deck line, but says too little."""
+
+
 def read_pile(text: str) -> tuple[Card, ...]:
     """The cards of a deck line, after its bracket. Raises `ValueError` with the cause."""
     codes = "".join(text.split()).removeprefix("(").removesuffix(")]").split("),(")
@@ -60,23 +64,24 @@ def from_prose(pile: tuple[Card, ...], turns: Iterable[tuple[int, Move, Sequence
     for seat, move, lines in turns:
         prose = "\n".join(" ".join(line.lower().split()) for line in lines)
         holder = seat if move.target is None else move.target
-        if holder >= len(hands) or (move.slot or 0) >= len(hands[holder]):
+        blind = top == len(FULL_DECK) - 1  # some rules let the last card be played from the deck
+        if holder >= len(hands) or (move.slot or 0) >= len(hands[holder]) + blind:
             break  # the replay reports this move
         hand, said = hands[holder], []
         needed.update(hand)
         if move.slot is not None:
-            position = hand.pop(move.slot)
-            said += [(position, name) for name in _TAKEN.findall(prose)[:1]]
             if top < len(FULL_DECK):
                 hand.append(top)
                 top += 1
+            position = hand.pop(move.slot)
+            said += [(position, name) for name in _TAKEN.findall(prose)[:1]]
         if match := _HAND.search(prose):
             said += zip(hand, re.findall(_CARD, match[1]), strict=False)
         for position, name in said:
             if known.setdefault(position, _BY_NAME[name]) != _BY_NAME[name]:
                 raise ValueError(f"card {position} is {known[position]}, but the prose says {name}")
     if needed - known.keys():
-        raise ValueError("the prose does not give the opening hands either")
+        raise ShortProseError("the prose does not give the opening hands either")
     if extra := surplus(known.values()):
         raise ValueError(f"with the hands in the prose there are too many copies of {extra[0]}")
     guessed = tuple(position for position in range(DEALT) if position not in known)

@@ -8,11 +8,16 @@ from typing import NamedTuple
 
 from hanabi_analysis.formats.text import printable
 from hanabi_analysis.game.record import ACTORS, Seat
-from hanabi_analysis.game.rules import EMPTY_HINTS, RULES
+from hanabi_analysis.game.rules import RULES, Rules
 
 KEYWORD = "hanabi-analysis"
 VERSION = 1
-RULE_SETS = {**RULES, "standard with empty hints": EMPTY_HINTS}
+RULE_SETS = {
+    **RULES,
+    "standard with empty hints": Rules(empty_hints=True),
+    "standard with deck plays": Rules(deck_plays=True),
+    "standard with empty hints and deck plays": Rules(empty_hints=True, deck_plays=True),
+}
 
 
 class Note(NamedTuple):

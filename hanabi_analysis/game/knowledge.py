@@ -50,11 +50,20 @@ class Knowledge:
             self.masks[target] = tuple(masks)
             return event
         assert slot is not None
-        own = self.masks[seat]
-        self.masks[seat] = own[:slot] + own[slot + 1 :] + drawn
+        own = self.masks[seat] + drawn
+        self.masks[seat] = own[:slot] + own[slot + 1 :]
         self.unspent[card.code] -= 1
         if success:
             bit = 1 << card.code
             self.dead |= bit
             self.playable ^= bit if card.rank == 5 else 3 * bit
         return event
+
+    def best_score(self) -> int:
+        """Each stack can grow until it needs a card of which no copy is left."""
+        total = 0
+        for color, height in enumerate(self.state.stacks.values()):
+            while height < 5 and self.unspent[5 * color + height]:
+                height += 1
+            total += height
+        return total

@@ -42,7 +42,7 @@ class Move(NamedTuple):
 
 
 # Every move, made once: by slot, and by target and then colour or rank.
-PLAYS = tuple(Move.play(slot) for slot in range(5))
+PLAYS = tuple(Move.play(slot) for slot in range(6))  # the sixth is for `Rules.deck_plays`
 DISCARDS = tuple(Move.discard(slot) for slot in range(5))
 HINTS: tuple[dict[str | int, Move], ...] = tuple(
     {

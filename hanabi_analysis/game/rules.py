@@ -22,25 +22,25 @@ STRIKEOUT, DECK_OUT, PERFECT, UNFINISHED = ENDINGS = (
 
 @dataclass(frozen=True)
 class Rules:
-    """The server's two departures from the standard rules, and one option."""
+    """The server's two departures from the standard rules, and two of hanab.live's options."""
 
     discard_at_max_tokens: bool = False
     strikeout_keeps_score: bool = False
-    empty_hints: bool = False  # on hanab.live, a table may allow hints that touch no card
+    empty_hints: bool = False  # a hint may touch no card
+    deck_plays: bool = False  # the deck's last card may be played blind, as the slot after the hand
 
 
 _event = tuple.__new__  # a named tuple's own constructor would take a third of each move's time
 STANDARD = Rules()
 SERVER = Rules(discard_at_max_tokens=True, strikeout_keeps_score=True)
-EMPTY_HINTS = Rules(empty_hints=True)
 RULES = {"server": SERVER, "standard": STANDARD}
 
 
 def legal_moves(
-    hands: Sequence[Sequence[Card]], seat: int, slots: int, tokens: int, rules: Rules
+    hands: Sequence[Sequence[Card]], seat: int, slots: int, tokens: int, deck: int, rules: Rules
 ) -> list[Move]:
     """The moves open to ``seat``, which holds ``slots`` cards and sees the other ``hands``."""
-    moves = list(PLAYS[:slots])
+    moves = list(PLAYS[: slots + (rules.deck_plays and deck == 1)])
     if tokens < MAX_TOKENS or rules.discard_at_max_tokens:
         moves += DISCARDS[:slots]
     for target, hand in enumerate(hands):
@@ -80,6 +80,7 @@ class State:
         self._last_turns = players
         self._always_allowed = 0b11111_11111 if rules.empty_hints else 0  # as in `Card.hint_bits`
         self._discard_below = MAX_TOKENS + rules.discard_at_max_tokens
+        self._blind_at = 1 if rules.deck_plays else -1  # cards left
 
     @property
     def score(self) -> int:
@@ -91,17 +92,24 @@ class State:
         """The cards that ``seat`` holds, oldest first."""
         return [self.deck[position] for position in self.hands[seat]]
 
+    def in_reach(self) -> list[int]:
+        """By slot, the positions in ``deck`` of the cards that the mover may play."""
+        return self.hands[self.seat] + [DECK_SIZE - 1] * (self.cards_left == self._blind_at)
+
     def legal_moves(self) -> list[Move]:
         """Every move open to the player whose turn it is."""
         if self.ending != UNFINISHED:
             return []
         hands = [self.hand(seat) for seat in range(self.players)]
-        return legal_moves(hands, self.seat, len(hands[self.seat]), self.tokens, self.rules)
+        slots = len(hands[self.seat])
+        return legal_moves(hands, self.seat, slots, self.tokens, self.cards_left, self.rules)
 
     def count_legal_moves(self) -> int:
         """``len(self.legal_moves())`` in an unfinished game, without building the moves."""
         deck, own = self.deck, self.hands[self.seat]
         count = 2 * len(own) if self.tokens < self._discard_below else len(own)
+        if self.cards_left == self._blind_at:
+            count += 1
         if self.tokens:
             for hand in self.hands:
                 if hand is not own:
@@ -157,7 +165,10 @@ class State:
         return _event(Event, (self.seat, move, None, None, touched))
 
     def _play(self, move: Move) -> Event:
-        card = self._take(move.slot)
+        if self.cards_left == self._blind_at and move.slot == len(self.hands[self.seat]):
+            card, self.cards_left = self.deck[-1], 0
+        else:
+            card = self._take(move.slot)
         success = self.stacks[card.color] == card.rank - 1
         if success:
             self.stacks[card.color] = card.rank

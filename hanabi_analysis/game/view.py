@@ -59,9 +59,8 @@ class View(NamedTuple):
 
     def legal_moves(self) -> list[Move]:
         """Every move that the rules allow."""
-        return legal_moves(
-            self.hands, self.seat, len(self.masks[self.seat]), self.tokens, self.rules
-        )
+        slots = len(self.masks[self.seat])
+        return legal_moves(self.hands, self.seat, slots, self.tokens, self.cards_left, self.rules)
 
 
 def view(known: Knowledge) -> View:

@@ -13,7 +13,7 @@ from hanabi_analysis.game.cards import COLORS, RANKS, Card
 from hanabi_analysis.game.knowledge import TOUCHES, Knowledge
 from hanabi_analysis.game.moves import Event
 from hanabi_analysis.game.record import AI, Record
-from hanabi_analysis.game.rules import MAX_STRIKES, MAX_TOKENS, State
+from hanabi_analysis.game.rules import HAND_SIZE, MAX_STRIKES, MAX_TOKENS, State
 from hanabi_analysis.study.contents import Game
 from hanabi_analysis.study.move_analysis import plays_table
 
@@ -113,7 +113,8 @@ def _words(event: Event, names: Sequence[str]) -> str:
             f"touching {count}."
         )
     verb = {None: "discards", True: "plays", False: "misplays"}[success]
-    return escape(f"{names[seat]} {verb} {card}.")
+    blind = ", blind from the deck" * (move.slot == HAND_SIZE[len(names)])
+    return escape(f"{names[seat]} {verb} {card}{blind}.")
 
 
 def _table(known: Knowledge, names: Sequence[str]) -> list[str]:

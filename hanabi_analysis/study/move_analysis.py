@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from hanabi_analysis.game.cards import COLORS
-from hanabi_analysis.game.knowledge import Knowledge
+from hanabi_analysis.game.knowledge import ANY, Knowledge
 from hanabi_analysis.game.moves import DISCARD, PLAY, Event
 from hanabi_analysis.game.risk import count_hands, unseen
 from hanabi_analysis.study.contents import Game
@@ -23,8 +22,10 @@ def plays_table(games: Sequence[Game]) -> pd.DataFrame:
             if move.action != PLAY or (slot := move.slot) is None:
                 continue
             seat, masks = state.seat, known.masks[state.seat]
+            if slot == len(masks):  # played blind from the deck
+                masks += (ANY,)
             unplayable = masks[slot] & ~known.playable
-            success = bool(known.playable >> state.deck[state.hands[seat][slot]].code & 1)
+            success = bool(known.playable >> state.deck[state.in_reach()[slot]].code & 1)
             actor = game.record.actor(turn)
             rows.append((game.id, game.participant, game.ai, turn, seat, actor, success))
             hands.append(masks)
@@ -43,7 +44,7 @@ def effects_table(games: Sequence[Game]) -> pd.DataFrame:
     rows, before, after, copies = [], [], [], []
     for game in games:
         record, known = game.record, Knowledge(game.record.deal())
-        best = [5 * len(COLORS)]
+        best = [known.best_score()]
         for known.state.seat, move in zip(record.movers, record.moves, strict=True):
             if move.target is not None:
                 before.append(known.masks[move.target])
@@ -51,7 +52,7 @@ def effects_table(games: Sequence[Game]) -> pd.DataFrame:
             event = known.apply(move, True)
             if move.target is not None:
                 after.append(known.masks[move.target])
-            best.append(_best_score(known) if event.card and not event.success else best[-1])
+            best.append(known.best_score() if event.card and not event.success else best[-1])
         history = known.state.history
         for turn, event in enumerate(history, 1):
             hint, response = event.card is None, _response(history, turn)
@@ -68,16 +69,6 @@ def effects_table(games: Sequence[Game]) -> pd.DataFrame:
     bits = np.log2(count_hands(before, copies) / count_hands(after, copies))
     table.loc[table.touched.notna(), "bits"] = bits
     return table
-
-
-def _best_score(known: Knowledge) -> int:
-    """Each stack can grow until it needs a card of which no copy is left."""
-    total = 0
-    for color, height in enumerate(known.state.stacks.values()):
-        while height < 5 and known.unspent[5 * color + height]:
-            height += 1
-        total += height
-    return total
 
 
 def _response(history: Sequence[Event], turn: int) -> str | None:

@@ -101,7 +101,7 @@ def _cards(record: Record) -> list[tuple[object, ...]]:
     hints = [0] * len(record.deck)
     # The hand that each move acts on, as it was before the move.
     hands = [
-        tuple(state.hands[state.seat if move.target is None else move.target])
+        state.in_reach() if move.target is None else state.hands[move.target].copy()
         for move in record.steps(Knowledge(state))
     ]
     for turn, (event, hand) in enumerate(zip(state.history, hands, strict=True), 1):

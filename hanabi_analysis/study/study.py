@@ -47,6 +47,8 @@ class Study:
     [1, 2]
     """
 
+    simulated: bool
+
     def __init__(
         self,
         games: Iterable[Game],
@@ -58,7 +60,7 @@ class Study:
     ) -> None:
         self._folders = tuple(folders)  # that it was read from
         self._owners = dict(owners or {})  # of surveys whose game was left out
-        self.simulated: bool = simulated
+        self.simulated = simulated
         self._games = sorted(games, key=lambda game: math.inf if game.time is None else game.time)
         self._surveys = dict(surveys)
         self._problems = sorted(problems, key=lambda problem: (problem.file, problem.line or 0))

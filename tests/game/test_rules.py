@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError
 from hanabi_analysis.game.cards import CARDS, COLORS, FULL_DECK, RANKS, Card, shuffled_deck
 from hanabi_analysis.game.moves import Move
-from hanabi_analysis.game.rules import SERVER, STANDARD, State
+from hanabi_analysis.game.rules import SERVER, STANDARD, Rules, State
 
 # Printed by random.shuffle under Python 2.7.18.
 PYTHON_2 = {
@@ -96,7 +96,11 @@ EVERY_MOVE = [
 ]
 
 
-@given(st.integers(0, 10**6), st.integers(2, 5), st.sampled_from([SERVER, STANDARD]))
+@given(
+    st.integers(0, 10**6),
+    st.integers(2, 5),
+    st.builds(Rules, *[st.booleans()] * 2, deck_plays=st.booleans()),
+)
 def test_random_games_keep_the_rules(seed, players, rules):
     rng, state = random.Random(seed), State(shuffled_deck(seed), players, rules)
     while legal := state.legal_moves():

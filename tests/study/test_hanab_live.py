@@ -59,6 +59,56 @@ def test_options_that_we_follow(tmp_path):
         assert_same(ha.load_study(tmp_path / format), study, but=["problems", "cards"])
 
 
+def stalling(discards):
+    """Ann gives hints, while Bo discards his newest card: the yellow 5, then each that he draws."""
+    actions = []
+    for card in range(9, 9 + discards):
+        actions += [{"type": 2, "target": 1, "value": 1}, {"type": 1, "target": card}]
+    return actions
+
+
+def test_the_last_card_played_blind(tmp_path):
+    cards = [*CARDS[:25], *CARDS[26:], CARDS[25]]  # a red 1 comes last
+    ending = [{"type": 0, "target": 49}, {"type": 0, "target": 5}, {"type": 0, "target": 1}]
+    game = GAME | {"deck": cards, "actions": stalling(39) + ending}
+    with pytest.raises(ha.HanabiAnalysisError, match=r"action 79.*card 49 is not in that hand"):
+        load(tmp_path, game)
+    study = load(tmp_path, game | {"options": {"deckPlays": True}})
+    assert study.games[["score", "turns", "ending"]].iloc[0].tolist() == [3, 81, "deck_out"]
+    assert study.moves.slot.tolist()[-3:] == [5, 0, 1]
+    assert study.moves.legal_moves[78] == 6 + 2 + 4  # plays, and hints on y1 y2 y3 y4 w4
+    # Ann cannot see r1 r2 r3 r4 r5 and r1, and has had no hint.
+    assert study.plays.risk[0] == study.plays.card_risk[0] == 4 / 6
+    last = study.cards.iloc[-1]
+    assert last[["seat", "turn_drawn", "turn_left", "fate"]].tolist() == [0, 79, 79, "played"]
+    assert "Ann plays red 1, blind from the deck." in study.game("12")._repr_html_()
+    assert study.agreement("random").agrees.all()
+    assert len(study.agreement("outer")) == 81
+    for format in ("hanab-live", "logs", "csv"):
+        with pytest.warns(ha.HanabiAnalysisWarning, match="without consent"):
+            study.export(tmp_path / format, format)
+        assert_same(ha.load_study(tmp_path / format, strict=True), study, but=["problems"])
+
+
+@pytest.mark.parametrize(("discards", "decided"), [(15, False), (16, True)])
+def test_a_game_that_stops_with_nothing_left_to_gain_says_so(tmp_path, discards, decided):
+    twos = [card for card in CARDS if card["rank"] == 2]
+    rest = sorted(
+        (card for card in CARDS if card["rank"] > 2), key=lambda card: card["suitIndex"] != 1
+    )
+    ones = [card for card in CARDS if card["rank"] == 1]
+    cards = [
+        *rest[5:10],
+        *rest[:5],
+        *ones,
+        *twos,
+        *rest[10:],
+    ]  # Bo holds yellows, and draws every 1
+    study = load(tmp_path, GAME | {"deck": cards, "actions": stalling(discards)})
+    assert study.games.score.isna().all()
+    assert ("its 0 points were the most still possible" in study.problems.message[0]) == decided
+
+
 @pytest.mark.parametrize("how", [how for how in SAVED if how not in ("upper", "lower")])
 def test_files_as_people_save_them(tmp_path, how):
     clean = load(tmp_path, GAME)

@@ -91,8 +91,9 @@ def test_lines_that_forks_add_change_nothing(tmp_path):
     assert_same(read(tmp_path, noisy + "Thanks!\n"), clean, but=["games", "problems"])
 
 
-def test_a_log_cut_off_anywhere_is_an_unfinished_game(tmp_path):
-    _, text = played(1, 1)
+@pytest.mark.parametrize("logged_seed", [1, 2], ids=["seed applied", "hands from the prose"])
+def test_a_log_cut_off_anywhere_is_an_unfinished_game(tmp_path, logged_seed):
+    _, text = played(1, logged_seed)
     whole, start = read(tmp_path, text).moves, text.index("MOVE")
     for end in range(start, start + 330, 3):
         study = read(tmp_path, text[:end])
@@ -112,7 +113,7 @@ def test_unknown_questions_never_hide_a_column(tmp_path):
     study = ha.load_study(write_study(tmp_path, surveyaa="ai nice\ncount 3\nfun lots\n"))
     assert study.participants.iloc[0, -3:].to_dict() == {
         "survey_ai": "nice",
-        "survey_count": "3",
+        "survey_count": 3,
         "fun": "lots",
     }
     assert study.participants.ai[0] == "full"

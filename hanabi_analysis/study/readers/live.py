@@ -4,6 +4,8 @@ from hanabi_analysis._files import MANIFEST
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats import hanab_live, json_values
 from hanabi_analysis.formats.text import quote
+from hanabi_analysis.game.knowledge import Knowledge
+from hanabi_analysis.game.record import Record
 from hanabi_analysis.game.rules import UNFINISHED
 from hanabi_analysis.study.contents import Game
 from hanabi_analysis.study.readers.base import Reader
@@ -48,4 +50,14 @@ class LiveReader(Reader):
         self.games[record.id] = Game(record, outcome)
         self.simulated |= value.data.get(hanab_live.SIMULATED) is True
         if outcome.ending == UNFINISHED:
-            self.warn(file.name, value.line, f"the game {quote(record.id)} is unfinished")
+            cause = f"the game {quote(record.id)} is unfinished, so it has no score"
+            self.warn(file.name, value.line, cause + _if_decided(record))
+
+
+def _if_decided(record: Record) -> str:
+    """Players stop, or are stopped, when nothing is left to gain. Their points then are final."""
+    known = Knowledge(record.deal())
+    for _ in record.steps(known):
+        pass
+    points = known.state.points
+    return f"; its {points} points were the most still possible" * (points == known.best_score())
