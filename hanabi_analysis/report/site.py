@@ -1,17 +1,18 @@
 """The report: a small linked site that opens offline."""
 
-import asyncio
 import os
 import re
 import tempfile
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, as_completed
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
+from jupyter_core.utils import ensure_event_loop
 from nbconvert import HTMLExporter
 from nbconvert.filters.markdown_mistune import markdown2html_mistune
 from nbformat import NotebookNode
@@ -64,8 +65,8 @@ def build(study: Study, data: Path, out: Path, paths: Sequence[Path]) -> Path:
     stop = threading.Event()
 
     def run(path: Path) -> tuple[NotebookNode, dict[str, bytes]]:
-        # The runner closes this thread's event loop, which nbclient would leave open.
-        with asyncio.Runner(), tempfile.TemporaryDirectory() as scratch:
+        # nbclient runs on Jupyter's event loop for this thread, and would leave it open.
+        with closing(ensure_event_loop()), tempfile.TemporaryDirectory() as scratch:
             notebook = notebooks.run(path, Path(scratch), variables, next_cell, lenient)
             saved = sorted(Path(scratch).glob("*/*"))
             return notebook, {f.relative_to(scratch).as_posix(): f.read_bytes() for f in saved}

@@ -1,3 +1,4 @@
+import asyncio
 import re
 from urllib.parse import unquote
 
@@ -89,6 +90,13 @@ def test_a_failing_cell_names_its_notebook_and_writes_nothing(tmp_path, monkeypa
     assert report_of(["x = 1", "x / 0"], tmp_path, monkeypatch) == 1
     assert "error: 09_mine.ipynb, code cell 2: ZeroDivisionError" in capsys.readouterr().err
     assert not (tmp_path / "report").exists()
+
+
+def test_the_report_closes_its_event_loops(tmp_path, monkeypatch):
+    loops, new_loop = [], asyncio.new_event_loop
+    monkeypatch.setattr(asyncio, "new_event_loop", lambda: loops.append(new_loop()) or loops[-1])
+    assert report_of(["1"], tmp_path, monkeypatch) == 0
+    assert {loop.is_closed() for loop in loops} == {True}
 
 
 def test_a_section_that_lacks_data_says_why(tmp_path, monkeypatch):
