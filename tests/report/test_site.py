@@ -71,7 +71,7 @@ def test_the_index_leads_with_findings_only_for_the_public_data(site, study):
 def test_every_table_compiles_and_fits_the_page(site, tmp_path):
     text, log = compile_tables(tmp_path, sorted(site.glob("tables/*.tex")))
     assert "0.0295" in text
-    assert r"Overfull \hbox" not in log
+    assert "Overfull" not in log
 
 
 def report_of(code, tmp_path, monkeypatch):
