@@ -32,18 +32,21 @@ def tabular(
     notes: Sequence[str],
 ) -> str:
     """A ``tabular`` with notes below it. Long text wraps, in what the other columns leave free."""
-    lengths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
+    sizes = [list(map(len, column)) for column in zip(header, *rows, strict=True)]
+    lengths = list(map(max, sizes))
     long = sum(length for length in lengths if length >= _LONG)
     free = max(0.3, 1 - sum(3 + (length < _LONG) * length for length in lengths) / _LINE)
+    # Width goes by all the text of a column, so that one long cell does not squeeze the others.
+    amounts = [sum(size) if max(size) >= _LONG else 0 for size in sizes]
 
-    def cell(text: str, length: int, number: bool) -> str:
-        if length >= _LONG and long > free * _LINE:
-            width = free * (length / long + 1 / sum(n >= _LONG for n in lengths)) / 2
+    def cell(text: str, amount: int, number: bool) -> str:
+        if amount and long > free * _LINE:
+            width = free * (amount / sum(amounts) + 1 / sum(map(bool, amounts))) / 2
             return rf"\parbox[t]{{{width:.2f}\linewidth}}{{\raggedright {escape(text)}\strut}}"
         return "$-$" + escape(text[1:]) if number and text.startswith("-") else escape(text)
 
     def line(cells: Sequence[str]) -> str:
-        return " & ".join(map(cell, cells, lengths, numeric)) + r" \\"
+        return " & ".join(map(cell, cells, amounts, numeric)) + r" \\"
 
     columns = "".join("r" if number else "l" for number in numeric)
     lines = [

@@ -57,3 +57,10 @@ def test_latex_compiles_and_prints_text_as_it_is(tmp_path):
     assert all(part in text.replace(" ", "") for part in ("input{secret}", "[1]50%#1$x", "<0.0001"))
     assert r"\toprule" in (tmp_path / "odd.tex").read_text()
     assert "Overfull" not in log
+
+
+@pytest.mark.needs_latex
+def test_one_long_cell_does_not_push_a_table_off_the_page(tmp_path):
+    results = ["a long remark " * 30, *["short"] * 29]
+    table(pd.DataFrame({"claim": "many words " * 8, "result": results})).save(tmp_path / "claims")
+    assert "Overfull" not in compile_tables(tmp_path, ["claims"])[1]
