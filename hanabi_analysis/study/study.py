@@ -59,7 +59,8 @@ class Study:
         owners: Mapping[str, str] | None = None,
     ) -> None:
         self._folders = tuple(folders)  # that it was read from
-        self._owners = dict(owners or {})  # of surveys whose game was left out
+        # Of surveys whose game was left out. Exports list them, so each goes when its survey does.
+        self._owners = {name: owner for name, owner in (owners or {}).items() if name in surveys}
         self.simulated = simulated
         self._games = sorted(games, key=lambda game: math.inf if game.time is None else game.time)
         self._surveys = dict(surveys)

@@ -299,6 +299,7 @@ def test_a_later_refusal_always_counts(tmp_path, files):
             tmp_path / "out", public=True
         )
     assert ha.load_study(tmp_path / "out").participants.participant.tolist() == ["0012"]
+    assert json.loads((tmp_path / "out" / "deals.json").read_text())["ids"] == ["0012"]
 
 
 @pytest.mark.parametrize("source", ["", "log"])
