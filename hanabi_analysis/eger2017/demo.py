@@ -17,7 +17,8 @@ from hanabi_analysis.game.moves import Move
 from hanabi_analysis.game.record import AI, HUMAN, Record, Seat
 from hanabi_analysis.game.rules import SERVER
 from hanabi_analysis.game.view import View
-from hanabi_analysis.study.contents import Answers, Contents, Game
+from hanabi_analysis.study.codebook import Answers
+from hanabi_analysis.study.contents import Contents, Game
 
 # The shares of each answer, lowest first. Age and gamer are independent of all else.
 SHARES = {

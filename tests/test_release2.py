@@ -1,0 +1,44 @@
+"""What release 2 gave for a user's program, which every later release must give too.
+
+A result may gain columns at its end. Never rewrite what is stored.
+"""
+
+import json
+import pickle
+
+import pytest
+
+from tests import users_program as program
+
+RELEASE_2 = json.loads((program.STORED / "results.json").read_text(encoding="utf-8"))
+
+
+def assert_as_stored(frames, stored):
+    assert stored
+    for name, columns in stored.items():
+        found = program.plain(frames[name])[: len(columns)]
+        assert [c["name"] for c in found] == [c["name"] for c in columns], name
+        for ours, theirs in zip(found, columns, strict=True):
+            if theirs["dtype"].lower() == "float64":
+                near = [v and pytest.approx(v, rel=1e-4, abs=1e-7) for v in theirs["values"]]
+                theirs = theirs | {"values": near}
+            assert ours == theirs, name
+
+
+@pytest.mark.parametrize("part", ["tables", "games", "models", "analyses"])
+def test_frames_keep_their_columns_types_and_values(part):
+    assert_as_stored(getattr(program, part)(), RELEASE_2[part])
+
+
+def test_sentences_and_printed_tables_keep_their_words():
+    assert program.words() == RELEASE_2["words"]
+
+
+def test_a_replay_opens_at_the_same_frame():
+    assert program.replays() == RELEASE_2["replays"]
+
+
+def test_a_pickled_human_model_opens_and_plays_the_same_games():
+    model = pickle.loads((program.STORED / "human_model.pickle").read_bytes())
+    assert repr(model) == RELEASE_2["human_model"]
+    assert_as_stored(program.human(model), RELEASE_2["human"])
