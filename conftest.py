@@ -11,16 +11,14 @@ import pytest
 from hypothesis import settings
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.loading import locate
+from hanabi_analysis.api import locate
 from hanabi_analysis.cli import main
 from hanabi_analysis.errors import DataUnavailableError
-from hanabi_analysis.stats import r_session
+from hanabi_analysis.stats import r_engine
 
 pytest_plugins = ["tests.nbval_plugin"]
-# These only forward to eger2017. Imported by path, for their examples, they would stay empty.
-collect_ignore = ["hanabi_analysis/stats/paper.py", "hanabi_analysis/stats/script.py"]
 # These are run by other programs.
-collect_ignore += ["hanabi_analysis/report/book", "tests/report/quick_kernel.py"]
+collect_ignore = ["hanabi_analysis/report/book", "tests/report/quick_kernel.py"]
 
 os.environ["HANABI_OFFLINE"] = "1"
 matplotlib.use("agg")  # not by MPLBACKEND, which kernels would inherit
@@ -48,7 +46,7 @@ def pytest_itemcollected(item):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("needs_r") and (cause := r_session.missing()):
+    if item.get_closest_marker("needs_r") and (cause := r_engine.why_missing()):
         lacking(f"needs R: {cause}")
     if item.get_closest_marker("needs_latex") and not shutil.which("pdflatex"):
         lacking("needs pdflatex")

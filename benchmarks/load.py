@@ -3,7 +3,7 @@
 from _measure import best_seconds, peak_megabytes
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.loading import locate
+from hanabi_analysis.api import locate
 
 data = locate(None)
 files = sorted(data.glob("log/*"))

@@ -3,8 +3,8 @@
 from _measure import best_seconds
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
-from hanabi_analysis.study.move_analysis import plays_table
+from hanabi_analysis.api import contents_of
+from hanabi_analysis.study.move_tables import plays_table
 
 study = ha.load_study()
 risks, loading = best_seconds(lambda: plays_table(contents_of(study).games), ha.load_study)

@@ -14,9 +14,9 @@ from pathlib import Path
 from _measure import best_seconds, peak_megabytes
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
-from hanabi_analysis.formats import game_log_writer, hanab_live
-from hanabi_analysis.formats.log_note import Note
+from hanabi_analysis.api import contents_of
+from hanabi_analysis.formats import game_log, hanab_live
+from hanabi_analysis.formats.game_log import Note
 
 TOML = """ais = ["bot-*"]
 surveys = [{ file = "survey.csv", participant = "id", block = "B{block}_" }]
@@ -27,7 +27,7 @@ ANSWERS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"
 
 def logs(folder: Path, games: int) -> None:
     played = contents_of(ha.demo_study(60)).games
-    texts = [game_log_writer.write(game.record, None, Note()) for game in played]
+    texts = [game_log.write(game.record, None, Note()) for game in played]
     for i in range(games):
         follows = f"Old GID: {i - 1:016x}\n" if 0 < i <= games // 4 or i % 5 else ""
         (folder / f"game{i:016x}.log").write_bytes(follows.encode() + texts[i % len(texts)])

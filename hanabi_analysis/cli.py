@@ -13,7 +13,7 @@ from pathlib import Path
 import hanabi_analysis as ha
 from hanabi_analysis.abalone import commands as abalone
 from hanabi_analysis.errors import FileError, HanabiAnalysisError, HanabiAnalysisWarning
-from hanabi_analysis.formats.text import ERROR
+from hanabi_analysis.text import ERROR
 
 Arguments = argparse.Namespace
 
@@ -119,9 +119,9 @@ def _report(arguments: Arguments) -> None:
     """Run the notebooks into a site, with figures and tables for print."""
     # nbformat loads this checker of web addresses, never uses it, and would wait seconds for it.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
-    from hanabi_analysis.api.loading import locate_or_warn
+    from hanabi_analysis.api import locate_or_warn
     from hanabi_analysis.report import notebooks, site
-    from hanabi_analysis.report.scratch import scratch_folder
+    from hanabi_analysis.report.site import scratch_folder
 
     only = notebooks.named(arguments.only)
     with scratch_folder() as scratch:
@@ -134,8 +134,7 @@ def _report(arguments: Arguments) -> None:
 
 def _lab(arguments: Arguments) -> None:
     """Put the notebooks in a folder, overwriting none, and open JupyterLab there."""
-    from hanabi_analysis.api.loading import locate
-    from hanabi_analysis.own_study.data import is_own
+    from hanabi_analysis.api import is_own, locate
     from hanabi_analysis.report import notebooks
 
     # Without this, a kernel that the user has registered would hide the one that has our package.
@@ -161,14 +160,14 @@ def _fetch(_: Arguments) -> None:
 def _init(arguments: Arguments) -> None:
     """Draft a study.toml from a folder's games and surveys. It overwrites nothing."""
     from hanabi_analysis.eger2017.questions import CODEBOOK
-    from hanabi_analysis.study.draft import write_draft
+    from hanabi_analysis.formats.draft import write_draft
 
     print(write_draft(arguments.folder.expanduser(), CODEBOOK))
 
 
 def _check(arguments: Arguments) -> int:
     """List a study's problems, and say what was understood. Exits with 1 if one is an error."""
-    from hanabi_analysis.api.study import contents_of
+    from hanabi_analysis.api import contents_of
     from hanabi_analysis.study.overview import overview
 
     with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):

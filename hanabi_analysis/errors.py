@@ -1,5 +1,7 @@
 """Errors and warnings that users can cause."""
 
+import inspect
+import warnings
 from numbers import Integral
 from types import UnionType
 
@@ -58,6 +60,14 @@ class CannotFitError(ModelError, InsufficientDataError):
 
 class RUnavailableError(HanabiAnalysisError):
     """R, rpy2 or an R package is missing."""
+
+
+def warn(message: str, category: type[Warning] = HanabiAnalysisWarning) -> None:
+    """Warn, and point to the caller's own line rather than to one of this package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("hanabi_analysis."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
 
 
 def check_type(name: str, value: object, expected: type | UnionType, words: str) -> None:

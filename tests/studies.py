@@ -3,7 +3,7 @@
 import dataclasses
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
+from hanabi_analysis.api import contents_of
 
 
 def games_of(study):

@@ -1,9 +1,10 @@
 import ast
-import importlib.util
 import inspect
 import re
+import shutil
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -12,22 +13,7 @@ import hanabi_analysis as ha
 from tools import data_dictionary, public_names
 
 ROOT = Path(__file__).parents[1]
-GENERAL = {  # each with the packages that it may import
-    "game": {"views.position"},  # only once a position is shown
-    "agents": {"game"},
-    "formats": {"game"},
-    "study": {"game", "agents", "formats"},
-    "stats": set(),
-    "figures": {"game", "agents", "formats", "stats", "views"},
-    "views": {"game", "agents", "study", "stats", "abalone"},
-    "abalone": {"formats.text", "views.shapes", "views.stepper"},
-}
-MAY_IMPORT = GENERAL | {
-    "eger2017": {"game", "agents", "study", "stats", "figures", "api"},
-    "api": {"game", "agents", "formats", "study", "views", "eger2017", "own_study.example"},
-    "own_study": {"game", "agents", "study", "stats", "figures", "api", "eger2017"},
-    "report": {"formats", "study", "figures", "api", "eger2017", "own_study.data"},
-}
+SOURCE = ROOT / "hanabi_analysis"
 
 
 def test_importing_the_package_loads_nothing_heavy():
@@ -35,61 +21,56 @@ def test_importing_the_package_loads_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert "hanabi_analysis.study.load" in loaded.stdout.split()
+    assert "hanabi_analysis.formats.loading" in loaded.stdout.split()
     assert not {"matplotlib", "statsmodels", "numba", "rpy2"} & set(loaded.stdout.split())
 
 
-def imported(source, package):
-    """What the code of a module in `package` imports of ours, below `hanabi_analysis`."""
-    names = set()
-    for node in ast.walk(ast.parse(source)):
-        if isinstance(node, ast.Import):
-            names |= {alias.name for alias in node.names}
-        elif isinstance(node, ast.ImportFrom):
-            module = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
-            names |= {f"{module}.{alias.name}" for alias in node.names}
-    ours = (name.partition(".") for name in names)
-    return {rest or "the top level" for top, _, rest in ours if top == "hanabi_analysis"}
+def check_layers(root):
+    """import-linter's verdict on the package in ``root``, by the layers in pyproject.toml."""
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    return subprocess.run(command, cwd=root, capture_output=True, text=True)
+
+
+def test_imports_run_one_way():
+    checked = check_layers(ROOT)
+    assert checked.returncode == 0, checked.stdout
 
 
 @pytest.mark.parametrize(
-    ("code", "found"),
+    ("module", "code", "says"),
     [
-        ("import hanabi_analysis.eger2017.paper as p", "eger2017.paper"),
-        ("import hanabi_analysis as ha", "the top level"),
-        ("from hanabi_analysis import eger2017", "eger2017"),
-        ("from .. import eger2017", "eger2017"),
-        ("def late():\n from ..eger2017 import paper", "eger2017.paper"),
-        ("from . import design", "stats.design"),
+        ("stats/linear", "import hanabi_analysis.replication.paper as p", "stats.linear ->"),
+        ("stats/linear", "from hanabi_analysis import eger2017", "stats.linear ->"),
+        ("study/schema", "from .. import formats", "study.schema ->"),
+        ("game/rules", "def late():\n from ..views import replay", "game.rules ->"),
+        ("_helpers", "", "hanabi_analysis._helpers"),
     ],
 )
-def test_every_form_of_import_is_seen(code, found):
-    assert imported(code, "hanabi_analysis.stats") == {found}
+def test_an_import_against_the_layers_or_a_module_outside_them_fails(tmp_path, module, code, says):
+    shutil.copytree(SOURCE, tmp_path / SOURCE.name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "pyproject.toml", tmp_path)
+    with (tmp_path / SOURCE.name / f"{module}.py").open("a") as file:
+        file.write(f"\n{code}\n")
+    checked = check_layers(tmp_path)
+    assert checked.returncode == 1
+    assert says in checked.stdout
 
 
-@pytest.mark.parametrize("package", MAY_IMPORT)
-def test_imports_run_one_way(package):
-    ours = set()
-    for path in (ROOT / "hanabi_analysis" / package).rglob("*.py"):
-        ours |= imported(path.read_text(), ".".join(path.relative_to(ROOT).parent.parts))
-    allowed = tuple(f"{name}." for name in ("errors", package, *MAY_IMPORT[package]))
-    assert ours
-    assert not [name for name in ours if not f"{name}.".startswith(("_", *allowed))]
+def test_no_two_classes_share_a_name():
+    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in SOURCE.rglob("*.py")]
+    classes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
+    names = Counter(node.name.lstrip("_") for node in classes)
+    assert names["Study"] == 1
+    assert not [name for name, count in names.items() if count > 1]
 
 
-def test_every_package_has_its_layer():
-    packages = {path.parent.name for path in ROOT.glob("hanabi_analysis/*/__init__.py")}
-    assert packages == set(MAY_IMPORT)
-
-
-def test_the_general_packages_load_nothing_of_the_2017_study():
-    paths = [p for name in GENERAL for p in (ROOT / "hanabi_analysis" / name).rglob("[a-z]*.py")]
-    modules = {".".join(path.relative_to(ROOT).with_suffix("").parts) for path in paths}
-    modules -= {"hanabi_analysis.stats.paper", "hanabi_analysis.stats.script"}  # released names
-    code = f"import sys, {', '.join(modules)}; print(*sys.modules)"
+def test_general_models_and_plots_load_nothing_of_the_2017_study():
+    names = "ha.stats.mixed, ha.figures.table, ha.figures.likert"
+    code = f"import sys, hanabi_analysis as ha; {names}; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
-    assert "hanabi_analysis.study.load" in loaded.split()
+    assert "hanabi_analysis.stats.mixed_models" in loaded.split()
     assert "eger2017" not in loaded
+    assert "replication" not in loaded
 
 
 def test_released_names_import_from_where_they_were():

@@ -7,16 +7,16 @@ from pathlib import Path
 import nbformat
 
 import hanabi_analysis as ha
-from hanabi_analysis._files import write_files
-from hanabi_analysis.api.loading import locate
-from hanabi_analysis.report import notebooks, running
-from hanabi_analysis.stats import r_session
+from hanabi_analysis.api import locate
+from hanabi_analysis.files import write_files
+from hanabi_analysis.report import notebooks
+from hanabi_analysis.stats import r_engine
 
 data = locate(None).absolute()
-if ha.load_study(data).edition != "all" or r_session.missing():
+if ha.load_study(data).edition != "all" or r_engine.why_missing():
     sys.exit("Stored outputs need the public data, and R.")
 for path in list(map(Path, sys.argv[1:])) or notebooks.shipped():
     with tempfile.TemporaryDirectory() as scratch:
-        notebook = running.run(path, Path(scratch), {"HANABI_DATA": str(data)})
+        notebook = notebooks.run(path, Path(scratch), {"HANABI_DATA": str(data)})
     write_files({path: (nbformat.writes(notebook) + "\n").encode()})
     print(path.name)

@@ -12,18 +12,17 @@ import random
 import numpy as np
 
 import hanabi_analysis as ha
-from hanabi_analysis._files import write_files
-from hanabi_analysis._progress import progress
 from hanabi_analysis.agents.companion import WEIGHTS
 from hanabi_analysis.agents.human import HumanModel
 from hanabi_analysis.agents.learned import network
-from hanabi_analysis.agents.learned.features import INPUTS, features
-from hanabi_analysis.agents.learned.policy import Reader
-from hanabi_analysis.agents.learned.recall import Array
+from hanabi_analysis.agents.learned.features import INPUTS, Array, features
+from hanabi_analysis.agents.learned.policy import Packer
+from hanabi_analysis.files import write_files
 from hanabi_analysis.game.cards import shuffled_deck
 from hanabi_analysis.game.knowledge import ANY, Knowledge
 from hanabi_analysis.game.rules import SERVER, STRIKEOUT, UNFINISHED, State
 from hanabi_analysis.game.view import view
+from hanabi_analysis.progress import progress_bar
 
 PARTNERS, STEPS, GAMES_A_STEP = 3, 3000, 20
 RATE, CRITIC_RATE = 0.002, 0.0015
@@ -80,7 +79,7 @@ def practice(
 ) -> int:
     """Play one game, add its gradients to both learners, and return the score."""
     known = Knowledge(State(shuffled_deck(rng.getrandbits(48)), 2, SERVER))
-    state, seat, reader, turns = known.state, rng.randrange(2), Reader(), []
+    state, seat, reader, turns = known.state, rng.randrange(2), Packer(), []
     while state.ending == UNFINISHED:
         if state.seat != seat:
             known.apply(partner.act(view(known), rng))
@@ -111,7 +110,7 @@ def train(partners: list[HumanModel], steps: int) -> Array:
     rng = random.Random("companion")
     actor = network.Learner(partners[0]._policy.weights.copy(), decay=0)
     critic = network.Learner(network.initial(rng) / 2, decay=0)
-    with progress("Training", steps, "step") as bar:
+    with progress_bar("Training", steps, "step") as bar:
         mean = 0.0
         for step in range(steps):
             left = 1 - step / steps

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
-from hanabi_analysis._files import StrPath
 from hanabi_analysis.abalone import geometry, notation
 from hanabi_analysis.abalone.geometry import BLACK, EMPTY, GRID, OFF, SIDES, WHITE, Hex, place_of
 from hanabi_analysis.abalone.settings import MAX_DEPTH, RULES, whole
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_choice
+from hanabi_analysis.files import StrPath
 
 Cell = Sequence[int] | str
 
@@ -208,14 +208,14 @@ class Board:
         >>> Board.layout().perft(3)
         98912
         """
-        from hanabi_analysis.abalone.kernels import jit, negamax
+        from hanabi_analysis.abalone.kernels import NO_LIMIT, negamax, stoppable
 
         depth = whole("depth", depth, 0, MAX_DEPTH)
         if depth == 0 or self.winner:
             return int(depth == 0)
-        position, search = self._position(), negamax.new_search(limit=jit.NO_LIMIT)
+        position, search = self._position(), negamax.new_search(limit=NO_LIMIT)
         negamax.perft(position, search, 1)  # compiles here, where an interrupt is seen
-        return jit.stoppable(lambda: negamax.perft(position, search, depth), search)
+        return stoppable(lambda: negamax.perft(position, search, depth), search)
 
     def __repr__(self) -> str:
         black = " ".join(cell.name(self.radius) for cell in self.black)

@@ -163,9 +163,9 @@ def _play(arguments: Arguments) -> None:
 
 def _measure(arguments: Arguments) -> None:
     """Measure the branching factor, length and tree size of recorded games."""
-    from hanabi_analysis._simulated import LABEL, is_marked
     from hanabi_analysis.abalone.complexity import tree_size
     from hanabi_analysis.abalone.records import each_game
+    from hanabi_analysis.metadata import LABEL, is_marked
 
     with _saying_if_compiling():
         games = each_game(arguments.file, arguments.layout, arguments.strict, progress=True)
@@ -195,7 +195,7 @@ def _estimate(value: float, lower: float, upper: float) -> str:
 
 
 def _player(name: str, arguments: Arguments) -> Callable[[Game, Random], str]:
-    from hanabi_analysis.abalone.players import Engine, as_player
+    from hanabi_analysis.abalone.searches import Engine, as_player
 
     if name == "human":
         return _ask
@@ -247,7 +247,7 @@ def _cells(text: str) -> Any:
 
 
 def _saying_if_compiling() -> AbstractContextManager[None]:
-    from hanabi_analysis.abalone.kernels.jit import on_compiling
+    from hanabi_analysis.abalone.kernels import on_compiling
 
     note = "Compiling the Abalone engine. This takes some seconds, and only once."
     return on_compiling(lambda: print(note, file=sys.stderr, flush=True))

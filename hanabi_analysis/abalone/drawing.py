@@ -1,6 +1,7 @@
-"""Boards as text and as pictures."""
+"""Boards as text and as pictures, and a game as a view to step through."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from html import escape
 
 from hanabi_analysis.abalone import notation
 from hanabi_analysis.abalone.board import Board
@@ -18,6 +19,7 @@ from hanabi_analysis.views.shapes import (
     Text,
     joined,
 )
+from hanabi_analysis.views.viewer import Viewer, flipbook
 
 _ACROSS, _DOWN = 30, 26  # pixels from a cell to the next, and from a row to the next
 _CAPTION_WIDTH, _CAPTION_HEIGHT = 250, 36
@@ -111,3 +113,21 @@ def _center(cell: Hex) -> complex:
 def _discs(where: Iterable[Hex], radius: int, paint: Paint, name: str) -> Group:
     centers = map(_center, where)
     return Group(tuple(Disc(at.real, at.imag, radius, paint) for at in centers), name=name)
+
+
+# An Abalone game as a view to step through.
+
+
+def game_view(
+    boards: Sequence[Board], moves: Sequence[str], outcome: str, simulated: bool = False
+) -> Viewer:
+    """A frame for each board, with arrows on the marbles that have just moved."""
+    frames = [(f"<p>Start. {status(boards[0])}</p>", bare(boards[0]).svg())]
+    for ply, move in enumerate(moves, 1):
+        before, after = boards[ply - 1], boards[ply]
+        last = ply == len(moves)
+        standing = f"{counts(after)}. {outcome}." if last else status(after)
+        caption = f"Ply {ply}: {before.to_move.title()} played <b>{move}</b>. {escape(standing)}"
+        frames.append((f"<p>{caption}</p>", bare(after, arrows(before, move)).svg()))
+    title = f"Abalone: {outcome}" + (" (simulated game)" if simulated else "")
+    return flipbook(title, "Ply", frames, still=text(boards[-1]))

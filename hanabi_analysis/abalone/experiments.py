@@ -11,14 +11,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hanabi_analysis._simulated import keeps_mark, mark
 from hanabi_analysis.abalone.board import Board
 from hanabi_analysis.abalone.complexity import check_columns, move_table
 from hanabi_analysis.abalone.game import Game
-from hanabi_analysis.abalone.players import Player, as_player, play
-from hanabi_analysis.abalone.searches import search
+from hanabi_analysis.abalone.searches import Player, as_player, play, search
 from hanabi_analysis.abalone.settings import DEFAULT_MAX_PLIES, MAX_DEPTH, whole
 from hanabi_analysis.errors import ArgumentError, check_choice
+from hanabi_analysis.metadata import keeps_mark, mark
 
 _BLACKS_SCORE = {"black": 1.0, None: 0.5, "white": 0.0}
 _METHOD = (

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
-from hanabi_analysis._files import StrPath
 from hanabi_analysis.abalone.board import Board, checked
 from hanabi_analysis.abalone.settings import whole
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError
+from hanabi_analysis.files import StrPath
 
 UNFINISHED = "unfinished"
 # The endings of games that were not played out.
@@ -128,9 +128,9 @@ class Game:
 
         >>> Game(Board.layout(), "c3d3 g5f5").save("game.html")
         """
-        from hanabi_analysis.views import stepper
+        from hanabi_analysis.abalone import drawing
 
-        stepper.view(self.boards, self.moves, str(self), self.simulated).save(path)
+        drawing.game_view(self.boards, self.moves, str(self), self.simulated).save(path)
 
     def __str__(self) -> str:
         outcome = _OUTCOMES[self.ending].format(winner=str(self.winner).title())
@@ -141,9 +141,9 @@ class Game:
         return f"<Abalone game: {self}>"
 
     def _repr_html_(self) -> str:
-        from hanabi_analysis.views import stepper
+        from hanabi_analysis.abalone import drawing
 
-        return stepper.view(self.boards, self.moves, str(self), self.simulated)._repr_html_()
+        return drawing.game_view(self.boards, self.moves, str(self), self.simulated)._repr_html_()
 
 
 def checked_games(games: Iterable[Game] | Game) -> Iterator[Game]:

@@ -5,28 +5,30 @@ The format is Abalassembly's: https://github.com/ocj94/Abalassembly/blob/main/AP
 
 import re
 import textwrap
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import groupby
 
-from hanabi_analysis import _progress
-from hanabi_analysis._files import StrPath, write_files
-from hanabi_analysis.abalone import position_tags
-from hanabi_analysis.abalone.board import LAYOUTS
-from hanabi_analysis.abalone.files import file_text, located, target_file
+from hanabi_analysis.abalone.board import LAYOUTS, Board
 from hanabi_analysis.abalone.game import DRAW, NO_RESULT, UNFINISHED, WINNERS, Game, checked_games
+from hanabi_analysis.abalone.geometry import Hex, cells
+from hanabi_analysis.abalone.settings import RULES
+from hanabi_analysis.abalone.state_file import file_text, located, target_file
 from hanabi_analysis.errors import (
     ArgumentError,
     FileError,
-    HanabiAnalysisWarning,
     IllegalMoveError,
     check_choice,
     counted,
+    warn,
 )
-from hanabi_analysis.formats.text import printable, quote
+from hanabi_analysis.files import StrPath, write_files
+from hanabi_analysis.progress import progress_bar
+from hanabi_analysis.text import printable, quote
 
 _UNKNOWN = {"Event": "?", "Date": "????.??.??", "Black": "?", "White": "?"}
-_FROM_THE_GAME = (*position_tags.NAMES, "Result", "Notation", "Plies", "MaxPlies")
+_BOARD_TAGS = ("Variant", "SetUp", "Position", "LoseAt", "MaxGroup")  # the last two are our own
+_FROM_THE_GAME = (*_BOARD_TAGS, "Result", "Notation", "Plies", "MaxPlies")
 _SPELLINGS = {name.lower(): name for name in (*_UNKNOWN, *_FROM_THE_GAME, "Simulated")}
 _RESULTS = (*WINNERS, DRAW, NO_RESULT)
 _TOKEN = re.compile(
@@ -44,7 +46,7 @@ _TOKEN = re.compile(
 
 
 @dataclass
-class _Record:
+class _GameText:
     """One game's part of a file, with the line of each token."""
 
     tags: list[tuple[int, re.Match[str]]] = field(default_factory=list)
@@ -97,7 +99,7 @@ def each_game(path: StrPath, layout: str, strict: bool, progress: bool) -> Itera
     if not total:
         raise FileError(path, None, "holds no game")
     faults = []
-    with _progress.progress("Replaying", total, "game", delay=1, disable=not progress) as bar:
+    with progress_bar("Replaying", total, "game", delay=1, disable=not progress) as bar:
         for number, record in enumerate(_split(text), 1):
             try:
                 yield _replay(record, layout, path)
@@ -110,29 +112,29 @@ def each_game(path: StrPath, layout: str, strict: bool, progress: bool) -> Itera
         raise faults[0]
     if faults:
         summary = f"left out {len(faults):,} of {counted(total, 'game')}:"
-        warnings.warn("\n".join([summary, *map(str, faults)]), HanabiAnalysisWarning, stacklevel=3)
+        warn("\n".join([summary, *map(str, faults)]))
 
 
-def _split(text: str) -> Iterator[_Record]:
+def _split(text: str) -> Iterator[_GameText]:
     """A game ends with its result, or else where the next one's tags begin."""
-    record = _Record()
+    record = _GameText()
     for line, token in located(_TOKEN, text):
         is_tag = token["tag"] or token["broken_tag"]
         # After a game without moves, only the return of its first tag shows the next.
         begins_again = len(record.tags) > 1 and token["tag"] == record.tags[0][1]["tag"]
         if is_tag and (record.body or begins_again):
             yield record
-            record = _Record()
+            record = _GameText()
         if not token["comment"]:
             (record.tags if is_tag else record.body).append((line, token))
         if token["result"]:
             yield record
-            record = _Record()
+            record = _GameText()
     if record.tags or record.body:
         yield record
 
 
-def _replay(record: _Record, layout: str, path: StrPath) -> Game:
+def _replay(record: _GameText, layout: str, path: StrPath) -> Game:
     """Raises a `FileError` with the line of the first fault."""
     tags = _read_tags(record, path)
     line = first_line = (record.tags or record.body)[0][0]
@@ -158,7 +160,7 @@ def _replay(record: _Record, layout: str, path: StrPath) -> Game:
     return game
 
 
-def _read_tags(record: _Record, path: StrPath) -> dict[str, str]:
+def _read_tags(record: _GameText, path: StrPath) -> dict[str, str]:
     tags: dict[str, str] = {}
     for line, token in record.tags:
         if token["broken_tag"]:
@@ -175,7 +177,7 @@ def _begin(tags: dict[str, str], layout: str) -> Game:
     notation = tags.get("Notation", "Aba-Pro")
     if re.sub(r"\W", "", notation.lower()) != "abapro":
         raise ArgumentError(f"its notation is {quote(notation)}, and only Aba-Pro can be read")
-    start, max_plies = position_tags.read(tags, layout), position_tags.number(tags, "MaxPlies")
+    start, max_plies = read(tags, layout), number(tags, "MaxPlies")
     return Game(start, max_plies=max_plies, repetition_draws=False)
 
 
@@ -185,7 +187,7 @@ def _finish(game: Game, tags: dict[str, str], closing: str | None) -> None:
     check_choice("the Result", stated, _RESULTS)
     if closing not in (None, stated):
         raise ArgumentError(f"it ends with {closing}, but its Result tag is {stated}")
-    plies = position_tags.number(tags, "Plies")
+    plies = number(tags, "Plies")
     if plies not in (None, len(game.moves)):
         raise ArgumentError(f"its Plies tag is {plies}, but it has {len(game.moves)}")
     if stated != NO_RESULT:
@@ -205,7 +207,7 @@ def _result(game: Game) -> str:
 
 def _text(game: Game) -> str:
     start, result = game.boards[0], _result(game)
-    set_up = position_tags.write(start)
+    set_up = write(start)
     own = {_SPELLINGS.get(str(name).lower(), name): value for name, value in game.tags.items()}
     tags = {name: own.get(name, unknown) for name, unknown in _UNKNOWN.items()}
     tags |= {"Variant": set_up["Variant"], "Result": result, "Notation": "Aba-Pro", **set_up}
@@ -230,3 +232,88 @@ def _tag(name: str, value: object) -> str:
         raise ArgumentError(f"a tag is one word with one line of text, not {name!r}: {value!r}")
     escaped = re.sub(r'(["\\])', r"\\\1", str(value))
     return f'[{name} "{escaped}"]\n'
+
+
+# The tags with which a game record gives its first board.
+
+
+_VARIANTS = {"standard": "standard", "belgian": "belgian_daisy", "german_daisy": "german_daisy"}
+_LAYOUTS = {**_VARIANTS, "german": "german_daisy", **{name: name for name in LAYOUTS}}
+_EJECTIONS_TO_WIN, _USUAL_GROUP = 6, 3
+_POSITION = re.compile(
+    r"(?P<rows>[bw0-9/]+)(-(?P<black>[0-9]{1,3})b(?P<white>[0-9]{1,3})w)?\s+(?P<to_move>[bw])"
+)
+
+
+def read(tags: Mapping[str, str], layout: str) -> Board:
+    """The board of ``Position``, else of ``Variant``, else ``layout``. Raises `ArgumentError`."""
+    lose_at, max_group = number(tags, "LoseAt"), number(tags, "MaxGroup")
+    max_group = _USUAL_GROUP if max_group is None else max_group
+    if "Position" in tags:
+        return _read_position(tags["Position"], lose_at, max_group)
+    variant = tags.get("Variant", layout)
+    name = re.sub(r"[\s-]+", "_", variant.strip().lower())
+    if name not in _LAYOUTS:
+        known = ", ".join(_VARIANTS)
+        raise ArgumentError(f"the variant {quote(variant)} needs a Position tag; known are {known}")
+    return Board.layout(_LAYOUTS[name], lose_at=lose_at, max_group=max_group)
+
+
+def number(tags: Mapping[str, str], name: str) -> int | None:
+    """A tag's whole number, or None if there is no such tag."""
+    if name not in tags:
+        return None
+    if not re.fullmatch("[0-9]{1,9}", tags[name].strip()):
+        raise ArgumentError(f"{name} must be a whole number, not {quote(tags[name])}")
+    return int(tags[name])
+
+
+def write(board: Board) -> dict[str, str]:
+    """The tags from which `read` gives ``board`` again."""
+    for variant, layout in _VARIANTS.items():
+        if board == Board.layout(layout):
+            return {"Variant": variant}
+    marbles = dict.fromkeys(board.black, "b") | dict.fromkeys(board.white, "w")
+    rows = "/".join("".join(marbles.get(cell, ".") for cell in row) for row in _rows(board.radius))
+    rows = re.sub(r"\.+", lambda empty: str(len(empty[0])), rows)
+    full_side = board.lose_at + _EJECTIONS_TO_WIN
+    black_off, white_off = full_side - len(board.black), full_side - len(board.white)
+    rules = {}
+    if min(black_off, white_off) < 0:
+        rules["LoseAt"] = str(board.lose_at)
+    elif black_off or white_off:
+        rows += f"-{black_off}b{white_off}w"
+    if board.max_group != _USUAL_GROUP:
+        rules["MaxGroup"] = str(board.max_group)
+    return {"Variant": "custom", "SetUp": "1", "Position": f"{rows} {board.to_move[0]}", **rules}
+
+
+def _read_position(text: str, lose_at: int | None, max_group: int) -> Board:
+    parts = _POSITION.fullmatch(text.strip().lower())
+    if not parts:
+        raise ArgumentError(f"the Position {quote(text)} is not rows such as 2bbb2, then b or w")
+    rows = [
+        re.sub("[0-9]{1,2}", lambda empty: "." * int(empty[0]), row)
+        for row in parts["rows"].split("/")
+    ]
+    radius, (least, most) = (len(rows) + 1) // 2, RULES["radius"]
+    if not least <= radius <= most or list(map(len, rows)) != list(map(len, _rows(radius))):
+        lengths = ", ".join(str(len(row)) for row in rows)
+        raise ArgumentError(f"the Position has rows of {lengths} cells, which make no board")
+    contents = dict(zip(cells(radius), "".join(rows), strict=True))
+    black = [cell for cell, content in contents.items() if content == "b"]
+    white = [cell for cell, content in contents.items() if content == "w"]
+    if lose_at is None:
+        full_side = len(black) + int(parts["black"] or 0)
+        if full_side != len(white) + int(parts["white"] or 0) or full_side < _EJECTIONS_TO_WIN:
+            raise ArgumentError(
+                "cannot tell from the Position when a side has lost: give the marbles pushed off, "
+                "as in -1b2w after the rows, or a LoseAt tag"
+            )
+        lose_at = full_side - _EJECTIONS_TO_WIN
+    to_move = "black" if parts["to_move"] == "b" else "white"
+    return Board(black, white, to_move, radius, lose_at, max_group)
+
+
+def _rows(radius: int) -> list[list[Hex]]:
+    return [list(row) for _, row in groupby(cells(radius), key=lambda cell: cell.z)]

@@ -1,8 +1,8 @@
-"""Evaluating a board, and searching for its best move."""
+"""Evaluating a board, searching for its best move, and games between such players."""
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, asdict, dataclass, field
 from numbers import Real
 from random import Random
 from time import perf_counter
@@ -11,11 +11,20 @@ import numpy as np
 
 from hanabi_analysis.abalone import notation
 from hanabi_analysis.abalone.board import Board, checked
-from hanabi_analysis.abalone.kernels import mcts, negamax, scoring
-from hanabi_analysis.abalone.kernels.jit import NO_LIMIT, Array, Record, stoppable
+from hanabi_analysis.abalone.game import UNFINISHED, Game
+from hanabi_analysis.abalone.kernels import (
+    NO_LIMIT,
+    Array,
+    Record,
+    mcts,
+    negamax,
+    scoring,
+    stoppable,
+)
 from hanabi_analysis.abalone.kernels.position import MAX_MOVES
 from hanabi_analysis.abalone.settings import (
     DEFAULT_DEPTH,
+    DEFAULT_MAX_PLIES,
     DEFAULT_PLAYOUTS,
     EVALUATIONS,
     EXACT_SEARCHES,
@@ -251,3 +260,81 @@ def _result(
 ) -> SearchResult:
     line = tuple(notation.write(move, int(position["radius"])) for move in moves)
     return SearchResult(line[0], float(value) + 0.0, line, depth, int(nodes), seconds)
+
+
+# Players, and a game between two of them.
+
+
+Player = Callable[[Game, Random], str]
+
+
+@dataclass(frozen=True)
+class Engine:
+    """A player that calls `search` with these settings at every turn.
+
+    With ``avoid_repetition`` it returns to no earlier board of the game while it has a choice.
+
+    >>> Engine("alphabeta", depth=2)(Game(Board.layout()), Random(0))
+    'a1b2'
+    """
+
+    algorithm: str = "pvs_tt"
+    _: KW_ONLY
+    depth: int | None = None
+    seconds: float | None = None
+    nodes: int | None = None
+    playouts: int | None = None
+    evaluation: str = "original"
+    ordering: str = "full"
+    avoid_repetition: bool = True
+
+    def __post_init__(self) -> None:
+        Budget(self.depth, self.seconds, self.nodes, self.playouts).suited_to(self.algorithm)
+        check_choice("evaluation", self.evaluation, EVALUATIONS)
+        check_choice("ordering", self.ordering, ORDERINGS)
+
+    def __call__(self, game: Game, rng: Random) -> str:
+        """The move for ``game.board``."""
+        settings = asdict(self)
+        avoid = game.boards if settings.pop("avoid_repetition") else ()
+        return search(game.board, **settings, avoid=avoid, seed=rng.getrandbits(64)).move
+
+
+def as_player(player: Player | str) -> Player:
+    """A player, or the one that a name stands for."""
+    if callable(player):
+        return player
+    check_choice("a player's name", player, ("random", *SEARCHES))
+    return _random_mover if player == "random" else Engine(player)
+
+
+def play(
+    black: Player | str,
+    white: Player | str,
+    board: Board,
+    *,
+    random_plies: int = 0,
+    max_plies: int | None = DEFAULT_MAX_PLIES,
+    seed: int = 0,
+) -> Game:
+    """Play a game from ``board`` to its end.
+
+    A player is ``"random"``, the name of a search, an `Engine`, or any function that takes the
+    `Game` so far and a `random.Random` and returns a move. The first ``random_plies`` moves are
+    drawn at random: they depend on ``seed``, and not on the players. The game is `Game.simulated`.
+
+    >>> play("random", Engine(depth=2), Board.layout("mini"), max_plies=10)
+    <Abalone game: Drawn at the limit after 10 plies>
+    """
+    players = {"black": as_player(black), "white": as_player(white)}
+    opening = whole("random_plies", random_plies, 0)
+    game, rng = Game(board, max_plies=max_plies), Random(whole("seed", seed, 0))
+    game.tags["Simulated"] = "1"
+    while game.ending == UNFINISHED:
+        player = _random_mover if len(game.moves) < opening else players[game.board.to_move]
+        game.push(player(game, rng))
+    return game
+
+
+def _random_mover(game: Game, rng: Random) -> str:
+    return rng.choice(game.board.moves())

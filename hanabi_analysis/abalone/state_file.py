@@ -1,18 +1,49 @@
 """State files: Abalone-AI's two lists of cells, and our further keys."""
 
 import json
+import os
 import re
-import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
-from hanabi_analysis._files import StrPath, write_files
 from hanabi_analysis.abalone.board import Board, MarbleError
-from hanabi_analysis.abalone.files import file_text, located, target_file
 from hanabi_analysis.abalone.geometry import SIDES
 from hanabi_analysis.abalone.settings import RULES, whole
-from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisWarning, check_choice
-from hanabi_analysis.formats.text import quote
+from hanabi_analysis.errors import (
+    ArgumentError,
+    FileError,
+    check_choice,
+    warn,
+)
+from hanabi_analysis.files import StrPath, os_errors, write_files
+from hanabi_analysis.text import decode_lines, quote
+
+
+def file_text(path: StrPath) -> str:
+    """A file's text, in any of the usual encodings and line endings."""
+    with os_errors(path, "read"):
+        return "\n".join(decode_lines(Path(path).expanduser().read_bytes(), str(path)))
+
+
+def located(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each match in the text, after the number of the line on which it begins."""
+    line, counted_to = 1, 0
+    for match in pattern.finditer(text):
+        line += text.count("\n", counted_to, match.start())
+        counted_to = match.start()
+        yield line, match
+
+
+def target_file(path: StrPath, overwrite: bool) -> Path:
+    """Where to write ``path``. Refuses a folder, and a file that is not to be overwritten."""
+    target = Path(path).expanduser()
+    if not overwrite and os.path.lexists(target):
+        raise FileError(path, None, "exists; choose another name, or ask to overwrite it")
+    if target.is_dir():
+        raise FileError(path, None, "is a folder")
+    return target
+
 
 VERSION = 1
 _LISTS = ("false", "true")
@@ -55,7 +86,7 @@ def read(path: StrPath, given: Mapping[str, Any]) -> Board:
         taken = ", ".join(f"{name}={json.dumps(value)}" for name, value in assumed.items())
         notes.append(f"took {taken}, which the file does not give")
     if notes:
-        warnings.warn(f"{path}: {'; '.join(notes)}", HanabiAnalysisWarning, stacklevel=3)
+        warn(f"{path}: {'; '.join(notes)}")
     return board
 
 

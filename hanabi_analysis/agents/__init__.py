@@ -3,9 +3,7 @@
 An agent is any object with ``act(view, rng) -> Move``.
 """
 
-from hanabi_analysis.agents.base import Random
 from hanabi_analysis.agents.companion import Companion
-from hanabi_analysis.agents.intentional import Full, Intentional
-from hanabi_analysis.agents.outer import Outer
+from hanabi_analysis.agents.rule_based import Full, Intentional, Outer, Random
 
 __all__ = ["Companion", "Full", "Intentional", "Outer", "Random"]

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from hanabi_analysis.agents.base import Choice, RuleAgent
+from hanabi_analysis.agents.rule_based import Choice, RuleAgent
 from hanabi_analysis.game.view import View
 
 if TYPE_CHECKING:

@@ -4,10 +4,10 @@ import random
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from hanabi_analysis._simulated import LABEL
 from hanabi_analysis.errors import counted
-from hanabi_analysis.game.moves import Move
+from hanabi_analysis.game.rules import Move
 from hanabi_analysis.game.view import View
+from hanabi_analysis.metadata import LABEL
 
 if TYPE_CHECKING:
     from hanabi_analysis.agents.learned.policy import Policy

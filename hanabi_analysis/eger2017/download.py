@@ -14,10 +14,9 @@ from pathlib import Path
 
 import platformdirs
 
-from hanabi_analysis._files import os_errors
-from hanabi_analysis._folders import locked
-from hanabi_analysis._progress import progress
 from hanabi_analysis.errors import DataUnavailableError
+from hanabi_analysis.files import locked, os_errors
+from hanabi_analysis.progress import progress_bar
 
 COMMIT = "a42e1b3dd920f389ca608fd1888c632d3e5865b7"
 URL = f"https://github.com/yawgmoth/HanabiData/archive/{COMMIT}.zip"
@@ -120,7 +119,9 @@ def _download(url: str, patient: bool) -> bytes:
             if (status := response.status_code) != 200:
                 raise _DownloadError(f"answered HTTP {status}", status >= 500 or status == 429)
             length = response.headers.get("Content-Length", "")
-            with progress("Downloading", int(length) if length.isdecimal() else None, "B") as bar:
+            with progress_bar(
+                "Downloading", int(length) if length.isdecimal() else None, "B"
+            ) as bar:
                 for chunk in response.iter_content(2**16):
                     content += chunk
                     bar.update(len(chunk))

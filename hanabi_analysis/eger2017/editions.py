@@ -3,11 +3,10 @@
 import hashlib
 from datetime import UTC, datetime
 
-from hanabi_analysis.agents.play import AIS
+from hanabi_analysis.agents.running import AIS
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import InsufficientDataError
-from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.study.needs import Need
+from hanabi_analysis.study.contents import Contents, Need
 
 PAPER_CUTOFF = datetime(2017, 3, 28, 12, tzinfo=UTC)
 TITLES = {"all": "the public data", "paper": "the public data, as at the paper"}

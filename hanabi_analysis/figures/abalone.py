@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from hanabi_analysis.figures import style
-from hanabi_analysis.figures.survey import complete
+from hanabi_analysis.figures.survey_plots import complete
 
 __all__ = ["branching_by_ply", "game_lengths", "nodes_by_depth"]
 

@@ -1,19 +1,155 @@
-"""Which columns the explorer offers, in which words and colours. `views.explorer` shows them."""
+"""The explorer: any variable against any other, together or split into groups."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
+from scipy import special
 
-from hanabi_analysis._simulated import LABEL, is_marked
-from hanabi_analysis._wording import wording
+from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_type
-from hanabi_analysis.figures import style, words
-from hanabi_analysis.figures.bands import banded
-from hanabi_analysis.stats.describe import coded
+from hanabi_analysis.figures import style
+from hanabi_analysis.figures.survey_plots import banded
+from hanabi_analysis.metadata import LABEL, is_marked, wording_of
+from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.stats.formula import column, numbers
-from hanabi_analysis.views import explorer
 from hanabi_analysis.views.viewer import Viewer
+
+# The explorer: any variable against any other, together or split into groups.
+#
+# Every summary is computed here, and the browser only draws. So a page or a stored notebook holds
+# no row of the data.
+
+
+_FEWEST_FOR_MEAN, _FEWEST_FOR_INTERVAL = 3, 5
+_EVERYONE = 0  # the number of the group that holds every row
+
+
+@dataclass(frozen=True)
+class Offered:
+    """A column, ready for either axis."""
+
+    column: str
+    title: str
+    section: str  # of the menus
+    levels: Sequence[str]  # along the horizontal axis
+    places: "np.ndarray[Any, Any]"  # each row's level, or -1
+    values: "np.ndarray[Any, Any] | None"  # each row's number, or NaN; None if there is no order
+    kind: str  # "answer", "share", "number" or "name"
+    bands: int | None = None  # into how many a number was cut
+
+
+def view(
+    title: str,
+    variables: Sequence[Offered],
+    split: Offered | None,
+    colors: Sequence[str],
+    name: str,
+    notes: Sequence[str],
+) -> Viewer:
+    """The explorer. ``colors`` are those of ``split``'s levels, and ``name`` is the frame's."""
+    rows = np.arange(len(variables[0].places))
+    members = {_EVERYONE: rows}
+    if split:
+        members |= {i + 1: rows[split.places == i] for i in range(len(split.levels))}
+    outcomes = [variable for variable in variables if variable.values is not None]
+    groups = zip(["everyone", *(split.levels if split else [])], ["#555555", *colors], strict=True)
+    data = {
+        "name": name,
+        "notes": notes,
+        "split": split and split.column,
+        "groups": [
+            {"name": group, "color": color, "size": len(members[number])}
+            for number, (group, color) in enumerate(groups)
+        ],
+        "variables": [_described(variable) for variable in variables],
+        "pairs": {x.column: _against(x, outcomes, members) for x in variables},
+    }
+    return Viewer("explorer", title, data)
+
+
+def _described(variable: Offered) -> dict[str, Any]:
+    keys = ("column", "title", "section", "levels", "kind", "bands")
+    return {key: getattr(variable, key) for key in keys} | {"digits": _digits(variable)}
+
+
+def _digits(variable: Offered) -> int:
+    """The decimals of a mean: two, or enough for a hundredth of the range."""
+    spread = 0 if variable.values is None else np.ptp(variable.values[variable.places >= 0])
+    return max(2, 2 - math.floor(math.log10(spread))) if spread else 2
+
+
+def _against(
+    x: Offered, outcomes: Sequence[Offered], members: Mapping[int, Any]
+) -> dict[str, list[dict[str, Any]]]:
+    """By outcome and group, the slope on ``x`` and a summary at each level of ``x``."""
+    others = [y for y in outcomes if y is not x]
+    cells: dict[Any, list[float]] = {}
+    for shares in (True, False):  # `means` tells from a column's type which interval it needs
+        cells |= _cells(x, [y for y in others if (y.kind == "share") == shares], members)
+    return {
+        y.column: [
+            {
+                "slope": _slope(x, y, rows),
+                "cells": [cells.get((y.column, group, i), [0]) for i in range(len(x.levels))],
+            }
+            for group, rows in members.items()
+        ]
+        for y in others
+    }
+
+
+def _cells(
+    x: Offered, outcomes: Sequence[Offered], members: Mapping[int, Any]
+) -> dict[Any, list[float]]:
+    """By outcome, group and level: n, then the mean and its interval if n is large enough."""
+    if not outcomes:
+        return {}
+    rows = np.concatenate(list(members.values()))
+    wide = pd.DataFrame({i: y.values for i, y in enumerate(outcomes)}).iloc[rows]
+    groups = np.repeat(list(members), [len(own) for own in members.values()])
+    long = wide.assign(group=groups, level=x.places[rows]).melt(["group", "level"], var_name="y")
+    long = long[long["value"].notna() & (long["level"] >= 0)]
+    if long.empty:
+        return {}
+    if outcomes[0].kind == "share":
+        long = long.astype({"value": bool})
+    table = means(long, ["y", "group", "level"], "value")
+    digits, cells = [_digits(y) for y in outcomes], {}
+    for cell in table.to_dict("records"):
+        shown = ["mean"] if cell["n"] >= _FEWEST_FOR_MEAN else []
+        shown += ["lower", "upper"] if cell["n"] >= _FEWEST_FOR_INTERVAL else []
+        numbers = [round(cell[column], digits[cell["y"]]) for column in shown]
+        cells[outcomes[cell["y"]].column, cell["group"], cell["level"]] = [cell["n"], *numbers]
+    return cells
+
+
+def _slope(x: Offered, y: Offered, rows: Any) -> list[str]:
+    """The least-squares slope and its 95% interval as text; or nothing, if there is none.
+
+    `stats.coefficients` gives the same, but a fit for each of some thousand pairs takes minutes.
+    """
+    if x.values is None or y.values is None:
+        return []
+    rows = rows[(x.places[rows] >= 0) & (y.places[rows] >= 0)]
+    xs, ys = x.values[rows], y.values[rows]
+    if len(rows) < _FEWEST_FOR_MEAN or not np.ptp(xs) or not np.ptp(ys):
+        return []
+    xs, ys = xs - xs.mean(), ys - ys.mean()
+    slope, df = xs @ ys / (xs @ xs), len(rows) - 2
+    residuals = ys - slope * xs
+    half = special.stdtrit(df, 0.975) * math.sqrt(residuals @ residuals / df / (xs @ xs))
+    digits = max(2, 1 - math.floor(math.log10(max(half, abs(slope) / 100))))
+    # Answers often give a tie such as 0.125, which must round the same way on every machine.
+    ends = (round(value, digits + 6) for value in (slope, slope - half, slope + half))
+    return [f"{value:z.{digits}f}" for value in ends]
+
+
+# Which columns the explorer offers, in which words and colours. `views.explorer` shows them.
+
 
 _SECTIONS = _ANSWERS, _SCORES, _BEHAVIOR, _OTHER = ("Answers", "Scores", "Behaviour", "Other")
 _SCORE_COLUMNS = ("score", "strict_score", "strikeout")
@@ -65,11 +201,11 @@ def explore(
     colors = list(style.palette(people).values()) if split else []
     title = "Survey explorer" + (f" ({LABEL.lower()})" if is_marked(people) else "")
     notes = _notes(people, [c for c in names if c not in filled])
-    return explorer.view(title, variables, split, colors, name, notes)
+    return view(title, variables, split, colors, name, notes)
 
 
 def _section(people: pd.DataFrame, name: str) -> str:
-    asked = wording(people).get(name, {})
+    asked = wording_of(people).get(name, {})
     if asked.get("consent"):
         return _OTHER
     if asked.get("measured"):
@@ -89,13 +225,13 @@ def _fits(values: "pd.Series[Any]") -> bool:
     return values.convert_dtypes().dtype.kind in "biuf"
 
 
-def _split(people: pd.DataFrame) -> explorer.Variable | None:
+def _split(people: pd.DataFrame) -> Offered | None:
     if "ai" in people and 1 < people["ai"].nunique() <= _MOST_GROUPS:
         return _variable(people, "ai")
     return None
 
 
-def _variable(people: pd.DataFrame, name: str, title: str | None = None) -> explorer.Variable:
+def _variable(people: pd.DataFrame, name: str, title: str | None = None) -> Offered:
     own = column(people, name).convert_dtypes()
     if name in ("participant", "game") or not (name == "ai" or _fits(own)):
         raise ArgumentError(
@@ -115,11 +251,11 @@ def _variable(people: pd.DataFrame, name: str, title: str | None = None) -> expl
         levels = style.levels(own)
     else:
         kind, levels = "name", style.levels(own)
-    return explorer.Variable(
+    return Offered(
         column=name,
-        title=title or words.title(name, people),
+        title=title or wording.title(name, people),
         section=_section(people, name),
-        levels=[words.answer(level, name, people) for level in levels],
+        levels=[wording.answer(level, name, people) for level in levels],
         places=pd.Index(levels, dtype=object).get_indexer(pd.Index(own, dtype=object)),
         values=values,
         kind=kind,

@@ -15,12 +15,13 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from seaborn.utils import relative_luminance
 
-from hanabi_analysis._simulated import LABEL, is_marked
-from hanabi_analysis.agents.play import AIS
+from hanabi_analysis import wording
+from hanabi_analysis.agents.running import AIS
 from hanabi_analysis.errors import ArgumentError
-from hanabi_analysis.figures import fitting, fonts, words
-from hanabi_analysis.figures.fitting import SMALL as SMALL
-from hanabi_analysis.figures.fitting import legend_above as legend_above
+from hanabi_analysis.figures import layout
+from hanabi_analysis.figures.layout import SMALL as SMALL
+from hanabi_analysis.figures.layout import legend_above as legend_above
+from hanabi_analysis.metadata import LABEL, is_marked
 
 WIDTHS = {"column": 3.5, "page": 7.16}  # inches, in IEEE's two-column layout
 FEWEST = 5  # people, for an interval to be drawn
@@ -98,12 +99,12 @@ def plain(text: object) -> str:
 
 def title(column: str, data: object) -> str:
     """A column's name in words: the question's, if ``data`` carries it."""
-    return plain(words.title(column, data))
+    return plain(wording.title(column, data))
 
 
 def labeler(column: str, data: object) -> Callable[[object], str]:
     """A function that puts the column's values in the words that ``data`` carries."""
-    return lambda value: plain(words.answer(value, column, data))
+    return lambda value: plain(wording.answer(value, column, data))
 
 
 def inches(width: str | float) -> float:
@@ -147,9 +148,9 @@ def panels(
             rows, columns, figsize=size, dpi=130, layout="constrained", **options
         )
         for ax, text in zip(figure.axes, titles, strict=False):
-            wrapped = fitting.wrap(plain(text), 0.75 * fitting.cell(ax)[0], 8)
+            wrapped = layout.wrap(plain(text), 0.75 * layout.cell(ax)[0], 8)
             ax.set_title(wrapped, loc="left", weight="bold")
-        fonts.cover(figure)
+        layout.cover(figure)
         if simulated:
             stamp(figure)
     return figure, list(figure.axes)
@@ -163,12 +164,12 @@ def drawing(
     with _styled():
         own = ax is None
         ax = ax or panels(width=width, height=height)[1][0]
-        vars(ax)[fitting.OWN_FIGURE] = own
+        vars(ax)[layout.OWN_FIGURE] = own
         yield ax
         figure: Any = ax.get_figure(root=True)
-        fitting.wrap_labels(ax)
-        vars(ax)[fitting.OWN_FIGURE] = False
-        fonts.cover(figure, [ax])
+        layout.wrap_labels(ax)
+        vars(ax)[layout.OWN_FIGURE] = False
+        layout.cover(figure, [ax])
         if is_marked(data):
             stamp(figure)
 
@@ -194,8 +195,8 @@ def counts_below(ax: Axes, places: Sequence[float], counts: Iterable[int]) -> No
     """A row of n along the foot of the axes, set on end if the numbers would touch."""
     texts = list(map(str, counts))
     shares = (ax.transScale + ax.transLimits).transform([(x, 1) for x in places])[:, 0]
-    halves = np.array([fitting.measure(text) / 2 for text in texts])
-    gaps = np.abs(np.diff(shares)) * fitting.inner_width(ax) - halves[1:] - halves[:-1]
+    halves = np.array([layout.measure(text) / 2 for text in texts])
+    gaps = np.abs(np.diff(shares)) * layout.inner_width(ax) - halves[1:] - halves[:-1]
     angle = 90 if any(gaps < 1) else 0
     look: dict[str, Any] = {"size": SMALL, "va": "bottom"}
     for x, text in zip(places, texts, strict=True):

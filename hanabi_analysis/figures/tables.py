@@ -8,16 +8,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hanabi_analysis._files import StrPath, write_files
-from hanabi_analysis._simulated import LABEL, mark
+from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, check_type
-from hanabi_analysis.figures import table_grid, words
-from hanabi_analysis.figures.export import SAVED, with_suffix
-from hanabi_analysis.figures.stacking import Frame, simulated_note, stacked
+from hanabi_analysis.figures import result_tables
+from hanabi_analysis.figures.result_tables import Frame, simulated_note, stacked
+from hanabi_analysis.figures.saving import SAVED, with_suffix
 from hanabi_analysis.figures.style import inches
-from hanabi_analysis.formats import latex
-from hanabi_analysis.formats.grid import Grid
-from hanabi_analysis.formats.tables import to_csv
+from hanabi_analysis.figures.typesetting import Grid, to_latex
+from hanabi_analysis.files import StrPath, write_files
+from hanabi_analysis.formats.spreadsheet import to_csv
+from hanabi_analysis.metadata import LABEL, mark
 from hanabi_analysis.stats.formula import column
 
 
@@ -37,7 +37,7 @@ class Table:
         stem = re.sub(
             r"[^\w.-]+", "-", with_suffix(name, "tex", ("csv", "tex")).stem, flags=re.ASCII
         )
-        tex = latex.render(
+        tex = to_latex(
             self._grid, self._label or f"tab:{stem}", None if width is None else inches(width)
         )
         contents = {"csv": to_csv(self._frame), "tex": tex.encode()}
@@ -100,7 +100,9 @@ def table(
     chosen = None if columns is None else _chosen(whole, columns, by)
     for name in headers or {}:
         column(whole, name)
-    grid = table_grid.grid(parts, by, chosen, {**_value_headers(given), **(headers or {})}, digits)
+    grid = result_tables.grid(
+        parts, by, chosen, {**_value_headers(given), **(headers or {})}, digits
+    )
     source = LABEL if simulated else simulated_note(parts)
     notes = [source and f"{source}.", note, grid.note]
     grid = replace(grid, note=" ".join(filter(None, notes)), caption=caption or None)
@@ -141,7 +143,7 @@ def _value_headers(frames: list[Any]) -> dict[str, str]:
     """After a pivot the headers are values, such as names of AIs, and keep their spelling."""
     pivoted = [frame for frame in frames if frame.ndim == 2 and frame.columns.name is not None]
     return {
-        str(name): words.answer(name, str(frame.columns.name), frame)
+        str(name): wording.answer(name, str(frame.columns.name), frame)
         for frame in pivoted
         for name in frame.columns
     }

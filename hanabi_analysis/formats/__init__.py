@@ -1,1 +1,1 @@
-"""One module for each file format: text to records, and back."""
+"""From files to a study's contents, and back. A module holds one format whole."""

@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
-from hanabi_analysis.game import encoding
 from hanabi_analysis.game.cards import FULL_DECK
 from hanabi_analysis.game.record import Outcome, Record, Seat
 from hanabi_analysis.game.rules import HAND_SIZE, STRIKEOUT, UNFINISHED, Rules, State
+from hanabi_analysis.game.view import ENCODED_CARDS, encoded_actions
 
-_NUMBERED = {divmod(index, 5): card for index, card in enumerate(encoding.CARDS)}
+_NUMBERED = {divmod(index, 5): card for index, card in enumerate(ENCODED_CARDS)}
 
 
 def arrays(file: str, content: bytes) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def read(file: str, found: dict[str, Any], index: int) -> tuple[Record, Outcome]
         raise fault(f"num_actions is {length}, but there are {len(actions)} turns")
     state = State(list(filter(None, deck)), players, Rules())
     for turn, row in enumerate(actions[:length], 1):
-        moves, number = encoding.actions(players, state.seat), row[state.seat]
+        moves, number = encoded_actions(players, state.seat), row[state.seat]
         try:
             if not 0 <= number < len(moves):
                 raise IllegalMoveError(f"{number} is no action")

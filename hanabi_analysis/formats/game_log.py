@@ -1,18 +1,170 @@
 """The server's game logs, ``game<ID>.log``. The format is described in docs/data.md."""
 
+import json
+import random
 import re
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
-from hanabi_analysis.formats import log_deck, log_note
-from hanabi_analysis.formats.text import WARNING, Problem, quote
-from hanabi_analysis.game.cards import COLORS, RANKS
-from hanabi_analysis.game.moves import HINT, Move
-from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record, Seat
-from hanabi_analysis.game.rules import UNFINISHED
+from hanabi_analysis.game.cards import CARDS, COLORS, FULL_DECK, RANKS, Card, shuffled_deck, surplus
+from hanabi_analysis.game.record import ACTORS, AI, HUMAN, Outcome, Record, Seat
+from hanabi_analysis.game.rules import (
+    HINT,
+    NO_PLAYS_LEFT,
+    PLAY,
+    RULES,
+    UNFINISHED,
+    Event,
+    Move,
+    Rules,
+    State,
+)
+from hanabi_analysis.text import WARNING, Problem, printable, quote
+
+# Our one addition to the server's log format: a line for what that format cannot say.
+#
+# It reads ``hanabi-analysis: {"version": 1, ...}``, and is written only where needed.
+
+
+NOTE_KEYWORD = "hanabi-analysis"
+NOTE_VERSION = 1
+RULE_SETS = {
+    **RULES,
+    "standard with empty hints": Rules(empty_hints=True),
+    "standard with deck plays": Rules(deck_plays=True),
+    "standard with empty hints and deck plays": Rules(empty_hints=True, deck_plays=True),
+}
+
+
+class Note(NamedTuple):
+    """The defaults are what a plain log implies."""
+
+    simulated: bool = False
+    seats: tuple[Seat, ...] | None = None
+    rules: str = "server"
+    inherited: int = 0
+    time: float | None = None  # of a game that games.csv cannot hold
+
+
+def _note_line(note: Note) -> list[str]:
+    """The note's line, if it says anything."""
+    said = {k: v for k, v in note._asdict().items() if v != Note._field_defaults[k]}
+    return [f"{NOTE_KEYWORD}: {json.dumps({'version': NOTE_VERSION, **said})}"] if said else []
+
+
+def read_note(text: str) -> Note:
+    """Read what follows the keyword. Raises `ValueError` with the cause."""
+    try:
+        fields = json.loads(text)
+        if (version := fields.pop("version")) != NOTE_VERSION:
+            raise ValueError(f"its version is {version!r}; a newer hanabi-analysis may read it")
+        note = Note(**fields)
+        seats = None if note.seats is None else tuple(Seat(printable(n), a) for n, a in note.seats)
+        sound = (
+            isinstance(note.simulated, bool)
+            and note.rules in RULE_SETS
+            and isinstance(note.inherited, int)
+            and 0 <= note.inherited < 1000
+            and (note.time is None or 0 <= note.time < 2**37)
+            and (seats is None or len(seats) == 2)
+            and all(actor in (*ACTORS, None) for _, actor in seats or ())
+        )
+    except (AttributeError, KeyError, TypeError, RecursionError, json.JSONDecodeError):
+        sound = False
+    if not sound:
+        raise ValueError("it is not as hanabi-analysis wrote it")
+    return note._replace(seats=seats)
+
+
+# The deck of a logged game.
+#
+# The deck line lists the cards left after the deal, and is always right. The opening hands come
+# from the seed if that gives the same line, and otherwise from the prose.
+
+
+DEALT = 10
+_BY_CODES = {f"{COLORS.index(card.color)},{card.rank}": card for card in CARDS}
+_BY_NAME = {str(card): card for card in CARDS}
+_CARD = rf"(?:{'|'.join(COLORS)}) [1-5]"
+_ENUM = re.compile(r"<\s*[\w.]+\s*:\s*(\d+)\s*>")  # one fork writes colours as <Color.RED: 4>
+_HAND = re.compile(rf" has ({_CARD}(?: ?, ?{_CARD})*)$", re.M)
+_TAKEN = re.compile(rf" (?:plays|discards) ({_CARD})")
+
+
+class Deck(NamedTuple):
+    """A whole deck. The cards at the ``guessed`` positions are right as a set, but not in order."""
+
+    cards: tuple[Card, ...]
+    guessed: tuple[int, ...] = ()
+
+
+class ShortProseError(ValueError):
+    """The prose agrees with the deck line, but says too little."""
+
+
+def _read_pile(text: str) -> tuple[Card, ...]:
+    """The cards of a deck line, after its bracket. Raises `ValueError` with the cause."""
+    if "<" in text:
+        text = _ENUM.sub(r"\1", text)
+    codes = "".join(text.split()).removeprefix("(").removesuffix(")]").split("),(")
+    try:
+        pile = tuple([_BY_CODES[code] for code in codes])
+    except KeyError as error:
+        raise ValueError(f"{quote(error.args[0])} in the deck line is not a card") from None
+    if len(pile) != len(FULL_DECK) - DEALT:
+        raise ValueError(f"the deck line has {len(pile)} cards, not {len(FULL_DECK) - DEALT}")
+    return pile
+
+
+def _deck_from_seed(pile: tuple[Card, ...], seed: int) -> Deck | None:
+    """The deck, if Python 2's shuffle or Python 3's makes this pile of the seed."""
+    deck = shuffled_deck(seed)
+    if deck[DEALT:] != pile:
+        cards = list(FULL_DECK)
+        random.Random(seed).shuffle(cards)
+        deck = tuple(cards)
+    return Deck(deck) if deck[DEALT:] == pile else None
+
+
+def _deck_from_prose(
+    pile: tuple[Card, ...], turns: Iterable[tuple[int, Move, Sequence[str]]]
+) -> Deck:
+    """The deck, from each move's seat and the lines after it. Raises `ValueError` if none."""
+    if extra := surplus(pile):
+        raise ValueError(f"the deck line has too many copies of {extra[0]}")
+    known, needed = dict(enumerate(pile, DEALT)), set()
+    hands, top = [list(range(5)), list(range(5, DEALT))], DEALT
+    for seat, move, lines in turns:
+        prose = "\n".join(" ".join(line.lower().split()) for line in lines)
+        holder = seat if move.target is None else move.target
+        blind = top == len(FULL_DECK) - 1  # some rules let the last card be played from the deck
+        if holder >= len(hands) or (move.slot or 0) >= len(hands[holder]) + blind:
+            break  # the replay reports this move
+        hand, said = hands[holder], []
+        needed.update(hand)
+        if move.slot is not None:
+            if top < len(FULL_DECK):
+                hand.append(top)
+                top += 1
+            position = hand.pop(move.slot)
+            said += [(position, name) for name in _TAKEN.findall(prose)[:1]]
+        if match := _HAND.search(prose):
+            said += zip(hand, re.findall(_CARD, match[1]), strict=False)
+        for position, name in said:
+            if known.setdefault(position, _BY_NAME[name]) != _BY_NAME[name]:
+                raise ValueError(f"card {position} is {known[position]}, but the prose says {name}")
+    if needed - known.keys():
+        raise ShortProseError("the prose does not give the opening hands either")
+    if extra := surplus(known.values()):
+        raise ValueError(f"with the hands in the prose there are too many copies of {extra[0]}")
+    guessed = tuple(position for position in range(DEALT) if position not in known)
+    known |= zip(guessed, (Counter(FULL_DECK) - Counter(known.values())).elements(), strict=True)
+    return Deck(tuple(known[position] for position in sorted(known)), guessed)
+
 
 AI_SEAT, HUMAN_SEAT = 0, 1
 
@@ -77,7 +229,7 @@ class Replayed(NamedTuple):
     record: Record
     outcome: Outcome
     trace: bytes
-    note: log_note.Note
+    note: Note
     seats_mixed: bool
     warnings: list[Problem]
     told_ai: str | None  # the AI's name in the prose, if that is not the treatment's
@@ -110,7 +262,7 @@ def replay(log: GameLog) -> Replayed:
     record = Record(
         log.id,
         note.seats or usual_seats(ai, _human_name(log, movers)),
-        log_note.RULE_SETS[note.rules],
+        RULE_SETS[note.rules],
         deck.cards,
         seed,
         moves,
@@ -189,11 +341,11 @@ def usual_seats(ai: str, human: str = "You") -> tuple[Seat, ...]:
     return Seat(ai, AI), Seat(human, HUMAN)
 
 
-def _note(log: GameLog) -> log_note.Note:
-    if (entry := log.header(log_note.KEYWORD)) is None:
-        return log_note.Note()
+def _note(log: GameLog) -> Note:
+    if (entry := log.header(NOTE_KEYWORD)) is None:
+        return Note()
     try:
-        return log_note.read(entry[1])
+        return read_note(entry[1])
     except ValueError as error:
         raise log.error(entry[0], f"cannot read this line: {error}") from None
 
@@ -210,24 +362,24 @@ def _treatment(log: GameLog) -> tuple[str, int | None]:
     return match[1].strip().lower(), int(match[2]) if match[2] else None
 
 
-def _deck(log: GameLog, seed: int | None, turns: list[Turn], notes: list[Entry]) -> log_deck.Deck:
+def _deck(log: GameLog, seed: int | None, turns: list[Turn], notes: list[Entry]) -> Deck:
     """The deck. Takes a last move off ``turns`` if the file breaks off before showing its hand."""
     if "[" not in log.headers:
         raise log.error(log.headers["treatment"][0][0], "no deck line follows the treatment")
     line, text = log.headers["["][0]
     context = ""
     try:
-        pile = log_deck.read_pile(text)
-        if seed is not None and (deck := log_deck.from_seed(pile, seed)):
+        pile = _read_pile(text)
+        if seed is not None and (deck := _deck_from_seed(pile, seed)):
             return deck
         context = f"seed {seed} does not give this deck line; "
         told = [(seat, move, log.prose(i)) for i, (seat, move, _) in enumerate(turns)]
         try:
-            deck = log_deck.from_prose(pile, told)
-        except log_deck.ShortProseError:
+            deck = _deck_from_prose(pile, told)
+        except ShortProseError:
             if "score" in log.headers:
                 raise
-            deck = log_deck.from_prose(pile, told[:-1])
+            deck = _deck_from_prose(pile, told[:-1])
             turns.pop()
             notes.append((log.move_lines[len(turns)], _BREAKS_OFF))
     except ValueError as error:
@@ -282,3 +434,60 @@ def _check_score(log: GameLog, outcome: Outcome) -> list[Problem]:
             line, f"the log says {text[:9]} points, but the replay gives {outcome.points}"
         )
     return [] if finished else [Problem(log.file, line, WARNING, "the game is unfinished")]
+
+
+# Writing a two-player game as the server would have logged it.
+
+
+def write(record: Record, follows: str | None, note: Note, ending: str | None = None) -> bytes:
+    """The log, prose included. ``note`` gains what the record has and the format lacks."""
+    names = ["".join(c if c.isalnum() or c in "-." else "_" for c in s.name) for s in record.seats]
+    human_name = names[HUMAN_SEAT] if HUMAN_SEAT in record.movers else "You"
+    implied = usual_seats(names[0].lower(), human_name)
+    note = note._replace(
+        seats=None if record.seats == implied else record.seats,
+        rules=next(name for name, rules in RULE_SETS.items() if rules == record.rules),
+        inherited=record.inherited,
+    )
+    lines = [f"Old GID: {follows}"] if follows else []
+    lines += [f"Original: {record.original}"] if record.original else []
+    pile = [(COLORS.index(card.color), card.rank) for card in record.deck[DEALT:]]
+    lines += [f"Treatment: ('{names[0] or '_'}', {record.seed})", str(pile), *_note_line(note)]
+    state = record.deal()
+    human = record.seats[HUMAN_SEAT].actor == HUMAN
+    for seat, move in zip(record.movers, record.moves, strict=True):
+        state.seat = seat
+        lines += _lines(state.apply(move, allow_self_hint=True), state, names, human)
+    if state.ending != UNFINISHED or ending == NO_PLAYS_LEFT:
+        lines.append(f"Score {state.points}")
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _lines(event: Event, after: State, names: list[str], human: bool) -> Iterator[str]:
+    seat, (action, slot, target, color, rank), card, success, _ = event
+    if target is not None:
+        fields = (
+            f"0 None {target} {COLORS.index(color)} None"
+            if color
+            else f"1 None {target} None {rank}"
+        )
+        about = f"{color} cards" if color else rank
+        yield f"MOVE: {seat} {fields}"
+        left = f"hints remaining: {after.tokens}"
+        yield f"{names[seat]} hints {names[target]} about all their {about} {left}"
+        yield f"{names[target]} has {_listed(after.hand(target))}"
+        return
+    mark = HUMAN_SEAT if human and seat == HUMAN_SEAT else None
+    yield f"MOVE: {seat} {2 if action == PLAY else 3} {slot} {mark} None None"
+    if action == PLAY:
+        result = "successfully! Board is now" if success else "and fails. Board was"
+        board = ", ".join(f"{color} {height}" for color, height in after.stacks.items())
+        yield f"{names[seat]} plays {card} {result} {board}"
+    else:
+        yield f"{names[seat]} discards {card}"
+        yield f"trash is now {_listed(after.discards)}"
+    yield f"{names[seat]} now has {_listed(after.hand(seat))}"
+
+
+def _listed(cards: Iterable[Card]) -> str:
+    return ", ".join(map(str, cards))

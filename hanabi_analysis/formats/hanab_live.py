@@ -1,15 +1,102 @@
 """The JSON of hanab.live, version 3.0.0, for games without a variant."""
 
 import json
-from typing import Any
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import accumulate
+from typing import Any, NamedTuple
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
-from hanabi_analysis.formats.json_values import Value
-from hanabi_analysis.formats.text import printable, quote
+from hanabi_analysis.formats import ah2ac2
+from hanabi_analysis.formats.reader import Reader, stems
+from hanabi_analysis.formats.source import JSON, TENSORS, File, Source
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, RANKS, Card, surplus
-from hanabi_analysis.game.moves import DISCARDS, HINTS, PLAY, PLAYS, Move
 from hanabi_analysis.game.record import Outcome, Record, Seat
-from hanabi_analysis.game.rules import HAND_SIZE, STRIKEOUT, UNFINISHED, Rules, State
+from hanabi_analysis.game.rules import (
+    DISCARDS,
+    HAND_SIZE,
+    HINTS,
+    PLAY,
+    PLAYS,
+    STRIKEOUT,
+    UNFINISHED,
+    Move,
+    Rules,
+    State,
+)
+from hanabi_analysis.progress import progress_bar
+from hanabi_analysis.study.codebook import Codebook
+from hanabi_analysis.study.contents import StudyGame
+from hanabi_analysis.text import printable, quote
+
+MAX_DEPTH = 32  # a game nests three deep
+_NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+')
+_NO_GAP = re.compile(r"[^\s,]")
+_OPEN_LIST, _CLOSE_LIST = re.compile(r"\s*\["), re.compile(r"\]\s*")
+_WHOLE_LINE = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*(\{|$)")
+
+
+class Value(NamedTuple):
+    """A value, with its text and the line on which that starts."""
+
+    data: Any
+    text: str
+    line: int
+
+    def line_of(self, key: str, occurrence: int = 0) -> int:
+        """The line of the given occurrence of ``key``, or else the value's first."""
+        starts = [match.start() for match in re.finditer(f'"{re.escape(key)}"', self.text, re.I)]
+        return self.line + (
+            self.text.count("\n", 0, starts[occurrence]) if occurrence < len(starts) else 0
+        )
+
+
+def _passages(text: str) -> Iterator[tuple[str, int]]:
+    """The parts of a file that can fail by themselves, each with its first line.
+
+    Those are its lines if it is in JSON Lines, and otherwise all of it.
+    """
+    if not _WHOLE_LINE.match(text):
+        yield text, 1
+        return
+    line, counted = 1, 0
+    for match in re.finditer(r"\S[^\n]*", text):
+        line, counted = line + text.count("\n", counted, match.start()), match.start()
+        yield match[0], line
+
+
+def _json_values(file: str, text: str, line: int = 1) -> Iterator[Value]:
+    """One value, several in a row, or the items of one list. ``text`` starts at ``line``."""
+    decoder, first = json.JSONDecoder(), line
+    opening = _OPEN_LIST.match(text)
+    start = _after_gap(text, opening.end() if opening else 0)
+    if start == len(text) or (opening and _CLOSE_LIST.fullmatch(text, start)):
+        raise FileError(file, line, "is empty")
+    line += text.count("\n", 0, start)
+    while not (_CLOSE_LIST.fullmatch(text, start) if opening else start == len(text)):
+        try:
+            data, end = decoder.raw_decode(text, start)
+            brackets = _NOT_BRACKETS.sub("", text[start:end])
+            depth = max(accumulate(1 if each in "[{" else -1 for each in brackets), default=0)
+        except json.JSONDecodeError as error:
+            raise FileError(file, first + error.lineno - 1, f"is not JSON: {error.msg}") from None
+        except ValueError:
+            raise FileError(file, line, "holds a number with too many digits") from None
+        except RecursionError:
+            depth = MAX_DEPTH + 1
+        if depth > MAX_DEPTH:
+            raise FileError(file, line, f"is nested more than {MAX_DEPTH} deep")
+        yield Value(data, text[start:end], line)
+        following = _after_gap(text, end)
+        line, start = line + text.count("\n", start, following), following
+
+
+def _after_gap(text: str, start: int) -> int:
+    match = _NO_GAP.search(text, start)
+    return match.start() if match else len(text)
+
 
 SUITS = ("red", "yellow", "green", "blue", "white")  # the site's purple is our white
 PLAY_TYPE, DISCARD_TYPE, SUIT_TYPE, RANK_TYPE, END_TYPE, VOTE_TYPE = range(6)
@@ -178,3 +265,105 @@ def write(record: Record, simulated: bool) -> bytes:
         **({SIMULATED: True} if simulated else {}),
     }
     return json.dumps(game).encode() + b"\n"
+
+
+# Games from hanab.live, in its own JSON or as AH2AC2 publishes them.
+
+
+class _Found(NamedTuple):
+    """A game, and where it is."""
+
+    record: Record  # with the ID that it states, or an empty one
+    outcome: Outcome
+    file: File
+    line: int | None
+    position: int  # among the file's games, from 1
+
+    @property
+    def stem(self) -> str:
+        return self.file.base.rpartition(".")[0]
+
+    @property
+    def place(self) -> str:
+        """Its file, as part of an ID."""
+        return "-".join([*self.file.path.lower().split("/")[:-1], self.stem])
+
+
+class LiveReader(Reader):
+    """Reads JSON files of one game or several, JSON Lines, and safetensors."""
+
+    def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
+        super().__init__(codebook, strict)
+        self._found: list[_Found] = []
+        self._counts: Counter[str] = Counter()  # of the games in each file, broken ones included
+        files = source.take(lambda file: file.kind in (JSON, TENSORS))
+        with progress_bar("Loading", None, "game", delay=3) as self._bar:
+            for file in files:
+                with self.leaving_out("file"):
+                    (self._read if file.kind == JSON else self._read_tensors)(file)
+        games = self._without_copies()
+        for name, found in zip(self._names(games), games, strict=True):
+            self.games[name] = StudyGame(replace(found.record, id=name), found.outcome)
+            if found.outcome.ending == UNFINISHED:
+                cause = f"the game {quote(name)} is unfinished, so it has no score"
+                self.warn(found.file.name, found.line, cause)
+
+    def _read(self, file: File) -> None:
+        whole = file.text()
+        for text, line in _passages(whole):
+            with self.leaving_out("file" if text is whole else "game"):
+                for value in _json_values(file.name, text, line):
+                    self._add(file, value)
+
+    def _read_tensors(self, file: File) -> None:
+        arrays = ah2ac2.arrays(file.name, file.read())
+        self._counts[file.path] = len(arrays["game_ids"])
+        for index in range(self._counts[file.path]):
+            self._bar.update()
+            with self.leaving_out("game"):
+                game = ah2ac2.read(file.name, arrays, index)
+                self._found.append(_Found(*game, file, None, index + 1))
+
+    def _add(self, file: File, value: Value) -> None:
+        self._counts[file.path] += 1
+        self._bar.update()
+        with self.leaving_out("game"):
+            game = read(value, file.name)
+            self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
+            self.simulated |= value.data.get(SIMULATED) is True
+
+    def _without_copies(self) -> list[_Found]:
+        """Equal games are one if they state an ID, or else if one's file is named as a copy."""
+        kept, alike = set(), defaultdict[object, dict[str, _Found]](dict)
+        for index, found in sorted(enumerate(self._found), key=lambda pair: len(pair[1].stem)):
+            earlier = alike[_without_colors(found.record) if found.record.id else found.record]
+            names = list(earlier) if found.record.id else [found.stem, *stems(found.stem, earlier)]
+            first = next((earlier[name] for name in names if name in earlier), None)
+            with self.leaving_out("game"):
+                if first and (found.record.id or first.file is not found.file):
+                    cause = (
+                        f"is a copy of the game at {first.file.name}:{first.line or first.position}"
+                    )
+                    raise FileError(found.file.name, found.line, cause)
+                earlier[found.stem] = found
+                kept.add(index)
+        return [self._found[index] for index in sorted(kept)]
+
+    def _names(self, games: list[_Found]) -> list[str]:
+        """Each game's ID: the stated one, else its file's name, with more wherever two collide."""
+        names = []
+        for found in games:
+            alone = self._counts[found.file.path] == 1
+            names.append(found.record.id or found.stem + ("" if alone else f"-{found.position}"))
+        for longer in ("{0.place}-{1}", "{1}-{0.position}", "{1}-{0.file.path}"):
+            counts = Counter(names)
+            pairs = zip(games, names, strict=True)
+            names = [longer.format(g, name) if counts[name] > 1 else name for g, name in pairs]
+        return names
+
+
+def _without_colors(record: Record) -> object:
+    """What tells a game from another, whatever a format calls each suit."""
+    ranks = tuple(card.rank for card in record.deck)
+    moves = tuple((move.action, move.slot, move.target, move.rank) for move in record.moves)
+    return record.id, record.seats, ranks, moves

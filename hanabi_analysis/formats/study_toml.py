@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import Any, NamedTuple
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.text import plain, quote
+from hanabi_analysis.text import plain, quote
 
 _STUDY_KEYS = ("title", "games", "ais", "design", "surveys", "consent", "questions", "scales")
 _QUESTION_KEYS = ("column", "label", "answers", "ordered", "range", "about")

@@ -8,8 +8,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.sheet import Row, sheets
-from hanabi_analysis.formats.text import plain, quote
+from hanabi_analysis.formats.spreadsheet import Row, sheets
+from hanabi_analysis.text import plain, quote
 
 # Where a column comes from. The first is never read, and the second only if study.toml names it.
 PERSONAL, BOOKKEEPING, ASKED = "personal", "bookkeeping", "asked"
@@ -41,7 +41,7 @@ _UNFINISHED = re.compile(r"0|no|false|falsch|faux|falso|onwaar|falskt?")
 _TOP = 20  # rows, among which the header is
 
 
-class Column(NamedTuple):
+class SurveyColumn(NamedTuple):
     """A column. Only Qualtrics has ``wording`` apart from the name, and an ``import_id``."""
 
     name: str
@@ -67,7 +67,7 @@ class Response(NamedTuple):
 class Sheet(NamedTuple):
     """A survey file. Its responses are in order of time if that can be told, else of the file."""
 
-    columns: list[Column]
+    columns: list[SurveyColumn]
     responses: list[Response]
     header: int  # the line
 
@@ -138,7 +138,7 @@ def _from_header(file: str, found: dict[str, list[Row]], key: str | None) -> lis
     return rows[start:]
 
 
-def _columns(rows: list[Row]) -> tuple[list[Column], list[Row]]:
+def _columns(rows: list[Row]) -> tuple[list[SurveyColumn], list[Row]]:
     """The columns, and the rows below their one, two or three rows of headers."""
     names = rows[0].cells
     while not names[-1] and not any(
@@ -157,11 +157,11 @@ def _columns(rows: list[Row]) -> tuple[list[Column], list[Row]]:
         if legacy and re.fullmatch(r"V\d+", name, re.I):
             name = wording
         wording = " ".join(wording.split()).removesuffix(" - Selected Choice")
-        columns.append(Column(" ".join(name.split()), wording, "" if legacy else import_id))
+        columns.append(SurveyColumn(" ".join(name.split()), wording, "" if legacy else import_id))
     return columns, rows[1 + worded + any(ids) :]
 
 
-def _origin(column: Column, values: Sequence[str], holds_times: bool) -> str:
+def _origin(column: SurveyColumn, values: Sequence[str], holds_times: bool) -> str:
     names = {_letters(name) for name in (column.name, column.wording, column.import_id) if name}
     if any(map(_PERSONAL.fullmatch, names - {""})) or _mostly(_ADDRESS, values):
         return PERSONAL

@@ -1,13 +1,15 @@
-"""A recorded game, whatever its source, and its replay."""
+"""A recorded game, whatever its source: its replay, and a position in it."""
 
+import dataclasses
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.game.cards import CARDS, Card
 from hanabi_analysis.game.knowledge import Knowledge
-from hanabi_analysis.game.moves import Move
-from hanabi_analysis.game.rules import Rules, State
+from hanabi_analysis.game.rules import UNFINISHED, Move, Rules, State
+from hanabi_analysis.game.view import View, view
 
 AI, HUMAN = ACTORS = ("ai", "human")
 # A trace has these bytes for each move: five of the state before it, and two of its result.
@@ -89,3 +91,60 @@ class Outcome(NamedTuple):
     def of(cls, state: State) -> "Outcome":
         """Sum up ``state``."""
         return cls(state.points, state.strikes, state.ending)
+
+
+# A moment in a recorded game.
+
+
+@dataclasses.dataclass(frozen=True, repr=False)
+class Position:
+    """A game just before a turn: the mover's ``view``, and the ``move`` made, if the log has it.
+
+    A notebook draws it, ``print`` gives it in a few lines, and `figures.save` writes it as a
+    vector figure. All three show every hand, although the ``view`` hides the mover's.
+    """
+
+    record: Record  # the game up to here
+    view: View
+    move: Move | None
+    simulated: bool = False
+    seats_mixed: bool = False
+
+    @classmethod
+    def before(
+        cls, record: Record, turn: int, simulated: bool = False, seats_mixed: bool = False
+    ) -> "Position":
+        """The position before ``turn``, counted from 1."""
+        known = Knowledge(record.deal())
+        positions: list[tuple[View, Move | None]] = [
+            (view(known), move) for move in record.steps(known)
+        ]
+        if known.state.ending == UNFINISHED:
+            positions.append((view(known), None))
+        if turn not in range(1, len(positions) + 1):
+            raise ArgumentError(f"game {record.id} has turns 1 to {len(positions)}, not {turn!r}")
+        made = int(turn) - 1
+        so_far = dataclasses.replace(record, moves=record.moves[:made], movers=record.movers[:made])
+        return cls(so_far, *positions[made], simulated, seats_mixed)
+
+    def __repr__(self) -> str:
+        return f"<Game {self.record.id} before turn {len(self.record.moves) + 1}>"
+
+    def __str__(self) -> str:
+        from hanabi_analysis.views import card_table
+
+        return card_table.position_text(self)
+
+    def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
+        """A notebook that is not trusted shows no SVG, and falls back on the text."""
+        return {"text/plain": str(self)}
+
+    def _repr_svg_(self) -> str:
+        from hanabi_analysis.views import card_table
+
+        return card_table.position_svg(self)
+
+    def _figure_(self, width: float) -> Any:
+        from hanabi_analysis.views import card_table
+
+        return card_table.position_figure(self, width)

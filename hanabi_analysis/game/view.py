@@ -1,12 +1,26 @@
-"""What one player may see."""
+"""What one player may see, also in the Hanabi Learning Environment's encoding."""
 
+from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from hanabi_analysis.game import encoding
-from hanabi_analysis.game.cards import Card
+from hanabi_analysis.game.cards import COPIES, RANKS, Card
 from hanabi_analysis.game.knowledge import Knowledge, identities
-from hanabi_analysis.game.moves import Event, Move
-from hanabi_analysis.game.rules import Rules, legal_moves
+from hanabi_analysis.game.rules import (
+    DECK_SIZE,
+    DISCARD,
+    DISCARDS,
+    HAND_SIZE,
+    HINTS,
+    MAX_STRIKES,
+    MAX_TOKENS,
+    PLAY,
+    PLAYS,
+    Event,
+    Move,
+    Rules,
+    legal_moves,
+)
 
 if TYPE_CHECKING:
     import numpy.typing as npt
@@ -77,8 +91,8 @@ class View(NamedTuple):
         """
         import numpy as np  # slow to import, and the rules need none of it
 
-        bits = np.frombuffer(encoding.observation(self), np.uint8)
-        return encoding.with_beliefs(bits, self) if beliefs else bits
+        bits = np.frombuffer(observation(self), np.uint8)
+        return with_beliefs(bits, self) if beliefs else bits
 
     def actions(self) -> list[Move]:
         """The move that each of that environment's action numbers stands for, legal or not.
@@ -86,7 +100,7 @@ class View(NamedTuple):
         >>> print(study.position("sim-0001", 2).view.actions()[10])
         hint red to seat 0
         """
-        return list(encoding.actions(len(self.hands), self.seat))
+        return list(encoded_actions(len(self.hands), self.seat))
 
 
 def view(known: Knowledge) -> View:
@@ -113,3 +127,135 @@ def view(known: Knowledge) -> View:
         known.dead,
     )
     return tuple.__new__(View, fields)
+
+
+# The Hanabi Learning Environment's observations and actions (Bard et al., 2020).
+#
+# Its colours run in another order than ours, and it counts seats from the player to move.
+
+
+if TYPE_CHECKING:
+    import numpy.typing as npt
+
+    pass
+
+_COLORS = ("red", "yellow", "green", "white", "blue")
+ENCODED_CARDS = tuple(Card(color, rank) for color in _COLORS for rank in RANKS)
+_NAMED = (*_COLORS, *RANKS)
+
+
+@cache
+def encoded_actions(players: int, seat: int) -> tuple[Move, ...]:
+    """The move that each action number stands for, when ``seat`` is to move."""
+    size, others = HAND_SIZE[players], _seats_from(seat, players)[1:]
+    colors = [HINTS[target][color] for target in others for color in _COLORS]
+    ranks = [HINTS[target][rank] for target in others for rank in RANKS]
+    return (*DISCARDS[:size], *PLAYS[:size], *colors, *ranks)
+
+
+def observation(view: "View") -> bytearray:
+    """A byte, 0 or 1, for each bit of the observation."""
+    players = len(view.hands)
+    seats, size = _seats_from(view.seat, players), HAND_SIZE[players]
+    return bytearray().join(
+        [
+            *_hands(view, seats, size),
+            *_table(view, DECK_SIZE - players * size),
+            *_last_move(view, seats, size),
+            *_knowledge(view, seats, size),
+        ]
+    )
+
+
+def with_beliefs(bits: "npt.NDArray[Any]", view: "View") -> "npt.NDArray[Any]":
+    """The observation, with a chance in place of each bit that says what a card may be."""
+    vector, players = bits.astype("float32"), len(view.hands)
+    slots, width = players * HAND_SIZE[players], len(ENCODED_CARDS) + len(_NAMED)
+    chances = vector[-slots * width :].reshape(slots, width)[:, : len(ENCODED_CARDS)]
+    chances *= [view.unspent[card.code] for card in ENCODED_CARDS]
+    chances /= chances.sum(axis=1, keepdims=True).clip(min=1)  # an empty slot stays at zero
+    return vector
+
+
+def _seats_from(seat: int, players: int) -> list[int]:
+    return [(seat + distance) % players for distance in range(players)]
+
+
+def _one_of(options: Iterable[object], value: object) -> bytes:
+    return bytes([option == value for option in options])
+
+
+def _count(count: int, most: int) -> bytes:
+    return b"\1" * count + bytes(most - count)
+
+
+@cache
+def _cards(mask: int) -> bytes:
+    return bytes([mask >> card.code & 1 for card in ENCODED_CARDS])
+
+
+@cache
+def _named(named: frozenset[object]) -> bytes:
+    return bytes([each in named for each in _NAMED])
+
+
+def _hands(view: "View", seats: list[int], size: int) -> Iterator[bytes]:
+    for seat in seats[1:]:
+        yield from [_cards(1 << card.code) for card in view.hands[seat]]
+        yield _cards(0) * (size - len(view.hands[seat]))
+    yield bytes([len(view.masks[seat]) < size for seat in seats])
+
+
+def _table(view: "View", deck: int) -> Iterator[bytes]:
+    yield _count(view.cards_left, deck)
+    yield from [_one_of(RANKS, view.stacks[color]) for color in _COLORS]
+    yield _count(view.tokens, MAX_TOKENS)
+    yield _count(MAX_STRIKES - view.strikes, MAX_STRIKES)
+    for card in ENCODED_CARDS:
+        discarded = COPIES[card.rank] - view.unspent[card.code] - view.is_dead(card)
+        yield _count(discarded, COPIES[card.rank])
+
+
+def _last_move(view: "View", seats: list[int], size: int) -> Iterator[bytes]:
+    no_move = Event(-1, Move(""), None, None, ())
+    seat, move, card, success, touched = view.history[-1] if view.history else no_move
+    yield _one_of(seats, seat)
+    yield bytes([move.action == PLAY, move.action == DISCARD, bool(move.color), bool(move.rank)])
+    yield _one_of(seats, move.target)
+    yield _named(frozenset([move.color, move.rank]))
+    yield bytes([slot in touched for slot in range(size)])
+    yield _one_of(range(size), move.slot)
+    yield _cards(1 << card.code if card else 0)
+    won_token = _completes(card, success) and _tokens_after(view.history[:-1]) < MAX_TOKENS
+    yield bytes([bool(success), won_token])
+
+
+def _completes(card: Card | None, success: bool | None) -> bool:
+    return bool(success and card and card.rank == RANKS[-1])
+
+
+def _tokens_after(history: Iterable[Event]) -> int:
+    tokens = MAX_TOKENS
+    for _, move, card, success, _ in history:
+        if card is None:
+            tokens -= 1
+        elif move.action == DISCARD or _completes(card, success):
+            tokens = min(tokens + 1, MAX_TOKENS)
+    return tokens
+
+
+def _knowledge(view: "View", seats: list[int], size: int) -> Iterator[bytes]:
+    """For each card, what it may be, and what hints have named outright."""
+    nothing: frozenset[object] = frozenset()
+    told = [[nothing] * (size + 1) for _ in seats]  # one more, for a play from the deck
+    for seat, (_, slot, target, color, rank), _, _, touched in view.history:
+        if slot is not None:
+            del told[seat][slot]
+            told[seat].append(nothing)
+        elif target is not None:
+            for slot in touched:
+                told[target][slot] |= {color or rank}
+    for seat in seats:
+        masks = view.masks[seat] + (0,) * (size - len(view.masks[seat]))
+        for mask, named in zip(masks, told[seat], strict=False):
+            yield _cards(mask) + _named(named)

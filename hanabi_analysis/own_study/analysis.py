@@ -3,14 +3,12 @@
 import os
 from collections.abc import Callable
 
-from hanabi_analysis._files import StrPath
-from hanabi_analysis.api.loading import demo_study, load_study
-from hanabi_analysis.api.study import Study, unedited
+from hanabi_analysis.api import Study, demo_study, is_own, load_study, unedited
 from hanabi_analysis.errors import InsufficientDataError
-from hanabi_analysis.own_study import play_parts, readings, survey_parts
-from hanabi_analysis.own_study.data import is_own
+from hanabi_analysis.files import StrPath
+from hanabi_analysis.own_study import play_parts, prose, survey_parts
+from hanabi_analysis.own_study.design import Plan
 from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.plan import Plan
 
 _EXAMPLE_PEOPLE = 40
 
@@ -78,7 +76,7 @@ class Analysis:
 
     def methods(self) -> Part:
         """A paragraph for a paper's methods section."""
-        return self._part(lambda part, plan: part.say(*readings.methods(plan)))
+        return self._part(lambda part, plan: part.say(*prose.methods(plan)))
 
     def _part(self, fill: Callable[[Part, Plan], object]) -> Part:
         part = Part()

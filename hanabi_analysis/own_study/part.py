@@ -2,8 +2,8 @@
 
 import html
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, Self
@@ -14,14 +14,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hanabi_analysis import figures
-from hanabi_analysis._files import StrPath
+from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.figures.tables import Table
+from hanabi_analysis.files import StrPath
+from hanabi_analysis.own_study import prose
+from hanabi_analysis.own_study.design import ONE_AI, DesignModel, Plan, told
+from hanabi_analysis.stats.results import HOLM, described, with_holm
 
 Results = dict[str, pd.DataFrame]
 _PREFIX = "your_"  # of the files, to keep them apart from the other notebooks'
 
 
-class _Text(str):
+class _TextPiece(str):
     def __repr__(self) -> str:
         return str(self)
 
@@ -31,7 +35,7 @@ class _Text(str):
 
 
 @dataclass
-class _Table:
+class _TablePiece:
     file: str
     make: Callable[[], Table]
 
@@ -47,7 +51,7 @@ class _Table:
 
 
 @dataclass
-class _Figure:
+class _FigurePiece:
     file: str
     draw: Callable[[], Axes]
     caption: str
@@ -74,19 +78,19 @@ class Part:
 
     def __init__(self) -> None:
         self.results: dict[str, Any] = {}
-        self._pieces: list[_Text | _Table | _Figure] = []
+        self._pieces: list[_TextPiece | _TablePiece | _FigurePiece] = []
 
     def save(self, folder: StrPath = ".") -> Self:
         """Write the figures to ``folder/figures`` and the tables to ``folder/tables``."""
         for piece in self._pieces:
-            if not isinstance(piece, _Text):
+            if not isinstance(piece, _TextPiece):
                 piece.save(Path(folder))
         return self
 
     def say(self, *sentences: str) -> None:
         """Add a paragraph, unless there is nothing to say."""
         if text := " ".join(filter(None, sentences)):
-            self._pieces.append(_Text(text))
+            self._pieces.append(_TextPiece(text))
 
     def say_each(self, sentences: list[str]) -> None:
         """Add a paragraph for each sentence, as suits those full of numbers."""
@@ -101,14 +105,14 @@ class Part:
             self.results[name] = frames
             options.setdefault("by", "outcome" if isinstance(frames, dict) else None)
             make = partial(figures.table, frames, caption=caption, **options)
-            self._pieces.append(_Table(_PREFIX + name, make))
+            self._pieces.append(_TablePiece(_PREFIX + name, make))
 
     def figure(self, name: str, draw: Callable[[], Axes], caption: str) -> None:
         """Add the figure that ``draw`` makes, under a name that any file system and LaTeX take."""
         stem = _PREFIX + "_".join(re.findall("[a-z0-9]+", name.lower()))[:40].rstrip("_")
-        taken = {piece.file for piece in self._pieces if isinstance(piece, _Figure)}
+        taken = {piece.file for piece in self._pieces if isinstance(piece, _FigurePiece)}
         files = [stem, *(f"{stem}_{number + 2}" for number in range(len(taken)))]
-        self._pieces.append(_Figure(next(f for f in files if f not in taken), draw, caption))
+        self._pieces.append(_FigurePiece(next(f for f in files if f not in taken), draw, caption))
 
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self._pieces))
@@ -117,4 +121,75 @@ class Part:
         from IPython.display import display
 
         for piece in self._pieces:
-            display(piece if isinstance(piece, _Text) else piece.shown)  # type: ignore[no-untyped-call]
+            display(piece if isinstance(piece, _TextPiece) else piece.shown)  # type: ignore[no-untyped-call]
+
+
+# Running one test for each of several outcomes, as one family.
+
+
+Test = Callable[[DesignModel], pd.DataFrame]
+
+
+def compare_ais(
+    part: Part, plan: Plan, name: str, models: Mapping[str, DesignModel], caption: str
+) -> None:
+    """The effect of the AI in each model, with a caution where order may be behind it."""
+    if len(plan.ais) == 1:
+        part.say(ONE_AI)
+        return
+    family(part, name, models, DesignModel.ai_effect, caption)
+    if any(model.confounded for model in models.values()):
+        part.say(prose.CONFOUNDED)
+
+
+def family(
+    part: Part, name: str, models: Mapping[str, DesignModel], test: Test, caption: str
+) -> None:
+    """Test each model, adjust for their number, and add the sentences and tables to ``part``."""
+    results, failed, notices = {}, dict[str, list[str]](), dict[str, list[str]]()
+    for key, model in models.items():
+        try:
+            result = test(model)
+            if model.ordinal and not result.converged.all():
+                result = test(model.on_codes())
+                notices.setdefault(prose.AS_CODES, []).append(model.title)
+        except InsufficientDataError as error:
+            failed.setdefault(prose.reason(error), []).append(model.title)
+            continue
+        results[key] = result
+        if model.unused:
+            notices.setdefault(prose.unused(model), []).append(model.title)
+    results = _adjusted(results)
+    part.say_each(prose.of_family(list(results.values())))
+    for reason, titles in failed.items():
+        part.say(f"No test of {prose.listed(titles)} is possible: {reason}.")
+    for notice, titles in notices.items():
+        which = "" if len(titles) == len(models) else f": {prose.listed(titles)}"
+        part.say(f"{notice}{which}.")
+    odds = {key: table for key, table in results.items() if "odds_ratio" in table}
+    differences = {key: table for key, table in results.items() if key not in odds}
+    headers = p_header(*results.values())
+    part.table(name, differences, caption, headers=headers)
+    caption += " An odds ratio above 1 means higher answers."
+    part.table(f"{name}_odds", odds, caption, headers=headers)
+
+
+def p_header(*results: pd.DataFrame) -> dict[str, str]:
+    """The header of ``p_holm``, which for a single test is plain p."""
+    return {"p_holm": "p"} if sum(map(len, results)) == 1 else {}
+
+
+def _adjusted(results: Results) -> Results:
+    """The results, with ``p_holm`` adjusted for the tests in all of them."""
+    if not results:
+        return {}
+    tests = with_holm(pd.concat({key: table[["p"]] for key, table in results.items()}))
+    count = tests.p.count()
+    adjustment = f" Holm's method adjusts p for {count:,} tests; the intervals are not adjusted."
+    adjusted = {}
+    for key, table in results.items():
+        note = told(table).note.replace(HOLM, "").strip() + (adjustment if count > 1 else "")
+        how, own = replace(told(table), note=note), table.drop(columns="p_holm", errors="ignore")
+        own.insert(list(own).index("p") + 1, "p_holm", tests.p_holm.loc[key])
+        adjusted[key] = described(own, how)
+    return adjusted

@@ -7,12 +7,10 @@ import pandas as pd
 
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import InsufficientDataError, counted
-from hanabi_analysis.own_study import models, readings
-from hanabi_analysis.own_study.families import compare_ais, family, p_header
-from hanabi_analysis.own_study.models import Model, model_for
-from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.plan import BEHAVIOR, ONE_AI, Plan
-from hanabi_analysis.own_study.readings import listed, people
+from hanabi_analysis.own_study import design, prose
+from hanabi_analysis.own_study.design import BEHAVIOR, ONE_AI, DesignModel, Plan, model_for
+from hanabi_analysis.own_study.part import Part, compare_ais, family, p_header
+from hanabi_analysis.own_study.prose import listed, people
 from hanabi_analysis.study import consent
 
 _MOST_ORDERS = 24  # to list: all those of four AIs
@@ -32,13 +30,13 @@ def finding(part: Part, plan: Plan) -> None:
         return
     effect = _score_effect(model)
     clearest = effect.sort_values("p", kind="stable").head(1)
-    caution = readings.CONFOUNDED if model.confounded else ""
-    part.say(readings.verdict(effect, plan.ais), *stats.sentences(clearest), caution)
+    caution = prose.CONFOUNDED if model.confounded else ""
+    part.say(prose.verdict(effect, plan.ais), *stats.sentences(clearest), caution)
 
 
 def sample(part: Part, plan: Plan) -> None:
     """The design, what is missing, and a paper's Table 1."""
-    part.say(*readings.design(plan), *_gaps(plan))
+    part.say(*prose.design(plan), *_gaps(plan))
     in_order = plan.blocks.sort_values("block").astype({"ai": str})
     orders = in_order.groupby("participant").ai.agg(", then ".join).value_counts().sort_index()
     several = len(plan.blocks) > len(plan.people)
@@ -117,16 +115,16 @@ def score(part: Part, plan: Plan) -> None:
         part.table("score_means", means, "Mean score by team; n counts games.")
         return
     model = plan.model("score")
-    part.figure("score", partial(figures.score_by, model.rows, "ai"), readings.plotted(model))
+    part.figure("score", partial(figures.score_by, model.rows, "ai"), prose.plotted(model))
     part.table("score_means", model.means(), "Mean score by AI; n counts blocks.")
     if len(plan.ais) == 1:
         part.say(ONE_AI, *stats.sentences(model.means()))
         return
     effect = _score_effect(model)
-    part.say_each([readings.verdict(effect, plan.ais), *stats.sentences(effect)])
+    part.say_each([prose.verdict(effect, plan.ais), *stats.sentences(effect)])
     part.say(
-        f"{readings.unused(model)}." if model.unused else "",
-        readings.CONFOUNDED if model.confounded else "",
+        f"{prose.unused(model)}." if model.unused else "",
+        prose.CONFOUNDED if model.confounded else "",
     )
     part.table(
         "score", effect, "The effect of the AI on score, in points.", headers=p_header(effect)
@@ -135,14 +133,14 @@ def score(part: Part, plan: Plan) -> None:
         part.say("The printed rules score a game that ends on a third misplay as 0. As a check:")
         strict = {"Strike-outs as 0": plan.model("strict_score")}
         caption = "The effect of the AI on score if a strike-out counts as 0, in points."
-        family(part, "strict_score", strict, Model.ai_effect, caption)
+        family(part, "strict_score", strict, DesignModel.ai_effect, caption)
 
 
-def _score_effect(model: Model) -> pd.DataFrame:
+def _score_effect(model: DesignModel) -> pd.DataFrame:
     try:
         return model.ai_effect()
     except InsufficientDataError as error:
-        message = f"The AIs cannot be compared on score: {readings.reason(error)}."
+        message = f"The AIs cannot be compared on score: {prose.reason(error)}."
         raise InsufficientDataError(message) from None
 
 
@@ -166,29 +164,29 @@ def order(part: Part, plan: Plan) -> None:
         _practice(part, plan)
         return
     if model.confounded:
-        part.say(readings.CONFOUNDED)
+        part.say(prose.CONFOUNDED)
         return
-    if model.order == models.BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS:
-        caption = readings.plotted(model, by="the block's position and the AI")
+    if model.order == design.BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS:
+        caption = prose.plotted(model, by="the block's position and the AI")
         part.figure("order", partial(figures.score_by, model.rows, "block", by_ai=True), caption)
     scales = plan.models(plan.asked("block", "scale"))
     outcomes = {"Score": model} | {name: own for name, own in scales.items() if own.repeated}
     caption = "The effect of a block's position, allowing for the AI."
-    family(part, "order", outcomes, Model.order_effect, caption)
+    family(part, "order", outcomes, DesignModel.order_effect, caption)
     part.say(
         "One AI may change how people play with the next. First blocks are free of such "
         "carry-over, but they compare different people, and so are less precise."
     )
-    first = {"Score": model_for(models.first_blocks(plan.units), "score", "score", between=True)}
+    first = {"Score": model_for(design.first_blocks(plan.units), "score", "score", between=True)}
     caption = "The effect of the AI on score in people's first blocks, in points."
-    family(part, "first_blocks", first, Model.ai_effect, caption)
+    family(part, "first_blocks", first, DesignModel.ai_effect, caption)
 
 
 def _practice(part: Part, plan: Plan) -> None:
     try:
-        trend = models.practice(plan.games, plan.unit)
+        trend = design.practice(plan.games, plan.unit)
     except InsufficientDataError as error:
-        part.say(f"No effect of order can be tested: {readings.reason(error)}.")
+        part.say(f"No effect of order can be tested: {prose.reason(error)}.")
         return
     part.say(
         "People's blocks are not compared with each other here, so this is the trend over games.",

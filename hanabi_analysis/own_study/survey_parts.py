@@ -9,11 +9,9 @@ import pandas as pd
 
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import HanabiAnalysisWarning, InsufficientDataError
-from hanabi_analysis.own_study import readings
-from hanabi_analysis.own_study.families import compare_ais, family
-from hanabi_analysis.own_study.models import MOST_ANSWERS, Model, first_blocks, retold
-from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.plan import Plan
+from hanabi_analysis.own_study import prose
+from hanabi_analysis.own_study.design import MOST_ANSWERS, DesignModel, Plan, first_blocks, retold
+from hanabi_analysis.own_study.part import Part, compare_ais, family
 
 _MOST_BARS = 12  # in a figure
 
@@ -26,7 +24,7 @@ def scales(part: Part, plan: Plan) -> None:
         part.say("This study has no scale or numeric answer about the AIs.")
         return
     for name, model in models.items():
-        caption = readings.plotted(model)
+        caption = prose.plotted(model)
         used = model.rows.assign(**{name: model.rows[model.outcome]})
         if used[name].count():
             part.figure(f"scale {name}", partial(figures.score_by, used, "ai", name), caption)
@@ -42,7 +40,7 @@ def _reliability(part: Part, plan: Plan) -> None:
             try:
                 results[scale], doubts = _alpha(rows, plan.items(scale))
             except InsufficientDataError as error:
-                part.say(f"{plan.title(scale)} has no alpha: {readings.reason(error)}.")
+                part.say(f"{plan.title(scale)} has no alpha: {prose.reason(error)}.")
                 continue
             part.say(*stats.sentences(retold(results[scale], outcome=plan.title(scale))), *doubts)
     part.table("reliability", results, "The reliability of each scale.", by="scale")
@@ -56,7 +54,7 @@ def _alpha(rows: pd.DataFrame, items: dict[str, bool]) -> tuple[pd.DataFrame, li
     with warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("always", HanabiAnalysisWarning)
         result = stats.reliability(rows, list(items), reverse)
-    doubts = [readings.reason(w.message) for w in seen if w.category is HanabiAnalysisWarning]
+    doubts = [prose.reason(w.message) for w in seen if w.category is HanabiAnalysisWarning]
     return result, [f"Check which items are reversed: {doubt}." for doubt in doubts]
 
 
@@ -103,7 +101,7 @@ def survey_and_score(part: Part, plan: Plan) -> None:
     if background:
         _background(part, plan, background)
     caption = "The change in each rating with one point more in the block's score."
-    family(part, "ratings", plan.models(ratings), Model.per_point, caption)
+    family(part, "ratings", plan.models(ratings), DesignModel.per_point, caption)
 
 
 def _background(part: Part, plan: Plan, questions: list[str]) -> None:
@@ -111,6 +109,6 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
     beyond_ai = blocks.score - blocks.groupby("ai", observed=True).score.transform("mean")
     own = people.participant.map(beyond_ai.groupby(blocks.participant).mean())
     result = stats.kendall(people.assign(score=own), questions, "score")
-    part.say_each(readings.of_family([result.assign(x=list(map(plan.title, questions)))]))
+    part.say_each(prose.of_family([result.assign(x=list(map(plan.title, questions)))]))
     note = "A person's score is how far their blocks lie above the mean with the same AI."
     part.table("background", result, "People's own answers against their scores.", note=note)

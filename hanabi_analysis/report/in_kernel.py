@@ -9,7 +9,7 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from hanabi_analysis.figures.export import SAVED
+from hanabi_analysis.figures.saving import SAVED
 from hanabi_analysis.figures.tables import Table
 from hanabi_analysis.report import sections
 

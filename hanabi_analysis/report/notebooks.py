@@ -1,15 +1,27 @@
-"""The notebooks that ship with the package: finding, reading and handing them out."""
+"""The notebooks that ship with the package: finding them, handing them out and running them."""
 
 import os
-from collections.abc import Sequence
+import re
+import textwrap
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import nbformat
+import zmq
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import ensure_event_loop
+from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell
+from nbformat.v4 import new_code_cell, new_notebook
 
-from hanabi_analysis._files import bundled, os_errors, write_files
-from hanabi_analysis.errors import ArgumentError, FileError
+from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError
+from hanabi_analysis.files import bundled, os_errors, write_files
+from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.report.sections import NOT_SHOWN
 
 YOUR_STUDY = "10_your_study"
@@ -70,3 +82,119 @@ def copy_to(folder: Path) -> list[str]:
     new = [path for path in shipped() if not os.path.lexists(folder / path.name)]
     write_files({folder / path.name: path.read_bytes() for path in new})
     return [path.name for path in new]
+
+
+# Running notebooks in kernels of this interpreter.
+
+
+_ANSI = re.compile(r"\x1b\[[0-9;]*m")
+_MOST_KERNELS = 4
+
+
+class NotebookError(HanabiAnalysisError):
+    """A notebook's cell failed."""
+
+
+def run(
+    path: Path, folder: Path, variables: Mapping[str, str], lenient: bool = False
+) -> NotebookNode:
+    """Run a notebook as Run All would, in ``folder`` and with further environment ``variables``.
+
+    A failing cell is a `NotebookError`. Unless ``lenient``, so is a section that is passed over.
+    """
+    with _kernel(folder, variables) as client:
+        return _run(client, path, lenient, lambda cell: None)
+
+
+def run_all(
+    paths: Sequence[Path], scratch: Path, variables: Mapping[str, str], lenient: bool
+) -> dict[str, NotebookNode]:
+    """Run notebooks for a report, side by side, each in a folder of its name under ``scratch``.
+
+    A kernel runs several in turn, because starting Python's libraries and R takes as long as
+    a short notebook. A cell's ``metadata.saved`` lists its figures and tables, without suffix.
+    """
+    cells = [cell for path in paths for cell in read(path).cells]
+    waiting, finished, stop = iter(paths), {}, threading.Event()
+
+    def work(home: Path) -> None:
+        home.mkdir()
+        # nbclient runs on Jupyter's event loop for this thread, and would leave it open.
+        with closing(ensure_event_loop()), _kernel(home, variables) as client:
+            for path in waiting:
+                finished[path] = _run_afresh(client, path, scratch / path.stem, lenient, next_cell)
+
+    def next_cell() -> None:
+        if stop.is_set():
+            raise CancelledError
+        bar.update()
+
+    kernels = min(os.cpu_count() or 1, _MOST_KERNELS, len(paths))
+    with (
+        progress_bar("Report", sum(cell.cell_type == "code" for cell in cells), "cell") as bar,
+        ThreadPoolExecutor(kernels) as pool,
+    ):
+        try:
+            for worker in as_completed(
+                pool.submit(work, scratch / f"kernel{n}") for n in range(kernels)
+            ):
+                worker.result()
+        finally:  # after a failure or Ctrl-C, the others stop at their next cell
+            stop.set()
+    return {path.stem: finished[path] for path in paths}
+
+
+@contextmanager
+def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClient]:
+    # With no kernel folders, "python3" is this interpreter, whatever the user has registered.
+    kernel = AsyncKernelManager(
+        kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+        connection_file=str(folder.absolute() / "kernel.json"),
+    )
+    if kernel.has_trait("transport_encryption") and zmq.has("curve"):  # Colab's is too old
+        kernel.transport_encryption = "auto"
+    client = NotebookClient(new_notebook(), kernel, record_timing=False, coalesce_streams=True)
+    # A backend chosen for scripts, such as agg on a server, would leave the pages without figures.
+    environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
+    with client.setup_kernel(cwd=str(folder), env={**environment, **variables}, cleanup_kc=True):
+        yield client
+
+
+def _run_afresh(
+    client: NotebookClient, path: Path, folder: Path, lenient: bool, next_cell: Callable[[], None]
+) -> NotebookNode:
+    folder.mkdir()
+    seen = set[Path]()
+
+    def on_cell(cell: NotebookNode) -> None:
+        new = {*folder.glob("figures/*.png"), *folder.glob("tables/*.tex")} - seen
+        seen.update(new)
+        in_order = sorted(new, key=os.path.getmtime)
+        cell.metadata.saved = [f"{file.parent.name}/{file.stem}" for file in in_order]
+        next_cell()
+
+    begin = f"from hanabi_analysis.report.in_kernel import begin\nbegin({str(folder.absolute())!r})"
+    client.nb = new_notebook(cells=[new_code_cell(begin)])
+    client.execute_cell(client.nb.cells[0], 0)
+    return _run(client, path, lenient, on_cell)
+
+
+def _run(
+    client: NotebookClient, path: Path, lenient: bool, on_cell: Callable[[NotebookNode], None]
+) -> NotebookNode:
+    client.nb = notebook = read(path)
+    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    code = [(index, cell) for index, cell in enumerate(notebook.cells) if cell.cell_type == "code"]
+    for count, (index, cell) in enumerate(code, start=1):
+        try:
+            client.execute_cell(cell, index, count)
+            causes = [] if lenient else [out.data["text/plain"] for out in notices(cell)]
+        except DeadKernelError:
+            causes = ["the kernel died"]
+        except CellExecutionError as error:
+            causes = [f"{error.ename}: {_ANSI.sub('', error.evalue)}"]
+        if causes:
+            source = textwrap.indent(cell.source, "    ")
+            raise NotebookError(f"{path.name}, code cell {count}: {causes[0]}\n{source}")
+        on_cell(cell)
+    return notebook

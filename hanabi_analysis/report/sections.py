@@ -14,9 +14,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hanabi_analysis._files import StrPath, bundled, os_errors
-from hanabi_analysis.api.study import Study
+from hanabi_analysis.api import Study
 from hanabi_analysis.errors import InsufficientDataError, check_type
+from hanabi_analysis.files import StrPath, bundled, os_errors
 
 NOT_SHOWN = "not_shown"  # in a notice's metadata: the range of cells that it stands for
 _NEED = "needs:"

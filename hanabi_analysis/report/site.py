@@ -1,24 +1,25 @@
 """The report: a book that opens offline, made by Sphinx from the notebooks and the manual."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
 import jinja2
 
-from hanabi_analysis._files import bundled, write_files
-from hanabi_analysis._folders import own_files, write_folder
-from hanabi_analysis.api.study import Study, contents_of
+from hanabi_analysis.api import Study, contents_of, is_own
 from hanabi_analysis.eger2017.download import CREDIT
 from hanabi_analysis.errors import HanabiAnalysisError
-from hanabi_analysis.formats.tables import to_csv
-from hanabi_analysis.own_study.data import is_own
-from hanabi_analysis.report import manual, notebooks, pages, running
+from hanabi_analysis.files import bundled, own_files, write_files, write_folder
+from hanabi_analysis.formats.spreadsheet import to_csv
+from hanabi_analysis.report import notebooks, pages
 from hanabi_analysis.report.notebooks import YOUR_STUDY
 from hanabi_analysis.report.pages import Page
 from hanabi_analysis.study import consent
@@ -58,7 +59,7 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     variables = {"HANABI_DATA": str(data.absolute()), "TMPDIR": str(scratch)}
     variables["OPENBLAS_NUM_THREADS"] = "1"  # the notebooks run side by side
     laid_out, files = [], dict[str, bytes]()
-    for name, notebook in running.run_all(paths, scratch, variables, lenient).items():
+    for name, notebook in notebooks.run_all(paths, scratch, variables, lenient).items():
         laid_out.append(pages.page(name, notebook, scratch / name, study.edition == "all"))
         files |= _read(scratch / name, "*/*")
     files |= {f"data/{name}.csv": to_csv(getattr(study, name)) for name in table_names(contents)}
@@ -71,8 +72,8 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
 def _sources(study: Study, laid_out: list[Page]) -> dict[str, str]:
     """The files that Sphinx reads, beside those in ``book``."""
     own, contents = is_own(study), contents_of(study)
-    docs = manual.pages(with_2017=not own)
-    relink = partial(manual.relink, present={*docs, *(f"{page.name}.ipynb" for page in laid_out)})
+    docs = pages.manual_pages(with_2017=not own)
+    relink = partial(pages.relink, present={*docs, *(f"{page.name}.ipynb" for page in laid_out)})
     texts = {name: relink(text, name) for name, text in docs.items()}
     findings = {}
     for page in laid_out:
@@ -138,3 +139,38 @@ def _read(folder: Path, pattern: str) -> dict[str, bytes]:
     files = [file for file in sorted(folder.glob(pattern)) if file.is_file()]
     used = [file for file in files if not any(map(file.match, _UNUSED))]
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in used}
+
+
+# A folder to work in. It may hold participants' data, so it must not outlast a killed run.
+
+
+_PREFIX = "hanabi-analysis-report-"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder, locked while it is in use. First removes those whose run has died."""
+    for other in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError):  # it is in use, or another user's
+            if any(other.iterdir()):  # an empty one may be about to be locked
+                with _locked(other):
+                    shutil.rmtree(other)
+    with tempfile.TemporaryDirectory(prefix=_PREFIX) as name, ExitStack() as stack:
+        with suppress(OSError):  # where nothing can be locked, nothing is removed either
+            stack.enter_context(_locked(Path(name)))
+        yield Path(name)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    """Take a lock that ends with this process at the latest, or raise `OSError`."""
+    if sys.platform == "win32":
+        raise OSError("folders cannot be locked")
+    import fcntl
+
+    handle = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        yield
+    finally:
+        os.close(handle)

@@ -9,10 +9,9 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
-from hanabi_analysis._simulated import LABEL, is_marked
 from hanabi_analysis.errors import ArgumentError, check_type, counted
-from hanabi_analysis.stats.inference import decimals
-from hanabi_analysis.stats.results import Analysis, analysis
+from hanabi_analysis.metadata import LABEL, is_marked
+from hanabi_analysis.stats.results import Method, analysis, decimals
 
 Row = dict[str, Any]
 MINUS = "\N{MINUS SIGN}"
@@ -48,7 +47,7 @@ def sentences(result: pd.DataFrame) -> list[str]:
     return texts
 
 
-def _remarks(row: Row, how: Analysis) -> list[str]:
+def _remarks(row: Row, how: Method) -> list[str]:
     if how.method == "sample" or pd.isna(row["n"]):  # `screen` has rows without a model
         return []
     if how.method == "paired":
@@ -119,7 +118,7 @@ def _statistic(row: Row, df: float | None) -> str:
     return f"{name} = {_fixed(ratio, 2)}"
 
 
-def _estimate(row: Row, how: Analysis) -> str:
+def _estimate(row: Row, how: Method) -> str:
     """A coefficient of a linear model, or a difference of means."""
     if "term" in row:
         subject = f"The coefficient of {row['term']} in the model of {how.outcome}"
@@ -151,7 +150,7 @@ def _estimate(row: Row, how: Analysis) -> str:
     return "; ".join(clauses)
 
 
-def _odds(row: Row, how: Analysis) -> str:
+def _odds(row: Row, how: Method) -> str:
     name = row["term"] if "term" in row else _contrast(row, "against")
     odds = f"a higher {how.outcome}" if how.method == "ordinal" else how.outcome
     if np.isnan(row["se"]):
@@ -166,7 +165,7 @@ def _odds(row: Row, how: Analysis) -> str:
     return f"The odds ratio of {odds} for {name} was {', '.join(parts)}"
 
 
-def _anova(row: Row, how: Analysis) -> str:
+def _anova(row: Row, how: Method) -> str:
     df, residual_df = row["df"], how.residual_df or 0
     if np.isnan(row["F"]):
         error = row["sum_sq"] / df
@@ -192,7 +191,7 @@ def _eta_squared_bound(ratio: float, df: int, residual_df: int, tail: float) -> 
     return float(optimize.brentq(excess, low, high))
 
 
-def _mean(row: Row, how: Analysis) -> str:
+def _mean(row: Row, how: Method) -> str:
     is_marginal = how.method == "marginal_means"
     keys = list(row)[: list(row).index("estimate" if is_marginal else "n")]
     group = " and ".join(f"{key} = {row[key]}" for key in keys)
@@ -207,7 +206,7 @@ def _mean(row: Row, how: Analysis) -> str:
     return f"{subject} was {', '.join(parts)}"
 
 
-def _kendall(row: Row, how: Analysis) -> str:
+def _kendall(row: Row, how: Method) -> str:
     subject = f"Kendall's τ between {row['x']} and {row['y']}"
     if np.isnan(row["tau"]):
         return f"{subject} could not be estimated"
@@ -215,7 +214,7 @@ def _kendall(row: Row, how: Analysis) -> str:
     return f"{subject} was {', '.join(parts + _p_values(row))}"
 
 
-def _bootstrap(row: Row, how: Analysis) -> str:
+def _bootstrap(row: Row, how: Method) -> str:
     if np.isnan(row["estimate"]):
         return f"The value of {row['term']} could not be estimated"
     parts = _interval(row["estimate"], row["lower"], row["upper"], how.level)
@@ -223,23 +222,23 @@ def _bootstrap(row: Row, how: Analysis) -> str:
     return f"The value of {row['term']} was {', '.join(parts)}, from {source}"
 
 
-def _reliability(row: Row, how: Analysis) -> str:
+def _reliability(row: Row, how: Method) -> str:
     parts = _interval(row["alpha"], row["lower"], row["upper"], how.level, bounded=True)
     return f"Cronbach's alpha for {how.outcome} was {', '.join(parts)}"
 
 
-def _chi_square(row: Row, how: Analysis) -> str:
+def _chi_square(row: Row, how: Method) -> str:
     test = f"χ²({row['df']}) = {row['statistic']:.2f}, {_p(row['p'])}"
     return f"The test of {how.outcome} by {row['by']} gave {test}"
 
 
-def _sample(row: Row, how: Analysis) -> str:
+def _sample(row: Row, how: Method) -> str:
     label = ", ".join(filter(None, [row["variable"], row["level"]]))
     groups = [f"{row[name]} for {name}" for name in list(row)[2:] if name != "all"]
     return f"{label}: {', '.join([row['all'] + ' in all', *groups])}"
 
 
-_WORDS: dict[str, Callable[[Row, Analysis], str]] = {
+_WORDS: dict[str, Callable[[Row, Method], str]] = {
     **dict.fromkeys(["coefficients", "tukey", "welch", "paired", "mixed"], _estimate),
     **dict.fromkeys(["ordinal", "logistic"], _odds),
     **dict.fromkeys(["means", "marginal_means"], _mean),

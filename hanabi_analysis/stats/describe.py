@@ -1,18 +1,149 @@
-"""Describing answers and scores: means and shares."""
+"""Describing a sample: means, shares, the bootstrap and Table 1."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Real
 from typing import Any
 
 import numpy as np
+import numpy.typing as npt
 import pandas as pd
+from pandas.api.types import is_bool_dtype, is_numeric_dtype
 from scipy import stats
 
-from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import counted
-from hanabi_analysis.stats import independence
-from hanabi_analysis.stats.formula import answer_codes, column, is_ordered, scores, typed
-from hanabi_analysis.stats.resampling import draws
-from hanabi_analysis.stats.results import Analysis, described
+from hanabi_analysis.errors import (
+    CannotFitError,
+    HanabiAnalysisWarning,
+    check_count,
+    check_type,
+    counted,
+    warn,
+)
+from hanabi_analysis.metadata import keeps_mark, wording_of
+from hanabi_analysis.stats.formula import Model, answer_codes, column, is_ordered, scores, typed
+from hanabi_analysis.stats.results import Method, check_alpha, decimals, described
+
+PERSON = "participant"
+ASSUMED = "rows_independent"  # a key of ``attrs``, for the rows on which a published test was run
+
+
+class RepeatedPeopleWarning(HanabiAnalysisWarning):
+    """A person has several rows, and the method takes rows as independent."""
+
+
+@contextmanager
+def assumed() -> Iterator[None]:
+    """Take rows as independent without a warning, as when reproducing a published test."""
+    with warnings.catch_warnings(action="ignore", category=RepeatedPeopleWarning):
+        yield
+
+
+def people(data: pd.DataFrame) -> npt.NDArray[Any]:
+    """Whose each row is, by the column or the index; None where that is unknown."""
+    if PERSON in data.columns:
+        return column(data, PERSON).to_numpy(dtype=object)
+    if PERSON in data.index.names:
+        return data.index.get_level_values(PERSON).to_numpy(dtype=object)
+    return np.full(len(data), None)
+
+
+def check(
+    data: pd.DataFrame,
+    used: npt.NDArray[np.bool_],
+    advice: str,
+    within: "Sequence[pd.Series[Any]]" = (),
+) -> None:
+    """Warn if a person has several of the ``used`` rows, in one group of ``within``."""
+    if data.attrs.get(ASSUMED):
+        return
+    rows = pd.DataFrame(dict(enumerate([people(data), *(key.array for key in within)])))
+    rows = rows[used].dropna()
+    repeated = rows.loc[rows.duplicated(), 0].nunique()
+    if repeated:
+        who = "1 person appears" if repeated == 1 else f"{repeated:,} people appear"
+        message = f"{who} more than once, but this method takes rows as independent. {advice}"
+        warn(message, RepeatedPeopleWarning)
+
+
+def check_model(model: Model, data: pd.DataFrame, advice: str) -> None:
+    """As `check`, unless the formula gives each person a level of their own."""
+    if not any(variable.column == PERSON and variable.levels for variable in model.variables):
+        check(data, model.used, advice)
+
+
+# A bootstrap that resamples people.
+
+
+def draws(groups: int, resamples: int, seed: int) -> npt.NDArray[np.int64]:
+    """For each resample, which groups it takes."""
+    return np.random.default_rng(seed).integers(groups, size=(resamples, groups))
+
+
+@keeps_mark
+def bootstrap(
+    data: pd.DataFrame,
+    statistic: Callable[[pd.DataFrame], Any],
+    group: str = "participant",
+    resamples: int = 2000,
+    seed: int = 0,
+    alpha: float = 0.05,
+) -> pd.DataFrame:
+    """Percentile intervals for ``statistic(data)``, from resampling whole groups.
+
+    ``statistic`` returns a number or a series. In a resample each drawn group has a number of its
+    own in ``group``, so a person drawn twice counts as two.
+
+    Returns ``term``, ``estimate``, ``se``, ``lower``, ``upper``, ``resamples`` (those in which the
+    value was defined), ``groups``, ``n`` and ``dropped`` (rows without a group).
+
+    >>> games = pd.DataFrame({"participant": list("aabbcc"), "score": [1, 3, 5, 7, 9, 11]})
+    >>> bootstrap(games, lambda rows: rows.score.mean())[["estimate", "lower", "upper"]]
+       estimate  lower  upper
+    0       6.0    2.0   10.0
+    """
+    check_alpha(alpha)
+    check_type("statistic", statistic, Callable, "a function of a frame")  # type: ignore[arg-type]
+    check_type("data", data, pd.DataFrame, "a table such as study.games")
+    # A resample repeats rows, so it gets a new index. What a named one held moves to columns.
+    named = [name for name in data.index.names if name is not None and name not in data]
+    rows = (data.reset_index(named) if named else data).reset_index(drop=True)
+    rows = rows[column(rows, group).notna()]
+    groups = column(rows, group)
+    members = list(groups.groupby(groups, observed=True).indices.values())
+    if len(members) < 2:
+        raise CannotFitError(
+            f"a bootstrap needs at least two groups of {group!r}, not {len(members)}"
+        )
+    sizes = np.array(list(map(len, members)))
+
+    def value(frame: pd.DataFrame) -> "pd.Series[float]":
+        with assumed():  # the resampling allows for people
+            result = statistic(frame)
+        check_type("the statistic", result, pd.Series | Real | type(pd.NA), "a number or a series")
+        terms = result if isinstance(result, pd.Series) else {"statistic": result}
+        return pd.Series(terms, dtype="Float64").astype(float)
+
+    estimate, values = value(rows), []
+    for drawn in draws(len(members), check_count("resamples", resamples), seed):
+        sample = rows.take(np.concatenate([members[i] for i in drawn])).reset_index(drop=True)
+        sample[groups.name] = np.repeat(np.arange(len(drawn)), sizes[drawn])
+        values.append(value(sample).reindex(estimate.index).to_numpy())
+    spread = pd.DataFrame(values)
+    table = {
+        "term": list(map(str, estimate.index)),
+        "estimate": estimate.to_numpy(),
+        "se": spread.std(),
+        "lower": spread.quantile(alpha / 2),
+        "upper": spread.quantile(1 - alpha / 2),
+        "resamples": spread.count(),
+    }
+    counts = {"groups": len(members), "n": len(rows), "dropped": len(data) - len(rows)}
+    note = f"Percentile intervals from {resamples:,} bootstrap resamples by {group}."
+    return described(pd.DataFrame(table | counts), Method("bootstrap", note, level=1 - alpha))
+
+
+# Describing answers and scores: means and shares.
 
 
 def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
@@ -73,13 +204,13 @@ def means(
         interval = f"intervals from a bootstrap by {cluster}"
     else:
         advice = "Use stats.means with cluster='participant'."
-        independence.check(data, values.notna().to_numpy(), advice, within=keys)
+        check(data, values.notna().to_numpy(), advice, within=keys)
         lower, upper = _wilson(table) if is_share else _student(table)
         interval = "Wilson's intervals" if is_share else "t intervals"
     table = table.assign(lower=lower, upper=upper, dropped=groups.size() - table.n)
     table, ungrouped = with_ungrouped(table.reset_index(), keys)
     note = f"{'Shares' if is_share else 'Means'} of {outcome}, with {interval}.{ungrouped}"
-    return described(table, Analysis("means", note, outcome))
+    return described(table, Method("means", note, outcome))
 
 
 def _student(table: pd.DataFrame) -> tuple[Any, Any]:
@@ -112,3 +243,97 @@ def _clustered(
         bounds.append(np.quantile(sums[counts > 0] / counts[counts > 0], [0.025, 0.975]).tolist())
     lower, upper = np.reshape(bounds, (-1, 2)).T
     return lower, upper
+
+
+# Who took part: a paper's Table 1.
+
+
+_MOST_WORDS = 12  # a text column with more different values is no set of answers
+
+
+@keeps_mark
+def sample(
+    data: pd.DataFrame, by: str | None = None, columns: Sequence[str] | None = None
+) -> pd.DataFrame:
+    """Describe the people in each group: answers as "n (%)", and numbers as "mean (SD)".
+
+    ``columns`` defaults to the study's questions, or in a frame of your own to every column of
+    numbers or answers. Percentages are of the whole group, and those who gave no answer have a row.
+
+    Returns ``variable``, ``level``, a column of text for each group, and ``all``.
+
+    >>> people = pd.DataFrame({"ai": list("aabb"), "age": [20, 30, 41, 45]})
+    >>> sample(people.assign(gamer=["no", "yes", "yes", "yes"]), by="ai")
+      variable      level             a             b            all
+    0   People                        2             2              4
+    1      age  mean (SD)  25.00 (7.07)  43.00 (2.83)  34.00 (11.28)
+    2    gamer         no       1 (50%)        0 (0%)        1 (25%)
+    3    gamer        yes       1 (50%)      2 (100%)        3 (75%)
+    """
+    check_type("data", data, pd.DataFrame, "a table such as study.participants")
+    if not len(data):
+        raise CannotFitError("there is nobody to describe")
+    everyone = np.full(len(data), True)
+    check(data, everyone, "Pass a row a person, such as study.participants.")
+    groups = [] if by is None else _levels(data, by, f"no {by}")
+    groups = [(name, rows) for name, rows in groups if rows.any()] + [("all", everyone)]
+    lines = [["People", "", *(f"{rows.sum():,}" for _, rows in groups)]]
+    if columns is None:
+        columns = _default_columns(data, by)
+    for name in [columns] if isinstance(columns, str) else columns:
+        title = wording_of(data).get(name, {}).get("title", name)
+        lines += [[title, *line] for line in _lines(data, name, [rows for _, rows in groups])]
+    table = pd.DataFrame(lines, columns=["variable", "level", *(name for name, _ in groups)])
+    note = "Cells are n (% of the column), unless the row says mean (SD)."
+    return described(table, Method("sample", note, factor=by))
+
+
+def _default_columns(data: pd.DataFrame, by: str | None) -> list[str]:
+    questions = [
+        name
+        for name, words in wording_of(data).items()
+        if not words.get("consent") and not words.get("measured")
+    ]
+    names = [name for name in questions if name in data] or list(map(str, data.columns))
+    return [
+        name
+        for name in names
+        if name not in (by, "participant", "game") and _is_describable(typed(column(data, name)))
+    ]
+
+
+def _is_describable(values: "pd.Series[Any]") -> bool:
+    """Free text, IDs and times are not: a row for each value would say who wrote what."""
+    if not values.count() or values.dtype.kind in "Mm":
+        return False
+    if is_numeric_dtype(values) or getattr(values.dtype, "ordered", False):
+        return True
+    return values.nunique() <= min(_MOST_WORDS, values.count() / 2)
+
+
+def _levels(data: pd.DataFrame, name: str, missing: str) -> list[tuple[str, Any]]:
+    """Each answer's wording with its rows, and last the rows that have none, if any."""
+    values = column(data, name).astype("category")
+    labels = wording_of(data).get(name, {}).get("labels", {})
+    codes = values.cat.codes.to_numpy()
+    answers = map(str, values.cat.categories)
+    levels = [(labels.get(answer, answer), codes == code) for code, answer in enumerate(answers)]
+    return [*levels, (missing, codes < 0)] if values.hasnans else levels
+
+
+def _lines(data: pd.DataFrame, name: str, groups: list[Any]) -> list[list[str]]:
+    def counts(chosen: Any) -> list[str]:
+        return [f"{chosen[rows].sum():,} ({chosen[rows].mean():.0%})" for rows in groups]
+
+    values = typed(column(data, name))
+    if not is_numeric_dtype(values) or is_bool_dtype(values):
+        return [[label, *counts(rows)] for label, rows in _levels(data, name, "no answer")]
+    values = values.astype(float)
+    lines = [["mean (SD)", *(_mean(values[rows], decimals(values.std())) for rows in groups)]]
+    return [*lines, ["no answer", *counts(values.isna().to_numpy())]] if values.hasnans else lines
+
+
+def _mean(values: "pd.Series[float]", digits: int) -> str:
+    if values.count() < 2:
+        return f"{values.mean():z.{digits}f}" if values.count() else ""
+    return f"{values.mean():z.{digits}f} ({values.std():.{digits}f})"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from hanabi_analysis.errors import check_choice
-from hanabi_analysis.stats import python_engine, r_engine, r_session
+from hanabi_analysis.stats import python_engine, r_engine
 from hanabi_analysis.stats.interface import Engine
 
 _ENGINES: dict[str, Engine] = {"statsmodels": python_engine, "r": r_engine}
@@ -25,7 +25,7 @@ def r_status() -> str:
     >>> r_status().startswith("R is")
     True
     """
-    if cause := r_session.missing():
+    if cause := r_engine.why_missing():
         return (
             f"R is not available: {cause}. Every table comes from statsmodels; "
             "R would refit each model, and add its results beside them."
@@ -42,7 +42,7 @@ def beside_r(fit: Callable[..., pd.DataFrame], *args: Any, **kwargs: Any) -> pd.
     ['ai', 'Residuals']
     """
     table = fit(*args, **kwargs, engine="statsmodels")
-    if r_session.missing():
+    if r_engine.why_missing():
         return table
     second = fit(*args, **kwargs, engine="r")
     for name in _COMPARED:

@@ -7,14 +7,12 @@ import numpy as np
 import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
-from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.errors import CannotFitError, check_choice
-from hanabi_analysis.stats import engines, independence, simultaneous
-from hanabi_analysis.stats.design import design, independent, spans
-from hanabi_analysis.stats.formula import Model, prepare
-from hanabi_analysis.stats.inference import check_alpha, wald
-from hanabi_analysis.stats.pairs import pairs_of
-from hanabi_analysis.stats.results import Analysis, described
+from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.stats import contrasts, describe, engines
+from hanabi_analysis.stats.contrasts import pairs_of
+from hanabi_analysis.stats.formula import Model, design, independent, prepare, spans
+from hanabi_analysis.stats.results import Method, check_alpha, described, wald
 
 _ADVICE = "Use stats.mixed with group='participant'."
 
@@ -51,7 +49,7 @@ def anova(
     """
     check_choice("type", type, (1, 2))
     model = fittable(formula, data)
-    independence.check_model(model, data, _ADVICE)
+    describe.check_model(model, data, _ADVICE)
     # R's checks for a perfect fit depend on the outcome's units and offset.
     centered = model.outcome - model.outcome.mean()
     unit = 2.0 ** np.round(np.log2(centered.std()))  # dividing by it is exact
@@ -61,7 +59,7 @@ def anova(
     table = table.assign(term=[labels[i] for i in result.term], sum_sq=result.sum_sq * unit**2)
     sums = "sequential (type I)" if type == 1 else "type II"
     note = f"Analysis of variance of {model.response}, with {sums} sums of squares."
-    how = Analysis("anova", note, model.response, residual_df=int(result.df[-1]))
+    how = Method("anova", note, model.response, residual_df=int(result.df[-1]))
     return described(model.report(table), how)
 
 
@@ -83,14 +81,14 @@ def coefficients(
     """
     check_alpha(alpha)
     model = fittable(formula, data)
-    independence.check_model(model, data, _ADVICE)
+    describe.check_model(model, data, _ADVICE)
     names = design(model).names
     fit = engines.get(engine).least_squares(model)
     table = wald(fit.estimate, np.sqrt(fit.cov.diagonal()), fit.df, alpha)
     table = table.set_axis(fit.columns).reindex(range(len(names)))
     table.insert(0, "term", names)
     note = f"Linear model {formula}, by least squares."
-    how = Analysis("coefficients", note, model.response, level=1 - alpha, residual_df=fit.df)
+    how = Method("coefficients", note, model.response, level=1 - alpha, residual_df=fit.df)
     return described(model.report(table.reset_index(drop=True)), how)
 
 
@@ -132,14 +130,14 @@ def tukey(
     check_alpha(alpha)
     model = fittable(formula, data)
     compared = pairs_of(model, factor)
-    independence.check_model(model, data, f"Use stats.mixed with pairs={factor!r}.")
+    describe.check_model(model, data, f"Use stats.mixed with pairs={factor!r}.")
     levels, pairs = compared.levels, compared.sides
     df = len(model.outcome) - len(independent(design(model).matrix))
     estimate, se, p, critical = engines.get(engine).tukey(
         model, compared.contrasts, len(levels), method, alpha
     )
-    p = simultaneous.bounded(p, estimate / se, df)
-    letters = simultaneous.letters(levels, itertools.compress(pairs, p < alpha))
+    p = contrasts.bounded(p, estimate / se, df)
+    letters = contrasts.letters(levels, itertools.compress(pairs, p < alpha))
     table = {
         "contrast": compared.names,
         "estimate": estimate,
@@ -154,7 +152,7 @@ def tukey(
     }
     test = "Tukey's HSD" if method == "hsd" else "Tukey contrasts (single-step)"
     note = f"{test} in the linear model {formula}. Intervals and p are adjusted for their number."
-    how = Analysis("tukey", note, model.response, factor, 1 - alpha, df)
+    how = Method("tukey", note, model.response, factor, 1 - alpha, df)
     return described(model.report(pd.DataFrame(table)), how)
 
 

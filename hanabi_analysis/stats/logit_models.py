@@ -9,15 +9,30 @@ import pandas as pd
 from scipy import stats
 from scipy.special import logit
 
-from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import CannotFitError, ModelError
-from hanabi_analysis.stats import engines, independence, quadrature
-from hanabi_analysis.stats.design import INTERCEPT, design, independent, variances
-from hanabi_analysis.stats.formula import Floats, Ints, Model, group_codes, prepare
-from hanabi_analysis.stats.inference import HOLM, check_alpha, wald, warn, with_holm
+from hanabi_analysis.errors import CannotFitError, ModelError, warn
+from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.stats import describe, engines, quadrature
+from hanabi_analysis.stats.contrasts import pairs_of
+from hanabi_analysis.stats.formula import (
+    INTERCEPT,
+    Floats,
+    Ints,
+    Model,
+    design,
+    group_codes,
+    independent,
+    prepare,
+    variances,
+)
 from hanabi_analysis.stats.interface import Logit
-from hanabi_analysis.stats.pairs import pairs_of
-from hanabi_analysis.stats.results import Analysis, described
+from hanabi_analysis.stats.results import (
+    HOLM,
+    Method,
+    check_alpha,
+    described,
+    wald,
+    with_holm,
+)
 
 _Compute = Callable[[Ints, Floats, Ints | None], Logit]
 MAX_ANSWERS = 101  # a slider from 0 to 100
@@ -185,7 +200,7 @@ def _result(
     fit = fits.whole
     if groups is None:
         advice = f"Use stats.{method} with group='participant'."
-        independence.check_model(model, data, advice)
+        describe.check_model(model, data, advice)
         table = table.assign(converged=fit.converged)
     else:
         table = table.assign(
@@ -199,7 +214,7 @@ def _result(
     if not fit.converged:
         warn(f"{model.formula!r} did not converge; a predictor may separate the answers completely")
     note = _note(method, model, group, adjusted=pairs is not None and len(table) > 1)
-    return described(model.report(table), Analysis(method, note, model.response, pairs, 1 - alpha))
+    return described(model.report(table), Method(method, note, model.response, pairs, 1 - alpha))
 
 
 def _terms(method: str, model: Model, fits: _Fits, alpha: float) -> pd.DataFrame:

@@ -1,7 +1,25 @@
-"""Keeps ``import hanabi_analysis.stats.paper`` working, as `_moved` does the attribute."""
+"""The tests that the paper prints. Its Kendall correlations are plain `stats.kendall`."""
 
-import sys
+from hanabi_analysis.replication.claims import claims as claims
+from hanabi_analysis.replication.paper import (
+    anova,
+    claims_table,
+    enjoyment,
+    enjoyment_tukey,
+    figure_scores,
+    samples,
+    self_play,
+    tukey,
+)
+from hanabi_analysis.replication.specifications import specifications as specifications
 
-from hanabi_analysis import _moved
-
-sys.modules[__name__] = _moved.find(__package__, "paper")
+__all__ = [
+    "anova",
+    "claims_table",
+    "enjoyment",
+    "enjoyment_tukey",
+    "figure_scores",
+    "samples",
+    "self_play",
+    "tukey",
+]

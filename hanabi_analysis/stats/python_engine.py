@@ -2,21 +2,30 @@
 
 import warnings
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special, stats
+from scipy import optimize, special, stats
 from scipy.linalg import block_diag
 from statsmodels.genmod.families import Binomial
 from statsmodels.genmod.generalized_linear_model import GLM
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
-from statsmodels.tools.numdiff import approx_fprime
+from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
-from hanabi_analysis.stats import quadrature, simultaneous
-from hanabi_analysis.stats.design import INTERCEPT, Design, design, independent, variances
-from hanabi_analysis.stats.formula import Floats, Ints, Model
+from hanabi_analysis.stats import quadrature
+from hanabi_analysis.stats.contrasts import critical_value, max_t, studentized_range
+from hanabi_analysis.stats.formula import (
+    INTERCEPT,
+    Design,
+    Floats,
+    Ints,
+    Model,
+    design,
+    independent,
+    variances,
+)
 from hanabi_analysis.stats.interface import (
     Anova,
     ChiSquare,
@@ -28,7 +37,6 @@ from hanabi_analysis.stats.interface import (
     Tukey,
     Wilcoxon,
 )
-from hanabi_analysis.stats.reml import Reml
 
 # SciPy's own distribution spends most of an ordinal fit on checking its arguments.
 _LOGISTIC = SimpleNamespace(name="logistic", cdf=special.expit, ppf=special.logit)
@@ -110,12 +118,9 @@ def tukey(model: Model, contrasts: Floats, levels: int, method: str, alpha: floa
     versus, level = np.triu_indices(levels, 1)
     errors = by_level[level] - by_level[versus]
     se = np.linalg.norm(errors, axis=1)
-    if method == "hsd":
-        tail = simultaneous.studentized_range(levels, fit.df)
-    else:
-        tail = simultaneous.max_t(errors, fit.df)
+    tail = studentized_range(levels, fit.df) if method == "hsd" else max_t(errors, fit.df)
     p = np.array([tail(t) for t in np.abs(estimate) / se])
-    return Tukey(estimate, se, p, simultaneous.critical_value(tail, alpha, len(p), fit.df))
+    return Tukey(estimate, se, p, critical_value(tail, alpha, len(p), fit.df))
 
 
 def welch(first: Floats, second: Floats) -> TTest:
@@ -207,3 +212,93 @@ def ordinal(y: Ints, x: Floats, groups: Ints | None) -> Logit:
         log_lik=float(fit.llf),
         converged=bool(np.abs(model.score(fit.params)).max() < 1e-5 * len(y)),
     )
+
+
+# The REML criterion of a mixed model with one grouping, and Satterthwaite's degrees of freedom.
+#
+# statsmodels' ``MixedLM`` has neither these degrees of freedom nor lme4's standard errors, and its
+# optimisers can stop short of the optimum and still report success. So the fit is our own.
+
+
+class Solution(NamedTuple):
+    """The fixed effects at given variance parameters."""
+
+    beta: Floats
+    unscaled_cov: Floats
+    squares: float
+    log_determinants: float
+
+
+class Reml:
+    """The model y = X beta + Z b + e, where each group's b has covariance sigma² L L'.
+
+    ``theta`` is the lower triangle of L. Only each group's cross-products are kept.
+    """
+
+    def __init__(self, y: Floats, x: Floats, z: Floats, groups: Ints) -> None:
+        xy = np.column_stack([x, y])
+        self._lower = np.tril_indices(z.shape[1])
+        self._df = len(y) - x.shape[1]
+        self._total = xy.T @ xy
+        self._zz = np.zeros((groups.max() + 1, z.shape[1], z.shape[1]))
+        self._zxy = np.zeros((groups.max() + 1, z.shape[1], xy.shape[1]))
+        np.add.at(self._zz, groups, z[:, :, None] * z[:, None, :])
+        np.add.at(self._zxy, groups, z[:, :, None] * xy[:, None, :])
+
+    def factor(self, theta: Floats) -> Floats:
+        """The matrix L."""
+        factor = np.zeros(self._zz.shape[1:])
+        factor[self._lower] = theta
+        return factor
+
+    def _inner(self, factor: Floats) -> Floats:
+        return np.asarray(np.eye(len(factor)) + factor.T @ self._zz @ factor)
+
+    def solve(self, theta: Floats) -> Solution:
+        """Generalised least squares."""
+        factor = self.factor(theta)
+        inner, projected = self._inner(factor), factor.T @ self._zxy
+        whitened = self._total - (projected.mT @ np.linalg.solve(inner, projected)).sum(axis=0)
+        cov = np.linalg.inv(whitened[:-1, :-1])
+        beta = cov @ whitened[:-1, -1]
+        logs = np.linalg.slogdet(inner)[1].sum() - np.linalg.slogdet(cov)[1]
+        return Solution(beta, cov, whitened[-1, -1] - beta @ whitened[:-1, -1], logs)
+
+    def sigma(self, theta: Floats) -> float:
+        """The residual standard deviation that suits ``theta`` best."""
+        return float(np.sqrt(self.solve(theta).squares / self._df))
+
+    def group_effects(self, theta: Floats) -> Floats:
+        """Each group's most likely b."""
+        factor = self.factor(theta)
+        residual = factor.T @ self._zxy @ np.append(-self.solve(theta).beta, 1)[:, None]
+        return np.asarray(factor @ np.linalg.solve(self._inner(factor), residual))[:, :, 0]
+
+    def optimum(self) -> tuple[Floats, bool]:
+        """The best ``theta``, and whether the search converged."""
+
+        def profiled(theta: Floats) -> float:
+            solution = self.solve(theta)
+            return float(solution.log_determinants + self._df * np.log(solution.squares))
+
+        start = np.eye(self._zz.shape[1])[self._lower]  # as in lme4
+        result = optimize.minimize(profiled, start, method="BFGS", jac="3-point", tol=1e-6)
+        return result.x, bool(np.abs(result.jac).max() < 1e-2)
+
+    def satterthwaite(self, theta: Floats, contrasts: Floats) -> Floats:
+        """Each contrast's degrees of freedom, as lmerTest finds them."""
+
+        def criterion(parameters: Floats) -> float:
+            solution, sigma = self.solve(parameters[:-1]), parameters[-1]
+            spread = solution.squares / sigma**2 + self._df * np.log(sigma**2)
+            return float(solution.log_determinants + spread)
+
+        def variance(parameters: Floats) -> Floats:
+            cov = parameters[-1] ** 2 * self.solve(parameters[:-1]).unscaled_cov
+            return variances(contrasts, cov)
+
+        at = np.append(theta, self.sigma(theta))
+        steps = 1e-3 * np.append(np.maximum(np.abs(theta), 0.1), at[-1])
+        uncertainty = 2 * np.linalg.pinv(approx_hess(at, criterion, steps), hermitian=True)
+        slopes = approx_fprime(at, variance, steps, centered=True).reshape(len(contrasts), -1)
+        return np.asarray(2 * variance(at) ** 2 / variances(slopes, uncertainty))

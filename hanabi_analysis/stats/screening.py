@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from hanabi_analysis._simulated import keeps_mark
-from hanabi_analysis.errors import ArgumentError, CannotFitError, check_type
-from hanabi_analysis.stats.inference import warn, with_holm
-from hanabi_analysis.stats.results import Analysis, analysis, described
+from hanabi_analysis.errors import ArgumentError, CannotFitError, check_type, warn
+from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.stats.results import Method, analysis, described, with_holm
 
 
 @keeps_mark
@@ -62,7 +61,7 @@ def screen(
         f"term. Holm's method adjusts p for all {found.p.count()} tests; the intervals are not "
         "adjusted."
     )
-    return described(found, Analysis(how.method, note, level=how.level))
+    return described(found, Method(how.method, note, level=how.level))
 
 
 def _row_of(term: str, table: pd.DataFrame) -> dict[Any, Any]:

@@ -8,14 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hanabi_analysis._simulated import keeps_mark
 from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError, check_type
-from hanabi_analysis.stats import engines, independence
+from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.stats import describe, engines
 from hanabi_analysis.stats.describe import with_ungrouped
 from hanabi_analysis.stats.formula import Floats, column, scores
-from hanabi_analysis.stats.inference import HOLM, check_alpha, wald, with_holm
 from hanabi_analysis.stats.interface import Engine, TTest
-from hanabi_analysis.stats.results import Analysis, described
+from hanabi_analysis.stats.results import HOLM, Method, check_alpha, described, wald, with_holm
 
 _EXACT_BELOW = 50  # pairs; R's rule for Wilcoxon's test
 
@@ -62,9 +61,9 @@ def welch(
         tests[f"{level} - {versus}"] = (*_welch(first, second, compute), _hedges_g(first, second))
         sizes[f"{level} - {versus}"] = [len(first), len(second)]
     table = _table(tests, alpha, equivalent_within).assign(n=used.sum(), dropped=(~used).sum())
-    independence.check(data, used, "Use stats.paired, or stats.mixed with group='participant'.")
+    describe.check(data, used, "Use stats.paired, or stats.mixed with group='participant'.")
     note = f"Welch's t-tests of {outcome}. {_explained(table, alpha, equivalent_within)}"
-    how = Analysis("welch", note, outcome, by, 1 - alpha, margin=equivalent_within, sizes=sizes)
+    how = Method("welch", note, outcome, by, 1 - alpha, margin=equivalent_within, sizes=sizes)
     return described(table, how)
 
 
@@ -116,22 +115,22 @@ def paired(
     table[["wilcoxon", "p_wilcoxon"]] = ranks
     table = table.assign(n=complete, dropped=len(cells) - np.array(complete))
     table, ungrouped = with_ungrouped(table, keys)
-    if unit != independence.PERSON:
+    if unit != describe.PERSON:
         _check_people(data, values, keys[0])
     note = (
         f"Paired t-tests of {outcome}, by {unit}, and Wilcoxon's signed-rank tests (unadjusted); "
         f"n counts complete pairs. {_explained(table, alpha, equivalent_within)}{ungrouped}"
     )
-    how = Analysis("paired", note, outcome, by, 1 - alpha, margin=equivalent_within)
+    how = Method("paired", note, outcome, by, 1 - alpha, margin=equivalent_within)
     return described(table, how)
 
 
 def _check_people(data: pd.DataFrame, values: "pd.Series[float]", units: "pd.Series[Any]") -> None:
     """Pairs are not independent if one person has a part in several."""
-    known = pd.DataFrame({"unit": units.array, independence.PERSON: independence.people(data)})
+    known = pd.DataFrame({"unit": units.array, describe.PERSON: describe.people(data)})
     known = known[values.notna().to_numpy()].dropna().drop_duplicates()
     advice = "Use unit='participant', or stats.mixed with group='participant'."
-    independence.check(known, np.full(len(known), True), advice)
+    describe.check(known, np.full(len(known), True), advice)
 
 
 def _pairs(levels: list[Any], by: str, outcome: str) -> list[tuple[Any, Any]]:

@@ -1,1 +1,1 @@
-"""Finding and loading a study, and its tidy tables."""
+"""What a study holds, whose data may be published, and its tidy tables."""

@@ -5,13 +5,12 @@ may be that they could not read. `settle` makes `Refusals` of that, which every 
 """
 
 import re
-import warnings
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hanabi_analysis.errors import ConsentError, HanabiAnalysisWarning, counted
+from hanabi_analysis.errors import ConsentError, counted, warn
 from hanabi_analysis.game.record import AI
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Answers, Contents, Refusals
@@ -125,11 +124,7 @@ def checked(study: Contents, public: bool) -> Contents:
     if held.games or held.surveys:
         message = f"Left out {held}" if public else f"This includes {held}"
         advice = "" if public else " `export --public` leaves them out."
-        warnings.warn(
-            f"{message} without consent to publication.{advice}",
-            HanabiAnalysisWarning,
-            stacklevel=3,
-        )
+        warn(f"{message} without consent to publication.{advice}")
     return _without(study, held) if public else study
 
 
@@ -154,7 +149,7 @@ def _without(study: Contents, held: Withheld) -> Contents:
     surveys = {name: free_of_them(answers) for name, answers in rest.surveys.items()}
     if cut := sum(map(len, rest.surveys.values())) - sum(map(len, surveys.values())):
         message = f"Left out {counted(cut, 'answer')} that named someone without consent"
-        warnings.warn(message, HanabiAnalysisWarning, stacklevel=4)
+        warn(message)
     problems = [problem for problem in rest.problems if not names_them(problem.message)]
     return replace(rest, surveys=surveys, problems=problems, refusals=Refusals())
 

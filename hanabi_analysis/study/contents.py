@@ -1,9 +1,9 @@
-"""What a study is made of. Readers make it, and tables and exports take it."""
+"""What a study is made of, and what an analysis can need of it."""
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hanabi_analysis.errors import InsufficientDataError
-from hanabi_analysis.formats.text import ERROR, Problem
 from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record
 from hanabi_analysis.game.rules import UNFINISHED
 from hanabi_analysis.study.codebook import Answers as Answers
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.own_questions import completed
+from hanabi_analysis.study.schema import completed
+from hanabi_analysis.text import ERROR, Problem
 
 WITHIN, BETWEEN = DESIGNS = ("within", "between")
 DESCRIBING = (
@@ -31,7 +31,7 @@ NO_MOVES = (
 
 
 @dataclass(slots=True)
-class Game:
+class StudyGame:
     """A game that replays, and its place in the study."""
 
     record: Record
@@ -90,10 +90,10 @@ class Block(NamedTuple):
     person: str
     number: int  # from 1
     ai: str | None
-    games: list[Game]
+    games: list[StudyGame]
 
 
-def blocks_of(games: Iterable[Game]) -> dict[str, list[Block]]:
+def blocks_of(games: Iterable[StudyGame]) -> dict[str, list[Block]]:
     """Each person's blocks. A game of several people is in the blocks of each."""
     played = defaultdict(list)
     for game in games:
@@ -119,7 +119,7 @@ class Refusals(NamedTuple):
 class Contents:
     """All that a study holds, with its games in order of time."""
 
-    games: Sequence[Game]
+    games: Sequence[StudyGame]
     codebook: Codebook
     surveys: Mapping[str, Answers] = field(default_factory=dict)  # by the ID of their game
     owners: Mapping[str, str] = field(default_factory=dict)  # of surveys whose game is left out
@@ -145,7 +145,7 @@ class Contents:
         """Whether the games can be replayed, or only their scores are known."""
         return all(game.record.deck for game in self.games)
 
-    def replayable(self) -> Sequence[Game]:
+    def replayable(self) -> Sequence[StudyGame]:
         """The games, or an error if they have no moves."""
         if not self.has_moves:
             raise InsufficientDataError(NO_MOVES)
@@ -189,7 +189,7 @@ class Contents:
         return sum(questions[q].accepts(answer) for q, answer in given.items() if q != consent)
 
     def subset(
-        self, games: Iterable[Game], surveys: Collection[str], keep_errors: bool
+        self, games: Iterable[StudyGame], surveys: Collection[str], keep_errors: bool
     ) -> "Contents":
         """These games and surveys, and the problems of their files. It keeps every refusal."""
         games = list(games)
@@ -208,3 +208,59 @@ class Contents:
             owners={name: owner for name, owner in self.owners.items() if name in surveys},
             problems=list(filter(belongs, self.problems)),
         )
+
+
+# What an analysis can need of a study.
+
+
+class Need(NamedTuple):
+    """A test of a study, and the sentence for one that fails it."""
+
+    met_by: Callable[[Contents], bool]
+    lacking: str
+
+
+def _first_games(study: Contents) -> list[StudyGame]:
+    return [game for game in study.games if game.is_first and game.score is not None]
+
+
+def _ais_met(study: Contents) -> set[str]:
+    return {game.ai for game in study.games if game.participant and game.ai}
+
+
+def _repeats(study: Contents) -> bool:
+    played = Counter(game.participant for game in study.games if game.participant)
+    return any(count > 1 for count in played.values())
+
+
+NEEDS = {
+    "moves": Need(lambda study: study.has_moves, NO_MOVES),
+    "scores": Need(
+        lambda study: any(game.score is not None for game in study.games),
+        "No game in this study was finished.",
+    ),
+    "people": Need(
+        lambda study: bool(_first_games(study)),
+        "This study has no participants who finished a first game with an AI.",
+    ),
+    "surveys": Need(
+        lambda study: any(study.answered(study.first_survey(person)) for person in study.blocks),
+        "Nobody in this study answered the survey.",
+    ),
+    "two AIs": Need(
+        lambda study: len({game.ai for game in _first_games(study) if game.ai}) > 1,
+        "People in this study did not play with two or more AIs, so there are none to compare.",
+    ),
+    "games with an AI": Need(
+        lambda study: bool(_ais_met(study)), "This study has no games between a person and an AI."
+    ),
+    "games with two AIs": Need(
+        lambda study: len(_ais_met(study)) > 1,
+        "People in this study did not play with two or more AIs, so there are none to compare.",
+    ),
+    "repeat games": Need(_repeats, "Nobody in this study played more than once."),
+    "times": Need(
+        lambda study: any(game.time is not None for game in study.games),
+        "This study's games have no times.",
+    ),
+}

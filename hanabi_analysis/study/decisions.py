@@ -9,22 +9,21 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from hanabi_analysis._simulated import LABEL
 from hanabi_analysis.errors import (
     ArgumentError,
     InsufficientDataError,
     check_choice,
     counted,
 )
-from hanabi_analysis.game import encoding
 from hanabi_analysis.game.knowledge import Knowledge
-from hanabi_analysis.game.moves import Move
 from hanabi_analysis.game.record import ACTORS, HUMAN
-from hanabi_analysis.game.view import View, view
-from hanabi_analysis.study.contents import Contents, Game
-from hanabi_analysis.study.schema import TABLES, Column, Table
+from hanabi_analysis.game.rules import Move
+from hanabi_analysis.game.view import View, observation, view
+from hanabi_analysis.metadata import LABEL
+from hanabi_analysis.study.contents import Contents, StudyGame
+from hanabi_analysis.study.schema import TABLES, Column, Schema
 
-PREDICTIONS = Table(
+PREDICTIONS = Schema(
     "a person's move, as `study.predictions(model)` foresaw it",
     (
         *(c for c in TABLES["moves"].columns if c.name in ("game", "turn", "ai", "action")),
@@ -40,7 +39,7 @@ PREDICTIONS = Table(
 class Decision(NamedTuple):
     """What a player saw, and did."""
 
-    game: Game
+    game: StudyGame
     turn: int
     view: View
     move: Move
@@ -61,8 +60,10 @@ class Selection:
     where it is unsure who moved, and hints to oneself.
     """
 
-    def __init__(self, games: Sequence[Game], actors: Sequence[str | None], players: int) -> None:
-        self.turns: list[tuple[Game, set[int]]] = []
+    def __init__(
+        self, games: Sequence[StudyGame], actors: Sequence[str | None], players: int
+    ) -> None:
+        self.turns: list[tuple[StudyGame, set[int]]] = []
         self.dropped = 0
         for game in games:
             record = game.record
@@ -89,7 +90,7 @@ class Selection:
                     yield Decision(game, turn, view(known), move)
 
 
-def chosen(study: Contents, ids: Iterable[str] | None) -> Sequence[Game]:
+def chosen(study: Contents, ids: Iterable[str] | None) -> Sequence[StudyGame]:
     """The games with these IDs, in the study's order; by default, all."""
     games = study.replayable()
     if ids is None:
@@ -159,7 +160,7 @@ def arrays(
     for game, turn, seen, move in selection:
         actions, allowed = seen.actions(), set(seen.legal_moves())
         if move in actions:
-            bits += encoding.observation(seen)
+            bits += observation(seen)
             legal += bytes([action in allowed for action in actions])
             rows.append((actions.index(move), game.id, turn, game.participant))
     if not rows:

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from hanabi_analysis.formats.text import natural
 from hanabi_analysis.study import consent
 from hanabi_analysis.study.codebook import CHOICE, Question
 from hanabi_analysis.study.contents import Contents
+from hanabi_analysis.text import natural
 
 _MOST_NAMES, _MOST_ORDERS = 20, 8
 

@@ -1,18 +1,29 @@
 """Each table's columns, with type and meaning. The frames and the data dictionary share it."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from hanabi_analysis.agents.play import AIS
-from hanabi_analysis.formats.text import SEVERITIES
+from hanabi_analysis.agents.running import AIS
 from hanabi_analysis.game.cards import COLORS
-from hanabi_analysis.game.moves import ACTIONS
 from hanabi_analysis.game.record import ACTORS
-from hanabi_analysis.game.rules import ENDINGS
-from hanabi_analysis.study.codebook import NUMBER, TEXT, Codebook
+from hanabi_analysis.game.rules import ACTIONS, ENDINGS
+from hanabi_analysis.study.codebook import (
+    CHOICE,
+    DECLINED,
+    NUMBER,
+    PLAIN_NUMBER,
+    TEXT,
+    Answers,
+    Codebook,
+    Question,
+    usual_scale,
+)
+from hanabi_analysis.text import SEVERITIES
 
 FORMAT_VERSION = 2  # of exports; raise it when a reader must treat these columns differently
 TIME = "datetime64[us, UTC]"
@@ -30,7 +41,7 @@ class Column(NamedTuple):
     meaning: str
 
 
-class Table(NamedTuple):
+class Schema(NamedTuple):
     """A table, and what one of its rows is."""
 
     row: str
@@ -89,7 +100,7 @@ _RESULT = (
 )
 _ANSWERED = Column("answered", "int64", "Questions answered, consent aside")
 
-AGREEMENT = Table(
+AGREEMENT = Schema(
     "a move, as `study.agreement(agent)` judges it",
     (
         _GAME,
@@ -103,7 +114,7 @@ AGREEMENT = Table(
     ),
 )
 TABLES = {
-    "participants": Table(
+    "participants": Schema(
         "a person, with their first game and its survey",
         (
             _PERSON,
@@ -114,7 +125,7 @@ TABLES = {
             _ANSWERED,
         ),
     ),
-    "blocks": Table(
+    "blocks": Schema(
         "a person and block (a run of their games with one AI), with the answers about either",
         (
             _PERSON,
@@ -126,11 +137,11 @@ TABLES = {
             Column("strikeout", "float64", "The share of them that ended on a third misplay"),
         ),
     ),
-    "surveys": Table(
+    "surveys": Schema(
         "a survey, with the game that it followed; from a survey tool, its block's first game",
         (_GAME, _PERSON, _IS_FIRST, _AI, _DECK, *_RESULT, _ANSWERED),
     ),
-    "answers": Table(
+    "answers": Schema(
         "an answer as the survey file words it",
         (
             _GAME,
@@ -138,7 +149,7 @@ TABLES = {
             Column("answer", "str", "The answer, also where `surveys` has NA, such as age `na`"),
         ),
     ),
-    "games": Table(
+    "games": Schema(
         "a game",
         (
             _GAME,
@@ -162,11 +173,11 @@ TABLES = {
             Column("block", "Int64", _BLOCK),
         ),
     ),
-    "seats": Table(
+    "seats": Schema(
         "a player in a game",
         (_GAME, _SEAT, Column("name", "str", "The player's name in the source"), _ACTOR),
     ),
-    "moves": Table(
+    "moves": Schema(
         "a move",
         (
             _GAME,
@@ -190,7 +201,7 @@ TABLES = {
             _AI,
         ),
     ),
-    "plays": Table(
+    "plays": Schema(
         "a play, with what its player knew",
         (
             *(_GAME, _PERSON, _AI, _TURN, _SEAT, _ACTOR),
@@ -199,7 +210,7 @@ TABLES = {
             Column("card_risk", "float64", "A shortcut that ignores hints about the other slots"),
         ),
     ),
-    "effects": Table(
+    "effects": Schema(
         "a move, with what it told and what it cost",
         (
             *(_GAME, _PERSON, _AI, _TURN, _SEAT, _ACTOR),
@@ -213,7 +224,7 @@ TABLES = {
             Column("best_score", "int64", "The best score that the cards allow after the move"),
         ),
     ),
-    "behavior": Table(
+    "behavior": Schema(
         "a seat in a game, with how it played",
         (
             *(_GAME, _SEAT, _PERSON, _AI, _ACTOR),
@@ -244,7 +255,7 @@ TABLES = {
             ),
         ),
     ),
-    "cards": Table(
+    "cards": Schema(
         "a card that was dealt or drawn",
         (
             _GAME,
@@ -258,7 +269,7 @@ TABLES = {
             Column("fate", _levels(FATES), "What became of it"),
         ),
     ),
-    "problems": Table(
+    "problems": Schema(
         "something odd in a file",
         (
             Column("file", "str", "The file's name"),
@@ -270,7 +281,7 @@ TABLES = {
 }
 
 
-def declared(codebook: Codebook) -> dict[str, Table]:
+def declared(codebook: Codebook) -> dict[str, Schema]:
     """`TABLES`, where those that hold answers have a column for each question and scale."""
     types = {NUMBER: "Float64", TEXT: "str"}
     answers = (
@@ -281,6 +292,57 @@ def declared(codebook: Codebook) -> dict[str, Table]:
         *(Column(name, "float64", scale.title) for name, scale in codebook.scales.items()),
     )
     return {
-        name: Table(row, columns + answers if name in WITH_ANSWERS else columns)
+        name: Schema(row, columns + answers if name in WITH_ANSWERS else columns)
         for name, (row, columns) in TABLES.items()
     }
+
+
+# Questions that a study's surveys answer and its codebook lacks, and every question's column.
+
+
+_NO_ANSWER = (DECLINED, "n/a")
+_RESERVED = {"simulated", *TABLES["participants"].names, *TABLES["surveys"].names}
+
+
+def completed(
+    codebook: Codebook, surveys: Iterable[Answers], by_block: Sequence[Sequence[Answers]]
+) -> Codebook:
+    """The codebook with every question that was answered, each with a column of its own.
+
+    ``by_block`` has, for each person, their answers after each block.
+    """
+    given = defaultdict(set)
+    for answers in surveys:
+        for name in answers.keys() - codebook.questions.keys():
+            given[name].add(answers[name])
+    questions = dict(codebook.questions)
+    for name in sorted(given):
+        questions[name] = _question(name, given[name], follows_blocks(name, by_block))
+    taken = {*_RESERVED, *codebook.scales}
+    for name, question in questions.items():
+        column = name
+        while is_reserved(column) or column in taken:
+            column = f"survey_{column}"
+        taken.add(column)
+        questions[name] = replace(question, name=column)
+    return replace(codebook, questions=questions)
+
+
+def is_reserved(name: str) -> bool:
+    """Whether a column of this name would hide, or be hidden by, something else."""
+    return name in _RESERVED or hasattr(pd.DataFrame, name)
+
+
+def follows_blocks(question: str, by_block: Iterable[Sequence[Mapping[str, str]]]) -> bool:
+    """False if several people were surveyed after several blocks, and none changed this answer."""
+    repeated = [blocks for blocks in by_block if sum(map(bool, blocks)) > 1]
+    changed = (len({b[question] for b in blocks if question in b}) > 1 for blocks in repeated)
+    return len(repeated) < 5 or any(changed)
+
+
+def _question(name: str, answers: set[str], per_block: bool) -> Question:
+    given = {answer for answer in answers if answer.lower() not in _NO_ANSWER}
+    labels = {answer: answer for answer in usual_scale(given) or ()}
+    numeric = given and all(map(PLAIN_NUMBER.fullmatch, given))
+    kind = NUMBER if numeric else CHOICE if labels else TEXT
+    return Question(name, name, labels, coded=False, kind=kind, per_block=per_block)

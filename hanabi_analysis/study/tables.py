@@ -1,30 +1,191 @@
-"""Each of a study's tables, by name."""
+"""A study's tables by name, and those of its people, surveys and games."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+from statistics import fmean
+from typing import Any
 
 import pandas as pd
 
-from hanabi_analysis import _wording
-from hanabi_analysis._simulated import mark
-from hanabi_analysis.study import behavior, move_analysis, people_tables, replay_tables
-from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.study.schema import TABLES
+from hanabi_analysis import metadata
+from hanabi_analysis.game.rules import STRIKEOUT, UNFINISHED
+from hanabi_analysis.metadata import mark
+from hanabi_analysis.study import move_tables
+from hanabi_analysis.study.codebook import CHOICE, NUMBER, Answers, Question
+from hanabi_analysis.study.contents import Block, Contents, StudyGame
+from hanabi_analysis.study.schema import TABLES, Row
+from hanabi_analysis.text import natural
+
+
+def games_table(study: Contents) -> pd.DataFrame:
+    """One row a game."""
+    blocks = (block for own in study.blocks.values() for block in own)
+    block_of = {game.id: block.number for block in blocks for game in block.games}
+    return TABLES["games"].from_rows(
+        {
+            "game": game.id,
+            "participant": game.participant,
+            "is_first": game.is_first,
+            "game_number": game.number,
+            "time": None if game.time is None else datetime.fromtimestamp(game.time, UTC),
+            "players": len(game.record.seats),
+            "turns": len(game.record.moves) if game.record.deck else None,
+            "strikes": game.outcome.strikes,
+            "inherited_turns": game.record.inherited,
+            "taken_over": game.record.original is not None,
+            "follows": game.follows,
+            "seats_mixed": game.seats_mixed,
+            "partner": game.partner,
+            "block": block_of[game.id] if game.participant else None,
+            **_treatment_and_result(game),
+        }
+        for game in study.games
+    )
+
+
+def seats_table(study: Contents) -> pd.DataFrame:
+    """One row a player in a game."""
+    return TABLES["seats"].from_rows(
+        {"game": game.id, "seat": number, "name": seat.name, "actor": seat.actor}
+        for game in study.games
+        for number, seat in enumerate(game.record.seats)
+    )
+
+
+def participants_table(study: Contents) -> pd.DataFrame:
+    """One row a person."""
+    rows, given = [], []
+    for person, blocks in study.blocks.items():
+        first, survey = blocks[0].games[0], study.first_survey(person)
+        rows.append(
+            {
+                "participant": person,
+                "games_played": sum(len(block.games) for block in blocks),
+                "answered": study.answered(survey),
+                **_treatment_and_result(first if first.is_first or not first.participant else None),
+            }
+        )
+        given.append(study.surveys.get(survey, {}))
+    return _with_answers("participants", rows, given, study)
+
+
+def blocks_table(study: Contents) -> pd.DataFrame:
+    """One row a person and block."""
+    rows, given = [], []
+    per_block = {name for name, question in study.asked.questions.items() if question.per_block}
+    for person in sorted(study.blocks, key=natural):
+        blocks = study.blocks[person]
+        own = study.answers_in(*blocks) | study.surveys.get(study.first_survey(person), {})
+        own = {name: answer for name, answer in own.items() if name not in per_block}
+        for block in blocks:
+            rows.append(_block_row(block))
+            given.append(study.answers_in(block) | own)
+    return _with_answers("blocks", rows, given, study)
+
+
+def _block_row(block: Block) -> Row:
+    results = list(map(_treatment_and_result, block.games))
+
+    def mean(name: str) -> float:
+        known = [result[name] for result in results if result[name] is not None]
+        return fmean(known) if known else math.nan
+
+    return {
+        "participant": block.person,
+        "block": block.number,
+        "ai": block.ai,
+        "games_played": len(block.games),
+        **{name: mean(name) for name in ("score", "strict_score", "strikeout")},
+    }
+
+
+def surveys_table(study: Contents) -> pd.DataFrame:
+    """One row a survey."""
+    by_id, names = {game.id: game for game in study.games}, sorted(study.surveys)
+    rows = [
+        {
+            "game": name,
+            "participant": game.participant if game else study.owners.get(name),
+            "is_first": game is not None and game.is_first,
+            "answered": study.answered(name),
+            **_treatment_and_result(game),
+        }
+        for name, game in zip(names, map(by_id.get, names), strict=True)
+    ]
+    return _with_answers("surveys", rows, [study.surveys[name] for name in names], study)
+
+
+def answers_table(study: Contents) -> pd.DataFrame:
+    """One row an answer, as given."""
+    return TABLES["answers"].from_rows(
+        {"game": game, "question": question, "answer": answer}
+        for game in sorted(study.surveys)
+        for question, answer in sorted(study.surveys[game].items())
+    )
+
+
+def problems_table(study: Contents) -> pd.DataFrame:
+    """One row for each odd thing in the files."""
+    return TABLES["problems"].from_rows(problem._asdict() for problem in study.problems)
+
+
+def _with_answers(
+    name: str, rows: Sequence[Row], given: list[Answers], study: Contents
+) -> pd.DataFrame:
+    """The table of these rows, each with its answers and scale scores."""
+    table, codebook, columns = TABLES[name].from_rows(rows), study.asked, {}
+    for key, question in codebook.questions.items():
+        answers = [found[key] if question.accepts(found.get(key)) else None for found in given]
+        column = f"survey_{question.name}" if question.name in table else question.name
+        columns[column] = pd.Series(answers, dtype="str").astype(_dtype(key, question, study))
+    for key, scale in codebook.scales.items():
+        scores = [scale.score(found, codebook.questions) for found in given]
+        columns[key] = pd.Series(scores, dtype="float64")
+    return table.join(pd.DataFrame(columns)) if columns else table
+
+
+def _dtype(key: str, question: Question, study: Contents) -> Any:
+    if question.kind != NUMBER:
+        return question.dtype if question.kind == CHOICE else "str"
+    answers = filter(question.accepts, (found.get(key) for found in study.surveys.values()))
+    return "Float64" if any("." in str(answer) for answer in answers) else "Int64"
+
+
+def _treatment_and_result(game: StudyGame | None) -> dict[str, Any]:
+    if game is None:
+        return dict.fromkeys(("ai", "deck", "score", "strict_score", "strikeout", "ending"))
+    ending = game.outcome.ending
+    ended = ending not in (None, UNFINISHED)
+    strict_score = 0 if ending == STRIKEOUT else game.score
+    return {
+        "ai": game.ai,
+        "deck": game.record.seed,
+        "score": game.score,
+        "strict_score": strict_score if ended else None,
+        "strikeout": ending == STRIKEOUT if ended else None,
+        "ending": ending,
+    }
+
+
+# Each of a study's tables, by name.
+
 
 _BUILDERS: dict[str, Callable[[Contents], pd.DataFrame]] = {
-    "participants": people_tables.participants_table,
-    "blocks": people_tables.blocks_table,
-    "surveys": people_tables.surveys_table,
-    "answers": people_tables.answers_table,
-    "games": people_tables.games_table,
-    "seats": people_tables.seats_table,
-    "problems": people_tables.problems_table,
+    "participants": participants_table,
+    "blocks": blocks_table,
+    "surveys": surveys_table,
+    "answers": answers_table,
+    "games": games_table,
+    "seats": seats_table,
+    "problems": problems_table,
 }
 _BUILDERS_FROM_MOVES = {
-    "moves": replay_tables.moves_table,
-    "cards": replay_tables.cards_table,
-    "plays": move_analysis.plays_table,
-    "effects": move_analysis.effects_table,
-    "behavior": behavior.behavior_table,
+    "moves": move_tables.moves_table,
+    "cards": move_tables.cards_table,
+    "plays": move_tables.plays_table,
+    "effects": move_tables.effects_table,
+    "behavior": move_tables.behavior_table,
 }
 
 
@@ -45,5 +206,5 @@ def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
 
     Every table gets the same, since pandas keeps ``attrs`` in a merge only if both sides agree.
     """
-    frame.attrs[_wording.KEY] = study.asked.wording()
+    frame.attrs[metadata.KEY] = study.asked.wording()
     return mark(frame, study.simulated)

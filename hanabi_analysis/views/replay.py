@@ -6,18 +6,16 @@ the deal, and after them the table at the end.
 
 from html import escape
 
-from hanabi_analysis.agents.agreement import judge
-from hanabi_analysis.agents.play import BUILT_IN, resolve
+from hanabi_analysis.agents.running import BUILT_IN, judge, resolve
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import AI, Record
-from hanabi_analysis.study.contents import Game
-from hanabi_analysis.study.move_analysis import plays_table
+from hanabi_analysis.study.contents import StudyGame
+from hanabi_analysis.study.move_tables import plays_table
 from hanabi_analysis.views import card_table
-from hanabi_analysis.views.flipbook import flipbook
-from hanabi_analysis.views.moment import Moment, caveats, moment, sentence, text, title
+from hanabi_analysis.views.card_table import Moment, caveats, moment, sentence, text, title
 from hanabi_analysis.views.shapes import Markup
-from hanabi_analysis.views.viewer import Viewer
+from hanabi_analysis.views.viewer import Viewer, flipbook
 
 _ENDINGS = {
     "strikeout": "The game ends on its third strike.",
@@ -29,7 +27,7 @@ _ENDINGS = {
 _RISK = "Risk is the chance that a play fails, given what the player knew for certain."
 
 
-def game_view(game: Game, simulated: bool, start: int) -> Viewer:
+def game_view(game: StudyGame, simulated: bool, start: int) -> Viewer:
     """The view of ``game``, opened at turn ``start``, or at the deal for 0."""
     record, turns = game.record, len(game.record.moves)
     if start not in range(turns + 1):
@@ -69,7 +67,7 @@ def _frame(now: Moment, caption: str, aside: str) -> Markup:
     )
 
 
-def _asides(game: Game) -> list[str]:
+def _asides(game: StudyGame) -> list[str]:
     """For each turn, the risk of a play and the reason of an AI."""
     risks = plays_table([game]).set_index("turn").risk.to_dict()
     reasons = _reasons(game.record)

@@ -7,13 +7,15 @@ run, as in a notebook that is not trusted, a hint and a few lines of text show i
 
 import json
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
-from hanabi_analysis._files import StrPath, os_errors, write_files
 from hanabi_analysis.errors import ArgumentError, FileError
+from hanabi_analysis.files import StrPath, os_errors, write_files
+from hanabi_analysis.views.shapes import Markup
 
 _ASSETS = jinja2.Environment(
     loader=jinja2.PackageLoader(__package__, "assets"),
@@ -73,3 +75,33 @@ class Viewer:
             # Nothing in it may end the script element, or open a comment.
             content=content.replace("</", r"<\/").replace("<!", r"<\u0021"),
         )
+
+
+# A view that steps through frames, with buttons, a slider and the arrow keys.
+
+
+def flipbook(
+    title: str,
+    step: str,
+    frames: Sequence[Markup],
+    still: str,
+    start: int = 0,
+    eyes: Sequence[str] = (),
+    notes: Sequence[str] = (),
+    key: str = "",
+) -> Viewer:
+    """A view of ``frames``, of which one is called a ``step``, opened at ``start``.
+
+    ``eyes`` are the choices of a menu. An element of a frame is left out while its
+    ``data-hidden-from`` lists the number of the choice. ``notes`` stand above, and ``key`` below.
+    """
+    numbers: dict[str | tuple[int, ...], int] = {}
+
+    def stored(markup: Markup) -> int:
+        """Frames share most of their pieces. Each is kept once, as text or as its parts."""
+        piece = markup if isinstance(markup, str) else tuple(map(stored, markup))
+        return numbers.setdefault(piece, len(numbers))
+
+    data = {"step": step, "start": start, "eyes": eyes, "notes": notes, "key": key}
+    pieces = {"frames": [stored(frame) for frame in frames], "pieces": list(numbers)}
+    return Viewer("flipbook", title, data | pieces, still)

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hanabi_analysis._files import bundled
 from hanabi_analysis.abalone import Board
 from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisWarning
+from hanabi_analysis.files import bundled
 from tests.abalone import plain
 
 

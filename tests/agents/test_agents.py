@@ -10,7 +10,7 @@ import hanabi_analysis as ha
 from hanabi_analysis.agents import Full, Intentional, Outer
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, shuffled_deck
 from hanabi_analysis.game.knowledge import Knowledge
-from hanabi_analysis.game.position import Position
+from hanabi_analysis.game.record import Position
 from hanabi_analysis.game.rules import SERVER, State
 from hanabi_analysis.game.view import view
 from tests.studies import games_of, with_games

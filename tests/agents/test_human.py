@@ -16,11 +16,10 @@ from hypothesis import strategies as st
 import hanabi_analysis as ha
 from hanabi_analysis.agents import Full
 from hanabi_analysis.agents.learned import network
-from hanabi_analysis.agents.learned.features import features
+from hanabi_analysis.agents.learned.features import features, recall
 from hanabi_analysis.agents.learned.imitation import weights_of_people
-from hanabi_analysis.agents.learned.policy import Reader
-from hanabi_analysis.agents.learned.recall import recall
-from hanabi_analysis.eger2017.demo import SLIPS, Imperfect
+from hanabi_analysis.agents.learned.policy import Packer
+from hanabi_analysis.demo import SLIPS, Imperfect
 from hanabi_analysis.errors import AgentError, ArgumentError, InsufficientDataError
 from hanabi_analysis.game.cards import shuffled_deck
 from hanabi_analysis.game.knowledge import Knowledge
@@ -63,7 +62,7 @@ def as_people(study, *seats):
 
 @given(st.integers(0, 10**6), st.sampled_from([SERVER, STANDARD, ODD_RULES]))
 def test_what_it_recalls_is_what_the_rules_engine_knows(seed, rules):
-    reader = Reader()
+    reader = Packer()
     for seen in random_views(seed, rules):
         moves, packed = reader.read(seen)
         hands, _, _, unspent, playable, dead = recall(packed.history)
@@ -77,7 +76,7 @@ def test_what_it_recalls_is_what_the_rules_engine_knows(seed, rules):
 
 
 def test_the_gradient_is_the_derivative_of_the_log_loss():
-    _, packed = Reader().read(list(random_views(1, SERVER))[20])
+    _, packed = Packer().read(list(random_views(1, SERVER))[20])
     rows, weights = features(*packed), network.initial(random.Random(0)) / 2
 
     def loss(weights):

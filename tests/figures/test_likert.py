@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import hanabi_analysis as ha
-from hanabi_analysis._scales import usual_scale
 from hanabi_analysis.errors import HanabiAnalysisWarning
 from hanabi_analysis.figures import likert
+from hanabi_analysis.study.codebook import usual_scale
 
 FIVE = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
 SEVEN = [*FIVE[:2], "Somewhat disagree", FIVE[2], "Somewhat agree", *FIVE[3:]]

@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError
 from hanabi_analysis.game.cards import CARDS, COLORS, FULL_DECK, RANKS, Card, shuffled_deck
-from hanabi_analysis.game.moves import Move
-from hanabi_analysis.game.rules import SERVER, STANDARD, Rules, State
+from hanabi_analysis.game.rules import SERVER, STANDARD, Move, Rules, State
 
 # Printed by random.shuffle under Python 2.7.18.
 PYTHON_2 = {

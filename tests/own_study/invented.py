@@ -10,10 +10,10 @@ from dataclasses import replace
 from itertools import permutations
 
 import hanabi_analysis as ha
-from hanabi_analysis.eger2017.demo import Imperfect
+from hanabi_analysis.demo import Imperfect
 from hanabi_analysis.game.record import AI, HUMAN, Seat
 from hanabi_analysis.study.codebook import Codebook, Question, Scale
-from hanabi_analysis.study.contents import Contents, Game
+from hanabi_analysis.study.contents import Contents, StudyGame
 from tests.studies import games_of
 
 ANSWERS = ["never", "rarely", "sometimes", "often", "always"]
@@ -55,7 +55,9 @@ def game(name, person, number, ai, score, rng):
     pool = _games_by_score()
     played = rng.choice(pool[min(pool, key=lambda points: abs(points - score))])
     seats = (Seat(ai, AI), Seat(person, HUMAN))
-    return Game(replace(played.record, id=name, seats=seats), played.outcome, person, None, number)
+    return StudyGame(
+        replace(played.record, id=name, seats=seats), played.outcome, person, None, number
+    )
 
 
 def invented(design, people=24, seed=0, ais=("A", "B"), orders=None, drop_out=0.1, **effects):

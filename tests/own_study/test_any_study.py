@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
-from hanabi_analysis.formats.text import ERROR, WARNING, Problem
+from hanabi_analysis.api import contents_of
 from hanabi_analysis.game.rules import UNFINISHED
 from hanabi_analysis.study.codebook import Codebook, Scale
+from hanabi_analysis.text import ERROR, WARNING, Problem
 from tests.latex import compile_paper
 from tests.own_study.invented import ITEMS, PARTS, QUESTIONS, AtRandom, invented
 from tests.studies import games_of, with_games

@@ -9,7 +9,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
+from hanabi_analysis.api import contents_of
 from hanabi_analysis.game.record import HUMAN, Seat
 from tests.own_study.invented import AtRandom, invented
 from tests.studies import games_of, with_games

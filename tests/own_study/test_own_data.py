@@ -1,5 +1,5 @@
 import hanabi_analysis as ha
-from hanabi_analysis.own_study.data import is_own
+from hanabi_analysis.api import is_own
 from tests.studies import games_of, with_games
 
 

@@ -7,10 +7,10 @@ from pathlib import Path
 from matplotlib.figure import Figure
 
 import hanabi_analysis as ha
-from hanabi_analysis.api import loading
-from hanabi_analysis.eger2017 import paper
-from hanabi_analysis.figures.export import SAVED
-from hanabi_analysis.stats import r_session
+from hanabi_analysis import api
+from hanabi_analysis.figures.saving import SAVED
+from hanabi_analysis.replication import paper
+from hanabi_analysis.stats import r_engine
 
 
 def patch(ha, saved, figure_type, file):
@@ -26,11 +26,11 @@ def patch(ha, saved, figure_type, file):
             agents, games and min(games, 20), *more, **options
         )
 
-    loading.read_study = lambda *_: contents
+    api.read_study = lambda *_: contents
     ha.simulate, ha.cross_play = with_few_games(ha.simulate), with_few_games(ha.cross_play)
     paper.simulate = ha.simulate
     ha.figures.save = save
-    r_session.missing = lambda: "it is slow"
+    r_engine.why_missing = lambda: "it is slow"
 
 
 patch(ha, SAVED, Figure, Path(os.environ["HANABI_DATA"]))

@@ -14,8 +14,8 @@ import nbformat
 import pytest
 
 from hanabi_analysis.cli import main
-from hanabi_analysis.report import notebooks, running, site
-from hanabi_analysis.report.scratch import scratch_folder
+from hanabi_analysis.report import notebooks, site
+from hanabi_analysis.report.site import scratch_folder
 from tests.logs import write_study
 
 COMMAND = """
@@ -126,7 +126,7 @@ def test_an_interruption_at_each_step_of_writing(temporary, monkeypatch):
 
         return step
 
-    monkeypatch.setattr(running, "run_all", without_a_kernel)
+    monkeypatch.setattr(notebooks, "run_all", without_a_kernel)
     new, old, outcomes = site("New"), site("Old"), []
     assert "tables/New.tex" in new.keys() - old.keys()
     for stop in itertools.count():  # noqa: B007

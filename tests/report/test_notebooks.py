@@ -9,7 +9,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from hanabi_analysis.report import notebooks, running
+from hanabi_analysis.report import notebooks
 
 ROOT = Path(__file__).parents[2]
 CELLS = [
@@ -41,7 +41,7 @@ def project(study, data, tmp_path_factory):
     nbformat.write(
         nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, CELLS))), path
     )
-    notebook = running.run(path, root / "scratch", {"HANABI_DATA": str(data)})
+    notebook = notebooks.run(path, root / "scratch", {"HANABI_DATA": str(data)})
     assert "image/png" in notebook.cells[1].outputs[0].data
     path.write_text(nbformat.writes(notebook).replace("228 people", "229 people"))
     return root

@@ -13,9 +13,9 @@ from pathlib import Path
 import pytest
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
+from hanabi_analysis.api import contents_of
 from hanabi_analysis.game.record import Seat
-from hanabi_analysis.report import notebooks, running
+from hanabi_analysis.report import notebooks
 from tests.studies import games_of, with_games
 
 HANABI = [path for path in notebooks.shipped() if "abalone" not in path.name]
@@ -71,7 +71,7 @@ def test_each_section_runs_or_says_why_not(kind, tmp_path, monkeypatch, pytestco
     startup = Path(__file__).with_name("quick_kernel.py")
     monkeypatch.setattr("os.cpu_count", lambda: 1)
     variables = {"HANABI_DATA": str(file), "PYTHONSTARTUP": str(startup)}
-    finished = running.run_all(HANABI, tmp_path, variables, lenient=True)
+    finished = notebooks.run_all(HANABI, tmp_path, variables, lenient=True)
     shown = "".join(f"{line}\n" for notebook in finished.values() for line in outline(notebook))
     assert reason in shown
     expected = Path(__file__).parent / "sections" / f"{kind}.txt"

@@ -10,9 +10,9 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
+from hanabi_analysis.api import contents_of
 from hanabi_analysis.cli import main
-from hanabi_analysis.report import manual, notebooks
+from hanabi_analysis.report import notebooks, pages
 from tests.logs import game_log, write_study
 from tests.report.reading import article, links, menu, read, words
 
@@ -186,8 +186,8 @@ def test_the_manual_leaves_out_what_is_marked_as_about_2017():
     mark = "<!-- 2017 -->\n"
     kept = ["# A\n", "One\nmore.\n", "## C\n", "```\n# code\n\nmore\n```\n"]
     lost = [f"{mark}It won.\n", f"{mark}## B\n", "```\n\n# code\n```\n", "### Within\n", "Lost.\n"]
-    assert manual.without_2017("\n".join([*kept[:2], *lost, *kept[2:]])) == "\n".join(kept)
-    assert manual.without_2017(f"{mark}# All\n\nOf it.\n\n## Too\n") == ""
+    assert pages.without_2017("\n".join([*kept[:2], *lost, *kept[2:]])) == "\n".join(kept)
+    assert pages.without_2017(f"{mark}# All\n\nOf it.\n\n## Too\n") == ""
 
 
 @pytest.mark.parametrize(
@@ -202,9 +202,9 @@ def test_the_manual_leaves_out_what_is_marked_as_about_2017():
     ],
 )
 def test_links_lead_to_the_sites_pages(path, link, expected):
-    assert manual.relink(link, path, {"01_x.ipynb", "docs/m.md"}) == (expected or link)
+    assert pages.relink(link, path, {"01_x.ipynb", "docs/m.md"}) == (expected or link)
 
 
 def test_the_manual_has_every_page_of_the_docs():
     docs = {f"docs/{path.name}" for path in (Path(__file__).parents[2] / "docs").glob("*.md")}
-    assert set(manual.pages(with_2017=True)) == {"README.md", *docs}
+    assert set(pages.manual_pages(with_2017=True)) == {"README.md", *docs}

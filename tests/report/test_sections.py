@@ -5,7 +5,7 @@ import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell
 
 import hanabi_analysis as ha
-from hanabi_analysis.report import notebooks, running, sections
+from hanabi_analysis.report import notebooks, sections
 
 LOAD = """import hanabi_analysis as ha
 study = ha.simulate(["outer", "outer"], 2)
@@ -43,7 +43,7 @@ def outputs(cell):
 
 @pytest.mark.slow
 def test_each_gives_one_sentence_and_the_rest_runs(tmp_path):
-    notebook = running.run(write(CELLS, tmp_path), tmp_path, {}, lenient=True)
+    notebook = notebooks.run(write(CELLS, tmp_path), tmp_path, {}, lenient=True)
     survey = "Not shown: nobody in this study answered the survey."
     few, times = "Not shown: too <few>.", "Not shown: this study's games have no times."
     said = [line for cell in notebook.cells for line in outputs(cell)]
@@ -59,8 +59,8 @@ def test_each_gives_one_sentence_and_the_rest_runs(tmp_path):
 @pytest.mark.slow
 def test_a_misspelt_need_fails(tmp_path):
     path = write([code(LOAD), text("## One", "needs:survey")], tmp_path)
-    with pytest.raises(running.NotebookError, match=r"code cell 1: .* not 'survey'"):
-        running.run(path, tmp_path, {}, lenient=True)
+    with pytest.raises(notebooks.NotebookError, match=r"code cell 1: .* not 'survey'"):
+        notebooks.run(path, tmp_path, {}, lenient=True)
 
 
 @pytest.mark.parametrize(("start", "stop"), [(0, 20), (2, 8), (4, 8), (6, 8), (10, 13), (14, 17)])

@@ -13,7 +13,7 @@ from statsmodels.stats.weightstats import ttost_ind, ttost_paired
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError
-from hanabi_analysis.stats import correlation, inference
+from hanabi_analysis.stats import correlation, results
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "r_repeated.json").read_text())
 
@@ -151,7 +151,7 @@ def test_asking_people_again_does_not_narrow_the_interval_of_alpha():
 
 def test_holms_adjustment_is_statsmodels():
     p = np.array([0.04, 0.001, 0.6, 0.04, 0.013, 0.9])
-    table = inference.with_holm(pd.DataFrame({"p": [*p, np.nan]}))
+    table = results.with_holm(pd.DataFrame({"p": [*p, np.nan]}))
     np.testing.assert_allclose(table.p_holm, [*multipletests(p, method="holm")[1], np.nan])
 
 

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from statsmodels.stats.multitest import multipletests
 
-from hanabi_analysis.stats.inference import with_holm
+from hanabi_analysis.stats.results import with_holm
 
 
 def test_holms_method_agrees_with_statsmodels_and_passes_over_missing_tests():

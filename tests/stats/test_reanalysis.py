@@ -12,7 +12,7 @@ import statsmodels.formula.api as smf
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.errors import ModelError
-from hanabi_analysis.stats import independence
+from hanabi_analysis.stats import describe
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "r_reanalysis.json").read_text())
 FORMULA = "score ~ ai + log(game_number)"
@@ -128,7 +128,7 @@ def test_a_mixed_model_of_pairs_is_the_paired_t_test(engine):
 
 @pytest.mark.needs_r
 @pytest.mark.parametrize("seed", range(3))
-@independence.assumed()
+@describe.assumed()
 def test_both_engines_return_the_same_frame(seed):
     data = clustered(seed).assign(
         twin=lambda rows: rows.x, rating=lambda rows: rows.y.round().clip(-2, 2)
@@ -157,7 +157,7 @@ def test_a_singular_fit_says_so(engine):
 def test_a_mixed_fit_that_stops_short_says_so(monkeypatch):
     minimize = scipy.optimize.minimize
     monkeypatch.setattr(
-        stats.reml.optimize,
+        scipy.optimize,
         "minimize",
         lambda f, x, **options: minimize(f, x + 3, **options | {"options": {"maxiter": 0}}),
     )

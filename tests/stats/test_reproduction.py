@@ -10,7 +10,7 @@ from pytest import approx  # noqa: PT013
 
 import hanabi_analysis as ha
 from hanabi_analysis import stats
-from hanabi_analysis.eger2017 import verdicts
+from hanabi_analysis.replication.claims import significance
 from hanabi_analysis.stats import paper, script
 from tests import invented
 from tests.logs import write_study
@@ -201,5 +201,5 @@ def test_a_study_with_other_questions_says_so_beside_each_claim_about_them(tmp_p
 
 
 def test_an_effect_the_wrong_way_reproduces_nothing():
-    finding = verdicts.significance({"p_below": 0.0001}, 1e-9, direction_holds=False)
+    finding = significance({"p_below": 0.0001}, 1e-9, direction_holds=False)
     assert finding.verdict == NO

@@ -7,7 +7,7 @@ import pytest
 
 import hanabi_analysis as ha
 from hanabi_analysis.game.record import Seat
-from hanabi_analysis.study import people_tables, schema, tables
+from hanabi_analysis.study import schema, tables
 from hanabi_analysis.study.codebook import Codebook, Question
 from tests.studies import games_of, with_games
 
@@ -73,10 +73,10 @@ def test_edits_reach_no_claim():
 def test_a_stored_export_opens_after_games_gains_a_column(tmp_path, monkeypatch, format):
     ha.demo_study(3).export(tmp_path, format)
     row, columns = schema.TABLES["games"]
-    result = people_tables._treatment_and_result
-    added = schema.Table(row, (*columns, schema.Column("luck", "int64", "New")))
+    result = tables._treatment_and_result
+    added = schema.Schema(row, (*columns, schema.Column("luck", "int64", "New")))
     monkeypatch.setitem(schema.TABLES, "games", added)
-    monkeypatch.setattr(people_tables, "_treatment_and_result", lambda g: result(g) | {"luck": 7})
+    monkeypatch.setattr(tables, "_treatment_and_result", lambda g: result(g) | {"luck": 7})
     assert set(ha.load_study(tmp_path, strict=True).games.luck) == {7}
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hanabi_analysis as ha
-from hanabi_analysis.study.readers import source
+from hanabi_analysis.formats import source
 from tests.logs import deck
 from tests.study.test_load import SAVED, assert_same
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hanabi_analysis as ha
-from hanabi_analysis.api.study import contents_of
+from hanabi_analysis.api import contents_of
 from hanabi_analysis.eger2017.questions import CODEBOOK
 from hanabi_analysis.study.schema import TABLES, declared
 from hanabi_analysis.study.tables import table_names

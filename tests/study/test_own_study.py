@@ -12,11 +12,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hanabi_analysis as ha
-from hanabi_analysis.formats import game_log_writer
-from hanabi_analysis.formats.log_note import Note
+from hanabi_analysis.formats.game_log import Note
+from hanabi_analysis.formats.game_log import write as write_log
 from hanabi_analysis.game.cards import FULL_DECK
-from hanabi_analysis.game.position import Position
-from hanabi_analysis.game.record import Record, Seat
+from hanabi_analysis.game.record import Position, Record, Seat
 from hanabi_analysis.game.rules import SERVER
 from tests.logs import game_log, write_study
 from tests.studies import games_of
@@ -49,7 +48,7 @@ def played(shuffle_seed, logged_seed, human="You"):
     start = Position.before(Record("x", seats, SERVER, tuple(cards), logged_seed, (), b""), 1)
     record = games_of(ha.simulate(["full", "outer"], 1, start=start))[0].record
     record = dataclasses.replace(record, id="x", seats=seats)
-    return record, game_log_writer.write(record, None, Note()).decode()
+    return record, write_log(record, None, Note()).decode()
 
 
 def read(folder, text):

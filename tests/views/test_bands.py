@@ -2,7 +2,7 @@ import pandas as pd
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hanabi_analysis.figures.bands import banded
+from hanabi_analysis.figures.survey_plots import banded
 
 values = st.one_of(st.none(), st.integers(0, 3), st.floats(-1e6, 1e6), st.floats(0, 1e-3))
 

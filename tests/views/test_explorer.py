@@ -10,7 +10,7 @@ import pytest
 
 import hanabi_analysis as ha
 from hanabi_analysis.errors import ArgumentError, InsufficientDataError
-from hanabi_analysis.figures.bands import banded
+from hanabi_analysis.figures.survey_plots import banded
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,7 @@ from pypdf import PdfReader
 import hanabi_analysis as ha
 from hanabi_analysis.abalone import Board, Game
 from hanabi_analysis.game.cards import FULL_DECK
-from hanabi_analysis.game.position import Position
-from hanabi_analysis.game.record import Record, Seat
+from hanabi_analysis.game.record import Position, Record, Seat
 from hanabi_analysis.game.rules import STANDARD
 
 MOVES = (

@@ -9,7 +9,7 @@ from hanabi_analysis.cli import main
 from hanabi_analysis.game.cards import FULL_DECK
 from hanabi_analysis.game.record import Outcome, Record, Seat
 from hanabi_analysis.game.rules import ENDINGS, Rules
-from hanabi_analysis.study.contents import Game
+from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.views.replay import game_view
 
 # For each hand and card: its face or back, what it may be, and any mark.
@@ -106,7 +106,7 @@ def scripted(moves, **more):
     seats, movers = (Seat("Ann", "human"), Seat("Bo", "human")), bytes([0, 1] * 50)[: len(moves)]
     rules = Rules(discard_at_max_tokens=True, deck_plays=True)
     record = Record("x", seats, rules, FULL_DECK, None, tuple(moves), movers, **more)
-    return Game(record, Outcome(0, 0, "unfinished"))
+    return StudyGame(record, Outcome(0, 0, "unfinished"))
 
 
 def test_it_says_when_the_seats_were_mixed_up_or_taken_over(page):

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 import hanabi_analysis as ha
 from hanabi_analysis.cli import main
-from hanabi_analysis.views.flipbook import flipbook
+from hanabi_analysis.views.viewer import flipbook
 
 
 def book(title="A <title>", word="step"):

@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 
-from hanabi_analysis.abalone.kernels.jit import Array, Record, int64, kernel
+from hanabi_analysis.abalone.kernels import Array, Record, int64, kernel
 from hanabi_analysis.abalone.kernels.position import (
     MAX_MOVES,
     generate,

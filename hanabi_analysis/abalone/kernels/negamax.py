@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hanabi_analysis.abalone.kernels.jit import NO_LIMIT, Array, Record, int64, kernel, large_kernel
+from hanabi_analysis.abalone.kernels import NO_LIMIT, Array, Record, int64, kernel, large_kernel
 from hanabi_analysis.abalone.kernels.position import (
     DISTANCE,
     MAX_MOVES,

@@ -1,7 +1,7 @@
 """The two evaluations, each for the side to move."""
 
 from hanabi_analysis.abalone.geometry import AXES
-from hanabi_analysis.abalone.kernels.jit import Record, kernel
+from hanabi_analysis.abalone.kernels import Record, kernel
 from hanabi_analysis.abalone.kernels.position import DISTANCE, at
 
 MARBLE = 100.0

@@ -1,30 +1,162 @@
-"""The network's inputs: a row for the table, and a row for each legal move. Most are 0 to 1."""
+"""The network's inputs, and what a player must recall of the game to know them."""
 
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hanabi_analysis.agents.learned.recall import (
-    BY_COLOR,
-    BY_RANK,
-    DISCARD,
-    FIVES,
-    HINT,
-    NAMED,
-    ONES,
-    PLAY,
-    Array,
-    chop,
-    kernel,
-    recall,
+from hanabi_analysis.game.cards import CARDS, COPIES
+from hanabi_analysis.game.knowledge import ANY, TOUCHES
+from hanabi_analysis.game.rules import DISCARDS, HINTS, PLAYS, Event
+from hanabi_analysis.jit import Compiler
+
+Array = Any  # of numbers or of records, whose fields are attributes in a kernel
+kernel = Compiler([Path(__file__)], forceinline=True)
+
+# A move's code is ten times its kind, plus its slot or the number of what it names.
+PLAY, DISCARD, HINT = 1, 2, 3
+CODES = {
+    **{move: 10 * PLAY + slot for slot, move in enumerate(PLAYS)},
+    **{move: 10 * DISCARD + slot for slot, move in enumerate(DISCARDS)},
+    **{move: 10 * HINT + n for hints in HINTS for n, move in enumerate(hints.values())},
+}
+NAMED = np.array([TOUCHES[named] for named in HINTS[0]])  # five colours, then five ranks
+ONES, FIVES = TOUCHES[1], TOUCHES[5]
+BY_COLOR, BY_RANK = 1, 2
+_COPIES = np.array([COPIES[card.rank] for card in CARDS])
+
+
+def _record(fields: str) -> "np.dtype[np.void]":
+    return np.dtype([(name, np.int64) for name in fields.split()], align=True)
+
+
+# `told` has BY_COLOR and BY_RANK. The fields after `touched` are about the last hint on the card:
+# its turn (0 if none), kind and size, and whether the card could then be playable.
+_SLOT = _record(
+    "mask drawn told touches touched kind among oldest newest news hopeful sibling_played"
 )
+# A guess is a play that hints did not make sure. An invitation is a hint that allows one.
+_HABITS = _record(
+    "moves hints color_hints idle_hints discards chop_discards touched_discards guesses "
+    "failed_guesses invitations accepted took_oldest took_newest seen seen_playable "
+    "last last_failed last_answered last_discard last_hint"
+)
+
+
+def pack(event: Event) -> bytes:
+    """Four bytes for `recall`: the mover, the move, the card or target, and the slots touched."""
+    seat, move, card, _, touched = event
+    if card is not None:
+        return bytes((seat, CODES[move], card.code, 0))
+    return bytes((seat, CODES[move], move.target or 0, sum([1 << slot for slot in touched])))
+
+
+@kernel
+def recall(history: bytes) -> tuple[Array, Array, Array, Array, int, int]:
+    """The hands' slots, the habits, discards by slot, unspent copies, and the playable and dead."""
+    hands, habits = np.zeros((2, 6), _SLOT), np.zeros(2, _HABITS)
+    discarded, unspent = np.zeros((2, 6), np.int64), _COPIES.copy()
+    playable_at = np.zeros(len(history) // 4 + 1, np.int64)
+    playable, dead = ONES, 0
+    for seat in range(2):
+        for slot in hands[seat]:  # the sixth stands for the top of the deck, and never changes
+            slot.mask = ANY
+    for turn in range(1, len(playable_at)):
+        at = 4 * turn - 4
+        seat, code, about = history[at], history[at + 1], history[at + 2]
+        kind, index, hand, own = code // 10, code % 10, hands[seat], habits[seat]
+        playable_at[turn] = playable
+        _note_answer(own, hand, turn, index if kind == PLAY else -1, playable)
+        own.moves += 1
+        own.last = kind
+        own.last_failed = kind == PLAY and not playable >> about & 1
+        own.last_answered = kind != HINT and 0 < hand[index].touched == turn - 1
+        if kind == HINT:
+            own.hints += 1
+            own.color_hints += index < 5
+            own.idle_hints += not _tell(hands[about], index, history[at + 3], turn, playable)
+            own.last_hint = BY_COLOR if index < 5 else BY_RANK
+            continue
+        slot = hand[index]
+        if slot.touched and slot.hopeful:
+            habits[1 - seat].seen += 1
+            habits[1 - seat].seen_playable += playable_at[slot.touched] >> about & 1
+        if kind == DISCARD:
+            own.discards += 1
+            own.chop_discards += index == chop(hand)
+            own.touched_discards += slot.touched > 0
+            own.last_discard = index + 1
+            discarded[seat, index] += 1
+        else:
+            own.guesses += slot.mask & ~playable != 0
+            own.failed_guesses += own.last_failed
+            for other in hand:
+                other.sibling_played |= 0 < other.touched == slot.touched
+            if not own.last_failed:
+                dead |= 1 << about
+                playable = (ONES | (dead & ~FIVES) << 1) & ~dead
+        unspent[about] -= 1
+        for later in range(index, 5):
+            hand[later] = hand[later + 1]
+        hand[4].drawn = turn
+    return hands, habits, discarded, unspent, playable, dead
+
+
+@kernel
+def chop(hand: Array) -> int:
+    """The oldest slot that no hint has touched, or 5."""
+    slot = 0
+    while hand[slot].touched:
+        slot += 1
+    return slot
+
+
+@kernel
+def _tell(hand: Array, named: int, touched: int, turn: int, playable: int) -> bool:
+    """Note a hint, and return whether it said anything new of a card that it touched."""
+    among, any_news = 0, False
+    for i in range(5):
+        among += touched >> i & 1
+    for i in range(5):
+        slot = hand[i]
+        if not touched >> i & 1:
+            slot.mask &= ~NAMED[named]
+            continue
+        slot.kind = BY_COLOR if named < 5 else BY_RANK
+        slot.news = not slot.told & slot.kind
+        slot.mask &= NAMED[named]
+        slot.told |= slot.kind
+        slot.touches += 1
+        slot.touched, slot.among, slot.sibling_played = turn, among, 0
+        slot.oldest, slot.newest = touched % (1 << i) == 0, touched >> i == 1
+        slot.hopeful = slot.mask & playable != 0
+        any_news |= slot.news != 0
+    return any_news
+
+
+@kernel
+def _note_answer(own: Array, hand: Array, turn: int, played: int, playable: int) -> None:
+    """Note whether a player guessed on the hint just given, and on which of its cards."""
+    oldest = newest = -1
+    for i in range(5):
+        if 0 < hand[i].touched == turn - 1 and hand[i].hopeful and hand[i].mask & ~playable:
+            oldest, newest = i if oldest < 0 else oldest, i
+    if oldest >= 0:
+        own.invitations += 1
+        own.accepted += oldest <= played <= newest
+        own.took_oldest += played == oldest != newest
+        own.took_newest += played == newest != oldest
+
+
+# The network's inputs: a row for the table, and a row for each legal move. Most are 0 to 1.
+
 
 INPUTS = 64
 # What a card is likely to be, by the copies that fit its hints. `last` is a needed last copy.
 _ODDS = np.dtype([(name, float) for name in ("playable", "dead", "last", "rank", "wait", "held")])
 
 
-class Table(NamedTuple):
+class Situation(NamedTuple):
     """The cards on the table and in the partner's hand. Sets of identities are masks."""
 
     turn: int
@@ -73,7 +205,7 @@ def _put(row: Array, at: int, values: Array) -> int:
 
 
 @kernel
-def _table(turn: int, playable: int, dead: int, unspent: Array, cards: bytes) -> Table:
+def _table(turn: int, playable: int, dead: int, unspent: Array, cards: bytes) -> Situation:
     wait, unseen, last, held = np.zeros(25, np.int64), unspent.copy(), 0, 0
     for color in range(5):
         ahead, lost = 0, False
@@ -86,7 +218,7 @@ def _table(turn: int, playable: int, dead: int, unspent: Array, cards: bytes) ->
     for code in cards:
         unseen[code] -= 1
         held |= 1 << code
-    return Table(turn, playable, dead, last, held, wait, unspent, unseen)
+    return Situation(turn, playable, dead, last, held, wait, unspent, unseen)
 
 
 @kernel
@@ -101,7 +233,7 @@ def _share(mask: int, wanted: int, copies: Array) -> float:
 
 
 @kernel
-def _weigh(odds: Any, mask: int, table: Table) -> None:
+def _weigh(odds: Any, mask: int, table: Situation) -> None:
     odds.playable = _share(mask, table.playable, table.unseen)
     odds.dead = _share(mask, table.dead, table.unseen)
     odds.last = _share(mask, table.last, table.unseen)
@@ -117,7 +249,13 @@ def _weigh(odds: Any, mask: int, table: Table) -> None:
 
 @kernel
 def _situation(
-    row: Array, counters: bytes, own: Array, odds: Array, theirs: Array, cards: bytes, table: Table
+    row: Array,
+    counters: bytes,
+    own: Array,
+    odds: Array,
+    theirs: Array,
+    cards: bytes,
+    table: Situation,
 ) -> int:
     tokens, strikes, deck = counters[1], counters[2], counters[3]
     best_play = best_discard = best_hinted = 0.0
@@ -169,7 +307,7 @@ def _habits(row: Array, at: int, of: Any) -> int:
 
 @kernel
 def _card(
-    row: Array, i: int, hand: Array, odds: Array, habits: Any, discarded: int, table: Table
+    row: Array, i: int, hand: Array, odds: Array, habits: Any, discarded: int, table: Situation
 ) -> None:
     """A play or discard of slot ``i``."""
     slot, chance, mask = hand[i], odds[i], hand[i].mask
@@ -212,7 +350,7 @@ def _card(
 
 @kernel
 def _hint(
-    row: Array, named: int, hand: Array, cards: bytes, own: Array, habits: Any, table: Table
+    row: Array, named: int, hand: Array, cards: bytes, own: Array, habits: Any, table: Situation
 ) -> None:
     """A hint that names colour or rank number ``named``."""
     kind = BY_COLOR if named < 5 else BY_RANK

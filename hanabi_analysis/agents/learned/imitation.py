@@ -12,9 +12,9 @@ import numpy as np
 
 from hanabi_analysis.agents.learned import network
 from hanabi_analysis.agents.learned.features import INPUTS, features
-from hanabi_analysis.agents.learned.policy import Policy, Reader
+from hanabi_analysis.agents.learned.policy import Packer, Policy
 from hanabi_analysis.errors import InsufficientDataError
-from hanabi_analysis.game.moves import Move
+from hanabi_analysis.game.rules import Move
 from hanabi_analysis.game.view import View
 
 FEWEST_MOVES = 300
@@ -35,7 +35,7 @@ class Imitation:
     """A fit to ``choices``: each a person, their view and their move."""
 
     def __init__(self, choices: Iterable[tuple[str, View, Move]]) -> None:
-        reader, owners = Reader(), []
+        reader, owners = Packer(), []
         self._examples = []
         for person, view, move in choices:
             moves, packed = reader.read(view)

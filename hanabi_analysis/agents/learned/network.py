@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from hanabi_analysis._jit import Compiler
+from hanabi_analysis.jit import Compiler
 
 Array = Any
 kernel = Compiler([Path(__file__)], forceinline=True)

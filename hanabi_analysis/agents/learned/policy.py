@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from hanabi_analysis.agents.learned import network
-from hanabi_analysis.agents.learned.features import features
-from hanabi_analysis.agents.learned.recall import CODES, Array, pack
+from hanabi_analysis.agents.learned.features import CODES, Array, features, pack
 from hanabi_analysis.errors import ArgumentError
-from hanabi_analysis.game.moves import Event, Move
+from hanabi_analysis.game.rules import Event, Move
 from hanabi_analysis.game.view import View
 
 
@@ -19,7 +18,7 @@ class Packed(NamedTuple):
     legal: bytes
 
 
-class Reader:
+class Packer:
     """Packs views. It is quickest on those of one game in order, but any view may follow any."""
 
     def __init__(self) -> None:
@@ -45,7 +44,7 @@ class Policy:
     """Trained weights, ready to be asked."""
 
     def __init__(self, weights: Array) -> None:
-        self.weights, self._reader = weights, Reader()
+        self.weights, self._reader = weights, Packer()
         self._last: tuple[View | None, list[Move], list[float]] = None, [], []
 
     def chances(self, view: View) -> tuple[list[Move], list[float]]:

@@ -1,0 +1,168 @@
+"""Running an agent: to play a game, or to judge the moves of a recorded one."""
+
+import copy
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Protocol
+
+from hanabi_analysis.agents.companion import Companion
+from hanabi_analysis.agents.rule_based import Full, Intentional, Outer, Random
+from hanabi_analysis.errors import AgentError, ArgumentError, IllegalMoveError
+from hanabi_analysis.game.knowledge import Knowledge
+from hanabi_analysis.game.record import AI, Outcome, Record, Seat
+from hanabi_analysis.game.rules import DISCARDS, HINTS, PLAYS, UNFINISHED, Move
+from hanabi_analysis.game.view import View, view
+
+
+class Agent(Protocol):
+    """Anything that can play."""
+
+    def act(self, view: View, rng: random.Random) -> Move:
+        """Choose a move, taking any randomness from ``rng``."""
+
+
+BUILT_IN: dict[str, type[Agent]] = {
+    agent.name: agent for agent in (Outer, Intentional, Full, Random, Companion)
+}
+AIS = ("outer", "full", "intentional")  # their order in tables and plots, with the baseline first
+# Games store these and not an agent's own objects, to save memory and make numpy's integers plain.
+_MOVES = {move: move for move in (*PLAYS, *DISCARDS, *(h for to in HINTS for h in to.values()))}
+
+
+def resolve(agent: str | Agent | type[Agent]) -> Agent:
+    """An agent, from a built-in one's name, a class that takes no arguments, or an object."""
+    if isinstance(agent, str):
+        if agent not in BUILT_IN:
+            raise ArgumentError(f"there is no agent {agent!r}; choose from {', '.join(BUILT_IN)}")
+        agent = BUILT_IN[agent]
+    if not callable(getattr(agent, "act", None)):
+        raise ArgumentError(f"{agent!r} is no agent: it has no method act(view, rng)")
+    return agent() if isinstance(agent, type) else agent
+
+
+def name_of(agent: Agent) -> str:
+    """An agent's own ``name``, else its class's. A subclass does not inherit its parent's name."""
+    name = getattr(agent, "name", None)
+    inherited = name in BUILT_IN and type(agent) is not BUILT_IN[name]
+    return type(agent).__name__.lower() if name is None or inherited else str(name)
+
+
+def fresh(agent: Agent) -> Agent:
+    """A copy for one game, so that no game depends on those played before it."""
+    if type(agent) in BUILT_IN.values():
+        return type(agent)()
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        cause = f"cannot be copied for each game ({error}); give it a __deepcopy__ method"
+        raise AgentError(f"agent {name_of(agent)!r} {cause}") from error
+
+
+def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tuple[Record, Outcome]:
+    """Finish the game that ``start`` begins, with ``seat`` to move next."""
+    known, rng = start.replayed(), random.Random(f"{seed}:{start.id}")
+    state, players = known.state, [fresh(agent) for agent in agents]
+    state.seat = seat
+    move = None
+    while state.ending == UNFINISHED:
+        player = players[state.seat]
+        try:
+            move = player.act(view(known), rng)
+            if not isinstance(move, Move):
+                raise IllegalMoveError(f"act must return a Move, not {move!r}")
+            known.apply(_MOVES.get(move, move))
+        except Exception as error:
+            where = (
+                f"seed {seed}, game {start.id}, deck {start.seed}, turn {len(state.history) + 1}"
+            )
+            what = f"raised {type(error).__name__}: {error}"
+            if isinstance(error, IllegalMoveError):
+                what = f"made an illegal move ({move}): {error}"
+            raise AgentError(
+                f"agent {name_of(player)!r} in seat {state.seat} ({where}) {what}"
+            ) from error
+    movers, moves = zip(*[event[:2] for event in state.history], strict=True)
+    record = replace(start, moves=moves, movers=bytes(movers), inherited=len(start.moves))
+    return record, Outcome.of(state)
+
+
+# Whether an agent could have made the moves of a recorded game.
+
+
+class Judgment(NamedTuple):
+    """What an agent makes of one move."""
+
+    agrees: bool
+    options: int
+    exact: bool
+    reason: str | None
+
+
+class _WatchedRandom(random.Random):
+    """Notes whether it was used."""
+
+    used = False
+
+    def random(self) -> float:
+        self.used = True
+        return super().random()
+
+    def getrandbits(self, k: int) -> int:
+        self.used = True
+        return super().getrandbits(k)
+
+
+def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
+    """Put a copy of ``agent`` in each seat, and ask it about each move."""
+    name, known = name_of(agent), Knowledge(record.deal())
+    copies: list[Any] = [fresh(agent) for _ in record.seats]
+    lists_moves = _lists_its_moves(agent)
+    rng = _WatchedRandom(record.id)
+    for turn, move in enumerate(record.steps(known), 1):
+        seen = view(known)
+        player = copies[seen.seat]
+        try:
+            if lists_moves:
+                (options, reason), exact = _ask(player, seen, move), True
+            else:
+                (options, exact), reason = _sample(player, seen, rng, tries), None
+            own = record.seats[seen.seat] == Seat(name, AI) and turn > record.inherited
+            if own and hasattr(player, "observe"):
+                player.observe(seen, move)
+        except Exception as error:
+            where = f"game {record.id}, deck {record.seed}, turn {turn}"
+            cause = f"{type(error).__name__}: {error}"
+            raise AgentError(f"agent {name!r} ({where}) raised {cause}") from error
+        yield Judgment(move in options, len(options), exact, reason)
+
+
+def _lists_its_moves(agent: Agent) -> bool:
+    """Whether ``allowed`` describes ``act``. It does not once a subclass has replaced ``act``."""
+    for owner in type(agent).__mro__:
+        if "allowed" in vars(owner) or owner in BUILT_IN.values():
+            return True
+        if "act" in vars(owner):
+            break
+    return False
+
+
+def _ask(agent: Any, seen: View, move: Move) -> tuple[set[Move], str | None]:
+    """The moves that the agent allows, and its reason for ``move``."""
+    if type(agent) in BUILT_IN.values():  # one pass through its rules answers both
+        reasons = agent._reasons(seen)
+        return set(reasons), reasons.get(move)
+    options = set(agent.allowed(seen))
+    explained = move in options and hasattr(agent, "reason")
+    return options, agent.reason(seen, move) if explained else None
+
+
+def _sample(agent: Agent, seen: View, rng: _WatchedRandom, tries: int) -> tuple[set[Move], bool]:
+    """The moves that `act` returns, and whether it left nothing to chance."""
+    rng.used = False
+    moves = {fresh(agent).act(seen, rng)}
+    if rng.used:
+        moves |= {fresh(agent).act(seen, rng) for _ in range(tries - 1)}
+    if stray := [move for move in moves if not isinstance(move, Move)]:
+        raise TypeError(f"act must return a Move, not {stray[0]!r}")
+    return moves, not rng.used

@@ -1,0 +1,130 @@
+"""Plots of scores: by AI, over games, and for each pair of agents."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
+
+from hanabi_analysis.figures import layout, style
+from hanabi_analysis.figures.survey_plots import complete
+from hanabi_analysis.game.rules import MAX_SCORE
+from hanabi_analysis.stats.describe import means
+from hanabi_analysis.stats.formula import column
+
+
+def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
+    """How many games ended on each score with each AI, as in the paper's Figures 6 and 7.
+
+    >>> score_counts(study.participants).get_xlabel()
+    'Score (n = 60)'
+    """
+    rows = complete(games, "ai", "score")
+    looks = style.looks(rows.ai)
+    width = 0.84 / len(looks)
+    with style.drawing(games, ax, "page", 2.0) as ax:
+        handles, labels = [], []
+        for i, (ai, look) in enumerate(looks.items()):
+            counts = np.bincount(rows.score[rows.ai == ai].astype(int), minlength=MAX_SCORE + 1)
+            x = np.arange(len(counts)) + (i - (len(looks) - 1) / 2) * width
+            handles.append(ax.bar(x, counts, width, color=look.color))
+            labels.append(f"{style.plain(ai)} (n = {counts.sum():,})")
+        style.legend_above(ax, handles, labels)
+        ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
+        ax.set(xlim=(-0.7, MAX_SCORE + 0.7), ylabel="Games")
+        ax.set_xlabel(f"Score ({style.count_note(len(rows), len(games))})")
+    return ax
+
+
+def trajectories(games: pd.DataFrame, ai: str, ax: Axes | None = None) -> Axes:
+    """The trend of people's scores with one AI, over their games with it, which show as dots.
+
+    Games are pooled in spans that double: a person's first, second, third and fourth, and so on.
+    In each span a person counts once, with their mean; n is the number of people. Spans with fewer
+    than five get a hollow marker and no 95% interval. Later spans hold only those who played on, so
+    a rise need not be learning.
+
+    >>> trajectories(study.games, "full").get_xscale()
+    'log'
+    """
+    own = games[column(games, "ai") == ai]
+    rows = complete(own, "participant", "game_number", "score").sort_values("game_number")
+    rows = rows.assign(nth=rows.groupby("participant").cumcount() + 1)
+    each = rows.assign(span=np.ceil(np.log2(rows.nth))).groupby(["span", "participant"])
+    trend = means(each.score.mean().astype(float).droplevel("participant").reset_index(), "span")
+    # At the middle of its span, so that the markers are evenly spaced.
+    trend["nth"] = np.sqrt(2**trend.span * (np.floor(2 ** (trend.span - 1)) + 1))
+    solid, look = trend[trend.n >= style.FEWEST], style.looks(games.ai)[ai]
+    with style.drawing(games, ax) as ax:
+        jitter = np.random.default_rng(0).uniform(-1, 1, (2, len(rows)))
+        x, y = rows.nth * 1.1 ** jitter[0], rows.score.to_numpy(float) + 0.3 * jitter[1]
+        ax.scatter(x, y, 2.5, look.color, alpha=0.3, lw=0)
+        ax.plot(trend.nth, trend["mean"], ":", color=style.INK, lw=0.7)
+        style.point(ax, trend.nth, trend["mean"], look._replace(color="white"))
+        ax.plot(solid.nth, solid["mean"], color=style.INK, lw=1.2)
+        ax.vlines(solid.nth, solid.lower, solid.upper, style.INK, lw=1)
+        style.point(ax, solid.nth, solid["mean"], look)
+        ax.set(xscale="log", ylim=(-3.2, MAX_SCORE + 0.5), yticks=range(0, MAX_SCORE + 1, 5))
+        ax.set(xlabel="Person's games with this AI", ylabel="Score")
+        ax.xaxis.set_major_locator(LogLocator(subs=[1] if rows.nth.max() > 30 else [1, 2, 5]))
+        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+        ax.tick_params(which="minor", labelbottom=False)
+        style.counts_below(ax, trend.nth.tolist(), trend.n)
+        note = style.count_note(len(rows), len(own), rows.participant.nunique())
+        ax.set_title(f"{style.plain(ai)}\n{note}")
+    return ax
+
+
+# The cross-play matrix.
+
+
+_CELL = 0.64  # inches: the least width that holds an interval
+
+
+def cross_play(games: pd.DataFrame, outcome: str = "score", ax: Axes | None = None) -> Axes:
+    """The mean ``outcome`` of each ``ai`` with each ``partner``, above its 95% interval.
+
+    The numbers are those of ``stats.means(games, ["ai", "partner"], outcome)``. Where one
+    ``participant`` has several games, the intervals resample people.
+
+    >>> cross_play(ha.cross_play(["full", "outer"], games=5).games).get_ylabel()
+    'Moves first'
+    """
+    rows = complete(games, "ai", "partner", outcome)
+    people = rows["participant"].dropna() if "participant" in rows else pd.Series()
+    cluster = "participant" if len(people) == len(rows) and not people.is_unique else None
+    cells = means(rows, ["ai", "partner"], outcome, cluster)
+    firsts, seconds = list(rows.ai.unique()), list(rows.partner.unique())
+    if set(firsts) == set(seconds):
+        seconds = firsts  # self-play lies on the diagonal
+    ys, xs = list(map(firsts.index, cells.ai)), list(map(seconds.index, cells.partner))
+    grid = np.full((len(firsts), len(seconds)), np.nan)
+    grid[ys, xs] = cells["mean"]
+    digits = 2 if cells["mean"].abs().max() <= 1 else 1
+    needed = 1.1 + _CELL * len(seconds)
+    width = "column" if needed <= style.WIDTHS["column"] else "page"
+    with style.drawing(games, ax, width, 0.9 + 0.42 * len(firsts)) as ax:
+        mesh = ax.pcolormesh(
+            range(len(seconds)), range(len(firsts)), grid, cmap="Blues", ec="white", lw=1
+        )
+        for x, y, mean, lower, upper in zip(
+            xs, ys, cells["mean"], cells.lower, cells.upper, strict=True
+        ):
+            ink = style.ink_on(mesh.to_rgba(mean))
+            ax.text(x, y - 0.02, f"{mean:.{digits}f}", c=ink, ha="center", weight="bold")
+            if not np.isnan(lower):
+                interval = f"[{lower:.{digits}f}, {upper:.{digits}f}]"
+                ax.text(x, y + 0.1, interval, c=ink, ha="center", va="top", size=style.SMALL)
+        ax.set(xlim=(-0.5, len(seconds) - 0.5), ylim=(len(firsts) - 0.5, -0.5))
+        ax.set_yticks(range(len(firsts)), [layout.wrap(style.plain(ai), 60) for ai in firsts])
+        ax.set_ylabel("Moves first" if people.empty else "AI")
+        layout.names_below(ax, list(map(style.plain, seconds)))
+        ax.set_xlabel(f"Partner ({_sizes(cells.n, len(games) - len(rows))})")
+        ax.set_title(f"{style.title(outcome, games)}: mean and 95% interval")
+        ax.tick_params(length=0)
+        ax.spines[:].set_visible(False)
+    return ax
+
+
+def _sizes(n: "pd.Series[int]", dropped: int) -> str:
+    sizes = " to ".join(f"{size:,}" for size in sorted({n.min(), n.max()}))
+    return f"n = {sizes} a pair" + (f"; {dropped:,} left out" if dropped else "")

@@ -1,0 +1,201 @@
+"""Plots of a model's results, and those that check one."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+from scipy import stats
+
+from hanabi_analysis import wording
+from hanabi_analysis.figures import layout, style
+from hanabi_analysis.figures.result_tables import Parts, has_one_n, simulated_note, stacked
+from hanabi_analysis.figures.survey_plots import complete
+from hanabi_analysis.stats.describe import means
+from hanabi_analysis.stats.formula import column, prepare
+from hanabi_analysis.stats.linear import tukey
+from hanabi_analysis.stats.mixed_models import residuals
+from hanabi_analysis.stats.results import analysis
+
+
+def letter_plot(
+    formula: str, data: pd.DataFrame, factor: str = "ai", ax: Axes | None = None
+) -> Axes:
+    """Box plots of a model's outcome, on the model's rows, under the letters of `stats.tukey`.
+
+    The boxes show the raw outcome; the letters allow for the formula's other terms.
+
+    >>> letter_plot("score ~ ai", study.participants).get_xlabel()
+    'AI (n = 60)'
+    """
+    table, model = tukey(formula, data, factor), prepare(formula, data)
+    letters = dict(
+        zip(
+            [*table.versus, *table.level],
+            [*table.versus_letters, *table.level_letters],
+            strict=True,
+        )
+    )
+    groups = complete(data[model.used], factor)[factor]
+    samples = [model.outcome[(groups.astype("str") == level).to_numpy()] for level in letters]
+    looks = style.looks(groups) if factor == "ai" else {}
+    with style.drawing(data, ax) as ax:
+        for x, ((level, letter), sample) in enumerate(zip(letters.items(), samples, strict=True)):
+            look = looks.get(level, style.NEUTRAL)
+            ax.boxplot(
+                sample,
+                positions=[x],
+                widths=0.55,
+                patch_artist=True,
+                boxprops={"facecolor": (look.color, 0.65)},
+                medianprops={"color": "black", "lw": 1.5},
+                flierprops={"ms": 3, "mew": 0.6},
+            )
+            ax.text(
+                x,
+                0.99,
+                letter,
+                transform=ax.get_xaxis_transform(),
+                ha="center",
+                va="top",
+                weight="bold",
+            )
+        names = map(style.labeler(factor, data), letters)
+        ticks = [
+            f"{name}\nn = {len(sample):,}" for name, sample in zip(names, samples, strict=True)
+        ]
+        ax.margins(y=0.13)
+        ax.set_ylabel(style.title(formula.partition("~")[0].strip(), data))
+        layout.names_below(ax, ticks)
+        ax.set_xlabel(f"{style.title(factor, data)} ({style.model_note(table)})")
+    return ax
+
+
+def intervals(
+    table: pd.DataFrame | Mapping[Any, pd.DataFrame],
+    label: str,
+    estimate: str = "estimate",
+    group: str | None = None,
+    xlabel: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A row for each ``label``, with ``estimate`` between ``lower`` and ``upper``, and its ``n``.
+
+    With ``group``, each row has a marker for each group. A dict of tables is grouped by its keys.
+
+    >>> intervals(ha.stats.welch(study.participants), "contrast", xlabel="Points").get_xlabel()
+    'Points'
+    """
+    whole, parts, group = stacked(table, group)
+    complete(whole, label, estimate)
+    parts = {name: part.dropna(subset=[label, estimate]) for name, part in parts.items()}
+    parts = {name: part for name, part in parts.items() if len(part)}
+    names = {v: wording.namer(label, part)(v) for part in parts.values() for v in part[label]}
+    ais = style.looks(whole[group or label]) if (group or label) in ("ai", "agent") else {}
+    # A model's n is said once, since beside a row it would read as that row's.
+    notes = {name: style.model_note(part) for name, part in parts.items() if has_one_n(part)}
+    with style.drawing(whole, ax) as ax:
+        ticks = [layout.wrap(style.plain(n), 0.4 * layout.cell(ax)[0]) for n in names.values()]
+        pitch = max(7 + 9.5 * len(parts), 3 + layout.LINE * max(t.count("\n") + 1 for t in ticks))
+        layout.set_height(ax, 65 + pitch * len(ticks))
+        handles = {}
+        for i, (name, part) in enumerate(parts.items()):
+            plain = style.GREYS[i % len(style.GREYS)] if group else style.NEUTRAL
+            for row in part.to_dict("records"):
+                y = list(names).index(row[label]) + (i - (len(parts) - 1) / 2) * 0.8 / len(parts)
+                ax.hlines(y, row.get("lower", np.nan), row.get("upper", np.nan), style.INK, lw=1)
+                handles[name] = style.point(
+                    ax, row[estimate], y, ais.get(row[group or label], plain)
+                )
+                if name not in notes and pd.notna(row.get("n")):
+                    where, text = ax.get_yaxis_transform(), f"n = {row['n']:,.0f}"
+                    ax.text(1.02, y, text, transform=where, size=style.SMALL, va="center")
+        if estimate == "estimate" and not _are_means(parts):
+            ax.axvline(0, color="0.6", lw=0.6, zorder=0)
+        ax.set_yticks(range(len(ticks)), ticks)
+        ax.set(ylim=(len(ticks) - 0.5, -0.5), xlabel=xlabel or style.title(estimate, whole))
+        if group:
+            labels = [f"{name} ({notes[name]})" if name in notes else name for name in parts]
+            style.legend_above(ax, list(handles.values()), list(map(style.plain, labels)))
+        elif notes:
+            ax.set_title(notes[""], loc="right", size=style.SMALL)
+        if source := simulated_note(parts):
+            style.stamp(ax.get_figure(root=True), style.plain(source))
+    return ax
+
+
+def _are_means(parts: Parts) -> bool:
+    """Whether the estimates are levels, for which zero is no reference, and not effects."""
+    return all(
+        (how := analysis(part)) and how.method == "marginal_means" for part in parts.values()
+    )
+
+
+# Plots that check a result: diagnostics and calibration.
+
+
+_RISK_BINS = (-1, 0, 0.2, 0.4, 0.6, 0.8, 1)  # sure plays have a bin of their own
+
+
+def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> Figure:
+    """A model's residuals against its fitted values and against the normal distribution.
+
+    With ``group`` the model is mixed, and a third panel checks the groups' effects.
+
+    >>> len(diagnostics("score ~ ai", study.games, "participant").axes)
+    3
+    """
+    table = residuals(formula, data, group)
+    samples = {"Residual": table.residual}
+    if group is not None:
+        samples[f"Effect of {style.plain(group)}"] = table.drop_duplicates(group).group_effect
+    figure, (first, *others) = style.panels(1, 1 + len(samples), height=2.1)
+    with style.drawing(table, first):
+        first.scatter(table.fitted, table.residual, 4, style.INK, alpha=0.3, lw=0)
+        first.axhline(0, color="0.6", lw=0.6)
+        first.set(xlabel=f"Fitted ({style.count_note(len(table), len(data))})", ylabel="Residual")
+        for (label, values), ax in zip(samples.items(), others, strict=True):
+            (normal, ordered), (slope, intercept, _) = stats.probplot(values)
+            ax.plot(normal, intercept + slope * normal, color="0.6", lw=0.6)
+            ax.scatter(normal, ordered, 4, style.INK, lw=0)
+            ax.set(xlabel=f"Normal quantile (n = {len(values):,})", ylabel=label)
+    return figure
+
+
+def calibration(plays: pd.DataFrame, cluster: str | None = None, ax: Axes | None = None) -> Axes:
+    """The share of ``study.plays`` that failed against their mean risk, in bins, for each AI.
+
+    Below the diagonal, players knew more than their hints said. Intervals resample ``cluster``: by
+    default people, or games where there are none.
+
+    >>> calibration(study.plays.query("actor == 'human'")).get_ylabel()
+    'Plays that failed'
+    """
+    cluster = cluster or ("participant" if column(plays, "participant").notna().any() else "game")
+    rows = complete(plays, "ai", "risk", cluster)
+    rows = rows.assign(failed=~rows.success, band=pd.cut(rows.risk, _RISK_BINS))
+    cells = means(rows, ["ai", "band"], "failed", cluster).assign(
+        risk=rows.groupby(["ai", "band"], observed=True).risk.mean().to_numpy()
+    )
+    with style.drawing(plays, ax, height=3.2) as ax:
+        ax.plot([0, 1], [0, 1], color="0.6", lw=0.6)
+        handles, labels = [], []
+        for ai, look in style.looks(rows.ai).items():
+            own = cells[cells.ai == ai]
+            ax.plot(own.risk, own["mean"], color=look.color, lw=1)
+            ax.vlines(own.risk, own.lower, own.upper, style.INK, lw=0.8)
+            handles.append(style.point(ax, own.risk, own["mean"], look))
+            labels.append(f"{style.plain(ai)} (n = {own.n.sum():,})")
+        ax.legend(
+            handles,
+            [layout.wrap(text, 0.5 * layout.cell(ax)[0]) for text in labels],
+            loc="upper left",
+        )
+        for axis in (ax.xaxis, ax.yaxis):
+            axis.set_major_formatter(PercentFormatter(1))
+        ax.set_xlabel(f"Risk ({style.count_note(len(rows), len(plays))})")
+        ax.set_ylabel("Plays that failed")
+    return ax

@@ -1,0 +1,394 @@
+"""From results to the text of a table: its cells, the headings of its parts, and its note."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+import pandas as pd
+from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
+
+from hanabi_analysis import wording
+from hanabi_analysis.errors import ArgumentError, check_type
+from hanabi_analysis.figures.typesetting import Grid, GridColumn
+from hanabi_analysis.metadata import KEY, LABEL, is_marked, mark, wording_of
+from hanabi_analysis.stats.formula import column
+from hanabi_analysis.stats.results import Method, analysis
+
+Frame: TypeAlias = "pd.DataFrame | pd.Series[Any]"
+Parts = dict[str, pd.DataFrame]  # by label, in words
+
+
+def stacked(
+    frame: "Frame | Mapping[Any, Frame]", by: str | None
+) -> tuple[pd.DataFrame, Parts, str | None]:
+    """One frame; its parts by label, each with its own ``attrs``; and the labels' column."""
+    if not isinstance(frame, Mapping) or not frame:
+        whole = _flat(frame)
+        if by is None or whole.empty:
+            return whole, {"": whole}, None
+        labels = column(whole, by).astype(object).fillna("missing").map(wording.namer(by, whole))
+        return whole, {label: whole[labels == label] for label in labels.unique()}, by
+    by, parts = by or "result", {}
+    for key, part in frame.items():
+        flat = _flat(part)
+        if by in flat:
+            raise ArgumentError(f"the results have a column {by!r}; give by= another name")
+        label = ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
+        flat.insert(0, by, label)
+        asked = wording_of(part).get(label, {}).get("title")
+        parts[asked if asked and asked not in parts else label] = flat
+    whole, marks = joined(parts), list(map(is_marked, parts.values()))
+    if any(marks) and not all(marks):
+        whole["simulated"] = np.repeat(marks, list(map(len, parts.values())))
+    mark(whole, all(marks))
+    whole.attrs[KEY] = wording_of(*frame.values())
+    return whole, parts, by
+
+
+def simulated_note(parts: Parts) -> str:
+    """That the parts are simulated, or which of them are; empty if none is."""
+    marked = [label for label, part in parts.items() if is_marked(part)]
+    some = f": {', '.join(marked)}" if len(marked) < len(parts) else ""
+    return LABEL + some if marked else ""
+
+
+def _flat(frame: Any) -> pd.DataFrame:
+    """One row of text names, with an index that says something turned into columns."""
+    check_type("frame", frame, pd.DataFrame | pd.Series, "a table such as study.games")
+    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    unnamed = frame.index.names == [None]
+    row_numbers = unnamed and frame.index.dtype.kind == "i"
+    flat = frame.set_axis(list(map(_name, frame.columns)), axis="columns")
+    flat = flat.rename_axis("") if unnamed else flat
+    result: pd.DataFrame = flat.reset_index(drop=row_numbers, allow_duplicates=True)
+    return mark(result.rename(columns=str), is_marked(frame))
+
+
+def _name(name: object) -> str:
+    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
+
+
+def joined(parts: Parts) -> pd.DataFrame:
+    """The parts' rows. Whole numbers stay so where some parts lack their column."""
+    whole = pd.concat(parts.values(), ignore_index=True)
+    for name in whole.select_dtypes("float"):
+        if all(part[name].dtype.kind == "i" for part in parts.values() if name in part):
+            whole[name] = whole[name].astype("Int64")
+    return whole
+
+
+# Which of a frame's columns a table prints, and their cells.
+
+
+_P_VALUE = re.compile(r"p(_\w+)?( \(.*\))?")
+_IDENTIFIER = re.compile(r"(?i)(.*[_ ])?(deck|game|id|participant|seed|year)")
+_NUMBER_AS_TEXT = re.compile(r"(-?\d[\d,.]*%?( \(.{1,9}\))?)?")
+_DETAILS = {
+    *("se", "df", "p_term", "wilcoxon", "p_wilcoxon", "tost_lower", "tost_upper", "equivalent"),
+    *("versus", "level_letters", "versus_letters", "sd_group", "sd_residual", "resamples"),
+}
+
+
+def usual(frame: pd.DataFrame, odds: bool) -> list[str]:
+    """All columns; but of a model, not the details that its interval and p stand for."""
+    hidden = set()
+    if {"estimate", "lower", "upper"} <= set(frame):
+        hidden = _DETAILS | ({"level"} if "versus" in frame else set())
+        hidden |= {"estimate"} if odds else set()
+    if {"p", "p_holm"} <= set(frame) and frame.p.isna().equals(frame.p_holm.isna()):
+        hidden |= {"p"} if "lower" in frame else set()
+    return [name for name in frame.columns if name.removesuffix(" (R)") not in hidden]
+
+
+def estimate_of(frame: pd.DataFrame) -> str | None:
+    """The column whose interval runs from ``lower`` to ``upper``."""
+    if not {"lower", "upper"} <= set(frame.select_dtypes("number")):
+        return None
+    numeric = frame.select_dtypes("number")
+    before = numeric.loc[:, :"lower"].columns.drop(["sd", "se", "lower"], errors="ignore")
+    before = before[~before.str.endswith(" (R)")]
+    inside = [
+        n for n in before[-1:] if not (frame[n].clip(frame.lower, frame.upper) - frame[n]).any()
+    ]
+    return next((n for n in ("estimate", *inside, "mean", "tau", "alpha") if n in numeric), None)
+
+
+def printed(
+    frame: pd.DataFrame, estimate: str | None, headers: Mapping[str, str], digits: int, level: str
+) -> Iterator[GridColumn]:
+    """Each column as text, with its interval at this ``level``.
+
+    ``estimate`` takes in ``lower`` and ``upper``, and any ``x`` its ``x_lower`` and ``x_upper``.
+    """
+    numbers, bounds = set(frame.select_dtypes("number")), {}
+    for name in frame.columns:
+        prefix = "" if name == estimate else f"{name}_"
+        if {name, f"{prefix}lower", f"{prefix}upper"} <= numbers:
+            bounds[name] = [f"{prefix}lower", f"{prefix}upper"]
+    for name in frame.columns.drop([bound for pair in bounds.values() for bound in pair]):
+        if name in bounds:
+            rows = frame[[name, *bounds[name]]].to_numpy(dtype=float, na_value=np.nan)
+            cells = wording.intervals(list(map(tuple, rows)), digits)
+            yield GridColumn(f"{headers[name]} [{level}]", cells, numeric=True)
+        else:
+            yield _column(name, headers[name], frame[name], digits)
+
+
+def is_number(values: "pd.Series[Any]") -> bool:
+    """Whether a column holds quantities, which true-or-false values are not."""
+    return is_numeric_dtype(values) and not is_bool_dtype(values)
+
+
+def _column(name: str, header: str, values: "pd.Series[Any]", digits: int) -> GridColumn:
+    known = values.dropna()
+    if not is_number(values):
+        texts = list(known)
+    elif not is_float_dtype(values):
+        texts = [str(v) if _IDENTIFIER.fullmatch(name) else f"{v:,}" for v in known]
+    elif _P_VALUE.fullmatch(name) and known.between(0, 1).all():
+        texts = list(map(wording.p_value, known))
+    elif _IDENTIFIER.fullmatch(name) and not any(known % 1):
+        texts = [f"{value:.0f}" for value in known]
+    elif name == "df":
+        texts = wording.numbers(list(known), int(any(known % 1)))
+    else:
+        texts = wording.numbers(list(known), digits)
+    remaining = iter(texts)
+    cells = ["" if gap else next(remaining) for gap in values.isna()]
+    # Plain digits in a column of text are names, such as those of decks.
+    written = all(map(_NUMBER_AS_TEXT.fullmatch, cells)) and not all(map(str.isdigit, texts))
+    return GridColumn(header, cells, is_number(values) or written)
+
+
+# What stands under a table: how it was computed, on how many rows, and what went wrong.
+
+
+_OF_A_MODEL = {"term", "contrast", "p", "se", "variable"}  # columns that a row a group never has
+_SPREADS = {"sd_group": "between {}s", "sd_residual": "within them"}
+_AS_ZERO = 1e-4  # of the residual SD: lme4's bound for a singular fit, below which digits are noise
+_WARNINGS = {
+    ("singular", True): "The fit is singular.",
+    ("converged", False): "The fit did not converge.",
+}
+
+
+def remarks(parts: Parts, headed: bool, chosen: list[str]) -> tuple[set[str], list[str], list[str]]:
+    """The columns that need no printing, the parts' headings, and the sentences of the note.
+
+    Where ``headed`` parts differ in their n, each has its own in its heading.
+    """
+    blocks = parts if headed or len(parts) == 1 else {"": joined(parts)}
+    told = {name for block in blocks.values() for name in block.columns}
+    for block in blocks.values():
+        told -= set(block) - _facts(block)
+    told -= set(chosen) - {"n", "dropped", "ungrouped"}
+    few = len(parts) <= 2  # the SDs of more would swamp the note; they are in the CSV
+    sentences = _merged({label: _method(part, told, chosen, few) for label, part in parts.items()})
+    group = _group(next(iter(parts.values())))
+    counts = {label: _counts(block, told, group) for label, block in blocks.items()}
+    if len(same := set(counts.values())) == 1:
+        return told, list(parts) if headed else [], sentences + [f"{n}." for n in same if n]
+    return told, [f"{label} ({n})" if n else label for label, n in counts.items()], sentences
+
+
+def has_one_n(result: pd.DataFrame) -> bool:
+    """Whether ``n`` is that of the whole result, and not of each row."""
+    return "n" in _facts(result)
+
+
+def _facts(result: pd.DataFrame) -> set[str]:
+    """The columns that say one thing about the whole result, and so belong in its note.
+
+    The ``n`` of a table of groups is not among them, even where the groups are equally large.
+    """
+    same = {name for name, values in result.items() if _is_constant(values)}
+    found = {"ungrouped"} | ({"y"} if "tau" in result else set())
+    if "estimate" in result:
+        found |= {"singular", "converged", "sd_group", "sd_residual", "resamples"}
+    same -= {"n", "dropped", "groups", "ungrouped"} - set(result.select_dtypes("number"))
+    how = analysis(result)
+    if (
+        {"n", "dropped"} <= same
+        and _OF_A_MODEL & set(result)
+        and not (how and how.method == "paired")
+    ):
+        found |= {"n", "dropped", "groups"}
+    elif "dropped" in same and result.dropped.iloc[0] == 0:
+        found.add("dropped")
+    return found & same
+
+
+def _is_constant(values: "pd.Series[Any]") -> bool:
+    return bool(values.notna().all()) and values.astype(str).nunique() == 1
+
+
+def _counts(result: pd.DataFrame, told: set[str], group: str) -> str:
+    """Such as ``n = 218; 22 left out``, from those of the columns ``told`` that ``result`` has."""
+    first = {name: result[name].iloc[0] for name in told if name in result}
+    parts = []
+    if "n" in first:
+        groups = f" in {first['groups']:,.0f} {group}s" if "groups" in first else ""
+        parts.append(f"n = {first['n']:,.0f}{groups}")
+    if first.get("dropped") or ("dropped" in first and not first.get("ungrouped")):
+        parts.append(f"{first['dropped']:,.0f} left out")
+    if first.get("ungrouped") and not analysis(result):  # whose note would say so
+        parts.append(f"{first['ungrouped']:,.0f} left out for belonging to no group")
+    return "None left out" if parts == ["0 left out"] else "; ".join(parts)
+
+
+def _group(result: pd.DataFrame) -> str:
+    return (analysis(result) or Method()).group
+
+
+def _method(
+    result: pd.DataFrame, told: set[str], chosen: list[str], with_spreads: bool
+) -> list[str]:
+    """Sentences on the method and the fit."""
+    fit = told | {"singular", "converged"}  # which are told even if a column shows them too
+    first = {name: result[name].iloc[0] for name in fit & _facts(result)}
+    how = analysis(result)
+    sentences = re.split(r"(?<=\.) (?=[A-Z])", how.note) if how else []
+    if "p_wilcoxon" in result and not chosen:  # a further column would not fit
+        listed = ", ".join("none" if pd.isna(p) else wording.p_value(p) for p in result.p_wilcoxon)
+        sentences.append(f"Wilcoxon's p, row by row: {listed}.")
+    if "y" in first and not how:
+        sentences.append(f"Correlations are with: {wording.title(str(first['y']), result)}.")
+    if first.get("sd_group", 1) < _AS_ZERO * first.get("sd_residual", 0):
+        first["sd_group"] = 0.0
+    if spreads := [name for name in _SPREADS if name in first and with_spreads]:
+        sizes = wording.numbers([first[name] for name in spreads], 2)
+        places = [_SPREADS[name].format(_group(result)) for name in spreads]
+        found = map(" ".join, zip(sizes, places, strict=True))
+        sentences.append(f"SD {' and '.join(found)}.")
+    return sentences + [text for (name, bad), text in _WARNINGS.items() if first.get(name) == bad]
+
+
+def _merged(sentences: Mapping[str, list[str]]) -> list[str]:
+    """What holds for all labelled results, once; then what holds for some, after their labels."""
+    labels: dict[str, list[str]] = {}
+    for label, own in sentences.items():
+        for sentence in dict.fromkeys(own):
+            labels.setdefault(sentence, []).append(label)
+    grouped: dict[str, list[str]] = {"": []}
+    for sentence, found in labels.items():
+        prefix = "" if len(found) == len(sentences) else f"({', '.join(found)})"
+        grouped.setdefault(prefix, [prefix]).append(sentence)
+    return [text for own in grouped.values() for text in own]
+
+
+def grid(
+    parts: Parts, by: str | None, chosen: list[str] | None, headers: Mapping[str, str], digits: int
+) -> Grid:
+    """``parts`` under their labels, which the column ``by`` holds, in the ``chosen`` columns."""
+    parts = {label: _distinct(part) for label, part in parts.items()}
+    # Parts of one row each need no headings: their labels make the first column.
+    headed = by is not None and any(len(part) != 1 for part in parts.values())
+    told, headings, notes = remarks(parts, headed, chosen or [])
+
+    shown = {label: _worded(part, by, label, digits) for label, part in parts.items()}
+    wanted = chosen is None or ("odds_ratio" in chosen and "estimate" not in chosen)
+    if odds := wanted and all(map(_has_log_odds, parts.values())):
+        shown = {label: _as_odds(part) for label, part in shown.items()}
+    frame = joined(shown)
+    if len(frame) < sum(map(len, parts.values())):
+        notes.append("The thresholds between answers are not shown.")
+
+    names = usual(frame, odds) if chosen is None else chosen
+    names = [name for name in names if name not in told and not (headed and name == by)]
+    twins = {f"{name} (R)": f"{header} (R)" for name, header in headers.items()}
+    titles = {name: _header(name, parts) for name in names} | twins | dict(headers)
+    estimate = "odds_ratio" if odds else estimate_of(frame)
+    columns = printed(frame[names], estimate, titles, digits, _level(parts))
+    if by is None and names[:2] == ["variable", "level"] and _shared_method(parts[""]) == "sample":
+        variables, levels, *groups = columns
+        first, above = _nested(variables, levels)
+        return Grid([first, *groups], above, " ".join(notes))
+    starts = np.cumsum([0, *map(len, shown.values())]).tolist()
+    return Grid(list(columns), dict(zip(starts, headings, strict=False)), " ".join(notes))
+
+
+def _distinct(frame: pd.DataFrame) -> pd.DataFrame:
+    """With spaces after the names that repeat."""
+    names = list(frame.columns)
+    return frame.set_axis([n + " " * names[:i].count(n) for i, n in enumerate(names)], axis=1)
+
+
+def _worded(part: pd.DataFrame, by: str | None, label: str, digits: int) -> pd.DataFrame:
+    """With all but the numbers as text."""
+    shown = part.copy()
+    for name, values in part.items():
+        if not is_number(values):
+            word = wording.namer(str(name), part)
+            texts = pd.Series([_text(value, word, digits) for value in values], part.index, object)
+            shown[name] = texts.mask(values.isna())
+    return shown if by is None else shown.assign(**{by: label})
+
+
+def _text(value: object, word: Callable[[object], str], digits: int) -> str:
+    if isinstance(value, pd.Timestamp):
+        return f"{value:%Y-%m-%d %H:%M}"
+    if isinstance(value, float) and not value.is_integer():
+        return wording.numbers([value], digits)[0]
+    return word(value)
+
+
+def _has_log_odds(result: pd.DataFrame) -> bool:
+    is_ours = "estimate" in result or analysis(result) is not None
+    return is_ours and {"odds_ratio", "lower", "upper"} <= set(result)
+
+
+def _as_odds(result: pd.DataFrame) -> pd.DataFrame:
+    """With the odds ratio in the estimate's place and between its own bounds, and no thresholds."""
+    odds = result.copy()
+    odds.insert(list(odds).index("lower"), "odds_ratio", odds.pop("odds_ratio"))
+    with np.errstate(over="ignore"):
+        odds[["lower", "upper"]] = np.exp(odds[["lower", "upper"]])
+        if "estimate (R)" in odds:
+            odds.insert(list(odds).index("lower"), "odds_ratio (R)", np.exp(odds["estimate (R)"]))
+    if "term" not in odds:
+        return odds
+    if "estimate" in odds:  # its bounds are those of the odds themselves
+        intercept = odds.term == "Intercept"
+        odds.loc[intercept, "odds_ratio"] = np.exp(odds.estimate[intercept])
+        odds.loc[intercept, "term"] = "Intercept (odds)"
+    return odds[odds.odds_ratio.notna() | ~odds.term.str.contains("|", regex=False)]
+
+
+def _header(name: str, parts: Parts) -> str:
+    part = next(part for part in [*parts.values(), pd.DataFrame(columns=[name])] if name in part)
+    if name.removesuffix(" (R)") == "estimate" and {"odds_ratio", "contrast"} & set(part):
+        return name.replace("estimate", "Log odds" if "odds_ratio" in part else "Difference")
+    if name == "estimate" and _shared_method(part) == "marginal_means":
+        return "Marginal mean"
+    if _shared_method(part) == "sample" and name not in ("variable", "level", "all"):
+        return name  # of a group
+    if name == "groups" and (how := analysis(part)):
+        return f"{how.group.capitalize()}s"
+    if name in ("x", "y") and "tau" in part:
+        return "Variable" if name == "x" else "With"
+    return wording.title(name, part)
+
+
+def _shared_method(result: pd.DataFrame) -> str:
+    return how.method if (how := analysis(result)) else ""
+
+
+def _nested(variables: GridColumn, levels: GridColumn) -> tuple[GridColumn, dict[int, str]]:
+    """One column in place of two, and headings: a variable's levels stand indented under it."""
+    cells, headings = [], dict[int, str]()
+    for i, (variable, level) in enumerate(zip(variables.cells, levels.cells, strict=True)):
+        if variables.cells.count(variable) == 1:
+            cells.append(f"{variable}, {level}" if level else variable)
+            continue
+        cells.append(f"\N{EM SPACE}{level}")
+        if variable not in headings.values():
+            headings[i] = variable
+    return GridColumn("", cells), headings
+
+
+def _level(parts: Parts) -> str:
+    """What the intervals are called. They are given a level only where it is known."""
+    levels = {how.level if (how := analysis(part)) else None for part in parts.values()}
+    level = levels.pop() if len(levels) == 1 else None
+    return "interval" if level is None else f"{100 * level:.4g}% CI"

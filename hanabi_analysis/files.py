@@ -1,0 +1,147 @@
+"""Atomic output, to files and to folders, and the files that ship with the package."""
+
+import json
+import os
+import re
+import shutil
+import sys
+import uuid
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from hanabi_analysis.errors import FileError
+
+StrPath = str | os.PathLike[str]
+
+
+def bundled(name: str) -> Path:
+    """Find such as ``notebooks``: inside an installed package, beside it in a checkout."""
+    package = Path(__file__).parent
+    return package / name if (package / name).exists() else package.parent / name
+
+
+@contextmanager
+def os_errors(path: StrPath, doing: str) -> Iterator[None]:
+    """Turn an `OSError` into a `FileError` about ``path``."""
+    try:
+        yield
+    except OSError as error:
+        raise FileError(path, None, f"cannot {doing}: {error.strerror or error}") from error
+
+
+def write_files(files: Mapping[Path, bytes]) -> None:
+    """Write each file atomically. None replaces an older one until all are on disk."""
+    drafts: dict[Path, Path] = {}
+    try:
+        for path, content in files.items():
+            with os_errors(path, "write"):
+                path.parent.mkdir(parents=True, exist_ok=True)
+                drafts[path] = path.with_name(f".{uuid.uuid4().hex}.part")
+                drafts[path].write_bytes(content)
+        for path, draft in drafts.items():
+            with os_errors(path, "write"):
+                draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+# Output folders that hold the old result or the new one, whole, or else say that they do not.
+#
+# A folder's manifest lists the files that are ours. New files are first written to a hidden folder
+# inside it. While they are moved into place the manifest says ``incomplete``, and lists the old
+# files and the new, so that no reader trusts the folder and the next run knows what to clear.
+
+
+MANIFEST = "hanabi-analysis.json"
+INCOMPLETE = "incomplete"
+_DRAFTS = ".hanabi-analysis.part"
+_STRAY_DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # as a killed `write_files` leaves them
+
+
+def write_folder(folder: Path, files: Mapping[str, bytes], about: Mapping[str, object]) -> None:
+    """Make ``files`` our output in ``folder``, and list them with ``about`` in its manifest.
+
+    Earlier output of the same ``about["format"]`` is replaced whole. Files that we did not write
+    are never touched. The last of ``files``, such as a site's index, goes first and arrives last.
+    """
+    with os_errors(folder, "write"):
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder):
+        earlier = own_files(folder, str(about["format"]))
+        for name in files.keys() - earlier:
+            if os.path.lexists(folder / name):
+                cause = "exists, and hanabi-analysis did not write it; choose another folder"
+                raise FileError(folder / name, None, cause)
+        drafts = folder / _DRAFTS
+        shutil.rmtree(drafts, ignore_errors=True)
+        try:
+            for name, content in files.items():
+                with os_errors(folder / name, "write"):
+                    (drafts / name).parent.mkdir(parents=True, exist_ok=True)
+                    (drafts / name).write_bytes(content)
+            with os_errors(folder, "write"):
+                _swap(folder, list(files), earlier, about)
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
+
+
+def _swap(folder: Path, new: list[str], old: set[str], about: Mapping[str, object]) -> None:
+    drafts = folder / _DRAFTS
+
+    def announce(manifest: Mapping[str, object]) -> None:
+        (drafts / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
+        (drafts / MANIFEST).replace(folder / MANIFEST)
+
+    announce({**about, INCOMPLETE: True, "files": sorted({*old, *new})})
+    for name in sorted(old, key=lambda name: name != new[-1]):
+        (folder / name).unlink(missing_ok=True)
+    for inner in {(folder / name).parent for name in (*old, *new)}:
+        inner.mkdir(parents=True, exist_ok=True)
+        for stray in filter(_STRAY_DRAFT.fullmatch, os.listdir(inner)):  # noqa: PTH208
+            (inner / stray).unlink()
+    for name in new:
+        (drafts / name).replace(folder / name)
+    announce({**about, "files": sorted(new)})
+
+
+def own_files(folder: Path, format: str) -> set[str]:
+    """The files in ``folder`` that its manifest lists. Refuses a folder of another format."""
+    path = folder / MANIFEST
+    if not path.exists():
+        return set()
+    try:
+        with os_errors(path, "read"):
+            manifest = json.loads(path.read_bytes())
+        found, names = manifest["format"], set(manifest["files"])
+        inside = folder.resolve()
+        own = {name for name in names if (inside / name).resolve().is_relative_to(inside)}
+    except (ValueError, KeyError, TypeError) as error:
+        raise FileError(path, None, "is not a manifest of ours; choose another folder") from error
+    if found != format:
+        raise FileError(folder, None, f"holds our {found} output; choose another for {format}")
+    return own
+
+
+@contextmanager
+def locked(folder: Path, reading: bool = False) -> Iterator[None]:
+    """Wait until no other process is writing to ``folder``. A killed one leaves no lock behind."""
+    if sys.platform == "win32":
+        if reading:  # it is enough there that open files cannot be replaced
+            yield
+            return
+        with os_errors(folder, "write while another run is writing here"):
+            handle = os.open(folder / f"{_DRAFTS}.lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+    else:
+        import fcntl
+
+        with os_errors(folder, "read"):
+            handle = os.open(folder, os.O_RDONLY)
+    try:
+        if sys.platform != "win32":
+            with suppress(OSError):  # some network drives have no locks
+                fcntl.flock(handle, fcntl.LOCK_SH if reading else fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)

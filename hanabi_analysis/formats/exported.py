@@ -1,0 +1,326 @@
+"""Our own ``csv`` and ``parquet`` exports. Any fault in one stops the load."""
+
+import io
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from hanabi_analysis.errors import FileError, IllegalMoveError
+from hanabi_analysis.files import INCOMPLETE
+from hanabi_analysis.formats import spreadsheet
+from hanabi_analysis.formats.reader import Reader, stems
+from hanabi_analysis.formats.source import DEALS, File, Source
+from hanabi_analysis.formats.spreadsheet import from_text
+from hanabi_analysis.game.cards import CARDS, FULL_DECK, Card, surplus
+from hanabi_analysis.game.record import Outcome, Record, Seat
+from hanabi_analysis.game.rules import NO_PLAYS_LEFT, Move, Rules
+from hanabi_analysis.study import tables
+from hanabi_analysis.study.codebook import Codebook
+from hanabi_analysis.study.contents import DESCRIBING, LOG_NAME, Refusals, StudyGame
+from hanabi_analysis.study.schema import FORMAT_VERSION, TIME, Column, completed, declared
+from hanabi_analysis.text import ERROR, Problem, quote
+
+# ``deals.json``: what our exported tables do not hold, and a replay needs.
+#
+# That is each game's whole deck and rules. It also lists every ID, where no spreadsheet changes
+# them, and holds the codebook, and the refusals of consent that the answers do not show.
+
+
+_CARDS = {f"{card.color[0]}{card.rank}": card for card in CARDS}
+
+
+class Deal(NamedTuple):
+    """Those fields of a `Record`."""
+
+    deck: tuple[Card, ...]
+    rules: Rules
+    original: str | None
+    guessed: tuple[int, ...]
+
+
+def write_deals(records: Iterable[Record], about: Mapping[str, object]) -> bytes:
+    """The file's contents, with the further keys of ``about``."""
+    games = {
+        record.id: {
+            "deck": " ".join(f"{card.color[0]}{card.rank}" for card in record.deck),
+            "rules": [name for name, applies in vars(record.rules).items() if applies],
+            "original": record.original,
+            "guessed": record.guessed,
+        }
+        for record in records
+    }
+    return json.dumps({"games": games, **about}).encode() + b"\n"
+
+
+def _read_deals(file: str, lines: list[str]) -> tuple[dict[str, Deal], dict[str, Any]]:
+    """Each game's deal, and the file's other keys."""
+    try:
+        data = json.loads("\n".join(lines))
+        found = {
+            name: Deal(
+                tuple(_CARDS[code] for code in game["deck"].split()),
+                Rules(**dict.fromkeys(game["rules"], True)),
+                game["original"] and str(game["original"]),
+                tuple(map(int, game["guessed"])),
+            )
+            for name, game in data["games"].items()
+        }
+        if all(len(d.deck) in (0, len(FULL_DECK)) and not surplus(d.deck) for d in found.values()):
+            return found, data
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        pass
+    raise FileError(file, None, "is not as hanabi-analysis wrote it")
+
+
+Rows = dict[int, dict[str, Any]]  # by line
+_MOVE = ("action", "slot", "target", "hint_color", "hint_rank")
+# The columns that the study is rebuilt from. Every version has written these; others may be absent.
+_NEEDED = {
+    "games": (
+        *("game", "participant", "deck", "game_number", "time", "score"),
+        *("inherited_turns", "follows", "seats_mixed"),
+    ),
+    "seats": ("game", "seat", "name", "actor"),
+    "moves": ("game", "turn", "seat", *_MOVE),
+    "surveys": ("game", "participant"),
+    "participants": ("participant",),
+    "answers": ("game", "question", "answer"),
+    "problems": ("file", "line", "severity", "message"),
+}
+_IDS = ("game", "participant", "follows")
+# Tables whose other columns must agree with the rebuilt study.
+_COMPARED = ("games", "surveys", "participants")
+
+
+def read_manifest(file: File) -> dict[str, Any]:
+    """The manifest's contents, if this version can read what it describes."""
+    try:
+        manifest = dict(json.loads("\n".join(file.lines())))
+        manifest["files"] = list(map(str, manifest.get("files", ())))
+        newer = manifest.get("format_version", FORMAT_VERSION) > FORMAT_VERSION
+    except (ValueError, TypeError, RecursionError):
+        raise FileError(file.name, None, "is not as hanabi-analysis wrote it") from None
+    if newer:
+        raise FileError(file.name, None, "is of a newer format; update hanabi-analysis to read it")
+    if manifest.get(INCOMPLETE):
+        cause = "says that the run which wrote this folder was interrupted; run it again"
+        raise FileError(file.name, None, cause)
+    return manifest
+
+
+class ExportReader(Reader):
+    """Rebuilds games from their moves and surveys from their answers, and checks the rest."""
+
+    def __init__(self, source: Source, codebook: Codebook, manifest: dict[str, Any]) -> None:
+        super().__init__(codebook, strict=True)
+        self._source, self._format = source, manifest["format"]
+        self._columns: dict[str, set[str]] = {}
+        self.simulated = manifest.get("simulated") is True
+        self._version = manifest.get("format_version", 1)
+        self._deals, about = _read_deals(DEALS, self._file(DEALS).lines())
+        self._restore(about)
+        games = self._table("games")
+        self._check_for_cuts("games", self._deals.keys() - {row["game"] for row in games.values()})
+        seats, moves = defaultdict(list), defaultdict(list)
+        for row in sorted(self._table("seats").values(), key=lambda row: row["seat"]):
+            seats[row["game"]].append(Seat(row["name"] or "", row["actor"]))
+        if any(deal.deck for deal in self._deals.values()):
+            for line, row in self._table("moves").items():
+                moves[row["game"]].append(
+                    (row["turn"], line, row["seat"], Move(*(row[key] for key in _MOVE)))
+                )
+        for line, row in games.items():
+            self._add(line, row, tuple(seats[row["game"]]), sorted(moves[row["game"]]))
+        surveys = self._table("surveys")
+        self.surveys = {row["game"]: {} for row in surveys.values()}
+        answers = self._table("answers").values()
+        self._check_for_cuts("surveys", {row["game"] for row in answers} - self.surveys.keys())
+        for row in answers:
+            if row["question"] and row["answer"]:
+                self.surveys[row["game"]][row["question"]] = row["answer"]
+        self.problems = [Problem(**row) for row in self._table("problems").values()]
+        self.links = {
+            row["game"]: row["participant"]
+            for row in surveys.values()
+            if row["participant"] and row["game"] not in self.games
+        }
+        if self._version == 1:
+            self._doubt_lost_surveys()
+        rebuilt = self.contents()
+        stored = {"games": games, "surveys": surveys, "participants": self._table("participants")}
+        for name in _COMPARED:
+            self._compare(name, stored[name], tables.table(rebuilt, name))
+
+    def _restore(self, about: dict[str, Any]) -> None:
+        try:
+            self._ids = {name.lower(): name for name in about["ids"]}
+            if self._version > 1 or "refused" in about:
+                refused = frozenset(self._ids[name.lower()] for name in about["refused"])
+                self.refusals = Refusals(refused, tuple(map(str, about["unplaced"])))
+                self.codebook = Codebook.from_json(about["codebook"])
+                self.details = {name: about["study"][name] for name in DESCRIBING}
+            self._declared = declared(completed(self.codebook, (), ()))
+        except (LookupError, TypeError, AttributeError, ValueError):
+            raise FileError(DEALS, None, "is not as hanabi-analysis wrote it") from None
+
+    def _doubt_lost_surveys(self) -> None:
+        """Version 1 shows a survey that could not be read, or a copy of one, only as a problem."""
+        for problem in self.problems:
+            match = LOG_NAME.fullmatch(problem.file.lower())
+            if problem.severity == ERROR and match and match[1] == "survey":
+                about = [*stems(match[2], self._ids), match[2]][0]
+                self.doubt(about, problem.file, None, "was not read, and may hold a refusal")
+
+    def _check_for_cuts(self, table: str, gone: set[str]) -> None:
+        if gone:
+            cause = f"lacks {quote(min(gone))}, which the other files have; filter after loading"
+            raise FileError(f"{table}.{self._format}", None, f"{cause}, not in the files")
+
+    def _file(self, name: str) -> File:
+        if (file := self._source.one(name)) is None:
+            raise FileError(self._source.path, None, f"is an export of ours, but lacks its {name}")
+        return file
+
+    def _error(self, table: str, line: int, cause: str) -> FileError:
+        return FileError(f"{table}.{self._format}", line, cause)
+
+    def _table(self, name: str) -> Rows:
+        file = self._file(f"{name}.{self._format}")
+        needed = _NEEDED[name]
+        if self._format == "csv":
+            cells = dict(spreadsheet.named_rows(file.name, file.lines(), needed, _header))
+        else:
+            try:
+                frame = pd.read_parquet(io.BytesIO(file.read()), page_checksum_verification=True)
+                others = list(frame.columns.drop(list(needed))) if name in _COMPARED else []
+                frame = frame[[*needed, *others]].astype("str").rename(columns=_header)
+            except (ValueError, LookupError, TypeError, OSError, NotImplementedError):
+                raise FileError(file.name, None, "is not the Parquet file that we wrote") from None
+            cells = dict(enumerate(frame.fillna("").to_dict("records"), 1))  # type: ignore[arg-type]
+        self._columns[name] = set(next(iter(cells.values()), ()))
+        rows: Rows = {line: {} for line in cells}
+        for column in self._declared[name].columns:
+            header = _header(column.name)
+            # Free text is not compared: spreadsheets change it in too many ways.
+            compared = name in _COMPARED and (column.dtype != "str" or column.name in _IDS)
+            if column.name not in needed and not (compared and header in self._columns[name]):
+                continue
+            values: dict[str, Any] = {}
+            for line, row in cells.items():
+                if (text := row[header]) not in values:
+                    try:
+                        values[text] = self._parse(text, column)
+                    except ValueError as error:
+                        raise self._error(name, line, str(error)) from None
+                rows[line][column.name] = values[text]
+        return rows
+
+    def _parse(self, text: str, column: Column) -> Any:
+        name, dtype = column.name, str(column.dtype)
+        free_text = dtype == "str" and name not in _IDS
+        levels = getattr(column.dtype, "categories", ())
+        is_word = free_text or "na" in self._ids or "NA" in levels
+        if not text or (text == "NA" and not is_word):  # R's word for a missing value
+            if dtype in ("int64", "bool") or name in ("game", "file", "severity", "message"):
+                raise ValueError(f"{name} is empty")
+            return None
+        if dtype.lower() == "int64" or name == "deck":
+            return spreadsheet.whole_number(text, name)
+        if dtype == TIME:
+            time = pd.to_datetime(text, format="ISO8601", errors="coerce")
+            if pd.isna(time) or time.tzinfo is None:
+                raise ValueError(f"the time {quote(text)} is not in ISO 8601, with its zone")
+            return time.timestamp()
+        text = from_text(text) if self._format == "csv" else text
+        if dtype.lower() == "float64":
+            try:
+                return float(text.replace(",", "."))
+            except ValueError:
+                raise ValueError(f"{name} is {quote(text)}, which is no number") from None
+        if dtype in ("bool", "boolean") or len(levels):
+            words = {str(v).lower(): v for v in (levels if len(levels) else (True, False))}
+            word = text.lower() if text.lower() in words else text.removesuffix(".0")
+            if word not in words:
+                raise ValueError(f"{name} is {quote(text)}, not one of {', '.join(words)}")
+            return words[word]
+        if name not in _IDS:
+            return text
+        if text.lower() not in self._ids:
+            raise ValueError(
+                f"the ID {quote(text)} is not one of this export's; was it turned into a number?"
+            )
+        return self._ids[text.lower()]
+
+    def _add(
+        self, line: int, row: dict[str, Any], seats: tuple[Seat, ...], moves: list[Any]
+    ) -> None:
+        name, deal = row["game"], self._deals.get(row["game"])
+        if name in self.games or deal is None:
+            raise self._error("games", line, f"{quote(name)} is there twice, or is no game")
+        if not 2 <= len(seats) <= 5:
+            raise self._error("games", line, f"seats has {len(seats)} players for this game")
+        if stray := [at for _, at, seat, _ in moves if seat >= len(seats)]:
+            raise self._error("moves", stray[0], "the game has no such seat")
+        movers, made = bytes(move[2] for move in moves), tuple(move[3] for move in moves)
+        record = Record(
+            name, seats, deal.rules, deal.deck, row["deck"], made, movers,
+            row["inherited_turns"], deal.original, deal.guessed,
+        )  # fmt: skip
+        outcome, trace = Outcome(row["score"] or 0, None, None), None
+        if deal.deck:
+            state = record.deal()
+            try:
+                trace = record.trace(state)
+            except IllegalMoveError as error:
+                raise self._error("moves", moves[len(state.history)][1], str(error)) from None
+            if row.get("ending") == NO_PLAYS_LEFT:
+                state.end_if_no_plays_left()
+            outcome = Outcome.of(state)
+        self.games[name] = StudyGame(
+            record,
+            outcome,
+            participant=row["participant"],
+            follows=row["follows"],
+            number=row["game_number"],
+            time=row["time"],
+            seats_mixed=row["seats_mixed"],
+            trace=trace,
+        )
+
+    def _compare(self, table: str, stored: Rows, rebuilt: pd.DataFrame) -> None:
+        """An edit to a derived column would otherwise be lost without a word."""
+        key = str(rebuilt.columns[0])
+        expected = {row[key]: row for row in rebuilt.to_dict("records")}
+        file = f"{table}.{self._format}"
+        self._check_for_cuts(table, expected.keys() - {row[key] for row in stored.values()})
+        if added := sorted(
+            self._columns[table] - {*map(_header, rebuilt.columns), "simulated", ""}
+        ):
+            self.warn(
+                file, 1, f"the added column {quote(added[0])} is not read; merge it after loading"
+            )
+        for line, row in stored.items():
+            for name, value in row.items():
+                ours = expected.get(row[key], {}).get(name)
+                # Version 1 did not count a study's own questions as answered.
+                exempt = name == "time" or (name == "answered" and self._version == 1)
+                if not exempt and not _same(value, None if pd.isna(ours) else ours):
+                    cause = (
+                        f"{name} is {value!r}, but the games' moves and the answers give {ours!r}"
+                    )
+                    raise self._error(table, line, cause)
+
+
+def _header(column: str) -> str:
+    """A column's name in lower case, less the apostrophe that keeps it text."""
+    return column.strip().lower().lstrip("'")
+
+
+def _same(stored: object, ours: object) -> bool:
+    if isinstance(stored, float) and isinstance(ours, float):
+        return math.isclose(stored, ours, rel_tol=1e-8)  # spreadsheets save ten digits
+    return stored == ours

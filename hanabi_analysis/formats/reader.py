@@ -1,0 +1,132 @@
+"""What every reader gathers."""
+
+import re
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from hanabi_analysis.errors import FileError
+from hanabi_analysis.formats.source import PACKED, File
+from hanabi_analysis.progress import progress_bar
+from hanabi_analysis.study import consent
+from hanabi_analysis.study.codebook import DECLINED, Codebook
+from hanabi_analysis.study.contents import Answers, Contents, Refusals, StudyGame
+from hanabi_analysis.text import ERROR, WARNING, Problem, quote
+
+T = TypeVar("T")
+_MANY = 5000  # files or lines from which loading shows its progress
+_MAX_QUESTIONS = 200
+
+
+class Reader:
+    """With ``strict`` the first error is raised. Otherwise its file, row or game is left out."""
+
+    def __init__(self, codebook: Codebook, strict: bool) -> None:
+        self.codebook = codebook
+        self.games: dict[str, StudyGame] = {}
+        self.surveys: dict[str, Answers] = {}
+        self.problems: list[Problem] = []
+        self.simulated = False
+        self.left_out: list[tuple[str, Problem]] = []  # each with what it was: a file, a row, ...
+        # The evidence for `consent.settle`, and what an export of ours had settled before.
+        self.doubts: list[consent.Doubt] = []
+        self.links: dict[str, str] = {}
+        self.cut_off: set[str] = set()
+        self.refusals = Refusals()
+        self.details: dict[str, Any] = {}  # further fields of the `Contents`
+        self._strict = strict
+
+    def contents(self, folders: tuple[Path, ...] = ()) -> Contents:
+        """What has been read from ``folders``."""
+        without_game = self.surveys.keys() & self.links.keys() - self.games.keys()
+        study = Contents(
+            games=list(self.games.values()),
+            codebook=self.codebook,
+            surveys=self.surveys,
+            owners={name: self.links[name] for name in without_game},
+            refusals=self.refusals,
+            problems=self.problems,
+            simulated=self.simulated,
+            folders=folders,
+            **self.details,
+        )
+        return replace(study, refusals=consent.settle(study, self.doubts, self.links, self.cut_off))
+
+    def report(self, *problems: Problem, what: str = "row") -> None:
+        """Note problems. An error leaves out one ``what``."""
+        for problem in problems:
+            if problem.severity == ERROR:
+                if self._strict:
+                    raise FileError(problem.file, problem.line, problem.message)
+                self.left_out.append((what, problem))
+            self.problems.append(problem)
+
+    def warn(self, file: str, line: int | None, message: str) -> None:
+        """Note something odd that is kept."""
+        self.report(Problem(file, line, WARNING, message))
+
+    def doubt(self, about: str | None, file: str, line: int | None, cause: str) -> None:
+        """Note a refusal of consent by ``about``, or a place where one may be."""
+        self.doubts.append(consent.Doubt(about, str(FileError(file, line, cause))))
+
+    def look_into(self, file: File) -> None:
+        """Note a doubt if ``file``, which is not loaded, might hold a refusal."""
+        codebook = self.codebook
+        asked = codebook.questions.get(codebook.consent)
+        words = {codebook.consent, asked.title if asked else codebook.consent}
+        words |= {codebook.agrees} if len(codebook.agrees) > len("yes") else set()
+        text = None  # of a spreadsheet or an archive, which is not opened
+        if file.kind != PACKED:
+            with suppress(FileError):
+                text = file.text().lower()
+        if text is None:
+            suspect = not file.base.startswith("game")
+        else:
+            suspect = "survey" in file.base or any(word.lower() in text for word in words)
+        if suspect:
+            self.doubt(None, file.name, None, "is not read, and may hold a refusal")
+
+    @contextmanager
+    def leaving_out(self, what: str) -> Iterator[None]:
+        """Turn a `FileError` in the context into a problem."""
+        try:
+            yield
+        except FileError as error:
+            self.report(Problem.of(error), what=what)
+
+    def each(self, items: Sequence[T], what: str, read: Callable[[T], None]) -> None:
+        """Read each item, leaving out those that fail."""
+        with progress_bar("Loading", len(items), what, disable=len(items) < _MANY) as bar:
+            for item in items:
+                with self.leaving_out(what):
+                    read(item)
+                bar.update()
+
+    def add_survey(self, game: str, file: str, answers: dict[str, tuple[str, int]]) -> None:
+        """Keep a survey, given as each question's answer and its line."""
+        if len(answers) > _MAX_QUESTIONS:
+            raise FileError(
+                file, None, f"has more than {_MAX_QUESTIONS} questions, so it is no survey"
+            )
+        kept = self.surveys[game] = {}
+        questions, asks_consent = self.codebook.questions, self.codebook.consent
+        for name, (text, line) in answers.items():
+            known = name in questions and text.lower() in (*questions[name].labels, DECLINED)
+            kept[name] = text.lower() if known else text
+            if known and kept[name] == DECLINED:
+                self.warn(file, line, f"declines to answer {name!r}; it counts as NA")
+            elif name in questions and not known:
+                self.warn(
+                    file, line, f"{quote(text)} is no known answer to {name!r}; it counts as NA"
+                )
+        if set(answers) <= {asks_consent}:
+            line_of_consent = answers[asks_consent][1] if answers else None
+            self.warn(file, line_of_consent, "answers no question, consent aside")
+
+
+def stems(name: str, among: Container[str]) -> list[str]:
+    """The names ``among`` that ``name`` extends as a copy's does: ``x (1)``, ``x_copy``."""
+    ends = [match.start() for match in re.finditer(r"[\W_]", name)]
+    return [name[:end] for end in reversed(ends) if name[:end] in among]

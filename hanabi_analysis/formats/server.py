@@ -1,0 +1,390 @@
+"""A folder of the 2017 server: its logs and surveys, linked to people and times."""
+
+import math
+import re
+import statistics
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from typing import NamedTuple
+
+from hanabi_analysis.errors import FileError
+from hanabi_analysis.formats import extract, game_log
+from hanabi_analysis.formats.extract import GameKey
+from hanabi_analysis.formats.reader import Reader, stems
+from hanabi_analysis.formats.source import LOG, File, Source
+from hanabi_analysis.game.record import HUMAN, Seat
+from hanabi_analysis.study import consent
+from hanabi_analysis.study.codebook import Codebook
+from hanabi_analysis.study.contents import LOG_NAME, StudyGame
+from hanabi_analysis.text import WARNING, Problem, quote
+
+Answer = tuple[str, int]  # as the file words it, and its line
+
+
+def write_survey(answers: dict[str, str]) -> bytes:
+    """The file for these answers, by the log's names for the questions. Each takes one line."""
+    pairs = (["_".join(question.split()), *text.split()] for question, text in answers.items())
+    return "".join(f"{' '.join(words)}\n" for words in pairs).encode()
+
+
+def read_survey(
+    file: str, lines: list[str], names: Mapping[str, str], consent: str
+) -> tuple[dict[str, Answer], list[Problem]]:
+    """The answers by question, as ``names`` renames it. One answered in two ways has no answer."""
+    answers: dict[str, Answer] = {}
+    contradicted: set[str] = set()
+    problems = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        question, _, text = " ".join(line.split()).partition(" ")
+        question = names.get(question.lower(), question.lower())
+        if not text:
+            message = f"the question {quote(question)} has no answer"
+        elif question not in answers:
+            answers[question] = (text, number)
+            continue
+        elif answers[question][0].lower() == text.lower():
+            message = f"repeats the answer to {quote(question)}"
+        elif question == consent:
+            answers[question] = ("no", number)
+            message = "consent is answered in two ways; it counts as no"
+        else:
+            contradicted.add(question)
+            first, first_line = answers[question]
+            message = (
+                f"{quote(question)} is {quote(text)} here and {quote(first)} "
+                f"on line {first_line}; it counts as unanswered"
+            )
+        problems.append(Problem(file, number, WARNING, message))
+    return {key: answer for key, answer in answers.items() if key not in contradicted}, problems
+
+
+# Linking games to people, through the ``Old GID`` lines.
+
+
+class Origin(NamedTuple):
+    """Where a game's chain of earlier games ends, and after how many links."""
+
+    person: str | None  # None if the chain loops
+    depth: int
+
+
+def _origins(follows: Mapping[str, str | None]) -> dict[str, Origin]:
+    """Follow each game's chain to its end. An ID that has no log ends a chain too."""
+    origins: dict[str, Origin] = {}
+    for start in follows:
+        chain: dict[str, None] = {}
+        game = start
+        while game not in origins and game not in chain:
+            earlier = follows.get(game)
+            if earlier is None:
+                origins[game] = Origin(game, 0)
+            else:
+                chain[game] = None
+                game = earlier
+        person, depth = origins.get(game, Origin(None, 0))
+        for steps, link in enumerate(reversed(chain), 1):
+            origins[link] = Origin(person, depth + steps)
+    return origins
+
+
+def number_games(games: Iterable[StudyGame], origins: Mapping[str, Origin]) -> list[str]:
+    """Number each person's games: by time if all have one, else along the chain.
+
+    Returns the people whose order is a guess, because their chain branches and times are missing.
+    """
+    by_person = defaultdict(list)
+    for game in games:
+        if game.participant is not None:
+            by_person[game.participant].append(game)
+    guessed = []
+    for person, own in by_person.items():
+        own.sort(key=lambda game: (origins[game.id].depth, game.id))
+        if all(game.time is not None for game in own):
+            own.sort(key=lambda game: (game.id != game.participant, game.time))
+        elif len({origins[game.id].depth for game in own}) < len(own):
+            guessed.append(person)
+        number = 0
+        for game in own:
+            # A game with n games before it in its chain is at least number n + 1, loaded or not.
+            number = game.number = max(number, origins[game.id].depth) + 1
+    return guessed
+
+
+# Restoring when each game was played.
+
+
+def _times_from_extract(
+    games: Sequence[StudyGame], times: Mapping[GameKey, list[float]]
+) -> Iterator[tuple[StudyGame, str]]:
+    """Set each game's time from ``games.csv``, and yield the games that need a warning.
+
+    That file names the person, not the game, so games are matched on person, AI, deck and score.
+    Where several match, each takes the time that lies closest before its own follow-up game's.
+    """
+    by_key = defaultdict(list)
+    follow_ups: dict[str | None, list[float]] = defaultdict(list)
+    earliest = {key: min(found) for key, found in times.items() if found}
+    for game in games:
+        key = GameKey(game.participant or "", game.ai or "", game.record.seed, game.outcome.points)
+        by_key[key].append(game)
+        follow_ups[game.follows] += [earliest[key]] if key in earliest else []
+    for key, twins in by_key.items():
+        free = sorted(times.get(key, []))
+        if not free:
+            yield from ((game, "games.csv has no row for this game; no time") for game in twins)
+        elif len(twins) == len(free) == 1:
+            twins[0].time = free[0]
+        else:
+            next_time = {game.id: min(follow_ups[game.id], default=math.inf) for game in twins}
+            undated = len(twins)
+            for game in sorted(twins, key=lambda game: next_time[game.id]):
+                earlier = bisect_right(free, next_time[game.id])
+                by_elimination = len(free) == undated == 1
+                message = "games.csv does not tell this game from another; "
+                if earlier and (next_time[game.id] < math.inf or by_elimination):
+                    game.time = free.pop(earlier - 1)
+                    undated -= 1
+                    yield game, message + "its time comes from the order of the person's games"
+                else:
+                    yield game, message + "no time"
+
+
+def _times_from_files(games: Sequence[StudyGame], modified: Mapping[str, float]) -> bool:
+    """Set each game's time to its file's, unless those are evidently of one copy or checkout.
+
+    A copy writes most files within two seconds of the one before, or out of the order of play.
+    """
+    if any(game.id not in modified for game in games):
+        return False
+    gaps = [b - a for a, b in pairwise(sorted(modified[game.id] for game in games))]
+    links = [
+        modified[g.id] - modified[g.follows] for g in games if g.follows and g.follows in modified
+    ]
+    if (gaps and statistics.median(gaps) <= 2) or sum(link < 0 for link in links) > len(links) / 4:
+        return False
+    for game in games:
+        game.time = modified[game.id]
+    return True
+
+
+# The game logs and surveys of the study's server.
+
+
+_ID = re.compile(r"[\w-]+")
+_SERVER_ID = re.compile(r"[0-9a-f]{16}")
+
+
+class ServerReader(Reader):
+    """Replays each log, then links the games to people and times."""
+
+    def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
+        super().__init__(codebook, strict)
+        self._questions = {logged: name for name, logged in codebook.log_names().items()}
+        self._files: dict[tuple[str, str], File] = {}
+        self._follows: dict[str, str | None] = {}  # of broken logs too: they still link others
+        self._whole_starts: set[str] = set()  # logs that cannot have lost an `Old GID` line
+        self._told_ai: dict[str, str] = {}  # where the prose names another AI than the treatment
+        self._copies: dict[str, str] = {}  # the ID that a copy's name gives, and its original's
+        logs = source.take(lambda file: file.kind == LOG)
+        # Games before surveys, and a file before its copies.
+        logs.sort(key=lambda file: (not file.base.startswith("game"), len(file.base)))
+        self.each(logs, "file", self._read)
+        self.games = dict(sorted(self.games.items()))
+        self._link_two_game_studies()
+        origins = self._link()
+        self._date(source.named("games.csv"))
+        for person in number_games(self.games.values(), origins):
+            message = "this person's games branch and lack times, so game_number is a guess"
+            self._warn("game", person, message)
+        self._check_surveys()
+        self._doubt_silent_surveys()
+        for table in source.named("participants.csv"):
+            if lacking := extract.look_for_refusals(self, table) - self.surveys.keys():
+                self.warn(table.name, None, f"has {len(lacking):,} surveys whose files are missing")
+
+    def _warn(self, kind: str, game: str, message: str) -> None:
+        file = self._files.get((kind, game))
+        self.warn(file.name if file else f"{kind}{game}.log", None, message)
+
+    def _read(self, file: File) -> None:
+        match = LOG_NAME.fullmatch(file.base)
+        if match is None:
+            self.look_into(file)
+            raise FileError(file.name, None, "is named neither game<ID>.log nor survey<ID>.log")
+        kind, game = match[1], match[2]
+        (self._read_game if kind == "game" else self._read_survey)(file, game)
+
+    def _claim(self, kind: str, game: str, file: File, original: str | None) -> None:
+        """Make ``file`` the one of that ID, unless it is a copy of the ``original``'s."""
+        if original is not None:
+            first = self._files.get((kind, original))
+            named = first.name if first else f"{kind}{original}.log"
+            raise FileError(file.name, None, f"is a copy of {named}, or has the same name")
+        if not _ID.fullmatch(game):
+            raise FileError(file.name, None, f"{quote(game)} is not an ID; is this a copy?")
+        self._files[kind, game] = file
+
+    def _read_game(self, file: File, game: str) -> None:
+        original = self._copied_game(file, game)
+        if original not in (None, game):
+            self._copies[game] = original or game
+        self._claim("game", game, file, original)
+        log = game_log.scan(game, file.name, file.lines())
+        self._follows[game] = log.follows
+        if log.starts_whole():
+            self._whole_starts.add(game)
+        replayed = game_log.replay(log)
+        self.games[game] = StudyGame(
+            replayed.record,
+            replayed.outcome,
+            follows=log.follows,
+            time=replayed.note.time,
+            seats_mixed=replayed.seats_mixed,
+            trace=replayed.trace,
+        )
+        if replayed.told_ai:
+            self._told_ai[game] = replayed.told_ai
+        self.simulated |= replayed.note.simulated
+        self.report(*replayed.warnings)
+
+    def _copied_game(self, file: File, game: str) -> str | None:
+        """The game that this file is a copy of, perhaps from an earlier moment of play."""
+        if ("game", game) in self._files:
+            return game
+        for stem in stems(game, self._follows):
+            texts = sorted((file.text(), self._files["game", stem].text()), key=len)
+            if _SERVER_ID.fullmatch(stem) or texts[1].startswith(texts[0]):
+                return stem
+        return None
+
+    def _read_survey(self, file: File, game: str) -> None:
+        original = self._copies.get(game)
+        if ("survey", game) in self._files:
+            original = game
+        elif ("game", game) not in self._files and original is None:
+            original = next(iter(stems(game, self.surveys) + stems(game, self._follows)), None)
+        about, question = original or game, self.codebook.consent
+        try:
+            lines = file.lines()
+        except FileError:
+            self.doubt(about, file.name, None, "cannot be read, and may hold a refusal")
+            raise
+        answers, problems = read_survey(file.name, lines, self._questions, question)
+        if line := _doubtful_line(lines, answers, self.codebook):
+            self.doubt(about, file.name, line, "refuses, or is damaged and may refuse")
+        self._claim("survey", game, file, original)
+        self.add_survey(game, file.name, answers)
+        self.report(*problems)
+
+    def _link_two_game_studies(self) -> None:
+        """One fork links games in their surveys, and logs the first AI as the second game's too."""
+        links = {}
+        for name, answers in self.surveys.items():
+            if "successor" in answers:
+                links[answers["successor"].lower()] = name
+            if "predecessor" in answers:
+                links[name] = answers["predecessor"].lower()
+        for name, earlier in links.items():
+            if self._follows.get(name) is None and _ID.fullmatch(earlier) and earlier != name:
+                self._follows[name] = earlier
+                if name in self.games:
+                    self.games[name].follows = earlier
+        for name, told in self._told_ai.items():
+            game = self.games[name]
+            counts = told if name in links else game.ai
+            message = (
+                f"its treatment is {game.ai}, but its prose says {told}; it counts as {counts}"
+            )
+            self._warn("game", name, message)
+            if name in links:
+                seats = (Seat(told, game.record.seats[0].actor), *game.record.seats[1:])
+                game.record = replace(game.record, seats=seats)
+
+    def _link(self) -> dict[str, Origin]:
+        origins = _origins(self._follows)
+        self.links = {name: origin.person for name, origin in origins.items() if origin.person}
+        self.cut_off = set(self.links.values()) - self._whole_starts
+        self.cut_off |= origins.keys() - self.links.keys()
+        for game in self.games.values():
+            # A replay that someone took over is partly another person's game.
+            if game.record.original or all(seat.actor != HUMAN for seat in game.record.seats):
+                continue
+            game.participant = origins[game.id].person
+            if game.participant is None:
+                self._warn("game", game.id, "its Old GID lines loop, so it has no participant")
+            elif game.follows is not None and game.follows not in self._follows:
+                message = f"Old GID {quote(game.follows)} has no log, so that ID names the person"
+                self._warn("game", game.id, message)
+        return origins
+
+    def _date(self, tables: list[File]) -> None:
+        games = [game for game in self.games.values() if game.time is None]
+        if not tables:
+            files = {game.id: self._files["game", game.id] for game in games}
+            modified = {game: f.modified for game, f in files.items() if f.modified is not None}
+            if not _times_from_files(games, modified):
+                message = (
+                    "is absent, and the files' times are not those of play: no game has a time"
+                )
+                self.warn("games.csv", None, message)
+            return
+        with self.leaving_out("file"):
+            rows = extract.game_rows(self, tables)
+            by_key: dict[extract.GameKey, list[float]] = defaultdict(list)
+            for row in rows.values():
+                by_key[row.key] += [] if row.time is None else [row.time]
+            if (lacking := len(rows) - len(self.games)) > 0:
+                message = f"has {lacking:,} more games than there are logs that replay"
+                self.warn(tables[0].name, None, message)
+            for game, message in _times_from_extract([g for g in games if g.participant], by_key):
+                self._warn("game", game.id, message)
+
+    def _check_surveys(self) -> None:
+        for name in self.surveys:
+            game = self.games.get(name)
+            if game is None:
+                self._warn("survey", name, "has no game that replays, so no AI or score")
+            elif game.participant and not game.is_first:
+                message = (
+                    f"follows a repeat game of {game.participant} (deck {game.record.seed}), "
+                    "so it is in surveys but not in participants"
+                )
+                self._warn("survey", name, message)
+
+    def _doubt_silent_surveys(self) -> None:
+        """Where most people's surveys all ask for consent, one that does not has lost its end."""
+        silent = [name for name in self.surveys if self.codebook.consent not in self.surveys[name]]
+        asked = {self.links[name] for name in self.links.keys() & self.surveys.keys() - {*silent}}
+        if not asked or len(asked & {self.links.get(name) for name in silent}) > len(asked) / 2:
+            return
+        for name in silent:
+            person = self.links.get(name)
+            # Where the chain of games is broken, this may be the survey of anyone who was asked.
+            broken = person in self.cut_off or (person is None and ("game", name) in self._files)
+            if broken or person in asked:
+                file = self._files["survey", name].name
+                self.doubt(name, file, None, "lacks the answer on consent, and may have refused")
+
+
+def _doubtful_line(lines: list[str], answers: dict[str, Answer], codebook: Codebook) -> int | None:
+    """A line of a survey that refuses consent, or where damage may hide a refusal."""
+    question = codebook.consent
+    for number, line in enumerate(lines, 1):
+        words = line.lower().split()
+        if not words or words == [question, *codebook.agrees.split()]:
+            continue
+        mentions = question in line.lower() and question in re.split(r"[\W_]", line.lower())
+        resembles = consent.may_ask(words[0], question)
+        if question in answers:  # then only a garbled name is suspect, and not another question's
+            garbled = resembles and not words[0].isidentifier()
+        else:
+            garbled = resembles or len(words) < 2
+        if mentions or garbled:
+            return number
+    cut_short = not answers or lines[-1].strip()
+    return len(lines) if cut_short and question not in answers else None

@@ -1,0 +1,254 @@
+"""Finding a study's files. One rule serves a folder and its zip."""
+
+import os
+import posixpath
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from hanabi_analysis.errors import FileError
+from hanabi_analysis.files import MANIFEST, locked, os_errors
+from hanabi_analysis.study.schema import TABLES
+from hanabi_analysis.text import decode, printable
+
+DEALS = "deals.json"  # in our exports: what the tables do not hold
+DESCRIPTION = "study.toml"
+MB = 2**20
+LOG, JSON, CSV, TENSORS, PACKED, OTHER = "log", "json", "csv", "tensors", "packed", "other"
+_KINDS = {
+    "log": LOG,
+    "csv": CSV,
+    "tsv": OTHER,
+    "safetensors": TENSORS,
+    **dict.fromkeys(["json", "jsonl", "ndjson"], JSON),
+    **dict.fromkeys(["parquet", "xlsx", "xls", "ods", "sav", "zip", "tar", "tgz"], PACKED),
+}
+# A game takes about 12 kB as a log, 4 kB as JSON and 5 kB in moves.csv.
+MAX_LOG, MAX_FILE, MAX_UNPACKED = 4 * MB, 1024 * MB, 4096 * MB
+# Games pack to a thirtieth at best. A large zip that packs far better is mostly one thing repeated.
+MAX_PACKING, SMALL_ZIP = 100, 64 * MB
+_NO_DATA = (".", "~$", "__MACOSX", "__pycache__", "node_modules", "site-packages")
+
+
+class File(NamedTuple):
+    """A file of a study. A zip does not keep the time zone, so its files have no time."""
+
+    path: str  # below the study's top folder, with forward slashes
+    size: int
+    modified: float | None
+    open: Callable[[], bytes]
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self.path[4:] if self.path[:4].lower() == "log/" else self.path
+
+    @property
+    def base(self) -> str:
+        """Its own name in lower case, without the ``.txt`` that editors and browsers add."""
+        name = self.path.rpartition("/")[2].lower()
+        return name.removesuffix(".txt") if name.count(".") > 1 else name
+
+    @property
+    def kind(self) -> str | None:
+        """What its name says that it holds, or None if it does not look like data."""
+        stem, *endings = self.base.split(".")
+        if endings and endings[-1] in _KINDS:
+            return _KINDS[endings[-1]]
+        if PACKED in map(_KINDS.get, endings):
+            return PACKED
+        renamed = stem.startswith(("game", "survey")) and endings in ([], ["txt"])
+        return OTHER if renamed or self.base == DESCRIPTION or _KINDS.keys() & endings else None
+
+    def read(self) -> bytes:
+        """The file's bytes."""
+        if self.size > MAX_LOG and self.size > (limit := MAX_LOG if self.kind == LOG else MAX_FILE):
+            raise FileError(self.name, None, f"is larger than the limit of {limit // MB:,} MB")
+        try:
+            return self.open()
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            cause = getattr(error, "strerror", None) or error
+            raise FileError(self.name, None, f"cannot read: {cause}") from error
+
+    def text(self) -> str:
+        """The file's text."""
+        return decode(self.read(), self.name)
+
+    def lines(self) -> list[str]:
+        """The file's lines."""
+        return self.text().split("\n")
+
+
+class Source(NamedTuple):
+    """The files at ``path``, those nearest the top first, and which are still unread."""
+
+    path: Path
+    files: list[File]
+    folders: tuple[Path, ...]  # where more files would join the study; the last is the top
+    outputs: list[str]  # the folders of our exports and reports within it, which are passed over
+    unread: dict[str, File]  # by path; only those that look like data
+
+    def take(self, wanted: Callable[[File], object]) -> list[File]:
+        """The unread files that are ``wanted``, which then count as read."""
+        return [self.unread.pop(file.path) for file in list(self.unread.values()) if wanted(file)]
+
+    def named(self, base: str) -> list[File]:
+        """Take the files of this name."""
+        return self.take(lambda file: file.base == base)
+
+    def one(self, base: str) -> File | None:
+        """Take the one file of this name."""
+        found = self.named(base)
+        if len(found) > 1:
+            raise FileError(self.path, None, f"holds more than one {base}; load one at a time")
+        return found[0] if found else None
+
+    def at(self, path: str) -> File | None:
+        """Take the file at ``path``, which starts from the top and may lead out of a folder."""
+        found = [file for file in self.files if file.path.lower() == path.lower()]
+        if found := [file for file in found if file.path == path] or found:
+            self.unread.pop(found[0].path, None)
+            return found[0]
+        outside = self.folders and (self.folders[-1] / path).is_file()
+        return _on_disk(self.folders[-1] / path, path) if outside else None
+
+    @contextmanager
+    def part(self, path: str) -> Iterator["Source | None"]:
+        """Take the file or folder at ``path``, as a source of its own."""
+        if posixpath.basename(path).lower() == "log":  # with the times beside it
+            path = posixpath.dirname(path) or "."
+        if path == ".":
+            yield self
+            return
+
+        def inside(file: File) -> bool:
+            return f"{file.path}/".lower().startswith(f"{path}/".lower())
+
+        passed_over = [file for file in self.files if file.path.startswith(tuple(self.outputs))]
+        files = self.take(inside) + list(filter(inside, passed_over))
+        if files and not path.lower().endswith(".zip"):
+            folders = (self.folders[-1] / path, self.folders[-1]) if self.folders else ()
+            yield _source(self.path / path, files, *folders)
+        elif self.folders and (self.folders[-1] / path).exists():
+            with open_source(self.folders[-1] / path) as source:
+                yield source
+        else:
+            yield None
+
+
+@contextmanager
+def open_source(path: Path) -> Iterator[Source]:
+    """Find the files at ``path``. They can be read until the context ends."""
+    if not path.exists():
+        raise FileError(path, None, "no such file or folder")
+    if path.is_dir():
+        folder = path.resolve()
+        if folder.name.lower() == "log" and (folder.parent / DESCRIPTION).exists():
+            folder = folder.parent
+        top = folder.parent if folder.name.lower() == "log" else folder
+        with locked(top, reading=True):
+            files = _walk(folder, f"{folder.name}/" if top != folder else "", set())
+            # The times, a refusal or a manifest may lie beside log/.
+            yield _source(path, files + (_tables_in(top) if top != folder else []), folder, top)
+    elif path.name.lower() == DESCRIPTION:
+        with open_source(path.parent) as source:
+            yield source
+    elif path.suffix.lower() == ".zip":
+        with _archive(path) as archive:
+            yield _source(path, _in_zip(archive))
+    elif path.suffix.lower() in (".csv", ".parquet"):  # a table comes with the others
+        with locked(path.parent, reading=True):
+            tables = _tables_in(path.parent)
+            if path.name not in [file.path for file in tables]:
+                cause = "is not games.csv, participants.csv or an exported table"
+                raise FileError(path, None, cause)
+            yield _source(path, tables)
+    elif (file := _on_disk(path, path.name)).kind in (LOG, JSON, TENSORS):
+        yield _source(path, [file])
+    else:
+        cause = "expected a folder, study.toml, or a .zip, .log, .json(l), .safetensors or .csv"
+        raise FileError(path, None, cause)
+
+
+def _source(path: Path, files: list[File], *folders: Path) -> Source:
+    """Start at the top folder that holds data, and pass over our own output below it."""
+    top = posixpath.commonpath(
+        {posixpath.dirname(file.path) for file in files if file.kind} or [""]
+    )
+    if top:
+        inside = (file for file in files if file.path.startswith(f"{top}/"))
+        files = [file._replace(path=file.path[len(top) + 1 :]) for file in inside]
+    outputs = sorted(
+        f.path.removesuffix(MANIFEST) for f in files if f.path.endswith(f"/{MANIFEST}")
+    )
+    files.sort(key=lambda file: (file.name.count("/"), file.path.lower()))
+    if folders:
+        folders += (folders[0] / "log", folders[-1] / top)
+    unread = {f.path: f for f in files if f.kind and not f.path.startswith(tuple(outputs))}
+    return Source(path, files, folders, outputs, unread)
+
+
+def _on_disk(entry: "Path | os.DirEntry[str]", path: str) -> File:
+    def read() -> bytes:
+        if not entry.is_file():
+            raise OSError("it is missing, or is not an ordinary file")
+        with open(entry, "rb", buffering=0) as file:  # noqa: PTH123
+            return file.read()
+
+    try:
+        status = entry.stat()
+    except OSError:  # reading it will fail too, and say why
+        return File(printable(path), 0, None, read)
+    return File(printable(path), status.st_size, status.st_mtime, read)
+
+
+def _entries(folder: Path) -> "list[os.DirEntry[str]]":
+    with os_errors(folder, "read"), os.scandir(folder) as entries:
+        return sorted((e for e in entries if not e.name.startswith(_NO_DATA)), key=lambda e: e.name)
+
+
+def _walk(folder: Path, prefix: str, seen: set[Path]) -> list[File]:
+    """The files in and below ``folder``. A folder that links lead to twice is read once."""
+    seen.add(folder)
+    files = []
+    for entry in _entries(folder):
+        if not entry.is_dir():
+            files.append(_on_disk(entry, prefix + entry.name))
+        elif (inner := Path(entry).resolve()) not in seen and not folder.is_relative_to(inner):
+            files += _walk(inner, f"{prefix}{entry.name}/", seen)
+    return files
+
+
+def _tables_in(folder: Path) -> list[File]:
+    files = [_on_disk(entry, entry.name) for entry in _entries(folder) if not entry.is_dir()]
+    return [f for f in files if f.base in (MANIFEST, DEALS) or f.base.rpartition(".")[0] in TABLES]
+
+
+def _archive(path: Path) -> zipfile.ZipFile:
+    try:
+        with os_errors(path, "read"):
+            archive = zipfile.ZipFile(path)
+    except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
+        raise FileError(path, None, "is not a zip file, or is cut off") from error
+    limit = min(MAX_UNPACKED, max(SMALL_ZIP, MAX_PACKING * path.stat().st_size))
+    if sum(member.file_size for member in archive.infolist()) > limit:
+        archive.close()
+        cause = f"unpacks to more than the limit of {limit // MB:,} MB for a zip of its size"
+        raise FileError(path, None, f"{cause}; if it is sound, unpack it and load the folder")
+    return archive
+
+
+def _in_zip(archive: zipfile.ZipFile) -> list[File]:
+    files: dict[str, File] = {}
+    for member in archive.infolist():
+        path = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
+        if member.is_dir() or any(part.startswith(_NO_DATA) for part in path.parts):
+            continue
+        while str(path) in files:  # a zip can hold one name twice
+            path = path.with_stem(f"{path.stem} (again)")
+        files[str(path)] = File(str(path), member.file_size, None, partial(archive.read, member))
+    return list(files.values())

@@ -1,0 +1,226 @@
+"""Cells from a workbook or a CSV file, and data frames as CSV and Parquet."""
+
+import csv
+import io
+import math
+import re
+import warnings
+import zipfile
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+import pandas as pd
+from pandas.api.types import is_numeric_dtype
+
+from hanabi_analysis import metadata
+from hanabi_analysis.errors import FileError
+from hanabi_analysis.metadata import is_marked
+from hanabi_analysis.text import decode, printable, quote
+
+_MAX_UNPACKED = 1024 * 2**20
+_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"  # also how a workbook with a password starts
+_TOP = 20  # lines, among which the header is
+
+
+class Row(NamedTuple):
+    """A row, and the line on which it starts."""
+
+    line: int
+    cells: list[str]
+
+
+def sheets(file: str, content: bytes) -> dict[str, list[Row]]:
+    """The rows that hold anything, by the name of their sheet. Text is one sheet with no name."""
+    if content.startswith(_OLD_WORKBOOK):
+        raise FileError(file, None, "is an old or locked workbook; save it as .xlsx or .csv")
+    if content.startswith(b"PK\x03\x04"):
+        found = _workbook(file, content)
+    else:
+        found = {"": _delimited(file, decode(content, file))}
+    filled = {name: [row for row in rows if any(row.cells)] for name, rows in found.items()}
+    return {name: rows for name, rows in filled.items() if rows}
+
+
+def _delimited(file: str, text: str) -> list[Row]:
+    lines = [f"{line}\n" for line in text.split("\n")]
+
+    def evenness(delimiter: str) -> int:
+        """The right delimiter gives many rows of one length, be there commas in every cell."""
+        try:
+            widths = [len(cells) - 1 for cells in csv.reader(lines[:_TOP], delimiter=delimiter)]
+        except csv.Error:
+            return 0
+        return max((width * widths.count(width) ** 2 for width in widths), default=0)
+
+    reader = csv.reader(
+        lines, delimiter=max("\t;,|", key=evenness), skipinitialspace=True, strict=True
+    )
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            rows.append(Row(line, [cell.strip() for cell in cells]))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise FileError(file, line, f"is not CSV, or has a stray quotation mark: {error}") from None
+    return rows
+
+
+def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
+    import openpyxl
+
+    try:
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        if sum(member.file_size for member in members) > _MAX_UNPACKED:
+            raise ValueError("it is too large")
+        with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
+            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
+            found = {}
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs state them wrongly
+                rows = [list(map(_text, cells)) for cells in sheet.values]
+                width = max(map(len, rows), default=0)
+                padded = (cells + [""] * (width - len(cells)) for cells in rows)
+                found[sheet.title] = [Row(*row) for row in enumerate(padded, 1)]
+            return found
+    except Exception as error:  # openpyxl passes on whatever zipfile and its XML parser raise
+        raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return f"{value:.15g}"
+    text = "" if value is None else str(value).replace("_x000D_", "")
+    return printable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+# Rows of a CSV file, also after a trip through a spreadsheet.
+
+
+Cells = dict[str, str]
+_SERVER_ID_LENGTH = 16
+_PLAIN = re.compile(r"\d{1,18}(\.\d)?")
+_SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
+
+
+def named_rows(
+    file: str, lines: list[str], fields: Collection[str], key: Callable[[str], str] = str.lower
+) -> Iterator[tuple[int, Cells]]:
+    """Each row's line and cells, below the first line that names all ``fields``.
+
+    Titles above it and empty rows are passed over, whatever separates the cells. A row that is
+    cut short lacks those keys, and gives an empty cell for them.
+    """
+    for start, line in enumerate(lines):
+        if not all(field in line.lower() for field in fields):
+            continue
+        for delimiter in ",;\t|":
+            text = (line + "\n" for line in lines[start:])
+            reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
+            try:
+                header = [key(name.strip()) for name in next(reader)]
+                if not set(fields) <= set(header):
+                    continue
+                if twice := [name for name in fields if header.count(name) > 1]:
+                    raise csv.Error(f"the column {twice[0]!r} is there twice")
+                for cells in reader:
+                    cells = [cell.strip() for cell in cells]
+                    if any(cells[len(header) :]):
+                        raise csv.Error("the row has more cells than the header")
+                    if any(cells):
+                        yield (
+                            start + reader.line_num,
+                            defaultdict(str, zip(header, cells, strict=False)),
+                        )
+            except csv.Error as error:
+                raise FileError(file, start + reader.line_num, str(error)) from None
+            return
+    raise FileError(file, 1, f"has no header with the columns {', '.join(fields)}")
+
+
+def number(text: str, name: str) -> float:
+    """A plain number, with a decimal point or comma. Raises `ValueError` with the cause."""
+    if _PLAIN.fullmatch(text):
+        return float(text)
+    if _SCIENTIFIC.fullmatch(text):
+        raise ValueError(f"the {name} {quote(text)} was rounded, as spreadsheets do")
+    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
+        raise ValueError(f"the {name} {quote(text)} may have a thousands separator; remove it")
+    if not re.fullmatch(r"\d{1,18}([.,]\d+)?", text) or not math.isfinite(
+        value := float(text.replace(",", "."))
+    ):
+        raise ValueError(f"the {name} {quote(text)} is not a plain number")
+    return value
+
+
+def whole_number(text: str, name: str) -> int:
+    """As `number`, for one without a fraction."""
+    if text.isdecimal() and len(text) <= 18:
+        return int(text)
+    if number(text, name) % 1:
+        raise ValueError(f"the {name} {quote(text)} is not a whole number")
+    return int(re.split("[.,]", text)[0])
+
+
+def check_id(text: str, usual_length: int) -> str:
+    """An ID in lower case, unless a spreadsheet has evidently made a number of it."""
+    if not text:
+        raise ValueError("the ID is empty")
+    lost_zeros = (
+        usual_length == _SERVER_ID_LENGTH and text.isdecimal() and len(text) != usual_length
+    )
+    if _SCIENTIFIC.fullmatch(text) or lost_zeros:
+        raise ValueError(
+            f"the ID {quote(text)} was turned into a number, as spreadsheets do; "
+            "restore it from the original file"
+        )
+    return text.lower()
+
+
+# Data frames as CSV and Parquet.
+
+
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
+
+
+def as_text(value: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would run as a formula.
+
+    Text that starts with an apostrophe gets another, so that removing one always restores it.
+    """
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+
+
+def from_text(text: str) -> str:
+    """The text that `as_text` was given."""
+    return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
+
+
+def _with_mark(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy, with a column that says so if the rows are simulated."""
+    return frame.assign(simulated=True) if is_marked(frame) else frame.copy()
+
+
+def to_csv(frame: pd.DataFrame) -> bytes:
+    """UTF-8 with numbers at full precision, times in ISO 8601 and missing values empty."""
+    safe = _with_mark(frame)
+    for i, (_, column) in enumerate(frame.items()):
+        if not is_numeric_dtype(column) and column.dtype.kind != "M":
+            changed = {v: as_text(v) for v in column.dropna().unique() if as_text(v) != v}
+            if changed:
+                safe.isetitem(i, column.astype(object).replace(changed).array)
+    header = [str(as_text(name)) for name in safe.columns]
+    return safe.to_csv(index=False, header=header, lineterminator="\n").encode()
+
+
+def to_parquet(frame: pd.DataFrame) -> bytes:
+    """Parquet with every type kept.
+
+    Readers restore a categorical only if its labels are text. Numeric labels are therefore
+    written as text: read back as numbers, deck seeds would enter models as a slope.
+    """
+    safe = _with_mark(frame)
+    safe.attrs.pop(metadata.KEY, None)
+    for name, column in frame.select_dtypes("category").items():
+        safe[name] = column.cat.rename_categories(str)
+    return safe.to_parquet(index=False, write_page_checksum=True)

@@ -1,0 +1,203 @@
+"""The tests that the paper prints. Its Kendall correlations are plain `stats.kendall`."""
+
+import tomllib
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cache
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hanabi_analysis import stats
+from hanabi_analysis.agents.running import AIS
+from hanabi_analysis.api import Study, unedited
+from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_choice
+from hanabi_analysis.files import bundled
+from hanabi_analysis.metadata import is_marked, keeps_mark, mark
+from hanabi_analysis.replication import script
+from hanabi_analysis.simulation import simulate
+from hanabi_analysis.stats import describe
+from hanabi_analysis.stats.describe import with_ungrouped
+from hanabi_analysis.stats.results import Method, described
+
+_FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
+_BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
+
+
+@cache
+def published() -> dict[str, Any]:
+    """The claims of ``data/published.toml``, by ID."""
+    return tomllib.loads((bundled("data") / "published.toml").read_text(encoding="utf-8"))
+
+
+def samples(study: Study) -> dict[str, Study]:
+    """``"snapshot"`` and ``"all data"``; only the latter for a study that is not the paper's.
+
+    A simulated study that spans the paper's date has a snapshot too.
+
+    >>> list(samples(study))
+    ['snapshot', 'all data']
+    """
+    with suppress(InsufficientDataError):
+        study.require("a snapshot")
+        return {"snapshot": study.snapshot("paper"), "all data": study}
+    return {"all data": study}
+
+
+def figure_scores(figure: int) -> pd.DataFrame:
+    """The games behind the paper's Figure 6 (first games) or 7 (all), as ``ai`` and ``score``.
+
+    They were read off the bars, and so include the people who withheld their data.
+
+    >>> figure_scores(6).ai.value_counts(sort=False).to_dict()
+    {'outer': 79, 'full': 72, 'intentional': 73}
+    """
+    check_choice("figure", figure, (6, 7))
+    counts = published()[f"figure{figure}"]["published"]
+    rows = [(ai, score) for ai in AIS for score, n in enumerate(counts[ai]) for _ in range(n)]
+    return pd.DataFrame(rows, columns=["ai", "score"]).astype(
+        {"ai": pd.CategoricalDtype(list(AIS))}
+    )
+
+
+@describe.assumed()
+def tukey(games: pd.DataFrame, engine: str = "statsmodels") -> pd.DataFrame:
+    """Plain Tukey HSD of ``score ~ ai``, which the paper gives for first games and for all.
+
+    >>> tukey(figure_scores(6)).set_index("contrast").p.round(4).to_dict()
+    {'full - outer': 0.0715, 'intentional - outer': 0.0, 'intentional - full': 0.0295}
+    """
+    return stats.tukey("score ~ ai", games, "ai", engine=engine, method="hsd")
+
+
+@keeps_mark
+def anova(
+    study: Study, type: int = 1, blanks: str = "level", engine: str = "statsmodels"
+) -> pd.DataFrame:
+    """First-game score on AI, age, board-game and Hanabi experience, recency and deck.
+
+    The rows are the surveys of first games. See `script` for ``blanks``.
+
+    >>> anova(study).term[:2].tolist()
+    ['ai', 'age']
+    """
+    surveys = script.rows(study, blanks)
+    return stats.anova(_FORMULA, surveys[surveys.is_first], type=type, engine=engine)
+
+
+def _banded(study: Study) -> pd.DataFrame:
+    """Each first-game survey; ``enjoyed`` is NA unless the script counts it as complete."""
+    surveys = unedited(study).surveys.query("is_first")
+    complete = surveys.game.isin(script.rows(study, complete=True).game)
+    band = pd.cut(surveys.score, [*_BANDS.values(), np.inf], right=False, labels=list(_BANDS))
+    return surveys.assign(band=band, enjoyed=(stats.coded(surveys).like >= 3).where(complete))
+
+
+@keeps_mark
+def enjoyment(study: Study) -> pd.DataFrame:
+    """How many rated ``like`` 3 or more, by AI and band of first-game score.
+
+    The paper's "13 to 18" and "above 18" give its counts only when read as 13-17 and 18 up.
+    Returns ``ai``, ``band``, ``enjoyed``, ``n``, ``share`` and ``dropped``: that row's incomplete
+    surveys. If there are surveys with a score under 3, or none, ``ungrouped`` counts them.
+
+    >>> enjoyment(study).band.cat.categories.tolist()
+    ['3-7', '8-12', '13-17', '18+']
+    """
+    rows = _banded(study)
+    cells = rows.groupby(["ai", "band"], observed=True).enjoyed
+    table = pd.DataFrame({"enjoyed": cells.sum(), "n": cells.count()})
+    table = table.assign(share=cells.mean(), dropped=cells.size() - table.n)
+    table, ungrouped = with_ungrouped(table.reset_index(), [rows.ai, rows.band])
+    note = f"The share of first-game surveys that rate enjoyment 3 or more.{ungrouped}"
+    return described(table, Method("enjoyment", note, "like"))
+
+
+@keeps_mark
+def enjoyment_tukey(study: Study, engine: str = "statsmodels") -> pd.DataFrame:
+    """Tukey HSD among all cells of `enjoyment`; the rows are the two that the paper discusses.
+
+    The paper does not give its bands, so this is one reading of its test.
+
+    >>> enjoyment_tukey(study).contrast[0]
+    'full 13-17 - intentional 13-17'
+    """
+    rows = _banded(study)
+    cells = rows.ai.astype("str") + " " + rows.band.astype("str")
+    # With the mid-scoring games of `intentional` first, the other cells are compared with them.
+    base = "intentional 13-17"
+    order = pd.CategoricalDtype([base, *sorted(set(cells.dropna()) - {base})])
+    rows = rows.assign(cell=cells.astype(order))
+    table = stats.tukey("enjoyed ~ cell", rows, "cell", engine=engine, method="hsd")
+    discussed = table.level.isin(["full 13-17", "full 18+"]) & (table.versus == base)
+    return table[discussed].reset_index(drop=True)
+
+
+def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
+    """The paper's Table II beside ours: each pair of AIs on the same ``games`` decks.
+
+    Returns ``pairing`` (the first mover first), ``published`` and ``published_sd``; our ``mean``,
+    ``sd``, ``lower`` and ``upper`` (95%); the share of ``strikeouts``; ``n`` and ``dropped``.
+
+    >>> self_play(games=5).published.tolist()
+    [12.8, 13.0, 6.9, 12.6, 14.6, 17.1]
+    """
+    rows = []
+    for pairing, (mean, sd) in published()["table2_simulation"]["published"].items():
+        played = simulate(pairing.split(" + "), games, seed, progress=False).games
+        [ours] = stats.means(played, "players").drop(columns="players").to_dict("records")
+        strikeouts = (played.ending == "strikeout").mean()
+        rows.append(
+            {
+                "pairing": pairing,
+                "published": mean,
+                "published_sd": sd,
+                **ours,
+                "strikeouts": strikeouts,
+            }
+        )
+    table = pd.DataFrame(rows)
+    table = table[[*table.columns.drop(["n", "dropped"]), "n", "dropped"]]
+    return mark(described(table, Method("self_play", "Every pairing played the same decks.")))
+
+
+def claims_table(checked: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The results of `stats.claims` on several samples as one table, for `figures.table`.
+
+    Returns the ``source``, the ``claim`` with its published value, and a column for each key of
+    ``checked``: the verdict, and then the value and its n. The note counts the verdicts.
+
+    >>> claims_table({"all data": ha.stats.claims(study)}).loc[2].tolist()[:2]
+    ['The paper', 'Size of the study. Published: people 224, games 1211']
+    """
+    if not isinstance(checked, Mapping) or not checked:
+        raise ArgumentError('expected a dict such as {"all data": stats.claims(study)}')
+    first = next(iter(checked.values()))
+    table = pd.DataFrame(
+        {
+            "source": np.where(first.source == "Script", "The authors' R script", "The paper"),
+            "claim": first.claim + (". Published: " + first.published).fillna(""),
+        }
+    )
+    tallies = []
+    for sample, claims in checked.items():
+        table[sample] = [_outcome(claim) for claim in claims.itertuples()]
+        counts = claims.verdict.value_counts(sort=False)
+        if listed := [f"{count} {verdict}" for verdict, count in counts.items() if count]:
+            tallies.append(f"Verdicts on {sample}: {', '.join(listed)}.")
+    note = " ".join(tallies) or "This is not the 2017 study's data, so the claims get no verdicts."
+    return mark(described(table, Method("claims", note)), is_marked(*checked.values()))
+
+
+def _outcome(claim: Any) -> str:
+    """Such as ``Reproduced (p < 0.0001; n = 172; 13 left out)``."""
+    details = [] if pd.isna(claim.computed) else [claim.computed]
+    if pd.notna(claim.n):
+        details.append(f"n = {claim.n:,}")
+        if claim.dropped:
+            details.append(f"{claim.dropped:,} left out")
+    if pd.isna(claim.verdict):
+        return "; ".join(details)
+    verdict = str(claim.verdict).capitalize()
+    return f"{verdict} ({'; '.join(details)})" if details else verdict

@@ -1,0 +1,322 @@
+"""The tables that come from replaying every game."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from hanabi_analysis.agents.running import Agent, judge
+from hanabi_analysis.game.cards import CARDS
+from hanabi_analysis.game.knowledge import ANY, Knowledge, count_hands, unseen
+from hanabi_analysis.game.record import TRACE, Record
+from hanabi_analysis.game.rules import DISCARD, HINT, PLAY, Event
+from hanabi_analysis.metadata import KEY, Wording, wording_of
+from hanabi_analysis.study.contents import StudyGame
+from hanabi_analysis.study.schema import AGREEMENT, TABLES, Row
+
+_FROM_MOVE = {
+    "action": "action",
+    "target": "target",
+    "hint_color": "color",
+    "hint_rank": "rank",
+    "slot": "slot",
+}
+_FROM_TRACE = {
+    "score_before": "points",
+    "tokens_before": "tokens",
+    "strikes_before": "strikes",
+    "deck_before": "cards_left",
+    "legal_moves": "legal_moves",
+}
+
+
+def moves_table(games: Sequence[StudyGame]) -> pd.DataFrame:
+    """One row a move.
+
+    The games' traces are widened column by column, which takes a fraction of the time and memory
+    of a Python row for each move.
+    """
+    table = TABLES["moves"]
+    dtypes = {column.name: column.dtype for column in table.columns}
+
+    def decode(column: str, values: Sequence[object], codes: npt.NDArray[Any]) -> object:
+        return pd.array(list(values), dtype=dtypes[column]).take(codes.astype(np.intp))
+
+    records = [game.record for game in games]
+    traces = b"".join(game.trace or game.record.trace(game.record.deal()) for game in games)
+    trace = dict(zip(TRACE, np.frombuffer(traces, np.uint8).reshape(-1, len(TRACE)).T, strict=True))
+    seats = np.frombuffer(b"".join(record.movers for record in records), np.uint8)
+    every_move = [move for record in records for move in record.moves]
+    move_codes = {move: code for code, move in enumerate(set(every_move))}
+    moves = np.fromiter(map(move_codes.__getitem__, every_move), np.uint8, len(every_move))
+    turns = np.array([len(record.moves) for record in records], dtype=np.intp)
+    game = np.repeat(np.arange(len(records)), turns)
+    first_seat = np.cumsum([0, *(len(record.seats) for record in records)])
+    actors = [seat.actor for record in records for seat in record.seats]
+    turn = np.arange(len(game)) - (turns.cumsum() - turns)[game] + 1
+    own_move = turn > np.array([record.inherited for record in records], dtype=np.intp)[game]
+    data: dict[str, object] = {
+        "game": decode("game", [record.id for record in records], game),
+        "participant": decode("participant", [each.participant for each in games], game),
+        "ai": table.typed("ai", [each.ai for each in games]).take(game),
+        "turn": turn,
+        "seat": seats,
+        "actor": decode("actor", [*actors, None], np.where(own_move, first_seat[game] + seats, -1)),
+        "card_color": decode("card_color", [*(c.color for c in CARDS), None], trace["card"]),
+        "card_rank": decode("card_rank", [*(c.rank for c in CARDS), None], trace["card"]),
+        "success": decode("success", [False, True, None], trace["success"]),
+        **{column: trace[field] for column, field in _FROM_TRACE.items()},
+    }
+    for column, field in _FROM_MOVE.items():
+        data[column] = decode(column, [getattr(move, field) for move in move_codes], moves)
+    return table.build(data)
+
+
+def agreement_table(games: Sequence[StudyGame], agent: Agent, tries: int) -> pd.DataFrame:
+    """One row a move, with what ``agent`` makes of it."""
+    return AGREEMENT.from_rows(
+        {
+            "game": game.id,
+            "turn": turn,
+            "seat": game.record.movers[turn - 1],
+            "actor": game.record.actor(turn),
+            "agrees": judged.agrees,
+            "options": judged.options,
+            "exact": judged.exact,
+            "reason": judged.reason,
+        }
+        for game in games
+        for turn, judged in enumerate(judge(game.record, agent, tries), 1)
+    )
+
+
+def cards_table(games: Sequence[StudyGame]) -> pd.DataFrame:
+    """One row a card that reached a hand."""
+    return TABLES["cards"].from_rows(row for game in games for row in _cards(game.record))
+
+
+def _cards(record: Record) -> Iterator[Row]:
+    state = record.deal()
+    drawn = {position: (seat, 0) for seat, hand in enumerate(state.hands) for position in hand}
+    left: dict[int, tuple[int, str]] = {}
+    hints = [0] * len(record.deck)
+    # The hand that each move acts on, as it was before the move.
+    hands = [
+        state.in_reach() if move.target is None else state.hands[move.target].copy()
+        for move in record.steps(Knowledge(state))
+    ]
+    for turn, (event, hand) in enumerate(zip(state.history, hands, strict=True), 1):
+        for slot in event.touched:
+            hints[hand[slot]] += 1
+        if event.move.slot is not None:
+            fate = {None: "discarded", True: "played", False: "misplayed"}[event.success]
+            left[hand[event.move.slot]] = (turn, fate)
+            if len(drawn) < len(record.deck):
+                drawn[len(drawn)] = (event.seat, turn)
+    for position, (seat, turn_drawn) in drawn.items():
+        card, known = record.deck[position], position not in record.guessed
+        turn_left, fate = left.get(position, (None, "held"))
+        yield {
+            "game": record.id,
+            "position": position,
+            "card_color": card.color if known else None,
+            "card_rank": card.rank if known else None,
+            "seat": seat,
+            "turn_drawn": turn_drawn,
+            "turn_left": turn_left,
+            "hints": hints[position],
+            "fate": fate,
+        }
+
+
+# The tables of what a player knew, and what a move did: plays and effects.
+
+
+def plays_table(games: Sequence[StudyGame]) -> pd.DataFrame:
+    """One row a play, with its exact risk and the shortcut."""
+    rows, hands, failing, cards, failing_cards, copies = [], [], [], [], [], []
+    for game in games:
+        known = Knowledge(game.record.deal())
+        state, ai = known.state, game.ai
+        for turn, move in enumerate(game.record.steps(known), 1):
+            if move.action != PLAY or (slot := move.slot) is None:
+                continue
+            seat, masks = state.seat, known.masks[state.seat]
+            if slot == len(masks):  # played blind from the deck
+                masks += (ANY,)
+            unplayable = masks[slot] & ~known.playable
+            success = bool(known.playable >> state.deck[state.in_reach()[slot]].code & 1)
+            rows.append(
+                {
+                    "game": game.id,
+                    "participant": game.participant,
+                    "ai": ai,
+                    "turn": turn,
+                    "seat": seat,
+                    "actor": game.record.actor(turn),
+                    "success": success,
+                }
+            )
+            hands.append(masks)
+            failing.append((*masks[:slot], unplayable, *masks[slot + 1 :]))
+            cards.append((masks[slot],))
+            failing_cards.append((unplayable,))
+            copies.append(unseen(known, seat))
+    risk = count_hands(failing, copies) / count_hands(hands, copies)
+    shortcut = count_hands(failing_cards, copies) / count_hands(cards, copies)
+    return TABLES["plays"].from_rows(rows, {"risk": risk, "card_risk": shortcut})
+
+
+def effects_table(games: Sequence[StudyGame]) -> pd.DataFrame:
+    """One row a move, with what it told and what it cost."""
+    before, after, copies, replays = [], [], [], []
+    for game in games:
+        record, known = game.record, Knowledge(game.record.deal())
+        best = [known.best_score()]
+        for seat, move in zip(record.movers, record.moves, strict=True):
+            known.state.seat = seat
+            if move.target is not None:
+                before.append(known.masks[move.target])
+                copies.append(unseen(known, move.target))
+            event = known.apply(move, allow_self_hint=True)
+            if move.target is not None:
+                after.append(known.masks[move.target])
+            best.append(known.best_score() if event.card and not event.success else best[-1])
+        replays.append((game, known.state.history, best))
+    table = TABLES["effects"].from_rows(row for played in replays for row in _effects(*played))
+    bits = np.log2(count_hands(before, copies) / count_hands(after, copies))
+    table.loc[table.touched.notna(), "bits"] = bits
+    return table
+
+
+def _effects(game: StudyGame, history: Sequence[Event], best: Sequence[int]) -> Iterator[Row]:
+    """A game's rows, given the best score still possible after each number of moves."""
+    name, ai = game.id, game.ai
+    for turn, event in enumerate(history, 1):
+        hint, response = event.card is None, response_to(history, turn)
+        lost = best[turn - 1] - best[turn]
+        yield {
+            "game": name,
+            "participant": game.participant,
+            "ai": ai,
+            "turn": turn,
+            "seat": event.seat,
+            "actor": game.record.actor(turn),
+            "action": event.move.action,
+            "touched": len(event.touched) if hint else None,
+            "bits": np.nan,  # counted for all hints at once
+            "response": response,
+            "acted_on": None if response is None else response != "other",
+            "lost_last_copy": None if hint else lost > 0,
+            "points_lost": lost,
+            "best_score": best[turn],
+        }
+
+
+def response_to(history: Sequence[Event], turn: int) -> str | None:
+    """What the receiver of the hint at ``turn`` does next with the cards that it touched."""
+    hint = history[turn - 1]
+    if hint.card is None:
+        for event in history[turn : turn + 5]:
+            if event.seat == hint.move.target:
+                if event.move.slot not in hint.touched:
+                    return "other"
+                if event.move.action == DISCARD:
+                    return "discarded"
+                return "played" if event.success else "misplayed"
+    return None
+
+
+# The table of how each seat played in each game.
+
+
+# Each measure's title, for one side and the other.
+_TITLES = {
+    "hints": "{Side}'s hints",
+    "plays": "{Side}'s plays",
+    "discards": "{Side}'s discards",
+    "misplays": "{Side}'s misplays",
+    "points_lost": "Points that the {side} lost",
+    "hints_played": "Share of {side}'s hints that the {other} played",
+    "hints_misplayed": "Share of {side}'s hints that the {other} misplayed",
+    "information_per_play": "{Side}'s information per play",
+    "communicativeness": "{Side}'s communicativeness",
+}
+_SIDES = {
+    "human": {"Side": "Person", "side": "person", "other": "AI"},
+    "ai": {"Side": "AI", "side": "AI", "other": "person"},
+}
+
+
+def with_behavior(people: pd.DataFrame, games: Sequence[StudyGame]) -> pd.DataFrame:
+    """``people``, with the measures of their first games as ``human_hints``, ``ai_hints``, etc."""
+    first = behavior_table([game for game in games if game.is_first and not game.seats_mixed])
+    columns, words = {}, Wording(wording_of(people))
+    for actor, names in _SIDES.items():
+        side = first[first.actor == actor].groupby("participant")[list(_TITLES)].mean()
+        for measure, title in _TITLES.items():
+            columns[f"{actor}_{measure}"] = people.participant.map(side[measure]).astype(float)
+            words[f"{actor}_{measure}"] = {"title": title.format(**names), "measured": True}
+    table = people.assign(**columns)
+    table.attrs[KEY] = words
+    return table
+
+
+def behavior_table(games: Sequence[StudyGame]) -> pd.DataFrame:
+    """One row a game and seat."""
+    return TABLES["behavior"].from_rows(row for game in games for row in _rows(game))
+
+
+def _rows(game: StudyGame) -> Iterator[Row]:
+    for seat, count in enumerate(_tallies(game)):
+        yield {
+            "game": game.id,
+            "seat": seat,
+            "participant": game.participant,
+            "ai": game.ai,
+            "actor": game.record.seats[seat].actor,
+            "hints": count[HINT],
+            "plays": count[PLAY],
+            "discards": count[DISCARD],
+            "misplays": count["misplays"],
+            "points_lost": count["points lost"],
+            "hints_played": _share(count["played"], count[HINT]),
+            "hints_misplayed": _share(count["misplayed"], count[HINT]),
+            "information_per_play": _share(count["facts told"], 2 * count[PLAY]),
+            "communicativeness": _share(count[HINT], count["turns with a token"]),
+        }
+
+
+def _tallies(game: StudyGame) -> list[Counter[str | None]]:
+    """For each seat: its moves by kind, its hints by response, and what the shares need."""
+    record, known = game.record, Knowledge(game.record.deal())
+    state, best = known.state, known.best_score()
+    counts: list[Counter[str | None]] = [Counter() for _ in record.seats]
+    told: list[set[str]] = [set() for _ in record.deck]  # "color" and "rank", by place in the deck
+    for turn, (seat, move) in enumerate(zip(record.movers, record.moves, strict=True), 1):
+        state.seat = seat
+        count = counts[seat] if turn > record.inherited else Counter()  # else another's move
+        count[move.action] += 1
+        if state.tokens:
+            count["turns with a token"] += 1
+        if move.action == PLAY and move.slot is not None:
+            count["facts told"] += len(told[state.in_reach()[move.slot]])
+        event = known.apply(move, allow_self_hint=True)
+        if move.target is not None:
+            for slot in event.touched:
+                told[state.hands[move.target][slot]].add("color" if move.color else "rank")
+        elif not event.success:
+            before, best = best, known.best_score()
+            count["points lost"] += before - best
+            count["misplays"] += move.action == PLAY
+    for turn, event in enumerate(state.history, 1):
+        if turn > record.inherited:
+            counts[event.seat][response_to(state.history, turn)] += 1
+    return counts
+
+
+def _share(part: int, whole: int) -> float | None:
+    return part / whole if whole else None

@@ -1,1 +1,0 @@
-"""From each kind of source to games, surveys and problems."""
