@@ -14,7 +14,7 @@ import hanabi_analysis as ha
 from hanabi_analysis.api import locate
 from hanabi_analysis.cli import main
 from hanabi_analysis.errors import DataUnavailableError
-from hanabi_analysis.stats import r_engine
+from hanabi_analysis.stats import engines
 
 pytest_plugins = ["tests.nbval_plugin"]
 # These are run by other programs.
@@ -46,7 +46,7 @@ def pytest_itemcollected(item):
 
 
 def pytest_runtest_setup(item):
-    if item.get_closest_marker("needs_r") and (cause := r_engine.why_missing()):
+    if item.get_closest_marker("needs_r") and (cause := engines.why_missing()):
         lacking(f"needs R: {cause}")
     if item.get_closest_marker("needs_latex") and not shutil.which("pdflatex"):
         lacking("needs pdflatex")

@@ -3,10 +3,10 @@
 from _measure import best_seconds
 
 import hanabi_analysis as ha
-from hanabi_analysis.stats import r_engine
+from hanabi_analysis.stats import engines
 
 plays = ha.load_study().plays.query("actor == 'human'").assign(failed=lambda rows: ~rows.success)
-if cause := r_engine.why_missing():
+if cause := engines.why_missing():
     raise SystemExit(f"This benchmark needs R, but {cause}.")
 
 from rpy2 import robjects  # noqa: E402  R must be started first

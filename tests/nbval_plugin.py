@@ -12,7 +12,7 @@ from nbval.plugin import IPyNbCell
 import hanabi_analysis as ha
 from hanabi_analysis.api import locate
 from hanabi_analysis.errors import DataUnavailableError
-from hanabi_analysis.stats import r_engine
+from hanabi_analysis.stats import engines
 
 WHY_NOT_COMPARED = pytest.StashKey[str]()
 
@@ -47,7 +47,7 @@ def prepare(config):
     # nbval gives its kernels no other environment than this process's.
     os.environ.update(HANABI_DATA=str(data or ""), OPENBLAS_NUM_THREADS="1")
     os.environ.pop("MPLBACKEND", None)  # it would leave the cells without their figures
-    if option.nbval and (cause := r_engine.why_missing() if data else "the public data is missing"):
+    if option.nbval and (cause := engines.why_missing() if data else "the public data is missing"):
         if os.environ.get("HANABI_REQUIRE_ALL") == "1":
             raise pytest.UsageError(f"Cannot compare outputs: {cause}, and HANABI_REQUIRE_ALL=1")
         option.nbval_lax = True

@@ -10,10 +10,10 @@ import hanabi_analysis as ha
 from hanabi_analysis.api import locate
 from hanabi_analysis.files import write_files
 from hanabi_analysis.report import notebooks
-from hanabi_analysis.stats import r_engine
+from hanabi_analysis.stats import engines
 
 data = locate(None).absolute()
-if ha.load_study(data).edition != "all" or r_engine.why_missing():
+if ha.load_study(data).edition != "all" or engines.why_missing():
     sys.exit("Stored outputs need the public data, and R.")
 for path in list(map(Path, sys.argv[1:])) or notebooks.shipped():
     with tempfile.TemporaryDirectory() as scratch:

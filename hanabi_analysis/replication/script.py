@@ -14,7 +14,7 @@ from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import CannotFitError, check_choice, check_count, warn
 from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats import coded, describe, engines
+from hanabi_analysis.stats import coded, describe, engines, python_engine
 from hanabi_analysis.stats.results import Method, described
 from hanabi_analysis.study.codebook import DECLINED
 
@@ -96,7 +96,7 @@ def correlations(study: Study, blanks: str = "level", engine: str = "statsmodels
         ai=pd.factorize(complete.ai.astype("str"), sort=True)[0], deck=complete.deck.astype(int)
     )
     varying = [name for name in _VARIABLES if values[name].nunique() > 1]
-    r = engines.get(engine).correlations(values[varying].to_numpy(dtype=float))
+    r = engines.on(engine, python_engine.correlations)(values[varying].to_numpy(dtype=float))
     table = pd.DataFrame(r, varying, varying).reindex(index=_VARIABLES, columns=_VARIABLES)
     return _counted(table.reset_index(names="variable"), complete, study)
 
@@ -142,7 +142,7 @@ def acceptance(study: Study, blanks: str = "level", engine: str = "statsmodels")
         if table.sum(axis=0).min() * table.sum(axis=1).min() < 5 * table.sum():
             message = f"the chi-square table by {by} has an expected value below 5"
             warn(message)
-        test = engines.get(engine).chi_square(table)
+        test = engines.on(engine, python_engine.chi_square)(table)
         results.append({"by": by, **test._asdict(), "n": cells.n[0], "dropped": cells.dropped[0]})
     note = "The script's chi-square tests. Their cells are sums of ratings, so p is not valid."
     how = Method("chi_square", note, "summed like")

@@ -9,7 +9,7 @@ from scipy import stats
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats import describe, engines
+from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.formula import Floats, Ints, scores
 from hanabi_analysis.stats.results import HOLM, Method, check_alpha, described, with_holm
 
@@ -29,7 +29,7 @@ def kendall(
        x  y   tau  lower  upper    p  p_holm   n  dropped
     0  a  b  0.73   0.41   0.89  0.0     0.0  12        0
     """
-    compute, rows = engines.get(engine).kendall, []
+    compute, rows = engines.on(engine, python_engine.kendall), []
     ever_used = np.full(len(data), False)
     for name in [x] if isinstance(x, str) else x:
         pairs = np.column_stack([scores(data, name), scores(data, y)])
@@ -110,7 +110,7 @@ def reliability(
     0      3   0.88   0.41   0.99  5        0
     """
     check_alpha(alpha)
-    cronbach = engines.get(engine).cronbach
+    cronbach = engines.on(engine, python_engine.cronbach)
     items, reverse = ([names] if isinstance(names, str) else names for names in (items, reverse))
     if len(set(items)) < max(2, len(items)):
         raise ModelError(f"a scale needs two or more different items, not {list(items)}")

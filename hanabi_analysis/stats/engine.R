@@ -1,5 +1,6 @@
-# The R engine. Python passes numbers only: the outcome y, and variables v1, v2, ... whose
-# factors are coded from 0. Results are named lists of numbers.
+# The R engine: each function of python_engine.py, with the same arguments, and a list of the same
+# fields. Python passes numbers only: the outcome y, and variables v1, v2, ... whose factors are
+# coded from 0.
 
 as_frame <- function(values, levels) {
   columns <- Map(function(x, k) if (k > 0) factor(x, levels = seq_len(k) - 1) else x, values, levels)
@@ -15,10 +16,10 @@ fit_lm <- function(model) {
   lm(as.formula(model$formula), data, contrasts = contrasts)
 }
 
-anova_table <- function(model, type) {
+anova <- function(model, type) {
   fit <- fit_lm(model)
   labels <- attr(terms(fit), "term.labels")
-  table <- if (type == 1 || !length(labels)) anova(fit)
+  table <- if (type == 1 || !length(labels)) stats::anova(fit)
            else suppressMessages(car::Anova(fit, type = 2, singular.ok = TRUE))
   table <- table[table$Df > 0, ]
   list(term = match(rownames(table), labels, nomatch = 0) - 1, df = table$Df,
@@ -31,7 +32,9 @@ least_squares <- function(model) {
        cov = vcov(fit, complete = FALSE), df = df.residual(fit))
 }
 
-tukey_table <- function(model, contrasts, groups, method, alpha) {
+tukey <- function(model, contrasts, groups, method, alpha) {
+  if (nrow(contrasts) > 1000 && method != "hsd")  # mvtnorm's limit
+    stop("R adjusts at most 1000 contrasts; use engine='statsmodels'", call. = FALSE)
   fit <- fit_lm(model)
   df <- df.residual(fit)
   contrasts <- contrasts[, !is.na(coef(fit)), drop = FALSE]
@@ -73,6 +76,8 @@ t_test <- function(x, y = NULL) {
        se = test$stderr, df = test$parameter)
 }
 
+welch <- t_test
+
 wilcoxon <- function(differences, exact) {
   test <- wilcox.test(differences[differences != 0], exact = as.logical(exact), correct = TRUE)
   list(statistic = test$statistic, p = test$p.value)
@@ -80,10 +85,10 @@ wilcoxon <- function(differences, exact) {
 
 cronbach <- function(items) {
   covariances <- cov(items)
-  list(alpha = ncol(items) / (ncol(items) - 1) * (1 - sum(diag(covariances)) / sum(covariances)))
+  ncol(items) / (ncol(items) - 1) * (1 - sum(diag(covariances)) / sum(covariances))
 }
 
-correlations <- function(values) list(r = cor(values))
+correlations <- cor
 
 kendall <- function(x, y) {
   test <- cor.test(x, y, method = "kendall", exact = FALSE)
@@ -97,7 +102,7 @@ chi_square <- function(table) {
 }
 
 # The rest take design matrices. R's own warnings are returned as flags.
-mixed_fit <- function(y, x, z, groups, contrasts) {
+mixed <- function(y, x, z, groups, contrasts) {
   groups <- factor(groups)
   control <- lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9),
                                check.nobs.vs.nRE = "ignore", calc.derivs = TRUE)
@@ -109,6 +114,9 @@ mixed_fit <- function(y, x, z, groups, contrasts) {
        singular = lme4::isSingular(fit), converged = converged(fit),
        fitted = fitted(fit), group_effects = as.matrix(lme4::ranef(fit)$groups))
 }
+
+logistic <- function(y, x, groups) if (is.null(groups)) glm_fit(y, x) else glmer_fit(y, x, groups)
+ordinal <- function(y, x, groups) if (is.null(groups)) clm_fit(y, x) else clmm_fit(y, x, groups)
 
 # A logistic model's last column is -1, so that its coefficient is the cut of an ordinal model.
 glm_fit <- function(y, x) {
@@ -154,5 +162,6 @@ clmm_fit <- function(y, x, groups) {
 slopes_then_cuts <- function(fit, cov) {
   order <- c(length(fit$alpha) + seq_along(fit$beta), seq_along(fit$alpha))
   list(estimate = c(fit$beta, fit$alpha), log_lik = fit$logLik,
-       cov = if (is.null(cov)) rep(NaN, length(order)^2) else cov[order, order])
+       cov = if (is.null(cov)) matrix(NaN, length(order), length(order))
+             else cov[order, order, drop = FALSE])
 }

@@ -9,7 +9,7 @@ from statsmodels.regression.linear_model import OLS
 
 from hanabi_analysis.errors import CannotFitError, check_choice
 from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats import contrasts, describe, engines
+from hanabi_analysis.stats import contrasts, describe, engines, python_engine
 from hanabi_analysis.stats.contrasts import pairs_of
 from hanabi_analysis.stats.formula import Model, design, independent, prepare, spans
 from hanabi_analysis.stats.results import Method, check_alpha, described, wald
@@ -53,7 +53,9 @@ def anova(
     # R's checks for a perfect fit depend on the outcome's units and offset.
     centered = model.outcome - model.outcome.mean()
     unit = 2.0 ** np.round(np.log2(centered.std()))  # dividing by it is exact
-    result = engines.get(engine).anova(dataclasses.replace(model, outcome=centered / unit), type)
+    result = engines.on(engine, python_engine.anova)(
+        dataclasses.replace(model, outcome=centered / unit), type
+    )
     labels = [*map(model.label, model.terms), "Residuals"]
     table = pd.DataFrame(result._asdict())
     table = table.assign(term=[labels[i] for i in result.term], sum_sq=result.sum_sq * unit**2)
@@ -83,7 +85,7 @@ def coefficients(
     model = fittable(formula, data)
     describe.check_model(model, data, _ADVICE)
     names = design(model).names
-    fit = engines.get(engine).least_squares(model)
+    fit = engines.on(engine, python_engine.least_squares)(model)
     table = wald(fit.estimate, np.sqrt(fit.cov.diagonal()), fit.df, alpha)
     table = table.set_axis(fit.columns).reindex(range(len(names)))
     table.insert(0, "term", names)
@@ -133,7 +135,7 @@ def tukey(
     describe.check_model(model, data, f"Use stats.mixed with pairs={factor!r}.")
     levels, pairs = compared.levels, compared.sides
     df = len(model.outcome) - len(independent(design(model).matrix))
-    estimate, se, p, critical = engines.get(engine).tukey(
+    estimate, se, p, critical = engines.on(engine, python_engine.tukey)(
         model, compared.contrasts, len(levels), method, alpha
     )
     p = contrasts.bounded(p, estimate / se, df)

@@ -11,7 +11,7 @@ from scipy.special import logit
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats import describe, engines, quadrature
+from hanabi_analysis.stats import describe, engines, python_engine, quadrature
 from hanabi_analysis.stats.contrasts import pairs_of
 from hanabi_analysis.stats.formula import (
     INTERCEPT,
@@ -24,7 +24,7 @@ from hanabi_analysis.stats.formula import (
     prepare,
     variances,
 )
-from hanabi_analysis.stats.interface import Logit
+from hanabi_analysis.stats.quadrature import Logit
 from hanabi_analysis.stats.results import (
     HOLM,
     Method,
@@ -190,9 +190,9 @@ def _result(
     alpha: float,
 ) -> pd.DataFrame:
     check_alpha(alpha)
-    compute = engines.get(engine)
+    compute = python_engine.logistic if method == "logistic" else python_engine.ordinal
     groups = None if group is None else group_codes(model, data, group)
-    fits = _Fits(model, groups, compute.logistic if method == "logistic" else compute.ordinal)
+    fits = _Fits(model, groups, engines.on(engine, compute))
     if pairs is None:
         table = _terms(method, model, fits, alpha)
     else:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats import describe, engines
+from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.contrasts import cells_of, check_estimable, pairs_of
 from hanabi_analysis.stats.formula import (
     Floats,
@@ -17,8 +17,8 @@ from hanabi_analysis.stats.formula import (
     independent,
     variances,
 )
-from hanabi_analysis.stats.interface import Mixed
 from hanabi_analysis.stats.linear import fittable
+from hanabi_analysis.stats.python_engine import Mixed
 from hanabi_analysis.stats.results import (
     HOLM,
     Method,
@@ -91,7 +91,7 @@ def residuals(formula: str, data: pd.DataFrame, group: str | None = None) -> pd.
     table = pd.DataFrame(index=data.index[model.used])
     matrix = design(model).matrix
     if group is None:
-        line = engines.get("statsmodels").least_squares(model)
+        line = python_engine.least_squares(model)
         table["fitted"] = matrix[:, line.columns] @ line.estimate
     else:
         fit = fit_mixed(model, data, group, None, np.eye(1, matrix.shape[1]), "statsmodels")
@@ -153,7 +153,7 @@ def fit_mixed(
         raise CannotFitError(
             f"{model.formula!r} fits each group of {group!r} exactly; nothing can be tested"
         )
-    fit = engines.get(engine).mixed(y, x, z, groups, contrasts[:, kept] @ from_x)
+    fit = engines.on(engine, python_engine.mixed)(y, x, z, groups, contrasts[:, kept] @ from_x)
     return fit._replace(
         estimate=unit * fit.estimate + center * contrasts[:, 0],
         se=unit * fit.se,
@@ -220,7 +220,7 @@ def marginal_means(
     check_estimable(model, cells.rows, f"the means of {factor!r}")
     if group is None:
         describe.check_model(model, data, "Use stats.marginal_means with group='participant'.")
-        line = engines.get(engine).least_squares(model)
+        line = engines.on(engine, python_engine.least_squares)(model)
         rows = cells.rows[:, line.columns]
         se = np.sqrt(variances(rows, line.cov))
         table = wald(rows @ line.estimate, se, line.df, alpha).assign(df=float(line.df))

@@ -1,4 +1,7 @@
-"""The statsmodels engine. `interface.Engine` says what each function computes."""
+"""What an engine computes, on statsmodels and SciPy. ``engine.R`` has each function again.
+
+Numbers go in and come out. Callers check the input, and name the rows of the result.
+"""
 
 import warnings
 from types import SimpleNamespace
@@ -26,20 +29,82 @@ from hanabi_analysis.stats.formula import (
     independent,
     variances,
 )
-from hanabi_analysis.stats.interface import (
-    Anova,
-    ChiSquare,
-    Kendall,
-    LeastSquares,
-    Logit,
-    Mixed,
-    TTest,
-    Tukey,
-    Wilcoxon,
-)
+from hanabi_analysis.stats.quadrature import Logit
 
 # SciPy's own distribution spends most of an ordinal fit on checking its arguments.
 _LOGISTIC = SimpleNamespace(name="logistic", cdf=special.expit, ppf=special.logit)
+
+
+class Anova(NamedTuple):
+    """A row for each term that adds rank, and last one for the residuals."""
+
+    term: Ints  # positions in `Model.terms`; -1 for the residuals
+    df: Ints
+    sum_sq: Floats
+    F: Floats
+    p: Floats
+
+
+class LeastSquares(NamedTuple):
+    """The coefficients of those columns of the design that add rank."""
+
+    columns: Ints
+    estimate: Floats
+    cov: Floats
+    df: int
+
+
+class Tukey(NamedTuple):
+    """Pairwise contrasts, with p and the critical t adjusted for their number."""
+
+    estimate: Floats
+    se: Floats
+    p: Floats
+    critical: float
+
+
+class Kendall(NamedTuple):
+    """Tau-b, and its asymptotic p."""
+
+    tau: float
+    p: float
+
+
+class TTest(NamedTuple):
+    """A difference in means."""
+
+    estimate: float
+    se: float
+    df: float
+
+
+class Wilcoxon(NamedTuple):
+    """The sum of the positive ranks, and its two-sided p."""
+
+    statistic: float
+    p: float
+
+
+class ChiSquare(NamedTuple):
+    """Pearson's test, without continuity correction."""
+
+    statistic: float
+    df: int
+    p: float
+
+
+class Mixed(NamedTuple):
+    """Contrasts of a linear mixed model, and what describes its fit."""
+
+    estimate: Floats
+    se: Floats
+    df: Floats  # Satterthwaite's
+    group_cov: Floats  # of the random effects
+    sd_residual: float
+    singular: bool
+    converged: bool
+    fitted: Floats
+    group_effects: Floats  # a row for each group
 
 
 class _OrderedLogit(OrderedModel):  # type: ignore[misc]
@@ -74,7 +139,7 @@ def _ols(model: Model, full: Design, columns: Ints) -> tuple[Any, Ints]:
 
 
 def anova(model: Model, type: int) -> Anova:
-    """From the QR decomposition of ``OLS``, whose squared effects are sequential sums."""
+    """Sums of squares of type 1 or 2. The squared effects of a QR fit are sequential sums."""
     full = design(model)
     whole, all_kept = _ols(model, full, np.arange(len(full.terms)))
     terms, df, sum_sq = [], [], []
@@ -100,14 +165,14 @@ def anova(model: Model, type: int) -> Anova:
 
 
 def least_squares(model: Model) -> LeastSquares:
-    """From ``OLS``."""
+    """A linear model."""
     full = design(model)
     fit, kept = _ols(model, full, np.arange(len(full.terms)))
     return LeastSquares(kept, fit.params, fit.cov_params(), int(fit.df_resid))
 
 
 def tukey(model: Model, contrasts: Floats, levels: int, method: str, alpha: float) -> Tukey:
-    """From ``OLS``, with the distributions of `simultaneous`."""
+    """``contrasts`` compare all pairs of ``levels``, on the columns of the design."""
     fit = least_squares(model)
     contrasts = contrasts[:, fit.columns]
     estimate = contrasts @ fit.estimate
@@ -124,49 +189,50 @@ def tukey(model: Model, contrasts: Floats, levels: int, method: str, alpha: floa
 
 
 def welch(first: Floats, second: Floats) -> TTest:
-    """From ``CompareMeans``."""
+    """The first mean less the second."""
     both = CompareMeans.from_data(first, second)
     return TTest(both.d1.mean - both.d2.mean, both.std_meandiff_separatevar, both.dof_satt())
 
 
 def t_test(differences: Floats) -> TTest:
-    """From ``DescrStatsW``."""
+    """Their mean."""
     summary = DescrStatsW(differences)
     return TTest(summary.mean, summary.std_mean, summary.nobs - 1)
 
 
 def wilcoxon(differences: Floats, exact: bool) -> Wilcoxon:
-    """From SciPy, whose one-sided statistic is the one that R reports."""
+    """Zeros are dropped. Unless ``exact``, p is asymptotic, with continuity correction."""
     options = {"method": "exact" if exact else "asymptotic", "correction": True}
+    # The one-sided statistic is the one that R reports.
     positive = stats.wilcoxon(differences, alternative="greater", **options).statistic
     return Wilcoxon(float(positive), float(stats.wilcoxon(differences, **options).pvalue))
 
 
 def cronbach(items: Floats) -> float:
-    """From the variances of the items and of their sum."""
+    """Cronbach's alpha of the columns."""
     count = items.shape[1]
     return float(count / (count - 1) * (1 - items.var(axis=0).sum() / items.sum(axis=1).var()))
 
 
 def correlations(values: Floats) -> Floats:
-    """From NumPy."""
+    """Pearson's r between all columns."""
     return np.asarray(np.corrcoef(values, rowvar=False))
 
 
 def kendall(x: Floats, y: Floats) -> Kendall:
-    """From SciPy."""
+    """A rank correlation."""
     result = stats.kendalltau(x, y, method="asymptotic")
     return Kendall(float(result.statistic), float(result.pvalue))
 
 
 def chi_square(table: Floats) -> ChiSquare:
-    """From SciPy."""
+    """A test that rows and columns are independent."""
     result = stats.chi2_contingency(table, correction=False)
     return ChiSquare(result.statistic, result.dof, result.pvalue)
 
 
 def mixed(y: Floats, x: Floats, z: Floats, groups: Ints, contrasts: Floats) -> Mixed:
-    """From `Reml`."""
+    """By REML. The effects of ``z`` vary between ``groups``, which count from 0."""
     reml = Reml(y, x, z, groups)
     theta, converged = reml.optimum()
     solution, sigma, factor = reml.solve(theta), reml.sigma(theta), reml.factor(theta)
@@ -185,7 +251,7 @@ def mixed(y: Floats, x: Floats, z: Floats, groups: Ints, contrasts: Floats) -> M
 
 
 def logistic(y: Ints, x: Floats, groups: Ints | None) -> Logit:
-    """From ``GLM``, or with groups from `quadrature`."""
+    """As `ordinal`, for two answers. The cut is minus the intercept."""
     if groups is not None:
         return quadrature.fit(y, x, groups)
     with warnings.catch_warnings(action="ignore"):  # the caller looks for separation
@@ -194,7 +260,7 @@ def logistic(y: Ints, x: Floats, groups: Ints | None) -> Logit:
 
 
 def ordinal(y: Ints, x: Floats, groups: Ints | None) -> Logit:
-    """From ``OrderedModel``, or with groups from `quadrature`."""
+    """``y`` counts from 0, and ``x`` has no intercept. ``groups`` get random intercepts."""
     if groups is not None:
         return quadrature.fit(y, x, groups)
     with warnings.catch_warnings(action="ignore"):  # the gradient decides, below
@@ -214,12 +280,6 @@ def ordinal(y: Ints, x: Floats, groups: Ints | None) -> Logit:
     )
 
 
-# The REML criterion of a mixed model with one grouping, and Satterthwaite's degrees of freedom.
-#
-# statsmodels' ``MixedLM`` has neither these degrees of freedom nor lme4's standard errors, and its
-# optimisers can stop short of the optimum and still report success. So the fit is our own.
-
-
 class Solution(NamedTuple):
     """The fixed effects at given variance parameters."""
 
@@ -233,6 +293,9 @@ class Reml:
     """The model y = X beta + Z b + e, where each group's b has covariance sigma² L L'.
 
     ``theta`` is the lower triangle of L. Only each group's cross-products are kept.
+
+    statsmodels' ``MixedLM`` has neither Satterthwaite's degrees of freedom nor lme4's standard
+    errors, and its optimisers can stop short of the optimum and still report success.
     """
 
     def __init__(self, y: Floats, x: Floats, z: Floats, groups: Ints) -> None:

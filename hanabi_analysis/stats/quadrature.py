@@ -15,9 +15,18 @@ from scipy.special import expit, log_expit, logit, logsumexp
 from statsmodels.tools.numdiff import approx_fprime
 
 from hanabi_analysis.stats.formula import Floats, Ints
-from hanabi_analysis.stats.interface import Logit
 
 NODES = 25
+
+
+class Logit(NamedTuple):
+    """A cumulative-logit model: its slopes, then the cuts between answers."""
+
+    estimate: Floats
+    cov: Floats
+    log_lik: float
+    converged: bool
+    sd_group: float = 0.0
 
 
 class Events(NamedTuple):

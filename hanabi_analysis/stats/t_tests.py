@@ -10,10 +10,10 @@ from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError, check_type
 from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats import describe, engines
+from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.describe import with_ungrouped
 from hanabi_analysis.stats.formula import Floats, column, scores
-from hanabi_analysis.stats.interface import Engine, TTest
+from hanabi_analysis.stats.python_engine import TTest
 from hanabi_analysis.stats.results import HOLM, Method, check_alpha, described, wald, with_holm
 
 _EXACT_BELOW = 50  # pairs; R's rule for Wilcoxon's test
@@ -50,7 +50,6 @@ def welch(
     [True]
     """
     check_type("by", by, str, "one column's name")
-    compute = engines.get(engine)
     values, groups = scores(data, outcome), column(data, by)
     used = (values.notna() & groups.notna()).to_numpy()
     grouped = values[used].groupby(groups[used], observed=True)
@@ -58,7 +57,7 @@ def welch(
     tests, sizes = {}, {}
     for versus, level in _pairs(list(samples), by, outcome):
         first, second = samples[level], samples[versus]
-        tests[f"{level} - {versus}"] = (*_welch(first, second, compute), _hedges_g(first, second))
+        tests[f"{level} - {versus}"] = (*_welch(first, second, engine), _hedges_g(first, second))
         sizes[f"{level} - {versus}"] = [len(first), len(second)]
     table = _table(tests, alpha, equivalent_within).assign(n=used.sum(), dropped=(~used).sum())
     describe.check(data, used, "Use stats.paired, or stats.mixed with group='participant'.")
@@ -95,16 +94,15 @@ def paired(
     check_type("by", by, str, "one column's name")
     if by == unit:
         raise ModelError(f"by and unit are both {by!r}; each unit must have several levels of by")
-    compute = engines.get(engine)
     values, keys = scores(data, outcome), [column(data, unit), column(data, by)]
     cells = values.groupby(keys, observed=True).mean().unstack().sort_index(axis="columns")
     tests, ranks, complete = {}, [], []
     for versus, level in _pairs(list(cells.columns[cells.notna().any()]), by, outcome):
         first, second = cells.reindex(columns=[level, versus]).dropna().to_numpy().T
         differences = _differences(first, second)
-        test = _one_sample(differences, compute)
+        test = _one_sample(differences, engine)
         tests[f"{level} - {versus}"] = (*test, _hedges_g(first, second))
-        ranks.append(_wilcoxon(differences, compute))
+        ranks.append(_wilcoxon(differences, engine))
         complete.append(len(differences))
     if max(complete) < 2:
         raise CannotFitError(
@@ -139,21 +137,21 @@ def _pairs(levels: list[Any], by: str, outcome: str) -> list[tuple[Any, Any]]:
     return list(itertools.combinations(levels, 2))
 
 
-def _welch(first: Floats, second: Floats, compute: Engine) -> TTest:
+def _welch(first: Floats, second: Floats, engine: str) -> TTest:
     difference = first.mean() - second.mean()
     if min(len(first), len(second)) < 2:
         return TTest(difference, np.nan, np.nan)
     if np.ptp(first) == np.ptp(second) == 0:
         return TTest(difference, 0.0, np.nan)
-    return compute.welch(first, second)
+    return engines.on(engine, python_engine.welch)(first, second)
 
 
-def _one_sample(differences: Floats, compute: Engine) -> TTest:
+def _one_sample(differences: Floats, engine: str) -> TTest:
     if len(differences) < 2:
         return TTest(differences[0] if len(differences) else np.nan, np.nan, np.nan)
     if np.ptp(differences) == 0:
         return TTest(differences[0], 0.0, np.nan)
-    return compute.t_test(differences)
+    return engines.on(engine, python_engine.t_test)(differences)
 
 
 def _differences(first: Floats, second: Floats) -> Floats:
@@ -162,11 +160,13 @@ def _differences(first: Floats, second: Floats) -> Floats:
     return np.round(first - second, 12 - int(np.log10(size or 1)))
 
 
-def _wilcoxon(differences: Floats, compute: Engine) -> tuple[float, float]:
+def _wilcoxon(differences: Floats, engine: str) -> tuple[float, float]:
     if len(differences) < 2 or not differences.any():
         return np.nan, np.nan
     untied = differences.all() and len(np.unique(np.abs(differences))) == len(differences)
-    return compute.wilcoxon(differences, exact=bool(untied and len(differences) < _EXACT_BELOW))
+    return engines.on(engine, python_engine.wilcoxon)(
+        differences, bool(untied and len(differences) < _EXACT_BELOW)
+    )
 
 
 def _hedges_g(first: Floats, second: Floats) -> float:

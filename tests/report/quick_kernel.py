@@ -10,7 +10,7 @@ import hanabi_analysis as ha
 from hanabi_analysis import api
 from hanabi_analysis.figures.saving import SAVED
 from hanabi_analysis.replication import paper
-from hanabi_analysis.stats import r_engine
+from hanabi_analysis.stats import engines
 
 
 def patch(ha, saved, figure_type, file):
@@ -30,7 +30,7 @@ def patch(ha, saved, figure_type, file):
     ha.simulate, ha.cross_play = with_few_games(ha.simulate), with_few_games(ha.cross_play)
     paper.simulate = ha.simulate
     ha.figures.save = save
-    r_engine.why_missing = lambda: "it is slow"
+    engines.why_missing = lambda: "it is slow"
 
 
 patch(ha, SAVED, Figure, Path(os.environ["HANABI_DATA"]))

@@ -14,7 +14,7 @@ import pytest
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.errors import CannotFitError, InsufficientDataError, ModelError
-from hanabi_analysis.stats import r_engine
+from hanabi_analysis.stats import engines
 from hanabi_analysis.stats.describe import RepeatedPeopleWarning
 
 
@@ -237,7 +237,7 @@ def test_a_failure_to_start_r_leaves_the_environment_alone(tmp_path, monkeypatch
     monkeypatch.setitem(sys.modules, "rpy2.robjects", None)  # which makes its import fail
     monkeypatch.setenv("R_HOME", "stale")
     before = dict(os.environ)
-    assert "cannot start R" in r_engine._start()
+    assert "cannot start R" in engines._start()
     assert dict(os.environ) == before
 
 

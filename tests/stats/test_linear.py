@@ -12,7 +12,7 @@ from statsmodels.stats.anova import anova_lm
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.errors import ModelError
-from hanabi_analysis.stats import contrasts, r_engine
+from hanabi_analysis.stats import contrasts, engines
 
 
 def sample(seed=0, n=90, levels=3):
@@ -213,7 +213,7 @@ def test_r_is_repeatable_and_leaves_the_session_alone():
 
 
 def test_without_r_the_rest_works_and_says_what_r_would_add(monkeypatch):
-    monkeypatch.setattr(r_engine, "why_missing", lambda: "rpy2 is not installed")
+    monkeypatch.setattr(engines, "why_missing", lambda: "rpy2 is not installed")
     assert stats.beside_r(stats.anova, "y ~ a", sample()).equals(stats.anova("y ~ a", sample()))
     assert "R would refit" in stats.r_status()
     with pytest.raises(ha.HanabiAnalysisError, match=r"rpy2 is not installed\. R would refit"):

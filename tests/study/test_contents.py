@@ -82,5 +82,5 @@ def test_a_stored_export_opens_after_games_gains_a_column(tmp_path, monkeypatch,
 
 def test_every_declared_table_is_built():
     study = ha.demo_study(2)
-    assert tables.table_names(ha.api.study.contents_of(study)) == list(schema.TABLES)
+    assert tables.table_names(ha.api.contents_of(study)) == list(schema.TABLES)
     assert all(isinstance(getattr(study, name), pd.DataFrame) for name in schema.TABLES)
