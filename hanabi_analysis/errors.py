@@ -1,9 +1,11 @@
 """Errors and warnings that users can cause."""
 
 import inspect
+import operator
 import warnings
-from numbers import Integral
+from contextlib import suppress
 from types import UnionType
+from typing import Any
 
 
 class HanabiAnalysisError(Exception):
@@ -76,11 +78,14 @@ def check_type(name: str, value: object, expected: type | UnionType, words: str)
         raise ArgumentError(f"{name} must be {words}, not {type(value).__name__}")
 
 
-def check_count(name: str, value: object) -> int:
-    """``value`` as a whole number of at least 1, or an `ArgumentError`."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
-        raise ArgumentError(f"{name} must be a whole number of at least 1, not {value!r}")
-    return int(value)
+def check_count(name: str, value: Any, least: int = 1, most: int | None = None) -> int:
+    """``value`` as a whole number from ``least`` to ``most``, or an `ArgumentError`."""
+    with suppress(TypeError):
+        number = operator.index(value)
+        if not isinstance(value, bool) and least <= number and (most is None or number <= most):
+            return number
+    span = f"of at least {least}" if most is None else f"from {least} to {most}"
+    raise ArgumentError(f"{name} must be a whole number {span}, not {value!r}")
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -125,8 +125,11 @@ def own_files(folder: Path, format: str) -> set[str]:
 
 
 @contextmanager
-def locked(folder: Path, reading: bool = False) -> Iterator[None]:
-    """Wait until no other process is writing to ``folder``. A killed one leaves no lock behind."""
+def locked(folder: Path, reading: bool = False, wait: bool = True) -> Iterator[None]:
+    """Wait until no other process is writing to ``folder``. A killed one leaves no lock behind.
+
+    Without ``wait``, a lock that cannot be had at once is a `FileError`.
+    """
     if sys.platform == "win32":
         if reading:  # it is enough there that open files cannot be replaced
             yield
@@ -140,8 +143,10 @@ def locked(folder: Path, reading: bool = False) -> Iterator[None]:
             handle = os.open(folder, os.O_RDONLY)
     try:
         if sys.platform != "win32":
-            with suppress(OSError):  # some network drives have no locks
-                fcntl.flock(handle, fcntl.LOCK_SH if reading else fcntl.LOCK_EX)
+            kind = fcntl.LOCK_SH if reading else fcntl.LOCK_EX
+            # Some network drives have no locks, and there a run that would wait goes ahead.
+            with suppress(OSError) if wait else os_errors(folder, "lock"):
+                fcntl.flock(handle, kind if wait else kind | fcntl.LOCK_NB)
         yield
     finally:
         os.close(handle)

@@ -8,8 +8,8 @@ from typing import Any
 
 from hanabi_analysis.abalone import geometry, notation
 from hanabi_analysis.abalone.geometry import BLACK, EMPTY, GRID, OFF, SIDES, WHITE, Hex, place_of
-from hanabi_analysis.abalone.settings import MAX_DEPTH, RULES, whole
-from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_choice
+from hanabi_analysis.abalone.settings import MAX_DEPTH, RULES
+from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_choice, check_count
 from hanabi_analysis.files import StrPath
 
 Cell = Sequence[int] | str
@@ -83,7 +83,7 @@ class Board:
     ) -> None:
         check_choice("to_move", to_move, SIDES)
         given = {"radius": radius, "lose_at": lose_at, "max_group": max_group}
-        rules = {name: whole(name, value, *RULES[name]) for name, value in given.items()}
+        rules = {name: check_count(name, value, *RULES[name]) for name, value in given.items()}
         grid = _fill_grid(black, white, rules["radius"])
         if BLACK not in grid and WHITE not in grid:
             raise ArgumentError("the board has no marbles")
@@ -110,7 +110,7 @@ class Board:
         52
         """
         check_choice("layout", name, tuple(LAYOUTS))
-        radius = whole("radius", radius, *RULES["radius"])
+        radius = check_count("radius", radius, *RULES["radius"])
         if radius >= 5:
             black, white, usual_lose_at = LAYOUTS[name]
         elif name == "standard":
@@ -210,7 +210,7 @@ class Board:
         """
         from hanabi_analysis.abalone.kernels import NO_LIMIT, negamax, stoppable
 
-        depth = whole("depth", depth, 0, MAX_DEPTH)
+        depth = check_count("depth", depth, 0, MAX_DEPTH)
         if depth == 0 or self.winner:
             return int(depth == 0)
         position, search = self._position(), negamax.new_search(limit=NO_LIMIT)

@@ -14,7 +14,7 @@ from hanabi_analysis.abalone import settings, state_file
 from hanabi_analysis.abalone.board import LAYOUTS, Board
 from hanabi_analysis.abalone.game import UNFINISHED, Game
 from hanabi_analysis.abalone.geometry import SIDES
-from hanabi_analysis.errors import ArgumentError, IllegalMoveError
+from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_count
 
 Arguments = argparse.Namespace
 _PLAYERS = (*settings.SEARCHES, "random", "human")
@@ -145,7 +145,7 @@ def _best(arguments: Arguments) -> None:
 def _play(arguments: Arguments) -> None:
     """Play a game between searches, random movers or people."""
     players = {side: _player(getattr(arguments, side), arguments) for side in SIDES}
-    rng = Random(settings.whole("seed", arguments.seed, 0))
+    rng = Random(check_count("seed", arguments.seed, 0))
     with _saying_if_compiling():
         game = Game(_start(arguments), arguments.moves, arguments.max_plies)
         try:

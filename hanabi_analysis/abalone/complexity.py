@@ -10,8 +10,8 @@ from scipy import stats
 from hanabi_analysis.abalone.board import Board, checked
 from hanabi_analysis.abalone.game import CUT_OFF, GIVEN_UP, Game, checked_games
 from hanabi_analysis.abalone.geometry import BLACK, EMPTY, WHITE, Hex, cells, place_of, symmetries
-from hanabi_analysis.abalone.settings import MAX_DEPTH, whole
-from hanabi_analysis.errors import ArgumentError, counted, warn
+from hanabi_analysis.abalone.settings import MAX_DEPTH
+from hanabi_analysis.errors import ArgumentError, check_count, counted, warn
 from hanabi_analysis.files import bundled
 from hanabi_analysis.metadata import is_marked, mark
 
@@ -266,7 +266,7 @@ def position_counts(board: Board, depth: int) -> pd.DataFrame:
     1      2       1936       1936             968
     2      3      98912      51436           25718
     """
-    depth = whole("depth", depth, 1, MAX_DEPTH)
+    depth = check_count("depth", depth, 1, MAX_DEPTH)
     places = [place_of(cell) for cell in cells(checked(board).radius)]
     start = np.frombuffer(board._grid, np.uint8)[np.newaxis, places]
     positions = set() if board.winner else set(_pack(start))

@@ -15,8 +15,8 @@ from hanabi_analysis.abalone.board import Board
 from hanabi_analysis.abalone.complexity import check_columns, move_table
 from hanabi_analysis.abalone.game import Game
 from hanabi_analysis.abalone.searches import Player, as_player, play, search
-from hanabi_analysis.abalone.settings import DEFAULT_MAX_PLIES, MAX_DEPTH, whole
-from hanabi_analysis.errors import ArgumentError, check_choice
+from hanabi_analysis.abalone.settings import DEFAULT_MAX_PLIES, MAX_DEPTH
+from hanabi_analysis.errors import ArgumentError, check_choice, check_count
 from hanabi_analysis.metadata import keeps_mark, mark
 
 _BLACKS_SCORE = {"black": 1.0, None: 0.5, "white": 0.0}
@@ -165,7 +165,7 @@ def search_effort(
         raise ArgumentError("give one board or more, and a dict of depths such as {'pvs': 5}")
     rows = []
     for algorithm, deepest in depths.items():
-        for depth in range(1, whole("depth", deepest, 1, MAX_DEPTH) + 1):
+        for depth in range(1, check_count("depth", deepest, 1, MAX_DEPTH) + 1):
             nodes = np.mean([search(b, algorithm, depth=depth, **options).nodes for b in boards])
             effort = {"nodes": nodes, "branching": nodes ** (1 / depth)}
             rows.append({"algorithm": algorithm, "depth": depth, **effort})
@@ -192,5 +192,5 @@ def _play_all(
 
 def _seeds(name: str, count: int, seed: int) -> list[int]:
     """A seed for each game, so that runs with neighbouring seeds share none."""
-    rng = Random(whole("seed", seed, 0))
-    return [rng.getrandbits(48) for _ in range(whole(name, count, 1))]
+    rng = Random(check_count("seed", seed, 0))
+    return [rng.getrandbits(48) for _ in range(check_count(name, count))]

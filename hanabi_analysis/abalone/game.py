@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 
 from hanabi_analysis.abalone.board import Board, checked
-from hanabi_analysis.abalone.settings import whole
-from hanabi_analysis.errors import ArgumentError, IllegalMoveError
+from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_count
 from hanabi_analysis.files import StrPath
 
 UNFINISHED = "unfinished"
@@ -53,7 +52,7 @@ class Game:
         repetition_draws: bool = True,
         tags: Mapping[str, str] | None = None,
     ) -> None:
-        self._max_plies = None if max_plies is None else whole("max_plies", max_plies, 1)
+        self._max_plies = None if max_plies is None else check_count("max_plies", max_plies)
         self._boards = [checked(start)]
         self._moves: list[str] = []
         self._legal_moves: list[int] = []  # how many each move was chosen from

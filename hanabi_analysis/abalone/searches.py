@@ -32,9 +32,8 @@ from hanabi_analysis.abalone.settings import (
     ORDERINGS,
     SEARCHES,
     WIN,
-    whole,
 )
-from hanabi_analysis.errors import ArgumentError, check_choice
+from hanabi_analysis.errors import ArgumentError, check_choice, check_count
 
 _MAX_TABLE_BITS = 21  # 50 MB
 _MAX_TREE = 2**21  # 67 MB
@@ -85,7 +84,7 @@ class Budget:
             raise ArgumentError(f"{algorithm} takes {right}, seconds or nodes, but not {wrong}")
         for name, most in ("depth", MAX_DEPTH), ("nodes", None), ("playouts", None):
             if getattr(self, name) is not None:
-                whole(name, getattr(self, name), 1, most)
+                check_count(name, getattr(self, name), 1, most)
         seconds: object = self.seconds
         if seconds is not None and not (
             isinstance(seconds, Real) and 0 < float(seconds) < math.inf
@@ -154,7 +153,7 @@ def search(
     budget = Budget(depth, seconds, nodes, playouts).suited_to(algorithm)
     check_choice("evaluation", evaluation, EVALUATIONS)
     check_choice("ordering", ordering, ORDERINGS)
-    seed = whole("seed", seed, 0)
+    seed = check_count("seed", seed, 0)
     if not checked(board)._moves:
         cause = f"{board.winner} has won" if board.winner else f"{board.to_move} cannot move"
         raise ArgumentError(f"there is no move to find: {cause}")
@@ -327,8 +326,8 @@ def play(
     <Abalone game: Drawn at the limit after 10 plies>
     """
     players = {"black": as_player(black), "white": as_player(white)}
-    opening = whole("random_plies", random_plies, 0)
-    game, rng = Game(board, max_plies=max_plies), Random(whole("seed", seed, 0))
+    opening = check_count("random_plies", random_plies, 0)
+    game, rng = Game(board, max_plies=max_plies), Random(check_count("seed", seed, 0))
     game.tags["Simulated"] = "1"
     while game.ending == UNFINISHED:
         player = _random_mover if len(game.moves) < opening else players[game.board.to_move]

@@ -9,11 +9,12 @@ from typing import Any
 
 from hanabi_analysis.abalone.board import Board, MarbleError
 from hanabi_analysis.abalone.geometry import SIDES
-from hanabi_analysis.abalone.settings import RULES, whole
+from hanabi_analysis.abalone.settings import RULES
 from hanabi_analysis.errors import (
     ArgumentError,
     FileError,
     check_choice,
+    check_count,
     warn,
 )
 from hanabi_analysis.files import StrPath, os_errors, write_files
@@ -108,7 +109,7 @@ def _list_keys(black: bool) -> tuple[str, str]:
 
 def _check_setting(name: str, value: object) -> None:
     if name in RULES:
-        whole(name, value, *RULES[name])
+        check_count(name, value, *RULES[name])
     elif name == "to_move":
         check_choice(name, value, SIDES)
     elif name == "black" and not isinstance(value, bool):

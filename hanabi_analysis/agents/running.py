@@ -61,9 +61,8 @@ def fresh(agent: Agent) -> Agent:
 
 def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tuple[Record, Outcome]:
     """Finish the game that ``start`` begins, with ``seat`` to move next."""
-    known, rng = start.replayed(), random.Random(f"{seed}:{start.id}")
+    known, rng = start.replayed(seat), random.Random(f"{seed}:{start.id}")
     state, players = known.state, [fresh(agent) for agent in agents]
-    state.seat = seat
     move = None
     while state.ending == UNFINISHED:
         player = players[state.seat]
@@ -85,9 +84,6 @@ def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tup
     movers, moves = zip(*[event[:2] for event in state.history], strict=True)
     record = replace(start, moves=moves, movers=bytes(movers), inherited=len(start.moves))
     return record, Outcome.of(state)
-
-
-# Whether an agent could have made the moves of a recorded game.
 
 
 class Judgment(NamedTuple):
@@ -119,15 +115,14 @@ def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
     copies: list[Any] = [fresh(agent) for _ in record.seats]
     lists_moves = _lists_its_moves(agent)
     rng = _WatchedRandom(record.id)
-    for turn, move in enumerate(record.steps(known), 1):
-        seen = view(known)
-        player = copies[seen.seat]
+    for turn, seat, move in record.turns(known):
+        seen, player = view(known), copies[seat]
         try:
             if lists_moves:
                 (options, reason), exact = _ask(player, seen, move), True
             else:
                 (options, exact), reason = _sample(player, seen, rng, tries), None
-            own = record.seats[seen.seat] == Seat(name, AI) and turn > record.inherited
+            own = record.seats[seat] == Seat(name, AI) and turn > record.inherited
             if own and hasattr(player, "observe"):
                 player.observe(seen, move)
         except Exception as error:

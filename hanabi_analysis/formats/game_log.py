@@ -455,9 +455,8 @@ def write(record: Record, follows: str | None, note: Note, ending: str | None = 
     lines += [f"Treatment: ('{names[0] or '_'}', {record.seed})", str(pile), *_note_line(note)]
     state = record.deal()
     human = record.seats[HUMAN_SEAT].actor == HUMAN
-    for seat, move in zip(record.movers, record.moves, strict=True):
-        state.seat = seat
-        lines += _lines(state.apply(move, allow_self_hint=True), state, names, human)
+    for event in record.events(state):
+        lines += _lines(event, state, names, human)
     if state.ending != UNFINISHED or ending == NO_PLAYS_LEFT:
         lines.append(f"Score {state.points}")
     return "".join(f"{line}\n" for line in lines).encode()

@@ -236,24 +236,23 @@ def write(record: Record, simulated: bool) -> bytes:
     options = {key: getattr(record.rules, ours) for key, ours in _RULES.items()}
     rules = Rules(**{_RULES[key]: applies for key, applies in options.items()})
     state = State(record.deck, len(record.seats), rules)
-    state.seat = record.movers[0] if record.movers else 0
-    options["startingPlayer"] = state.seat
+    options["startingPlayer"] = first = record.movers[0] if record.movers else 0
     actions = []
-    for turn, (seat, move) in enumerate(zip(record.movers, record.moves, strict=True), 1):
-        if seat != state.seat:
-            raise IllegalMoveError(f"turn {turn}: a player moves out of turn")
-        if move.slot is not None:
-            kind = PLAY_TYPE if move.action == PLAY else DISCARD_TYPE
-            actions.append({"type": kind, "target": state.in_reach()[move.slot]})
-        elif move.target is not None:
-            named = (
-                (SUIT_TYPE, SUITS.index(move.color)) if move.color else (RANK_TYPE, move.rank or 0)
-            )
-            actions.append({"type": named[0], "target": move.target, "value": named[1]})
-        try:
-            state.apply(move)
-        except IllegalMoveError as error:
-            raise IllegalMoveError(f"turn {turn}: {error}") from None
+    try:
+        for turn, seat, move in record.turns(state):
+            if seat != (first + turn - 1) % state.players:
+                raise IllegalMoveError("a player moves out of turn")
+            if move.target == seat:
+                raise IllegalMoveError("players cannot hint themselves")
+            if move.slot is not None:
+                kind = PLAY_TYPE if move.action == PLAY else DISCARD_TYPE
+                actions.append({"type": kind, "target": state.in_reach()[move.slot]})
+            elif move.target is not None:
+                kind = SUIT_TYPE if move.color else RANK_TYPE
+                value = SUITS.index(move.color) if move.color else move.rank or 0
+                actions.append({"type": kind, "target": move.target, "value": value})
+    except IllegalMoveError as error:
+        raise IllegalMoveError(f"turn {len(state.history) + 1}: {error}") from None
     names = [seat.name for seat in record.seats]
     game = {  # with no "seed": the site would let that override the deck
         "players": [

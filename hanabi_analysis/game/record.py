@@ -1,14 +1,13 @@
 """A recorded game, whatever its source: its replay, and a position in it."""
 
-import dataclasses
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.game.cards import CARDS, Card
 from hanabi_analysis.game.knowledge import Knowledge
-from hanabi_analysis.game.rules import UNFINISHED, Move, Rules, State
+from hanabi_analysis.game.rules import UNFINISHED, Event, Move, Rules, State
 from hanabi_analysis.game.view import View, view
 
 AI, HUMAN = ACTORS = ("ai", "human")
@@ -54,22 +53,35 @@ class Record:
         """The state before the first move."""
         return State(self.deck, len(self.seats), self.rules)
 
-    def steps(self, known: Knowledge) -> Iterator[Move]:
-        """Replay into ``known``, fresh from `deal`, yielding each move just before it is made."""
-        for seat, move in zip(self.movers, self.moves, strict=True):
-            known.state.seat = seat
-            yield move
-            known.apply(move, allow_self_hint=True)
+    def turns(self, game: State | Knowledge) -> Iterator[tuple[int, int, Move]]:
+        """Replay into ``game``, fresh from `deal`.
 
-    def replayed(self) -> Knowledge:
-        """The game after its last move."""
+        Yields each turn's number from 1, its seat and its move, just before the move is made.
+        """
+        state = game if isinstance(game, State) else game.state
+        for turn, move in enumerate(self.moves, 1):
+            state.seat = seat = self.movers[turn - 1]
+            yield turn, seat, move
+            game.apply(move, allow_self_hint=True)
+
+    def events(self, game: State | Knowledge) -> Iterator[Event]:
+        """The `turns` as they came out, each just after its move is made."""
+        history = (game if isinstance(game, State) else game.state).history
+        for _ in self.turns(game):
+            if history:
+                yield history[-1]
+        yield from history[-1:]
+
+    def replayed(self, next_seat: int) -> Knowledge:
+        """The game after its last move, with ``next_seat`` to move."""
         known = Knowledge(self.deal())
-        for _ in self.steps(known):
+        for _ in self.turns(known):
             pass
+        known.state.seat = next_seat
         return known
 
     def trace(self, state: State) -> bytes:
-        """Replay into ``state``, fresh from `deal`, and note `TRACE` for each move."""
+        """Replay into ``state``, fresh from `deal`, and note `TRACE`. Faster than `turns`."""
         notes: list[int] = []
         for seat, move in zip(self.movers, self.moves, strict=True):
             state.seat = seat
@@ -93,10 +105,7 @@ class Outcome(NamedTuple):
         return cls(state.points, state.strikes, state.ending)
 
 
-# A moment in a recorded game.
-
-
-@dataclasses.dataclass(frozen=True, repr=False)
+@dataclass(frozen=True, repr=False)
 class Position:
     """A game just before a turn: the mover's ``view``, and the ``move`` made, if the log has it.
 
@@ -117,14 +126,14 @@ class Position:
         """The position before ``turn``, counted from 1."""
         known = Knowledge(record.deal())
         positions: list[tuple[View, Move | None]] = [
-            (view(known), move) for move in record.steps(known)
+            (view(known), move) for _, _, move in record.turns(known)
         ]
         if known.state.ending == UNFINISHED:
             positions.append((view(known), None))
         if turn not in range(1, len(positions) + 1):
             raise ArgumentError(f"game {record.id} has turns 1 to {len(positions)}, not {turn!r}")
         made = int(turn) - 1
-        so_far = dataclasses.replace(record, moves=record.moves[:made], movers=record.movers[:made])
+        so_far = replace(record, moves=record.moves[:made], movers=record.movers[:made])
         return cls(so_far, *positions[made], simulated, seats_mixed)
 
     def __repr__(self) -> str:

@@ -1,14 +1,13 @@
 """The report: a book that opens offline, made by Sphinx from the notebooks and the manual."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -16,8 +15,8 @@ import jinja2
 
 from hanabi_analysis.api import Study, contents_of, is_own
 from hanabi_analysis.eger2017.download import CREDIT
-from hanabi_analysis.errors import HanabiAnalysisError
-from hanabi_analysis.files import bundled, own_files, write_files, write_folder
+from hanabi_analysis.errors import FileError, HanabiAnalysisError
+from hanabi_analysis.files import bundled, locked, own_files, write_files, write_folder
 from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.report import notebooks, pages
 from hanabi_analysis.report.notebooks import YOUR_STUDY
@@ -33,14 +32,9 @@ _GROUPS = {  # by the notebooks' numbers
     "Your own study": ("10",),
     "Abalone": ("07", "08"),
 }
-_UNUSED = (
-    "*.map",
-    "*.po",
-    "*.mo",
-    ".buildinfo*",
-    "*webpack-macros.html",
-    "logo_*",
-)  # of what Sphinx writes
+# Of the files that Sphinx writes
+_UNUSED = ("*.map", "*.po", "*.mo", ".buildinfo*", "*webpack-macros.html", "logo_*")
+_SCRATCH = "hanabi-analysis-report-"
 
 
 def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Path) -> Path:
@@ -53,9 +47,8 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     contents = contents_of(study)
     consent.checked(contents, public=False)
     paths = only or (notebooks.named([YOUR_STUDY]) if contents.described else notebooks.shipped())
-    lenient = not (
-        study.edition == "all" and contents.has_moves
-    )  # those logs support every section
+    # The public logs support every section.
+    lenient = not (study.edition == "all" and contents.has_moves)
     variables = {"HANABI_DATA": str(data.absolute()), "TMPDIR": str(scratch)}
     variables["OPENBLAS_NUM_THREADS"] = "1"  # the notebooks run side by side
     laid_out, files = [], dict[str, bytes]()
@@ -67,6 +60,21 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     files["index.html"] = files.pop("index.html")  # last, so that a half-written site has none
     write_folder(out, files, {"format": "report"})
     return out / "index.html"
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder to work in, locked while it is in use.
+
+    It may hold participants' data, so those that a killed run has left are removed first.
+    """
+    for other in Path(tempfile.gettempdir()).glob(f"{_SCRATCH}*"):
+        with suppress(OSError, FileError):  # it is in use, or another user's
+            if any(other.iterdir()):  # an empty one may be about to be locked
+                with locked(other, wait=False):
+                    shutil.rmtree(other)
+    with tempfile.TemporaryDirectory(prefix=_SCRATCH) as name, locked(Path(name)):
+        yield Path(name)
 
 
 def _sources(study: Study, laid_out: list[Page]) -> dict[str, str]:
@@ -139,38 +147,3 @@ def _read(folder: Path, pattern: str) -> dict[str, bytes]:
     files = [file for file in sorted(folder.glob(pattern)) if file.is_file()]
     used = [file for file in files if not any(map(file.match, _UNUSED))]
     return {file.relative_to(folder).as_posix(): file.read_bytes() for file in used}
-
-
-# A folder to work in. It may hold participants' data, so it must not outlast a killed run.
-
-
-_PREFIX = "hanabi-analysis-report-"
-
-
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    """A temporary folder, locked while it is in use. First removes those whose run has died."""
-    for other in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        with suppress(OSError):  # it is in use, or another user's
-            if any(other.iterdir()):  # an empty one may be about to be locked
-                with _locked(other):
-                    shutil.rmtree(other)
-    with tempfile.TemporaryDirectory(prefix=_PREFIX) as name, ExitStack() as stack:
-        with suppress(OSError):  # where nothing can be locked, nothing is removed either
-            stack.enter_context(_locked(Path(name)))
-        yield Path(name)
-
-
-@contextmanager
-def _locked(folder: Path) -> Iterator[None]:
-    """Take a lock that ends with this process at the latest, or raise `OSError`."""
-    if sys.platform == "win32":
-        raise OSError("folders cannot be locked")
-    import fcntl
-
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        yield
-    finally:
-        os.close(handle)

@@ -9,12 +9,7 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from hanabi_analysis.errors import (
-    ArgumentError,
-    InsufficientDataError,
-    check_choice,
-    counted,
-)
+from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_choice, counted
 from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import ACTORS, HUMAN
 from hanabi_analysis.game.rules import Move
@@ -85,7 +80,7 @@ class Selection:
     def __iter__(self) -> Iterator[Decision]:
         for game, turns in self.turns:
             known = Knowledge(game.record.deal())
-            for turn, move in enumerate(game.record.steps(known), 1):
+            for turn, _, move in game.record.turns(known):
                 if turn in turns:
                     yield Decision(game, turn, view(known), move)
 

@@ -31,6 +31,22 @@ _FROM_TRACE = {
     "deck_before": "cards_left",
     "legal_moves": "legal_moves",
 }
+# Each measure's title, for one side and the other.
+_TITLES = {
+    "hints": "{Side}'s hints",
+    "plays": "{Side}'s plays",
+    "discards": "{Side}'s discards",
+    "misplays": "{Side}'s misplays",
+    "points_lost": "Points that the {side} lost",
+    "hints_played": "Share of {side}'s hints that the {other} played",
+    "hints_misplayed": "Share of {side}'s hints that the {other} misplayed",
+    "information_per_play": "{Side}'s information per play",
+    "communicativeness": "{Side}'s communicativeness",
+}
+_SIDES = {
+    "human": {"Side": "Person", "side": "person", "other": "AI"},
+    "ai": {"Side": "AI", "side": "AI", "other": "person"},
+}
 
 
 def moves_table(games: Sequence[StudyGame]) -> pd.DataFrame:
@@ -98,53 +114,16 @@ def cards_table(games: Sequence[StudyGame]) -> pd.DataFrame:
     return TABLES["cards"].from_rows(row for game in games for row in _cards(game.record))
 
 
-def _cards(record: Record) -> Iterator[Row]:
-    state = record.deal()
-    drawn = {position: (seat, 0) for seat, hand in enumerate(state.hands) for position in hand}
-    left: dict[int, tuple[int, str]] = {}
-    hints = [0] * len(record.deck)
-    # The hand that each move acts on, as it was before the move.
-    hands = [
-        state.in_reach() if move.target is None else state.hands[move.target].copy()
-        for move in record.steps(Knowledge(state))
-    ]
-    for turn, (event, hand) in enumerate(zip(state.history, hands, strict=True), 1):
-        for slot in event.touched:
-            hints[hand[slot]] += 1
-        if event.move.slot is not None:
-            fate = {None: "discarded", True: "played", False: "misplayed"}[event.success]
-            left[hand[event.move.slot]] = (turn, fate)
-            if len(drawn) < len(record.deck):
-                drawn[len(drawn)] = (event.seat, turn)
-    for position, (seat, turn_drawn) in drawn.items():
-        card, known = record.deck[position], position not in record.guessed
-        turn_left, fate = left.get(position, (None, "held"))
-        yield {
-            "game": record.id,
-            "position": position,
-            "card_color": card.color if known else None,
-            "card_rank": card.rank if known else None,
-            "seat": seat,
-            "turn_drawn": turn_drawn,
-            "turn_left": turn_left,
-            "hints": hints[position],
-            "fate": fate,
-        }
-
-
-# The tables of what a player knew, and what a move did: plays and effects.
-
-
 def plays_table(games: Sequence[StudyGame]) -> pd.DataFrame:
     """One row a play, with its exact risk and the shortcut."""
     rows, hands, failing, cards, failing_cards, copies = [], [], [], [], [], []
     for game in games:
         known = Knowledge(game.record.deal())
         state, ai = known.state, game.ai
-        for turn, move in enumerate(game.record.steps(known), 1):
+        for turn, seat, move in game.record.turns(known):
             if move.action != PLAY or (slot := move.slot) is None:
                 continue
-            seat, masks = state.seat, known.masks[state.seat]
+            masks = known.masks[seat]
             if slot == len(masks):  # played blind from the deck
                 masks += (ANY,)
             unplayable = masks[slot] & ~known.playable
@@ -174,16 +153,14 @@ def effects_table(games: Sequence[StudyGame]) -> pd.DataFrame:
     """One row a move, with what it told and what it cost."""
     before, after, copies, replays = [], [], [], []
     for game in games:
-        record, known = game.record, Knowledge(game.record.deal())
-        best = [known.best_score()]
-        for seat, move in zip(record.movers, record.moves, strict=True):
-            known.state.seat = seat
-            if move.target is not None:
-                before.append(known.masks[move.target])
-                copies.append(unseen(known, move.target))
-            event = known.apply(move, allow_self_hint=True)
-            if move.target is not None:
-                after.append(known.masks[move.target])
+        known = Knowledge(game.record.deal())
+        best, masks = [known.best_score()], known.masks.copy()
+        for event in game.record.events(known):
+            if (target := event.move.target) is not None:
+                before.append(masks[target])
+                after.append(known.masks[target])
+                copies.append(unseen(known, target))
+            masks = known.masks.copy()
             best.append(known.best_score() if event.card and not event.success else best[-1])
         replays.append((game, known.state.history, best))
     table = TABLES["effects"].from_rows(row for played in replays for row in _effects(*played))
@@ -192,11 +169,64 @@ def effects_table(games: Sequence[StudyGame]) -> pd.DataFrame:
     return table
 
 
+def with_behavior(people: pd.DataFrame, games: Sequence[StudyGame]) -> pd.DataFrame:
+    """``people``, with the measures of their first games as ``human_hints``, ``ai_hints``, etc."""
+    first = behavior_table([game for game in games if game.is_first and not game.seats_mixed])
+    columns, words = {}, Wording(wording_of(people))
+    for actor, names in _SIDES.items():
+        side = first[first.actor == actor].groupby("participant")[list(_TITLES)].mean()
+        for measure, title in _TITLES.items():
+            columns[f"{actor}_{measure}"] = people.participant.map(side[measure]).astype(float)
+            words[f"{actor}_{measure}"] = {"title": title.format(**names), "measured": True}
+    table = people.assign(**columns)
+    table.attrs[KEY] = words
+    return table
+
+
+def behavior_table(games: Sequence[StudyGame]) -> pd.DataFrame:
+    """One row a game and seat."""
+    return TABLES["behavior"].from_rows(row for game in games for row in _behavior(game))
+
+
+def _cards(record: Record) -> Iterator[Row]:
+    state = record.deal()
+    drawn = {position: (seat, 0) for seat, hand in enumerate(state.hands) for position in hand}
+    left: dict[int, tuple[int, str]] = {}
+    hints = [0] * len(record.deck)
+    # The hand that each move acts on, as it was before the move.
+    hands = [
+        state.in_reach() if move.target is None else state.hands[move.target].copy()
+        for _, _, move in record.turns(state)
+    ]
+    for turn, (event, hand) in enumerate(zip(state.history, hands, strict=True), 1):
+        for slot in event.touched:
+            hints[hand[slot]] += 1
+        if event.move.slot is not None:
+            fate = {None: "discarded", True: "played", False: "misplayed"}[event.success]
+            left[hand[event.move.slot]] = (turn, fate)
+            if len(drawn) < len(record.deck):
+                drawn[len(drawn)] = (event.seat, turn)
+    for position, (seat, turn_drawn) in drawn.items():
+        card, known = record.deck[position], position not in record.guessed
+        turn_left, fate = left.get(position, (None, "held"))
+        yield {
+            "game": record.id,
+            "position": position,
+            "card_color": card.color if known else None,
+            "card_rank": card.rank if known else None,
+            "seat": seat,
+            "turn_drawn": turn_drawn,
+            "turn_left": turn_left,
+            "hints": hints[position],
+            "fate": fate,
+        }
+
+
 def _effects(game: StudyGame, history: Sequence[Event], best: Sequence[int]) -> Iterator[Row]:
     """A game's rows, given the best score still possible after each number of moves."""
     name, ai = game.id, game.ai
     for turn, event in enumerate(history, 1):
-        hint, response = event.card is None, response_to(history, turn)
+        hint, response = event.card is None, _response_to(history, turn)
         lost = best[turn - 1] - best[turn]
         yield {
             "game": name,
@@ -216,7 +246,7 @@ def _effects(game: StudyGame, history: Sequence[Event], best: Sequence[int]) -> 
         }
 
 
-def response_to(history: Sequence[Event], turn: int) -> str | None:
+def _response_to(history: Sequence[Event], turn: int) -> str | None:
     """What the receiver of the hint at ``turn`` does next with the cards that it touched."""
     hint = history[turn - 1]
     if hint.card is None:
@@ -230,47 +260,7 @@ def response_to(history: Sequence[Event], turn: int) -> str | None:
     return None
 
 
-# The table of how each seat played in each game.
-
-
-# Each measure's title, for one side and the other.
-_TITLES = {
-    "hints": "{Side}'s hints",
-    "plays": "{Side}'s plays",
-    "discards": "{Side}'s discards",
-    "misplays": "{Side}'s misplays",
-    "points_lost": "Points that the {side} lost",
-    "hints_played": "Share of {side}'s hints that the {other} played",
-    "hints_misplayed": "Share of {side}'s hints that the {other} misplayed",
-    "information_per_play": "{Side}'s information per play",
-    "communicativeness": "{Side}'s communicativeness",
-}
-_SIDES = {
-    "human": {"Side": "Person", "side": "person", "other": "AI"},
-    "ai": {"Side": "AI", "side": "AI", "other": "person"},
-}
-
-
-def with_behavior(people: pd.DataFrame, games: Sequence[StudyGame]) -> pd.DataFrame:
-    """``people``, with the measures of their first games as ``human_hints``, ``ai_hints``, etc."""
-    first = behavior_table([game for game in games if game.is_first and not game.seats_mixed])
-    columns, words = {}, Wording(wording_of(people))
-    for actor, names in _SIDES.items():
-        side = first[first.actor == actor].groupby("participant")[list(_TITLES)].mean()
-        for measure, title in _TITLES.items():
-            columns[f"{actor}_{measure}"] = people.participant.map(side[measure]).astype(float)
-            words[f"{actor}_{measure}"] = {"title": title.format(**names), "measured": True}
-    table = people.assign(**columns)
-    table.attrs[KEY] = words
-    return table
-
-
-def behavior_table(games: Sequence[StudyGame]) -> pd.DataFrame:
-    """One row a game and seat."""
-    return TABLES["behavior"].from_rows(row for game in games for row in _rows(game))
-
-
-def _rows(game: StudyGame) -> Iterator[Row]:
+def _behavior(game: StudyGame) -> Iterator[Row]:
     for seat, count in enumerate(_tallies(game)):
         yield {
             "game": game.id,
@@ -295,26 +285,30 @@ def _tallies(game: StudyGame) -> list[Counter[str | None]]:
     record, known = game.record, Knowledge(game.record.deal())
     state, best = known.state, known.best_score()
     counts: list[Counter[str | None]] = [Counter() for _ in record.seats]
-    told: list[set[str]] = [set() for _ in record.deck]  # "color" and "rank", by place in the deck
-    for turn, (seat, move) in enumerate(zip(record.movers, record.moves, strict=True), 1):
-        state.seat = seat
+    # By seat and slot, which of "color" and "rank" were told. The last slot is the deck's top card.
+    told: list[list[set[str]]] = [[set() for _ in range(len(hand) + 1)] for hand in state.hands]
+    tokens = state.tokens  # before the move
+    for turn, (seat, move, _, success, touched) in enumerate(record.events(known), 1):
         count = counts[seat] if turn > record.inherited else Counter()  # else another's move
         count[move.action] += 1
-        if state.tokens:
+        if tokens:
             count["turns with a token"] += 1
-        if move.action == PLAY and move.slot is not None:
-            count["facts told"] += len(told[state.in_reach()[move.slot]])
-        event = known.apply(move, allow_self_hint=True)
+        tokens = state.tokens
         if move.target is not None:
-            for slot in event.touched:
-                told[state.hands[move.target][slot]].add("color" if move.color else "rank")
-        elif not event.success:
-            before, best = best, known.best_score()
-            count["points lost"] += before - best
-            count["misplays"] += move.action == PLAY
+            for slot in touched:
+                told[move.target][slot].add("color" if move.color else "rank")
+        elif move.slot is not None:
+            facts = told[seat].pop(move.slot)
+            told[seat].append(set())
+            if move.action == PLAY:
+                count["facts told"] += len(facts)
+            if not success:
+                before, best = best, known.best_score()
+                count["points lost"] += before - best
+                count["misplays"] += move.action == PLAY
     for turn, event in enumerate(state.history, 1):
-        if turn > record.inherited:
-            counts[event.seat][response_to(state.history, turn)] += 1
+        if event.card is None and turn > record.inherited:
+            counts[event.seat][_response_to(state.history, turn)] += 1
     return counts
 
 

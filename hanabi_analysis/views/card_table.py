@@ -1,4 +1,8 @@
-"""A moment of a Hanabi game, in words and as the drawing that replays and positions share."""
+"""A moment of a Hanabi game, in words and as the drawing that replays and positions share.
+
+It has two panels, each as wide as a phone or a column, to stand side by side where there is room.
+Colour is never the only cue: a card also has its colour's name and symbol.
+"""
 
 import cmath
 from collections import Counter
@@ -10,7 +14,7 @@ from typing import TYPE_CHECKING
 from hanabi_analysis.game.cards import COLORS, RANKS, Card
 from hanabi_analysis.game.knowledge import TOUCHES, Knowledge
 from hanabi_analysis.game.record import Position, Record
-from hanabi_analysis.game.rules import MAX_STRIKES, MAX_TOKENS, Event, Move
+from hanabi_analysis.game.rules import MAX_STRIKES, MAX_TOKENS, Event
 from hanabi_analysis.metadata import LABEL
 from hanabi_analysis.views.shapes import (
     INK,
@@ -29,7 +33,34 @@ from hanabi_analysis.views.shapes import (
     wrapped,
 )
 
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+KEY = (
+    "Under a card are the colours and ranks that earlier hints leave possible. A hand's oldest "
+    "card is on the left."
+)
 _NAME_EMS = 14
+_SIDE_BY_SIDE = 6.6  # inches, from which two panels keep their type at 7 points
+# In a column of 3.33 inches, type of 10 pixels is just over 7 points.
+_WIDTH, _MARGIN, _SLOT = 336, 8, 64
+_CARD_WIDTH, _CARD_HEIGHT, _HAND_HEIGHT, _MIDDLE_HEIGHT, _LINE = 48, 58, 116, 186, 15
+_GROUND, _FAINT = Paint("#f3f1ea", "#c8c5ba"), "#8a8a8a"
+_FACES = {
+    "green": "#7fd3a8",
+    "yellow": "#f7e55e",
+    "white": PAPER,
+    "blue": "#8cc4f0",
+    "red": "#f2937a",
+}
+# A symbol's distances from its centre, at equal angles from the top.
+_SYMBOLS = {
+    "green": (5.5,) * 3,
+    "yellow": (5.5, 2.3) * 5,
+    "white": (4,) * 20,
+    "blue": (5.5, 3.5) * 2,
+    "red": (3.6, 5.1) * 4,
+}
 
 
 @dataclass(frozen=True)
@@ -46,8 +77,8 @@ class Moment:
     cards_left: int
     turn: int
     seat: int
-    event: Event | None
     inherited: bool  # whether the move is from the game that this one took over
+    event: Event | None = None
 
     @property
     def blind(self) -> bool:
@@ -55,10 +86,9 @@ class Moment:
         return self.event is not None and self.event.move.slot == len(self.hands[self.seat])
 
 
-def moment(record: Record, known: Knowledge, seat: int, move: Move | None) -> Moment:
-    """Note how ``known`` stands with ``seat`` to move, and then make ``move`` in it."""
-    state = known.state
-    state.seat, turn = seat, len(state.history) + 1
+def moment(record: Record, known: Knowledge) -> Moment:
+    """How ``known`` stands, with no move."""
+    state, turn = known.state, len(known.state.history) + 1
     return Moment(
         names=_names(record),
         hands=tuple(tuple(state.hand(holder)) for holder in range(state.players)),
@@ -69,17 +99,9 @@ def moment(record: Record, known: Knowledge, seat: int, move: Move | None) -> Mo
         strikes=state.strikes,
         cards_left=state.cards_left,
         turn=turn,
-        seat=seat,
+        seat=state.seat,
         inherited=turn <= record.inherited,
-        event=None if move is None else known.apply(move, True),  # last, as it changes the state
     )
-
-
-def _names(record: Record) -> tuple[str, ...]:
-    names = ["Human" if seat.name == "You" else seat.name for seat in record.seats]
-    names = [shortened(name, _NAME_EMS) for name in names]
-    counts = Counter(names)
-    return tuple(f"{name} (seat {i})" if counts[name] > 1 else name for i, name in enumerate(names))
 
 
 def title(record: Record, simulated: bool) -> str:
@@ -109,11 +131,6 @@ def caveats(record: Record, seats_mixed: bool) -> list[str]:
     return notes
 
 
-def verb(event: Event) -> str:
-    """What happens to the card of a play or a discard."""
-    return {None: "discards", True: "plays", False: "misplays"}[event.success]
-
-
 def sentence(now: Moment) -> str:
     """The move, in words."""
     names = [f"seat {seat}" for seat in range(len(now.names))] if now.inherited else now.names
@@ -125,18 +142,7 @@ def sentence(now: Moment) -> str:
         cards = "1 card" if touched == 1 else f"{touched} cards"
         return f"{mover} hints {move.color or move.rank} to {names[move.target]}, touching {cards}."
     blind = ", blind from the deck" if now.blind else ""
-    return f"{mover} {verb(now.event)} {now.event.card}{blind}."
-
-
-def possible(mask: int) -> tuple[list[str], list[int]]:
-    """The colours and the ranks that hints leave possible for a card."""
-    colors = [color for color in COLORS if mask & TOUCHES[color]]
-    return colors, [rank for rank in RANKS if mask & TOUCHES[rank]]
-
-
-def initial(color: str) -> str:
-    """The letter that stands for a colour."""
-    return color[0].upper()
+    return f"{mover} {_verb(now.event)} {now.event.card}{blind}."
 
 
 def text(now: Moment) -> str:
@@ -146,7 +152,7 @@ def text(now: Moment) -> str:
         for name, hand, masks in zip(now.names, now.hands, now.masks, strict=True)
     ]
     rows += [
-        ("Stacks", "  ".join(f"{initial(color)}{top}" for color, top in now.stacks.items())),
+        ("Stacks", "  ".join(f"{_initial(color)}{top}" for color, top in now.stacks.items())),
         ("Discards", "  ".join(map(_card, now.discards)) or "none"),
     ]
     width = max(len(label) for label, _ in rows)
@@ -155,44 +161,6 @@ def text(now: Moment) -> str:
         f"strikes {now.strikes} of {MAX_STRIKES}, deck {now.cards_left}"
     )
     return "\n".join([*(f"{label:{width}}  {cards}" for label, cards in rows), counts])
-
-
-def _card(card: Card, mask: int | None = None) -> str:
-    colors, ranks = (COLORS, RANKS) if mask is None else possible(mask)
-    told = ["".join(map(initial, colors))] if len(colors) < len(COLORS) else []
-    told += ["".join(map(str, ranks))] if len(ranks) < len(RANKS) else []
-    return f"{initial(card.color)}{card.rank}" + (f"[{' '.join(told)}]" if told else "")
-
-
-# The drawing of a Hanabi table, which the replay and a printed position share.
-#
-# It has two panels, each as wide as a phone or a column, to stand side by side where there is room.
-# Colour is never the only cue: a card also has its colour's name and symbol.
-
-
-KEY = (
-    "Under a card are the colours and ranks that earlier hints leave possible. A hand's oldest "
-    "card is on the left."
-)
-# In a column of 3.33 inches, type of 10 pixels is just over 7 points.
-WIDTH, _MARGIN, _SLOT = 336, 8, 64
-_CARD_WIDTH, _CARD_HEIGHT, _HAND_HEIGHT, _MIDDLE_HEIGHT, _LINE = 48, 58, 116, 186, 15
-_GROUND, _FAINT = Paint("#f3f1ea", "#c8c5ba"), "#8a8a8a"
-_FACES = {
-    "green": "#7fd3a8",
-    "yellow": "#f7e55e",
-    "white": PAPER,
-    "blue": "#8cc4f0",
-    "red": "#f2937a",
-}
-# A symbol's distances from its centre, at equal angles from the top.
-_SYMBOLS = {
-    "green": (5.5,) * 3,
-    "yellow": (5.5, 2.3) * 5,
-    "white": (4,) * 20,
-    "blue": (5.5, 3.5) * 2,
-    "red": (3.6, 5.1) * 4,
-}
 
 
 def panels(now: Moment, backs: bool = False) -> tuple[Picture, Picture]:
@@ -205,14 +173,61 @@ def panels(now: Moment, backs: bool = False) -> tuple[Picture, Picture]:
     )
 
 
-def picture(now: Moment, heading: str, notes: Sequence[str], wide: bool) -> Picture:
+def position_text(position: Position) -> str:
+    """A few lines for a terminal."""
+    now, record = _position_moment(position), position.record
+    heading = f"{title(record, position.simulated)}, turn {now.turn}: {sentence(now)}"
+    return "\n".join([heading, text(now), *caveats(record, position.seats_mixed)])
+
+
+def position_svg(position: Position) -> str:
+    """The picture for a notebook."""
+    return joined(_position_picture(position, wide=True, marked=position.simulated).svg())
+
+
+def position_figure(position: Position, width: float) -> "Figure":
+    """The picture for print. `figures.save` says under it if the data is simulated."""
+    return _position_picture(position, wide=width >= _SIDE_BY_SIDE, marked=False).figure(width)
+
+
+def _names(record: Record) -> tuple[str, ...]:
+    names = ["Human" if seat.name == "You" else seat.name for seat in record.seats]
+    names = [shortened(name, _NAME_EMS) for name in names]
+    counts = Counter(names)
+    return tuple(f"{name} (seat {i})" if counts[name] > 1 else name for i, name in enumerate(names))
+
+
+def _verb(event: Event) -> str:
+    """What happens to the card of a play or a discard."""
+    return {None: "discards", True: "plays", False: "misplays"}[event.success]
+
+
+def _possible(mask: int) -> tuple[list[str], list[int]]:
+    """The colours and the ranks that hints leave possible for a card."""
+    colors = [color for color in COLORS if mask & TOUCHES[color]]
+    return colors, [rank for rank in RANKS if mask & TOUCHES[rank]]
+
+
+def _initial(color: str) -> str:
+    """The letter that stands for a colour."""
+    return color[0].upper()
+
+
+def _card(card: Card, mask: int | None = None) -> str:
+    colors, ranks = (COLORS, RANKS) if mask is None else _possible(mask)
+    told = ["".join(map(_initial, colors))] if len(colors) < len(COLORS) else []
+    told += ["".join(map(str, ranks))] if len(ranks) < len(RANKS) else []
+    return f"{_initial(card.color)}{card.rank}" + (f"[{' '.join(told)}]" if told else "")
+
+
+def _picture(now: Moment, heading: str, notes: Sequence[str], wide: bool) -> Picture:
     """Both panels, side by side or one above the other, between ``heading`` and ``notes``."""
     first, second = panels(now)
-    width = 2 * WIDTH + 4 if wide else WIDTH
+    width = 2 * _WIDTH + 4 if wide else _WIDTH
     above = _lines(heading, width, 11, bold=True)
     below = _lines(" ".join([KEY, *notes]), width, 10)
     top = _LINE * len(above) + 4
-    second_left, second_top = (WIDTH + 4, top) if wide else (0, top + first.height + 3)
+    second_left, second_top = (_WIDTH + 4, top) if wide else (0, top + first.height + 3)
     bottom = max(top + first.height, second_top + second.height)
     height = bottom + _LINE * len(below) + 2
     shapes = (
@@ -238,7 +253,7 @@ def _panel(name: str, shapes: Sequence[Shape], top: float, hands: Sequence[Group
     height = top + _HAND_HEIGHT * len(hands) + 2
     rows = (replace(hand, y=top + _HAND_HEIGHT * row) for row, hand in enumerate(hands))
     return Picture(
-        WIDTH, height, (Box(1, 1, WIDTH - 2, height - 2, _GROUND, 6), *shapes, *rows), name
+        _WIDTH, height, (Box(1, 1, _WIDTH - 2, height - 2, _GROUND, 6), *shapes, *rows), name
     )
 
 
@@ -253,19 +268,19 @@ def _center(slot: int) -> float:
 def _middle(now: Moment) -> list[Shape]:
     shapes: list[Shape] = [
         _label(_MARGIN, 17, "Stacks"),
-        _label(WIDTH - _MARGIN, 17, f"Score {sum(now.stacks.values())}", "end"),
+        _label(_WIDTH - _MARGIN, 17, f"Score {sum(now.stacks.values())}", "end"),
         _label(_MARGIN, 100, "Discards, each under its stack" if now.discards else "No discards"),
         _label(_MARGIN, 157, f"Hint tokens {now.tokens}"),
         _label(160, 157, f"Strikes {now.strikes}"),
-        _label(WIDTH - _MARGIN, 157, f"Deck {now.cards_left}", "end"),
+        _label(_WIDTH - _MARGIN, 157, f"Deck {now.cards_left}", "end"),
     ]
     for slot, (color, top) in enumerate(now.stacks.items()):
         stack = _face(Card(color, top)) if top else _empty_stack(color)
         lost = [card for card in now.discards if card.color == color]
         shapes += [Group((stack,), _center(slot), 24), Group(_chips(lost), _center(slot), 106)]
     if now.event and now.event.card and now.blind:
-        words = f"{verb(now.event)} {now.event.card}"
-        shapes.append(Text(WIDTH - _MARGIN, 174, words, anchor="end", bold=True))
+        words = f"{_verb(now.event)} {now.event.card}"
+        shapes.append(Text(_WIDTH - _MARGIN, 174, words, anchor="end", bold=True))
     for token in range(MAX_TOKENS):
         paint = Paint(INK if token < now.tokens else NOTHING, INK)
         shapes.append(Disc(_MARGIN + 6 + 15 * token, 170, 5.5, paint))
@@ -347,9 +362,9 @@ def _two_sided(card: Card, seat: int, players: int) -> list[Group]:
 @cache
 def _knowledge(mask: int) -> Group:
     """Each colour and rank in its place, or a dot. One that is certain is bold."""
-    colors, ranks = possible(mask)
+    colors, ranks = _possible(mask)
     rows = [
-        [initial(color) if color in colors else "·" for color in COLORS],
+        [_initial(color) if color in colors else "·" for color in COLORS],
         [str(rank) if rank in ranks else "·" for rank in RANKS],
     ]
     shapes = []
@@ -367,7 +382,7 @@ def _marks(now: Moment, seat: int) -> dict[int, str]:
         return {}
     move = now.event.move
     if move.slot is not None:
-        return {move.slot: verb(now.event)} if seat == now.seat else {}
+        return {move.slot: _verb(now.event)} if seat == now.seat else {}
     told = f"“{move.color or move.rank}”"
     return dict.fromkeys(now.event.touched, told) if seat == move.target else {}
 
@@ -381,40 +396,17 @@ def _mark(word: str) -> Group:
     return Group(shapes, name=f"marked {word}")
 
 
-# A Hanabi position as text, and as a picture for a notebook or for print.
-
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-_SIDE_BY_SIDE = 6.6  # inches, from which two panels keep their type at 7 points
-
-
-def position_text(position: Position) -> str:
-    """A few lines for a terminal."""
-    now, record = _position_moment(position), position.record
-    heading = f"{title(record, position.simulated)}, turn {now.turn}: {sentence(now)}"
-    return "\n".join([heading, text(now), *caveats(record, position.seats_mixed)])
-
-
-def position_svg(position: Position) -> str:
-    """The picture for a notebook."""
-    return joined(_position_picture(position, wide=True, marked=position.simulated).svg())
-
-
-def position_figure(position: Position, width: float) -> "Figure":
-    """The picture for print. `figures.save` says under it if the data is simulated."""
-    return _position_picture(position, wide=width >= _SIDE_BY_SIDE, marked=False).figure(width)
-
-
 def _position_picture(position: Position, wide: bool, marked: bool) -> Picture:
     """It names no game, as a game's ID can be a person's."""
     now = _position_moment(position)
     heading = f"Turn {now.turn}: {sentence(now)}" + (f" {LABEL}." if marked else "")
     notes = caveats(position.record, position.seats_mixed)
-    return picture(now, heading, notes, wide)
+    return _picture(now, heading, notes, wide)
 
 
 def _position_moment(position: Position) -> Moment:
-    record = position.record
-    return moment(record, record.replayed(), position.view.seat, position.move)
+    known = position.record.replayed(position.view.seat)
+    now = moment(position.record, known)
+    if position.move is None:
+        return now
+    return replace(now, event=known.apply(position.move, allow_self_hint=True))

@@ -4,6 +4,7 @@ Frame n shows the table as the mover of turn n found it, with the move marked. B
 the deal, and after them the table at the end.
 """
 
+from dataclasses import replace
 from html import escape
 
 from hanabi_analysis.agents.running import BUILT_IN, judge, resolve
@@ -33,12 +34,11 @@ def game_view(game: StudyGame, simulated: bool, start: int) -> Viewer:
     if start not in range(turns + 1):
         raise ArgumentError(f"game {record.id} has turns 0 to {turns}, not {start!r}")
     known = Knowledge(record.deal())
-    deal = moment(record, known, 0, None)
-    played = [
-        moment(record, known, seat, move)
-        for seat, move in zip(record.movers, record.moves, strict=True)
-    ]
-    moments = [deal, *played, moment(record, known, known.state.seat, None)]
+    deal = moment(record, known)
+    before = [moment(record, known) for _ in record.turns(known)]
+    events = known.state.history
+    played = [replace(now, event=event) for now, event in zip(before, events, strict=True)]
+    moments = [deal, *played, moment(record, known)]
     captions = [
         "The deal.",
         *(f"Turn {now.turn} of {turns}: {sentence(now)}" for now in played),

@@ -37,7 +37,7 @@ def test_how_often_a_log_leaves_outers_memory_open(study):
     ambiguous = 0
     for game in games_of(own_games(study, "outer")):
         known, outer = Knowledge(game.record.deal()), Outer()
-        for move in game.record.steps(known):
+        for _, _, move in game.record.turns(known):
             if known.state.seat == 0:
                 outer.observe(view(known), move)
                 ambiguous += len(outer._after_own[1]) > 1
