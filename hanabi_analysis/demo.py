@@ -1,4 +1,7 @@
-"""Simulated studies: one of the 2017 shape, and one as people run them today."""
+"""Simulated studies: one of the 2017 shape, and one as people run them today.
+
+docs/methods.md gives the second one's model in words.
+"""
 
 import random
 from bisect import bisect
@@ -11,7 +14,6 @@ from statistics import NormalDist
 from hanabi_analysis.agents.rule_based import Full
 from hanabi_analysis.agents.running import AIS, play_on, resolve
 from hanabi_analysis.eger2017.questions import CODEBOOK, QUESTIONS, RATINGS
-from hanabi_analysis.game.cards import shuffled_deck
 from hanabi_analysis.game.record import AI, HUMAN, Record, Seat
 from hanabi_analysis.game.rules import SERVER, Move
 from hanabi_analysis.game.view import View
@@ -19,6 +21,7 @@ from hanabi_analysis.metadata import ID_PREFIX
 from hanabi_analysis.study.codebook import NUMBER, Answers, Codebook, Question, Scale
 from hanabi_analysis.study.contents import Contents, StudyGame
 
+# The study of 2017
 # The shares of each answer, lowest first. Age and gamer are independent of all else.
 SHARES = {
     "age": (0.5, 0.3, 0.1, 0.1),
@@ -37,6 +40,40 @@ SKIPS_SURVEY, SKIPS_QUESTION = 0.05, 0.01
 PLAYS_AGAIN = 0.65
 START = datetime(2017, 3, 16, tzinfo=UTC).timestamp()
 DAY = 86_400
+
+# Today's study
+# The chances of a random move
+AI_SLIPS = {"erratic": 0.12, "steady": 0.0}
+PERSON_SLIPS = {"none": 0.3, "1-10": 0.15, "more than 10": 0.03}  # by experience, in a first game
+PRACTICE = 0.6  # what each game leaves of a person's chance
+GAMES_A_BLOCK = 2
+DROPS_OUT = 0.05  # after the first block
+# On trust, in steps of the answer scale
+STEADY_IS_TRUSTED, TRUST_PER_POINT = 0.6, 0.15
+
+_AGREEMENT = ["strongly disagree", "disagree", "neutral", "agree", "strongly agree"]
+_CUTS = (-1.5, -0.5, 0.5, 1.5)
+_TRUST = {
+    "trust_1": "I could rely on my partner",
+    "trust_2": "I understood its hints",
+    "trust_3": "I doubted its moves",
+}
+_REVERSED = "trust_3"
+_BLOCK_ITEMS = {**_TRUST, "pace": "The pace suited me"}
+_QUESTIONS = [
+    Question("age", "Age", {}, kind=NUMBER),
+    Question("experience", "Hanabi games played before", {each: each for each in PERSON_SLIPS}),
+    *(
+        Question(name, title, {each: each for each in _AGREEMENT}, per_block=True)
+        for name, title in _BLOCK_ITEMS.items()
+    ),
+    Question("effort", "Effort", {}, kind=NUMBER, per_block=True),
+    Question("publish", "Consents to publication", {"no": "no", "yes": "yes"}),
+]
+_TRUST_CODEBOOK = Codebook(
+    {question.name: question for question in _QUESTIONS},
+    scales={"trust": Scale("Trust", tuple(_TRUST), (_REVERSED,))},
+)
 
 
 @dataclass
@@ -61,17 +98,32 @@ def study_like_2017(people: int, seed: int) -> Contents:
             count += 1
         if number <= 2:
             count += people
-        own = list(
-            _games(
-                f"{ID_PREFIX}{number:04}", count, Imperfect(SLIPS[answers["hanabiexp"]]), rng, seed
-            )
-        )
+        human = Imperfect(SLIPS[answers["hanabiexp"]])
+        own = list(_games(f"{ID_PREFIX}{number:04}", count, human, rng, seed))
         answers |= _ratings(own[0], rng)
         skips = 1 if rng.random() < SKIPS_SURVEY else SKIPS_QUESTION
         given = {name: answer for name, answer in answers.items() if rng.random() >= skips}
         surveys[own[0].id] = given | {"publish": "yes"}
         games += own
     return Contents(games, CODEBOOK, surveys, simulated=True)
+
+
+def two_ai_study(people: int, seed: int, design: str) -> Contents:
+    """The games and answers of `hanabi_analysis.demo_study` with a ``design``."""
+    games, surveys = [], {}
+    for number in range(1, people + 1):
+        rng, person = random.Random(f"{seed}:{design} {number}"), f"{ID_PREFIX}{number:04}"
+        experience = rng.choice(list(PERSON_SLIPS))
+        own = {"age": str(rng.randint(18, 65)), "experience": experience, "publish": "yes"}
+        leanings = {name: rng.gauss(0, 0.6) for name in ("trust", "pace", "effort")}
+        order = sorted(AI_SLIPS, reverse=number % 2 == 0)
+        plays_on = design == "within" and rng.random() >= DROPS_OUT
+        for place, ai in enumerate(order if plays_on else order[:1]):
+            block = list(_block(person, place, ai, PERSON_SLIPS[experience], rng))
+            surveys[block[0].id] = _block_ratings(block, leanings, rng) | ({} if place else own)
+            games += block
+    title = f"A simulated {design}-subjects study"
+    return Contents(games, _TRUST_CODEBOOK, surveys, simulated=True, title=title)
 
 
 def _background(rng: random.Random) -> Answers:
@@ -101,71 +153,11 @@ def _games(
         ai, deck = rng.choice(AIS), rng.randint(6, 10_000) if follows else rng.randint(1, 5)
         name = f"{person}-{number:03}" if follows else person
         seats = (Seat(ai, AI), Seat("You", HUMAN))
-        opening = Record(name, seats, SERVER, shuffled_deck(deck), deck, (), b"")
+        opening = Record.opening(name, seats, SERVER, deck)
         record, outcome = play_on(opening, 0, [resolve(ai), human], str(seed))
         yield StudyGame(record, outcome, person, follows, number, float(time))
         pause = rng.randint(DAY // 2, 2 * DAY) if rng.random() < 0.08 else rng.randint(120, 900)
         time, follows = time + pause, name
-
-
-# A simulated study as people run one today. docs/methods.md gives its model in words.
-
-
-# The chances of a random move
-AI_SLIPS = {"erratic": 0.12, "steady": 0.0}
-PERSON_SLIPS = {"none": 0.3, "1-10": 0.15, "more than 10": 0.03}  # by experience, in a first game
-PRACTICE = 0.6  # what each game leaves of a person's chance
-GAMES_A_BLOCK = 2
-DROPS_OUT = 0.05  # after the first block
-# On trust, in steps of the answer scale
-STEADY_IS_TRUSTED, TRUST_PER_POINT = 0.6, 0.15
-
-_AGREEMENT = ["strongly disagree", "disagree", "neutral", "agree", "strongly agree"]
-_CUTS = (-1.5, -0.5, 0.5, 1.5)
-_TRUST = {
-    "trust_1": "I could rely on my partner",
-    "trust_2": "I understood its hints",
-    "trust_3": "I doubted its moves",
-}
-_REVERSED = "trust_3"
-
-
-def _choice(name: str, title: str, answers: list[str], per_block: bool = False) -> Question:
-    return Question(name, title, {answer: answer for answer in answers}, per_block=per_block)
-
-
-_QUESTIONS = [
-    Question("age", "Age", {}, kind=NUMBER),
-    _choice("experience", "Hanabi games played before", list(PERSON_SLIPS)),
-    *(_choice(name, title, _AGREEMENT, per_block=True) for name, title in _TRUST.items()),
-    _choice("pace", "The pace suited me", _AGREEMENT, per_block=True),
-    Question("effort", "Effort", {}, kind=NUMBER, per_block=True),
-    _choice("publish", "Consents to publication", ["no", "yes"]),
-]
-TRUST_CODEBOOK = Codebook(
-    {question.name: question for question in _QUESTIONS},
-    scales={"trust": Scale("Trust", tuple(_TRUST), (_REVERSED,))},
-)
-
-
-def two_ai_study(people: int, seed: int, design: str) -> Contents:
-    """The games and answers of `hanabi_analysis.demo_study` with a ``design``."""
-    games, surveys = [], {}
-    for number in range(1, people + 1):
-        rng, person = random.Random(f"{seed}:{design} {number}"), f"{ID_PREFIX}{number:04}"
-        experience = rng.choice(list(PERSON_SLIPS))
-        own = {"age": str(rng.randint(18, 65)), "experience": experience, "publish": "yes"}
-        leanings = {name: rng.gauss(0, 0.6) for name in ("trust", "pace", "effort")}
-        order = sorted(AI_SLIPS, reverse=number % 2 == 0)
-        plays_on = design == "within" and rng.random() >= DROPS_OUT
-        for place, ai in enumerate(order if plays_on else order[:1]):
-            block = list(_block(person, place, ai, PERSON_SLIPS[experience], rng))
-            surveys[block[0].id] = _block_ratings(block, leanings, rng) | (
-                own if place == 0 else {}
-            )
-            games += block
-    title = f"A simulated {design}-subjects study"
-    return Contents(games, TRUST_CODEBOOK, surveys, simulated=True, title=title)
 
 
 def _block(
@@ -174,7 +166,7 @@ def _block(
     seats = (Seat(ai, AI), Seat(person, HUMAN))
     for number in range(place * GAMES_A_BLOCK + 1, (place + 1) * GAMES_A_BLOCK + 1):
         name, deck = f"{person}-{number}", rng.randint(1, 1_000_000)
-        opening = Record(name, seats, SERVER, shuffled_deck(deck), deck, (), b"")
+        opening = Record.opening(name, seats, SERVER, deck)
         players = [Imperfect(AI_SLIPS[ai]), Imperfect(slip * PRACTICE ** (number - 1))]
         yield StudyGame(*play_on(opening, 0, players, str(deck)), participant=person, number=number)
 

@@ -1,10 +1,10 @@
 """Studies of games between agents, and an agent made from a study."""
 
-import dataclasses
 import itertools
 import operator
 import random
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from hanabi_analysis.agents.human import HumanModel
@@ -18,13 +18,20 @@ from hanabi_analysis.errors import (
     check_count,
     check_type,
 )
-from hanabi_analysis.game.cards import shuffled_deck
 from hanabi_analysis.game.record import AI, Position, Record, Seat
 from hanabi_analysis.game.rules import HAND_SIZE, RULES, Rules
 from hanabi_analysis.metadata import ID_PREFIX
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study.contents import Contents, StudyGame
 from hanabi_analysis.study.decisions import by_people
+
+_BATCH = 200  # games that a worker plays between reports
+
+
+class _Lineup(NamedTuple):
+    agents: list[Agent]
+    names: list[str]
+    prefix: str  # of its games' IDs
 
 
 def simulate(
@@ -67,8 +74,15 @@ def simulate(
     1  sim-00002  full  deck_out
     2  sim-00003  full  deck_out
     """
-    played = play_games(agents, games, seed, decks, rules, start, workers, progress)
-    return Study(Contents(played, CODEBOOK, simulated=True))
+    check_choice("rules", rules, tuple(RULES))
+    if not isinstance(agents, list | tuple) or len(agents) not in HAND_SIZE:
+        raise ArgumentError("agents must list one agent for each of 2 to 5 seats")
+    players = list(map(resolve, agents))
+    if start is not None:
+        _check_start(start, len(players), RULES[rules], decks)
+    lineup = _Lineup(players, list(map(name_of, players)), ID_PREFIX)
+    seeds = _deck_seeds(1000 if games is None and decks is None else games, decks, seed)
+    return _run([lineup], seeds, RULES[rules], start, seed, workers, progress)
 
 
 def cross_play(
@@ -95,8 +109,17 @@ def cross_play(
     2  sim-2-1-00001  outer    full
     3  sim-2-2-00001  outer   outer
     """
-    played = play_pairs(agents, games, seed, decks, rules, workers, progress)
-    return Study(Contents(played, CODEBOOK, simulated=True))
+    check_choice("rules", rules, tuple(RULES))
+    if not isinstance(agents, list | tuple) or not agents:
+        raise ArgumentError("agents must list the agents to pair")
+    players = list(map(resolve, agents))
+    names = _distinct(map(name_of, players))
+    lineups = [
+        _Lineup([players[i], players[j]], [names[i], names[j]], f"{ID_PREFIX}{i + 1}-{j + 1}-")
+        for i, j in itertools.product(range(len(players)), repeat=2)
+    ]
+    seeds = _deck_seeds(500 if games is None and decks is None else games, decks, seed)
+    return _run(lineups, seeds, RULES[rules], None, seed, workers, progress)
 
 
 def fit_human(
@@ -139,65 +162,6 @@ def fit_human(
     return HumanModel(policy, name, len(moves), lessons.people, moves.dropped, study.simulated)
 
 
-# Simulating games between agents.
-
-
-_BATCH = 200  # games that a worker plays between reports
-
-
-class _Lineup(NamedTuple):
-    agents: list[Agent]
-    names: list[str]
-    prefix: str  # of its games' IDs
-
-
-def play_games(
-    agents: Sequence[str | Agent | type[Agent]],
-    games: int | None,
-    seed: int,
-    decks: Iterable[int] | None,
-    rules: str,
-    start: Position | None,
-    workers: int | None,
-    progress: bool,
-) -> list[StudyGame]:
-    """The games of `hanabi_analysis.simulate`, which describes the arguments."""
-    check_choice("rules", rules, tuple(RULES))
-    if not isinstance(agents, list | tuple) or len(agents) not in HAND_SIZE:
-        raise ArgumentError("agents must list one agent for each of 2 to 5 seats")
-    players = list(map(resolve, agents))
-    if start is None:
-        seeds: Sequence[int | None] = _deck_seeds(games, decks, seed)
-    else:
-        _check_start(start, len(players), RULES[rules], decks)
-        seeds = [start.record.seed] * check_count("games", 1000 if games is None else games)
-    lineup = _Lineup(players, list(map(name_of, players)), ID_PREFIX)
-    return _run([lineup], seeds, RULES[rules], start, seed, workers, progress)
-
-
-def play_pairs(
-    agents: Sequence[str | Agent | type[Agent]],
-    games: int | None,
-    seed: int,
-    decks: Iterable[int] | None,
-    rules: str,
-    workers: int | None,
-    progress: bool,
-) -> list[StudyGame]:
-    """The games of `hanabi_analysis.cross_play`, which describes the arguments."""
-    check_choice("rules", rules, tuple(RULES))
-    if not isinstance(agents, list | tuple) or not agents:
-        raise ArgumentError("agents must list the agents to pair")
-    players = list(map(resolve, agents))
-    names = _distinct(map(name_of, players))
-    lineups = [
-        _Lineup([players[i], players[j]], [names[i], names[j]], f"{ID_PREFIX}{i + 1}-{j + 1}-")
-        for i, j in itertools.product(range(len(players)), repeat=2)
-    ]
-    seeds = _deck_seeds(500 if games is None and decks is None else games, decks, seed)
-    return _run(lineups, seeds, RULES[rules], None, seed, workers, progress)
-
-
 def _distinct(names: Iterable[str]) -> list[str]:
     """The names, with a number after each that is taken."""
     found: list[str] = []
@@ -209,14 +173,14 @@ def _distinct(names: Iterable[str]) -> list[str]:
 
 def _run(
     lineups: Sequence[_Lineup],
-    decks: Sequence[int | None],
+    decks: Sequence[int],
     rules: Rules,
     start: Position | None,
     seed: int,
     workers: int | None,
     progress: bool,
-) -> list[StudyGame]:
-    """Let each lineup play each deck."""
+) -> Study:
+    """Let each lineup play each deck, or as many times from ``start``, which has its own deck."""
     import joblib  # slow to import
 
     if workers == 0:
@@ -232,16 +196,13 @@ def _run(
         for batch in joblib.Parallel(workers, return_as="generator")(batches):
             played += batch
             bar.update(len(batch))
-    return played
+    return Study(Contents(played, CODEBOOK, simulated=True))
 
 
 def _deck_seeds(games: int | None, decks: Iterable[Any] | None, seed: int) -> list[int]:
     if decks is None:
         rng = random.Random(f"{seed}:decks")
-        return [
-            rng.getrandbits(48)
-            for _ in range(check_count("games", 1000 if games is None else games))
-        ]
+        return [rng.getrandbits(48) for _ in range(check_count("games", games))]
     try:
         given = [operator.index(deck) for deck in decks]
     except TypeError:
@@ -261,7 +222,7 @@ def _check_start(start: Position, players: int, rules: Rules, decks: object) -> 
         raise ArgumentError(f"that game has {len(start.record.seats)} seats, not {players}")
     if start.record.guessed:
         raise ArgumentError("that game's log does not give the order of an opening hand")
-    record = dataclasses.replace(start.record, rules=rules)
+    record = replace(start.record, rules=rules)
     try:
         record.trace(record.deal())
     except IllegalMoveError as error:
@@ -274,21 +235,17 @@ def _play(
     start: Position | None,
     seed: int,
     before: int,
-    decks: Sequence[Any],
+    decks: Sequence[int],
 ) -> list[StudyGame]:
     seats = tuple(Seat(name, AI) for name in lineup.names)
-    games = []
+    games, first = [], start.view.seat if start else 0
     for number, deck in enumerate(decks, before + 1):
         name = f"{ID_PREFIX}{number:05}"
         if start is None:
-            opening = Record(name, seats, rules, shuffled_deck(deck), deck, (), b"")
+            opening = Record.opening(name, seats, rules, deck)
         else:
-            opening = dataclasses.replace(start.record, id=name, seats=seats, rules=rules)
-        record, outcome = play_on(
-            opening, start.view.seat if start else 0, lineup.agents, str(seed)
-        )
+            opening = replace(start.record, id=name, seats=seats, rules=rules)
+        record, outcome = play_on(opening, first, lineup.agents, str(seed))
         # Renamed only now: the ID seeds the agents, and a pair plays alike in any company.
-        games.append(
-            StudyGame(dataclasses.replace(record, id=f"{lineup.prefix}{number:05}"), outcome)
-        )
+        games.append(StudyGame(replace(record, id=f"{lineup.prefix}{number:05}"), outcome))
     return games

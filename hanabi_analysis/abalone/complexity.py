@@ -19,6 +19,8 @@ _METHOD = (
     "Branching is the mean number of legal moves over all turns. Length and tree size are of the "
     "games that were played out. Intervals are from a jackknife over games."
 )
+_MAX_POSITIONS = 10_000_000  # at one ply: over 1 GB
+_BATCH = 1000
 
 
 def move_table(games: Iterable[Game] | Game, tags: Iterable[str] | str = ()) -> pd.DataFrame:
@@ -57,8 +59,7 @@ def move_table(games: Iterable[Game] | Game, tags: Iterable[str] | str = ()) -> 
             known = ", ".join(sorted(known_tags)) or "none"
             raise ArgumentError(f"no game has the tag {tag!r}; their tags are: {known}")
     if without_moves:
-        message = f"left out {counted(without_moves, 'game')} without moves"
-        warn(message)
+        warn(f"left out {counted(without_moves, 'game')} without moves")
     return mark(pd.DataFrame(columns | tagged), simulated)
 
 
@@ -112,6 +113,78 @@ def tree_size(moves: pd.DataFrame | Iterable[Game] | Game, by: str | None = None
     sizes = pd.DataFrame(rows)
     sizes.attrs["analysis"] = {"note": _METHOD, "level": 0.95}
     return mark(sizes, is_marked(moves))
+
+
+def quoted_complexity() -> pd.DataFrame:
+    """The figures for four games that Abalone-AI quotes (Rexhepaj, 2018).
+
+    Returns ``game``, ``cells``, ``log10_states``, ``log10_tree``, ``branching`` and ``plies``.
+    Beside them, ``log10_counted`` is a later count of the states, with what was ``counted`` and its
+    ``source``. Abalone has none there, since `state_count` gives it.
+
+    >>> quoted_complexity().set_index("game").plies.to_dict()
+    {'Checkers': 70, 'Chess': 80, 'Abalone': 87, 'Go': 150}
+    """
+    return pd.read_csv(bundled("data") / "abalone_quoted.csv")
+
+
+def check_columns(frame: pd.DataFrame, *names: str) -> None:
+    """Raise an `ArgumentError` unless ``frame`` has rows, and these columns."""
+    if not isinstance(frame, pd.DataFrame) or frame.empty or not set(names) <= set(frame):
+        raise ArgumentError(f"expected a data frame with rows, and the columns {', '.join(names)}")
+
+
+def state_count(board: Board, *, up_to_symmetry: bool = False) -> int:
+    """The exact number of ways to place the marbles of a game from ``board`` that is not over.
+
+    Each side has more than ``lose_at`` marbles, and at most as many as on ``board``. The side to
+    move is not counted, and a placement counts whether or not play can reach it. With
+    ``up_to_symmetry``, those that differ by a rotation or a reflection count once (Burnside's
+    lemma).
+
+    >>> lone = Board("a1", "e5", radius=3, lose_at=0)
+    >>> state_count(lone), state_count(lone, up_to_symmetry=True)
+    (342, 35)
+    """
+    group = symmetries(checked(board).radius)
+    if not up_to_symmetry:
+        group = group[:1]  # the identity
+    black, white, fewest = len(board.black), len(board.white), board.lose_at + 1
+    unchanged = (_fixed_placements(image, black, white)[fewest:, fewest:] for image in group)
+    return int(sum(counts.sum() for counts in unchanged)) // len(group)
+
+
+def position_counts(board: Board, depth: int) -> pd.DataFrame:
+    """How many different positions the move sequences from ``board`` lead to, ply by ply.
+
+    Returns a row for each number of ``plies`` up to ``depth``: the ``sequences`` of that many
+    moves (`Board.perft`), the distinct ``positions`` that they end in, and those counted
+    ``up_to_symmetry``. The gap between the first two is what a transposition table can save.
+    Positions are compared whole, not by a hash. More than 10 million at one ply are refused;
+    the standard layout allows a depth of 4, which takes some seconds.
+
+    >>> position_counts(Board.layout(), 3)
+       plies  sequences  positions  up_to_symmetry
+    0      1         44         44              22
+    1      2       1936       1936             968
+    2      3      98912      51436           25718
+    """
+    depth = check_count("depth", depth, 1, MAX_DEPTH)
+    places = [place_of(cell) for cell in cells(checked(board).radius)]
+    start = np.frombuffer(board._grid, np.uint8)[np.newaxis, places]
+    positions = set() if board.winner else set(_pack(start))
+    rows = []
+    for plies in range(1, depth + 1):
+        positions = _successors(board, positions, plies)
+        rows.append(
+            {
+                "plies": plies,
+                "sequences": board.perft(plies),
+                "positions": len(positions),
+                "up_to_symmetry": _count_up_to_symmetry(positions, board.radius),
+            }
+        )
+    return pd.DataFrame(rows)
 
 
 def _summary(moves: pd.DataFrame, label: str) -> dict[str, Any]:
@@ -183,52 +256,6 @@ def _jackknife(estimate: Callable[[Any], Any], parts: pd.DataFrame, n: int) -> t
     return estimate(totals), stats.t.isf(0.025, n - 1) * error
 
 
-def quoted_complexity() -> pd.DataFrame:
-    """The figures for four games that Abalone-AI quotes (Rexhepaj, 2018).
-
-    Returns ``game``, ``cells``, ``log10_states``, ``log10_tree``, ``branching`` and ``plies``.
-    Beside them, ``log10_counted`` is a later count of the states, with what was ``counted`` and its
-    ``source``. Abalone has none there, since `state_count` gives it.
-
-    >>> quoted_complexity().set_index("game").plies.to_dict()
-    {'Checkers': 70, 'Chess': 80, 'Abalone': 87, 'Go': 150}
-    """
-    return pd.read_csv(bundled("data") / "abalone_quoted.csv")
-
-
-def check_columns(frame: pd.DataFrame, *names: str) -> None:
-    """Raise an `ArgumentError` unless ``frame`` has rows, and these columns."""
-    if not isinstance(frame, pd.DataFrame) or frame.empty or not set(names) <= set(frame):
-        raise ArgumentError(f"expected a data frame with rows, and the columns {', '.join(names)}")
-
-
-# Exact counts of positions: all that the marbles can form, and those of the first plies.
-
-
-_MAX_POSITIONS = 10_000_000  # at one ply: over 1 GB
-_BATCH = 1000
-
-
-def state_count(board: Board, *, up_to_symmetry: bool = False) -> int:
-    """The exact number of ways to place the marbles of a game from ``board`` that is not over.
-
-    Each side has more than ``lose_at`` marbles, and at most as many as on ``board``. The side to
-    move is not counted, and a placement counts whether or not play can reach it. With
-    ``up_to_symmetry``, those that differ by a rotation or a reflection count once (Burnside's
-    lemma).
-
-    >>> lone = Board("a1", "e5", radius=3, lose_at=0)
-    >>> state_count(lone), state_count(lone, up_to_symmetry=True)
-    (342, 35)
-    """
-    group = symmetries(checked(board).radius)
-    if not up_to_symmetry:
-        group = group[:1]  # the identity
-    black, white, fewest = len(board.black), len(board.white), board.lose_at + 1
-    unchanged = (_fixed_placements(image, black, white)[fewest:, fewest:] for image in group)
-    return int(sum(counts.sum() for counts in unchanged)) // len(group)
-
-
 def _fixed_placements(image: dict[Hex, Hex], black: int, white: int) -> np.ndarray:
     """At [b, w], the placements of b and w marbles in which each cycle of cells is uniform."""
     ways = np.zeros((black + 1, white + 1), object)  # Python's integers do not overflow
@@ -249,39 +276,6 @@ def _cycle_lengths(image: dict[Hex, Hex]) -> Iterator[int]:
             length += 1
         if length:
             yield length
-
-
-def position_counts(board: Board, depth: int) -> pd.DataFrame:
-    """How many different positions the move sequences from ``board`` lead to, ply by ply.
-
-    Returns a row for each number of ``plies`` up to ``depth``: the ``sequences`` of that many
-    moves (`Board.perft`), the distinct ``positions`` that they end in, and those counted
-    ``up_to_symmetry``. The gap between the first two is what a transposition table can save.
-    Positions are compared whole, not by a hash. More than 10 million at one ply are refused;
-    the standard layout allows a depth of 4, which takes some seconds.
-
-    >>> position_counts(Board.layout(), 3)
-       plies  sequences  positions  up_to_symmetry
-    0      1         44         44              22
-    1      2       1936       1936             968
-    2      3      98912      51436           25718
-    """
-    depth = check_count("depth", depth, 1, MAX_DEPTH)
-    places = [place_of(cell) for cell in cells(checked(board).radius)]
-    start = np.frombuffer(board._grid, np.uint8)[np.newaxis, places]
-    positions = set() if board.winner else set(_pack(start))
-    rows = []
-    for plies in range(1, depth + 1):
-        positions = _successors(board, positions, plies)
-        rows.append(
-            {
-                "plies": plies,
-                "sequences": board.perft(plies),
-                "positions": len(positions),
-                "up_to_symmetry": _count_up_to_symmetry(positions, board.radius),
-            }
-        )
-    return pd.DataFrame(rows)
 
 
 def _successors(start: Board, positions: set[bytes], ply: int) -> set[bytes]:

@@ -1,10 +1,11 @@
 """Boards as text and as pictures, and a game as a view to step through."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 
 from hanabi_analysis.abalone import notation
 from hanabi_analysis.abalone.board import Board
+from hanabi_analysis.abalone.game import Game
 from hanabi_analysis.abalone.geometry import Hex, cell_at, cells
 from hanabi_analysis.views.shapes import (
     INK,
@@ -37,7 +38,7 @@ def text(board: Board) -> str:
     for (x, z), mark in sorted(marks.items()):
         row = z + radius - 1
         rows[row] = rows[row].ljust(2 * (x + radius) + z) + mark
-    return "\n".join([*rows, status(board, " (X)", " (O)")])
+    return "\n".join([*rows, _status(board, " (X)", " (O)")])
 
 
 def svg(board: Board) -> str:
@@ -47,19 +48,33 @@ def svg(board: Board) -> str:
 
 def picture(board: Board) -> Picture:
     """The board above a caption, which gives the marbles left and the side to move."""
-    above = bare(board)
+    above = _bare(board)
     width, height = max(above.width, _CAPTION_WIDTH), above.height + _CAPTION_HEIGHT
-    first, second = status(board).split(". ")
+    first, second = _status(board).split(". ")
     shapes = (
         Box(0, 0, width, height, Paint(PAPER)),  # for a dark theme
         Group(above.shapes, (width - above.width) / 2),
         Text(width / 2, height - 20, f"{first}.", 11),
         Text(width / 2, height - 5, second, 11, bold=True),
     )
-    return Picture(width, height, shapes, status(board))
+    return Picture(width, height, shapes, _status(board))
 
 
-def bare(board: Board, *over: Shape) -> Picture:
+def game_view(game: Game) -> Viewer:
+    """A frame for each board, with arrows on the marbles that have just moved."""
+    boards, moves, outcome = game.boards, game.moves, str(game)
+    frames = [(f"<p>Start. {_status(boards[0])}</p>", _bare(boards[0]).svg())]
+    for ply, move in enumerate(moves, 1):
+        before, after = boards[ply - 1], boards[ply]
+        last = ply == len(moves)
+        standing = f"{_counts(after)}. {outcome}." if last else _status(after)
+        caption = f"Ply {ply}: {before.to_move.title()} played <b>{move}</b>. {escape(standing)}"
+        frames.append((f"<p>{caption}</p>", _bare(after, _arrows(before, move)).svg()))
+    title = f"Abalone: {outcome}" + (" (simulated game)" if game.simulated else "")
+    return flipbook(title, "Ply", frames, still=text(boards[-1]))
+
+
+def _bare(board: Board, *over: Shape) -> Picture:
     """The board alone, with any shapes ``over`` it. Their origin is the board's centre."""
     right, bottom = _ACROSS * board.radius + 18, _DOWN * board.radius + 16
     corners = [(1, 0), (0.5, 1), (-0.5, 1), (-1, 0), (-0.5, -1), (0.5, -1)]
@@ -78,7 +93,7 @@ def bare(board: Board, *over: Shape) -> Picture:
     return Picture(2 * right, 2 * bottom, (Group(shapes, right, bottom),), "The board")
 
 
-def arrows(before: Board, move: str) -> Group:
+def _arrows(before: Board, move: str) -> Group:
     """An arrow on each marble that ``move`` has moved, where it now lies."""
     places, step = notation.marbles_and_step(before._moves[move])
     shapes = []
@@ -90,13 +105,13 @@ def arrows(before: Board, move: str) -> Group:
     return Group(tuple(shapes), name="moved")
 
 
-def counts(board: Board, black: str = "", white: str = "") -> str:
+def _counts(board: Board, black: str = "", white: str = "") -> str:
     return f"Black{black} {len(board.black)}, White{white} {len(board.white)}"
 
 
-def status(board: Board, black: str = "", white: str = "") -> str:
+def _status(board: Board, black: str = "", white: str = "") -> str:
     turn = f"{board.winner} has won" if board.winner else f"{board.to_move} to move"
-    return f"{counts(board, black, white)}; a side loses at {board.lose_at}. {turn.capitalize()}."
+    return f"{_counts(board, black, white)}; a side loses at {board.lose_at}. {turn.capitalize()}."
 
 
 def _labels(radius: int) -> dict[Hex, str]:
@@ -113,21 +128,3 @@ def _center(cell: Hex) -> complex:
 def _discs(where: Iterable[Hex], radius: int, paint: Paint, name: str) -> Group:
     centers = map(_center, where)
     return Group(tuple(Disc(at.real, at.imag, radius, paint) for at in centers), name=name)
-
-
-# An Abalone game as a view to step through.
-
-
-def game_view(
-    boards: Sequence[Board], moves: Sequence[str], outcome: str, simulated: bool = False
-) -> Viewer:
-    """A frame for each board, with arrows on the marbles that have just moved."""
-    frames = [(f"<p>Start. {status(boards[0])}</p>", bare(boards[0]).svg())]
-    for ply, move in enumerate(moves, 1):
-        before, after = boards[ply - 1], boards[ply]
-        last = ply == len(moves)
-        standing = f"{counts(after)}. {outcome}." if last else status(after)
-        caption = f"Ply {ply}: {before.to_move.title()} played <b>{move}</b>. {escape(standing)}"
-        frames.append((f"<p>{caption}</p>", bare(after, arrows(before, move)).svg()))
-    title = f"Abalone: {outcome}" + (" (simulated game)" if simulated else "")
-    return flipbook(title, "Ply", frames, still=text(boards[-1]))

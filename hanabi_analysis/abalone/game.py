@@ -129,7 +129,7 @@ class Game:
         """
         from hanabi_analysis.abalone import drawing
 
-        drawing.game_view(self.boards, self.moves, str(self), self.simulated).save(path)
+        drawing.game_view(self).save(path)
 
     def __str__(self) -> str:
         outcome = _OUTCOMES[self.ending].format(winner=str(self.winner).title())
@@ -142,7 +142,7 @@ class Game:
     def _repr_html_(self) -> str:
         from hanabi_analysis.abalone import drawing
 
-        return drawing.game_view(self.boards, self.moves, str(self), self.simulated)._repr_html_()
+        return drawing.game_view(self)._repr_html_()
 
 
 def checked_games(games: Iterable[Game] | Game) -> Iterator[Game]:

@@ -43,6 +43,12 @@ _TOKEN = re.compile(
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_VARIANTS = {"standard": "standard", "belgian": "belgian_daisy", "german_daisy": "german_daisy"}
+_LAYOUTS = {**_VARIANTS, "german": "german_daisy", **{name: name for name in LAYOUTS}}
+_EJECTIONS_TO_WIN, _USUAL_GROUP = 6, 3
+_POSITION = re.compile(
+    r"(?P<rows>[bw0-9/]+)(-(?P<black>[0-9]{1,3})b(?P<white>[0-9]{1,3})w)?\s+(?P<to_move>[bw])"
+)
 
 
 @dataclass
@@ -177,7 +183,7 @@ def _begin(tags: dict[str, str], layout: str) -> Game:
     notation = tags.get("Notation", "Aba-Pro")
     if re.sub(r"\W", "", notation.lower()) != "abapro":
         raise ArgumentError(f"its notation is {quote(notation)}, and only Aba-Pro can be read")
-    start, max_plies = read(tags, layout), number(tags, "MaxPlies")
+    start, max_plies = _first_board(tags, layout), _number(tags, "MaxPlies")
     return Game(start, max_plies=max_plies, repetition_draws=False)
 
 
@@ -187,7 +193,7 @@ def _finish(game: Game, tags: dict[str, str], closing: str | None) -> None:
     check_choice("the Result", stated, _RESULTS)
     if closing not in (None, stated):
         raise ArgumentError(f"it ends with {closing}, but its Result tag is {stated}")
-    plies = number(tags, "Plies")
+    plies = _number(tags, "Plies")
     if plies not in (None, len(game.moves)):
         raise ArgumentError(f"its Plies tag is {plies}, but it has {len(game.moves)}")
     if stated != NO_RESULT:
@@ -207,7 +213,7 @@ def _result(game: Game) -> str:
 
 def _text(game: Game) -> str:
     start, result = game.boards[0], _result(game)
-    set_up = write(start)
+    set_up = _board_tags(start)
     own = {_SPELLINGS.get(str(name).lower(), name): value for name, value in game.tags.items()}
     tags = {name: own.get(name, unknown) for name, unknown in _UNKNOWN.items()}
     tags |= {"Variant": set_up["Variant"], "Result": result, "Notation": "Aba-Pro", **set_up}
@@ -234,20 +240,9 @@ def _tag(name: str, value: object) -> str:
     return f'[{name} "{escaped}"]\n'
 
 
-# The tags with which a game record gives its first board.
-
-
-_VARIANTS = {"standard": "standard", "belgian": "belgian_daisy", "german_daisy": "german_daisy"}
-_LAYOUTS = {**_VARIANTS, "german": "german_daisy", **{name: name for name in LAYOUTS}}
-_EJECTIONS_TO_WIN, _USUAL_GROUP = 6, 3
-_POSITION = re.compile(
-    r"(?P<rows>[bw0-9/]+)(-(?P<black>[0-9]{1,3})b(?P<white>[0-9]{1,3})w)?\s+(?P<to_move>[bw])"
-)
-
-
-def read(tags: Mapping[str, str], layout: str) -> Board:
+def _first_board(tags: Mapping[str, str], layout: str) -> Board:
     """The board of ``Position``, else of ``Variant``, else ``layout``. Raises `ArgumentError`."""
-    lose_at, max_group = number(tags, "LoseAt"), number(tags, "MaxGroup")
+    lose_at, max_group = _number(tags, "LoseAt"), _number(tags, "MaxGroup")
     max_group = _USUAL_GROUP if max_group is None else max_group
     if "Position" in tags:
         return _read_position(tags["Position"], lose_at, max_group)
@@ -259,7 +254,7 @@ def read(tags: Mapping[str, str], layout: str) -> Board:
     return Board.layout(_LAYOUTS[name], lose_at=lose_at, max_group=max_group)
 
 
-def number(tags: Mapping[str, str], name: str) -> int | None:
+def _number(tags: Mapping[str, str], name: str) -> int | None:
     """A tag's whole number, or None if there is no such tag."""
     if name not in tags:
         return None
@@ -268,8 +263,8 @@ def number(tags: Mapping[str, str], name: str) -> int | None:
     return int(tags[name])
 
 
-def write(board: Board) -> dict[str, str]:
-    """The tags from which `read` gives ``board`` again."""
+def _board_tags(board: Board) -> dict[str, str]:
+    """The tags from which `_first_board` gives ``board`` again."""
     for variant, layout in _VARIANTS.items():
         if board == Board.layout(layout):
             return {"Variant": variant}

@@ -39,6 +39,7 @@ _MAX_TABLE_BITS = 21  # 50 MB
 _MAX_TREE = 2**21  # 67 MB
 _MANY_MOVES = 70  # a turn, to judge how long a search may take
 _BRIEF = 500_000  # nodes: over too soon to need a thread that watches for an interrupt
+Player = Callable[[Game, Random], str]
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,7 @@ class SearchResult:
 
 
 @dataclass(frozen=True)
-class Budget:
+class _Budget:
     """The limits on a search. The first to be reached ends it."""
 
     depth: int | None = None
@@ -73,12 +74,12 @@ class Budget:
     nodes: int | None = None
     playouts: int | None = None
 
-    def suited_to(self, algorithm: str) -> "Budget":
+    def suited_to(self, algorithm: str) -> "_Budget":
         """This budget, or the default if it is empty. Refuses one that ``algorithm`` cannot use."""
         check_choice("the search", algorithm, SEARCHES)
         exact = algorithm in EXACT_SEARCHES
-        if self == Budget():
-            return Budget(depth=DEFAULT_DEPTH) if exact else Budget(playouts=DEFAULT_PLAYOUTS)
+        if self == _Budget():
+            return _Budget(depth=DEFAULT_DEPTH) if exact else _Budget(playouts=DEFAULT_PLAYOUTS)
         wrong, right = ("playouts", "depth") if exact else ("depth", "playouts")
         if getattr(self, wrong) is not None:
             raise ArgumentError(f"{algorithm} takes {right}, seconds or nodes, but not {wrong}")
@@ -150,7 +151,7 @@ def search(
     >>> search(Board("c3 c4", "c5 a1", radius=3, lose_at=1), "alphabeta", depth=1)
     SearchResult(move='c3c4', value=999999.0, line=('c3c4',), depth=1, nodes=15)
     """
-    budget = Budget(depth, seconds, nodes, playouts).suited_to(algorithm)
+    budget = _Budget(depth, seconds, nodes, playouts).suited_to(algorithm)
     check_choice("evaluation", evaluation, EVALUATIONS)
     check_choice("ordering", ordering, ORDERINGS)
     seed = check_count("seed", seed, 0)
@@ -176,97 +177,6 @@ def search(
     return _deepen(position, state, budget)
 
 
-def _run(job: Callable[[], object], counter: Record, budget: Budget, expected_nodes: int) -> float:
-    """Run ``job`` within the budget's time, and return the seconds that it took."""
-    started = perf_counter()
-    if budget.seconds is None and expected_nodes <= _BRIEF:
-        job()
-    else:
-        stoppable(job, counter, budget.seconds)
-    return perf_counter() - started
-
-
-def _deepen(position: Record, state: Record, budget: Budget) -> SearchResult:
-    last, limit = int(budget.depth or MAX_DEPTH), min(budget.nodes or NO_LIMIT, NO_LIMIT)
-    count = int(state["root_moves"])
-    # A small search is quicker with a small table, which it need not clear or fetch from afar.
-    bits = min(int(limit).bit_length(), 4 * last, _MAX_TABLE_BITS) if state["remembers"] else 0
-    table = np.zeros(2**bits, negamax.ENTRY)
-    completed: list[tuple[int, float, list[int]]] = []
-
-    def complete(depth: int) -> None:
-        value = negamax.negamax(position, state, table, depth, 0, -math.inf, math.inf)
-        if not state["cut_short"]:
-            line = state["lines"][0, : state["line_lengths"][0]].tolist()
-            completed.append((depth, value, line))
-
-    def iterate() -> None:
-        for depth in range(2, last + 1):
-            _, value, line = completed[-1]
-            decided = abs(value) >= WIN - MAX_DEPTH
-            if state["cut_short"] or (decided and budget.depth is None):
-                return
-            moves = state["moves"][0, :count]
-            moves[:] = [line[0], *moves[moves != line[0]]]
-            complete(depth)
-
-    complete(1)  # with a limit of 0 this does nothing but compile, off the clock
-    state["limit"], state["cut_short"] = NO_LIMIT, False
-    deepens = state["remembers"] or budget.seconds is not None or budget.nodes is not None
-    spent = 0.0
-    if deepens:  # depth 1 is completed whatever the budget, so that there is a move
-        spent = _run(lambda: complete(1), state, Budget(), count)
-    state["limit"] = limit
-    expected_nodes = min(limit, max(count, _MANY_MOVES) ** last)
-    spent += _run(iterate if deepens else lambda: complete(last), state, budget, expected_nodes)
-    depth, value, line = completed[-1]
-    return _result(position, line, value, depth, state["nodes"], spent)
-
-
-def _sample(position: Record, root_moves: Record, budget: Budget, seed: int) -> SearchResult:
-    playouts = int(min(budget.playouts or NO_LIMIT, NO_LIMIT))
-    limit = int(min(budget.nodes or NO_LIMIT, NO_LIMIT))
-    tree = np.empty(min(MAX_MOVES + 100 * min(playouts, limit), _MAX_TREE), mcts.NODE)
-    growth = np.zeros(1, mcts.GROWTH)[0]
-    growth["random"] = Random(seed).getrandbits(64)
-    mcts.plant(position, growth, tree, root_moves)
-    growth["limit"] = limit
-    mcts.grow(position, growth, tree, 1)  # compiles, and makes sure of a move
-    expected = min(limit, 100 * playouts)
-    spent = _run(lambda: mcts.grow(position, growth, tree, playouts), growth, budget, expected)
-
-    path = _most_visited(tree)
-    line, value = [int(node["move"]) for node in path], path[0]["reward"] / path[0]["visits"]
-    return _result(position, line, value, len(line), growth["nodes"], spent)
-
-
-def _most_visited(tree: Array) -> list[Record]:
-    """The path below the root that follows the most visits, and on a tie the higher reward."""
-    path: list[Record] = []
-    node = tree[0]
-    while True:
-        first = int(node["first_child"])
-        children = tree[first : first + int(node["children"])]
-        if not children["visits"].any():
-            return path
-        ranking = np.lexsort((children["reward"], children["visits"]))
-        node = children[ranking[-1]]
-        path.append(node)
-
-
-def _result(
-    position: Record, moves: list[int], value: float, depth: int, nodes: int, seconds: float
-) -> SearchResult:
-    line = tuple(notation.write(move, int(position["radius"])) for move in moves)
-    return SearchResult(line[0], float(value) + 0.0, line, depth, int(nodes), seconds)
-
-
-# Players, and a game between two of them.
-
-
-Player = Callable[[Game, Random], str]
-
-
 @dataclass(frozen=True)
 class Engine:
     """A player that calls `search` with these settings at every turn.
@@ -288,7 +198,7 @@ class Engine:
     avoid_repetition: bool = True
 
     def __post_init__(self) -> None:
-        Budget(self.depth, self.seconds, self.nodes, self.playouts).suited_to(self.algorithm)
+        _Budget(self.depth, self.seconds, self.nodes, self.playouts).suited_to(self.algorithm)
         check_choice("evaluation", self.evaluation, EVALUATIONS)
         check_choice("ordering", self.ordering, ORDERINGS)
 
@@ -333,6 +243,91 @@ def play(
         player = _random_mover if len(game.moves) < opening else players[game.board.to_move]
         game.push(player(game, rng))
     return game
+
+
+def _run(job: Callable[[], object], counter: Record, budget: _Budget, expected_nodes: int) -> float:
+    """Run ``job`` within the budget's time, and return the seconds that it took."""
+    started = perf_counter()
+    if budget.seconds is None and expected_nodes <= _BRIEF:
+        job()
+    else:
+        stoppable(job, counter, budget.seconds)
+    return perf_counter() - started
+
+
+def _deepen(position: Record, state: Record, budget: _Budget) -> SearchResult:
+    last, limit = int(budget.depth or MAX_DEPTH), min(budget.nodes or NO_LIMIT, NO_LIMIT)
+    count = int(state["root_moves"])
+    # A small search is quicker with a small table, which it need not clear or fetch from afar.
+    bits = min(int(limit).bit_length(), 4 * last, _MAX_TABLE_BITS) if state["remembers"] else 0
+    table = np.zeros(2**bits, negamax.ENTRY)
+    completed: list[tuple[int, float, list[int]]] = []
+
+    def complete(depth: int) -> None:
+        value = negamax.negamax(position, state, table, depth, 0, -math.inf, math.inf)
+        if not state["cut_short"]:
+            line = state["lines"][0, : state["line_lengths"][0]].tolist()
+            completed.append((depth, value, line))
+
+    def iterate() -> None:
+        for depth in range(2, last + 1):
+            _, value, line = completed[-1]
+            decided = abs(value) >= WIN - MAX_DEPTH
+            if state["cut_short"] or (decided and budget.depth is None):
+                return
+            moves = state["moves"][0, :count]
+            moves[:] = [line[0], *moves[moves != line[0]]]
+            complete(depth)
+
+    complete(1)  # with a limit of 0 this does nothing but compile, off the clock
+    state["limit"], state["cut_short"] = NO_LIMIT, False
+    deepens = state["remembers"] or budget.seconds is not None or budget.nodes is not None
+    spent = 0.0
+    if deepens:  # depth 1 is completed whatever the budget, so that there is a move
+        spent = _run(lambda: complete(1), state, _Budget(), count)
+    state["limit"] = limit
+    expected_nodes = min(limit, max(count, _MANY_MOVES) ** last)
+    spent += _run(iterate if deepens else lambda: complete(last), state, budget, expected_nodes)
+    depth, value, line = completed[-1]
+    return _result(position, line, value, depth, state["nodes"], spent)
+
+
+def _sample(position: Record, root_moves: Record, budget: _Budget, seed: int) -> SearchResult:
+    playouts = int(min(budget.playouts or NO_LIMIT, NO_LIMIT))
+    limit = int(min(budget.nodes or NO_LIMIT, NO_LIMIT))
+    tree = np.empty(min(MAX_MOVES + 100 * min(playouts, limit), _MAX_TREE), mcts.NODE)
+    growth = np.zeros(1, mcts.GROWTH)[0]
+    growth["random"] = Random(seed).getrandbits(64)
+    mcts.plant(position, growth, tree, root_moves)
+    growth["limit"] = limit
+    mcts.grow(position, growth, tree, 1)  # compiles, and makes sure of a move
+    expected = min(limit, 100 * playouts)
+    spent = _run(lambda: mcts.grow(position, growth, tree, playouts), growth, budget, expected)
+
+    path = _most_visited(tree)
+    line, value = [int(node["move"]) for node in path], path[0]["reward"] / path[0]["visits"]
+    return _result(position, line, value, len(line), growth["nodes"], spent)
+
+
+def _most_visited(tree: Array) -> list[Record]:
+    """The path below the root that follows the most visits, and on a tie the higher reward."""
+    path: list[Record] = []
+    node = tree[0]
+    while True:
+        first = int(node["first_child"])
+        children = tree[first : first + int(node["children"])]
+        if not children["visits"].any():
+            return path
+        ranking = np.lexsort((children["reward"], children["visits"]))
+        node = children[ranking[-1]]
+        path.append(node)
+
+
+def _result(
+    position: Record, moves: list[int], value: float, depth: int, nodes: int, seconds: float
+) -> SearchResult:
+    line = tuple(notation.write(move, int(position["radius"])) for move in moves)
+    return SearchResult(line[0], float(value) + 0.0, line, depth, int(nodes), seconds)
 
 
 def _random_mover(game: Game, rng: Random) -> str:

@@ -1,4 +1,4 @@
-"""The study's three AIs, as they played in it, and a random baseline."""
+"""The study's three AIs, as they played in it, quirks included, and a random baseline."""
 
 import random
 from abc import ABC, abstractmethod
@@ -13,6 +13,14 @@ from hanabi_analysis.game.view import View
 
 # Why, and the moves among which chance then picks evenly.
 Choice = tuple[str, Sequence[Move]]
+T = TypeVar("T")
+_COLOR, _RANK = 1, 2
+_BOTH = _COLOR | _RANK
+Memory = tuple[int, ...]  # for each of the partner's slots, the kinds of hint aimed at that card
+Aimed = tuple[Choice, int | None]  # a choice, and the slot that its hints are aimed at
+_HINT_VALUE = 0.5
+_VETO = -100  # outweighs all that a hint can earn
+_SURE_PLAY = "It plays a card that its hints show to be playable."
 
 
 class RuleAgent(ABC):
@@ -27,7 +35,7 @@ class RuleAgent(ABC):
     def act(self, view: View, rng: random.Random) -> Move:
         """Choose a move."""
         [(_, moves)] = self._choices(view)
-        return moves[0] if len(moves) == 1 else rng.choice(moves)
+        return _any(moves, rng)
 
     def allowed(self, view: View) -> list[Move]:
         """Every move that `act` could return."""
@@ -64,46 +72,10 @@ class Random(RuleAgent):
         return [("It picks any legal move.", view.legal_moves())]
 
 
-def partner_of(view: View) -> int:
-    """The other seat of a two-player game."""
-    if len(view.hands) != 2:
-        raise ArgumentError(f"the study's AIs play two-player games, not {len(view.hands)}")
-    return 1 - view.seat
-
-
-def may_discard(view: View) -> bool:
-    """The AIs were written for the server, where they always could."""
-    return view.tokens < MAX_TOKENS or view.rules.discard_at_max_tokens
-
-
-def surely_dead(view: View) -> Choice | None:
-    """Discarding a card that is dead whatever it is, if there is one."""
-    alive = ~view.dead_mask
-    moves = [DISCARDS[slot] for slot, mask in enumerate(view.masks[view.seat]) if not mask & alive]
-    return ("It discards a card that it knows has been played already.", moves) if moves else None
-
-
-def forced_hint(view: View) -> Choice:
-    """Our stand-in for a last-resort discard, where the standard rules forbid one."""
-    hints = [move for move in view.legal_moves() if move.action == HINT]
-    return "It would discard, but at 8 tokens the rules forbid that, so it gives any hint.", hints
-
-
-SURE_PLAY = "It plays a card that its hints show to be playable."
-
-
-# ``outer``, the study's baseline, after Osawa (2015).
-
-
-T = TypeVar("T")
-_COLOR, _RANK = 1, 2
-_BOTH = _COLOR | _RANK
-Memory = tuple[int, ...]  # for each of the partner's slots, the kinds of hint aimed at that card
-Aimed = tuple[Choice, int | None]  # a choice, and the slot that its hints are aimed at
-
-
 class Outer(RuleAgent):
     """Plays only cards that it is sure of, and tells its partner about playable ones.
+
+    It is the study's baseline, after Osawa (2015).
 
     It remembers which kinds of hint it has aimed at each of its partner's cards. A hint from its
     seat that it did not give itself counts as aimed at every card that it touched.
@@ -166,54 +138,6 @@ class Outer(RuleAgent):
         self._seen = view.history
 
 
-def _any(options: Sequence[T], rng: random.Random) -> T:
-    return options[0] if len(options) == 1 else rng.choice(options)
-
-
-def _aim(memory: Memory, hint: Move, slots: Sequence[int]) -> Memory:
-    kind = _COLOR if hint.color else _RANK
-    for slot in slots:
-        memory = (*memory[:slot], memory[slot] | kind, *memory[slot + 1 :])
-    return memory
-
-
-def _rules(view: View, memory: Memory) -> list[Aimed]:
-    partner, own = partner_of(view), view.masks[view.seat]
-    unplayable = ~view.playable_mask
-    for slot, mask in enumerate(own):
-        if not mask & unplayable:
-            return [((SURE_PLAY, [PLAYS[slot]]), None)]
-    discarding = may_discard(view)
-    if discarding and (choice := surely_dead(view)):
-        return [(choice, None)]
-    why = "With nothing to play and no hint in mind, it discards at random."
-    last_resort = ((why, DISCARDS[: len(own)]) if discarding else forced_hint(view)), None
-    if not view.tokens:
-        return [last_resort]
-
-    hand, hints = view.hands[partner], HINTS[partner]
-
-    def aimed_at(slot: int, why: str) -> Aimed:
-        color, rank = hints[hand[slot].color], hints[hand[slot].rank]
-        return (why, ([color, rank], [rank], [color])[memory[slot]]), slot
-
-    best, highest = None, 0
-    for slot, card in enumerate(hand):
-        if card.rank > highest and view.playable_mask >> card.code & 1 and memory[slot] != _BOTH:
-            best, highest = slot, card.rank
-    if best is not None:
-        return [aimed_at(best, "It tells its partner something more about a playable card.")]
-    why = "With no playable card to point out, it says something more about a random one."
-    return [last_resort if memory[s] == _BOTH else aimed_at(s, why) for s in range(len(hand))]
-
-
-# ``intentional`` and ``full``, as they played in the study, quirks included.
-
-
-_HINT_VALUE = 0.5
-_VETO = -100  # outweighs all that a hint can earn
-
-
 class Intentional(RuleAgent):
     """Gives the hint that it expects to make its partner do the most good.
 
@@ -227,18 +151,18 @@ class Intentional(RuleAgent):
     name = "intentional"
 
     def _choices(self, view: View) -> Sequence[Choice]:
-        partner = partner_of(view)
+        partner = _partner_of(view)
         if choice := self._play(view):
             return [choice]
-        if view.tokens < MAX_TOKENS and (choice := surely_dead(view)):
+        if view.tokens < MAX_TOKENS and (choice := _surely_dead(view)):
             return [choice]
         if view.tokens and (choice := _best_hint(view, partner)):
             return [choice]
-        return [_best_discard(view) if may_discard(view) else forced_hint(view)]
+        return [_best_discard(view) if _may_discard(view) else _forced_hint(view)]
 
     def _play(self, view: View) -> Choice | None:
         slots = _surely_playable(view)
-        return (SURE_PLAY, [PLAYS[slots[-1]]]) if slots else None
+        return (_SURE_PLAY, [PLAYS[slots[-1]]]) if slots else None
 
 
 class Full(Intentional):
@@ -259,11 +183,75 @@ class Full(Intentional):
                     why = "It takes the hint as a request to play a card that may be playable."
                     return why, [PLAYS[slot]]
             for slot in last.touched:
-                if own[slot] & view.dead_mask and may_discard(view):
+                if own[slot] & view.dead_mask and _may_discard(view):
                     why = "It takes the hint as a request to discard a card that may be useless."
                     return why, [DISCARDS[slot]]
         slots = _surely_playable(view)
-        return (SURE_PLAY, [PLAYS[slots[0]]]) if slots else None
+        return (_SURE_PLAY, [PLAYS[slots[0]]]) if slots else None
+
+
+def _partner_of(view: View) -> int:
+    """The other seat of a two-player game."""
+    if len(view.hands) != 2:
+        raise ArgumentError(f"the study's AIs play two-player games, not {len(view.hands)}")
+    return 1 - view.seat
+
+
+def _may_discard(view: View) -> bool:
+    """The AIs were written for the server, where they always could."""
+    return view.tokens < MAX_TOKENS or view.rules.discard_at_max_tokens
+
+
+def _surely_dead(view: View) -> Choice | None:
+    """Discarding a card that is dead whatever it is, if there is one."""
+    alive = ~view.dead_mask
+    moves = [DISCARDS[slot] for slot, mask in enumerate(view.masks[view.seat]) if not mask & alive]
+    return ("It discards a card that it knows has been played already.", moves) if moves else None
+
+
+def _forced_hint(view: View) -> Choice:
+    """Our stand-in for a last-resort discard, where the standard rules forbid one."""
+    hints = [move for move in view.legal_moves() if move.action == HINT]
+    return "It would discard, but at 8 tokens the rules forbid that, so it gives any hint.", hints
+
+
+def _any(options: Sequence[T], rng: random.Random) -> T:
+    return options[0] if len(options) == 1 else rng.choice(options)
+
+
+def _aim(memory: Memory, hint: Move, slots: Sequence[int]) -> Memory:
+    kind = _COLOR if hint.color else _RANK
+    for slot in slots:
+        memory = (*memory[:slot], memory[slot] | kind, *memory[slot + 1 :])
+    return memory
+
+
+def _rules(view: View, memory: Memory) -> list[Aimed]:
+    partner, own = _partner_of(view), view.masks[view.seat]
+    if slots := _surely_playable(view):
+        return [((_SURE_PLAY, [PLAYS[slots[0]]]), None)]
+    discarding = _may_discard(view)
+    if discarding and (choice := _surely_dead(view)):
+        return [(choice, None)]
+    why = "With nothing to play and no hint in mind, it discards at random."
+    last_resort = ((why, DISCARDS[: len(own)]) if discarding else _forced_hint(view)), None
+    if not view.tokens:
+        return [last_resort]
+
+    hand, hints = view.hands[partner], HINTS[partner]
+
+    def aimed_at(slot: int, why: str) -> Aimed:
+        color, rank = hints[hand[slot].color], hints[hand[slot].rank]
+        return (why, ([color, rank], [rank], [color])[memory[slot]]), slot
+
+    best, highest = None, 0
+    for slot, card in enumerate(hand):
+        if card.rank > highest and view.playable_mask >> card.code & 1 and memory[slot] != _BOTH:
+            best, highest = slot, card.rank
+    if best is not None:
+        return [aimed_at(best, "It tells its partner something more about a playable card.")]
+    why = "With no playable card to point out, it says something more about a random one."
+    return [last_resort if memory[s] == _BOTH else aimed_at(s, why) for s in range(len(hand))]
 
 
 def _surely_playable(view: View) -> list[int]:
@@ -299,18 +287,16 @@ def _best_hint(view: View, partner: int) -> Choice | None:
             best, most = hint, earned[named]
     if best is None:
         return None
-    return "It expects this hint to lead to the most plays or safe discards, and no mistake.", [
-        best
-    ]
+    why = "It expects this hint to lead to the most plays or safe discards, and no mistake."
+    return why, [best]
 
 
 def _best_discard(view: View) -> Choice:
     own = view.masks[view.seat]
     values = {mask: _discard_value(view, mask) for mask in set(own)}
     slot = own.index(max(own, key=values.__getitem__))
-    return "With no useful hint to give, it discards the card that it expects to miss least.", [
-        DISCARDS[slot]
-    ]
+    why = "With no useful hint to give, it discards the card that it expects to miss least."
+    return why, [DISCARDS[slot]]
 
 
 def _discard_value(view: View, mask: int) -> float:

@@ -30,62 +30,6 @@ AIS = ("outer", "full", "intentional")  # their order in tables and plots, with 
 _MOVES = {move: move for move in (*PLAYS, *DISCARDS, *(h for to in HINTS for h in to.values()))}
 
 
-def resolve(agent: str | Agent | type[Agent]) -> Agent:
-    """An agent, from a built-in one's name, a class that takes no arguments, or an object."""
-    if isinstance(agent, str):
-        if agent not in BUILT_IN:
-            raise ArgumentError(f"there is no agent {agent!r}; choose from {', '.join(BUILT_IN)}")
-        agent = BUILT_IN[agent]
-    if not callable(getattr(agent, "act", None)):
-        raise ArgumentError(f"{agent!r} is no agent: it has no method act(view, rng)")
-    return agent() if isinstance(agent, type) else agent
-
-
-def name_of(agent: Agent) -> str:
-    """An agent's own ``name``, else its class's. A subclass does not inherit its parent's name."""
-    name = getattr(agent, "name", None)
-    inherited = name in BUILT_IN and type(agent) is not BUILT_IN[name]
-    return type(agent).__name__.lower() if name is None or inherited else str(name)
-
-
-def fresh(agent: Agent) -> Agent:
-    """A copy for one game, so that no game depends on those played before it."""
-    if type(agent) in BUILT_IN.values():
-        return type(agent)()
-    try:
-        return copy.deepcopy(agent)
-    except Exception as error:
-        cause = f"cannot be copied for each game ({error}); give it a __deepcopy__ method"
-        raise AgentError(f"agent {name_of(agent)!r} {cause}") from error
-
-
-def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tuple[Record, Outcome]:
-    """Finish the game that ``start`` begins, with ``seat`` to move next."""
-    known, rng = start.replayed(seat), random.Random(f"{seed}:{start.id}")
-    state, players = known.state, [fresh(agent) for agent in agents]
-    move = None
-    while state.ending == UNFINISHED:
-        player = players[state.seat]
-        try:
-            move = player.act(view(known), rng)
-            if not isinstance(move, Move):
-                raise IllegalMoveError(f"act must return a Move, not {move!r}")
-            known.apply(_MOVES.get(move, move))
-        except Exception as error:
-            where = (
-                f"seed {seed}, game {start.id}, deck {start.seed}, turn {len(state.history) + 1}"
-            )
-            what = f"raised {type(error).__name__}: {error}"
-            if isinstance(error, IllegalMoveError):
-                what = f"made an illegal move ({move}): {error}"
-            raise AgentError(
-                f"agent {name_of(player)!r} in seat {state.seat} ({where}) {what}"
-            ) from error
-    movers, moves = zip(*[event[:2] for event in state.history], strict=True)
-    record = replace(start, moves=moves, movers=bytes(movers), inherited=len(start.moves))
-    return record, Outcome.of(state)
-
-
 class Judgment(NamedTuple):
     """What an agent makes of one move."""
 
@@ -109,10 +53,55 @@ class _WatchedRandom(random.Random):
         return super().getrandbits(k)
 
 
+def resolve(agent: str | Agent | type[Agent]) -> Agent:
+    """An agent, from a built-in one's name, a class that takes no arguments, or an object."""
+    if isinstance(agent, str):
+        if agent not in BUILT_IN:
+            raise ArgumentError(f"there is no agent {agent!r}; choose from {', '.join(BUILT_IN)}")
+        agent = BUILT_IN[agent]
+    if not callable(getattr(agent, "act", None)):
+        raise ArgumentError(f"{agent!r} is no agent: it has no method act(view, rng)")
+    return agent() if isinstance(agent, type) else agent
+
+
+def name_of(agent: Agent) -> str:
+    """An agent's own ``name``, else its class's. A subclass does not inherit its parent's name."""
+    name = getattr(agent, "name", None)
+    inherited = name in BUILT_IN and type(agent) is not BUILT_IN[name]
+    return type(agent).__name__.lower() if name is None or inherited else str(name)
+
+
+def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tuple[Record, Outcome]:
+    """Finish the game that ``start`` begins, with ``seat`` to move next."""
+    known, rng = start.replayed(seat), random.Random(f"{seed}:{start.id}")
+    state, players = known.state, [_fresh(agent) for agent in agents]
+    move = None
+    while state.ending == UNFINISHED:
+        player = players[state.seat]
+        try:
+            move = player.act(view(known), rng)
+            if not isinstance(move, Move):
+                raise IllegalMoveError(f"act must return a Move, not {move!r}")
+            known.apply(_MOVES.get(move, move))
+        except Exception as error:
+            where = (
+                f"seed {seed}, game {start.id}, deck {start.seed}, turn {len(state.history) + 1}"
+            )
+            what = f"raised {type(error).__name__}: {error}"
+            if isinstance(error, IllegalMoveError):
+                what = f"made an illegal move ({move}): {error}"
+            raise AgentError(
+                f"agent {name_of(player)!r} in seat {state.seat} ({where}) {what}"
+            ) from error
+    movers, moves = zip(*[event[:2] for event in state.history], strict=True)
+    record = replace(start, moves=moves, movers=bytes(movers), inherited=len(start.moves))
+    return record, Outcome.of(state)
+
+
 def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
     """Put a copy of ``agent`` in each seat, and ask it about each move."""
     name, known = name_of(agent), Knowledge(record.deal())
-    copies: list[Any] = [fresh(agent) for _ in record.seats]
+    copies: list[Any] = [_fresh(agent) for _ in record.seats]
     lists_moves = _lists_its_moves(agent)
     rng = _WatchedRandom(record.id)
     for turn, seat, move in record.turns(known):
@@ -130,6 +119,17 @@ def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
             cause = f"{type(error).__name__}: {error}"
             raise AgentError(f"agent {name!r} ({where}) raised {cause}") from error
         yield Judgment(move in options, len(options), exact, reason)
+
+
+def _fresh(agent: Agent) -> Agent:
+    """A copy for one game, so that no game depends on those played before it."""
+    if type(agent) in BUILT_IN.values():
+        return type(agent)()
+    try:
+        return copy.deepcopy(agent)
+    except Exception as error:
+        cause = f"cannot be copied for each game ({error}); give it a __deepcopy__ method"
+        raise AgentError(f"agent {name_of(agent)!r} {cause}") from error
 
 
 def _lists_its_moves(agent: Agent) -> bool:
@@ -155,9 +155,9 @@ def _ask(agent: Any, seen: View, move: Move) -> tuple[set[Move], str | None]:
 def _sample(agent: Agent, seen: View, rng: _WatchedRandom, tries: int) -> tuple[set[Move], bool]:
     """The moves that `act` returns, and whether it left nothing to chance."""
     rng.used = False
-    moves = {fresh(agent).act(seen, rng)}
+    moves = {_fresh(agent).act(seen, rng)}
     if rng.used:
-        moves |= {fresh(agent).act(seen, rng) for _ in range(tries - 1)}
+        moves |= {_fresh(agent).act(seen, rng) for _ in range(tries - 1)}
     if stray := [move for move in moves if not isinstance(move, Move)]:
         raise TypeError(f"act must return a Move, not {stray[0]!r}")
     return moves, not rng.used

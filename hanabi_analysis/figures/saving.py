@@ -1,12 +1,11 @@
 """Saving figures for print."""
 
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from numbers import Real
 from pathlib import Path
-from typing import Any, Protocol, runtime_checkable
-from weakref import WeakKeyDictionary
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
@@ -20,8 +19,6 @@ from hanabi_analysis.figures.style import SMALL, inches
 from hanabi_analysis.files import StrPath, write_files
 from hanabi_analysis.metadata import LABEL, is_marked
 
-# A file of each figure and table that has been saved, for the report to link.
-SAVED: WeakKeyDictionary[object, Path] = WeakKeyDictionary()
 _MAX_HEIGHT = 9.0  # inches of text on an IEEE page, less a caption
 _STAMP_HEIGHT = 0.16  # inches
 _DPI = 600  # IEEE's minimum for line art
@@ -40,6 +37,16 @@ _FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
     "svg": ("Description", {"Date": None, "Creator": None}),
     "png": ("Description", {"Software": None}),
 }
+# Each is told of every figure and table that is saved. The report adds one.
+LISTENERS: list[Callable[[object, "Saved"], None]] = []
+
+
+class Saved(NamedTuple):
+    """One of the files of a figure or table, and a figure's caption and size in inches."""
+
+    file: Path
+    caption: str = ""
+    size: tuple[float, ...] = ()
 
 
 @runtime_checkable
@@ -74,7 +81,7 @@ def save(
     simulated
         Our plots say so if their data is simulated; this adds that to a plot of your own.
     caption
-        Kept in each file as its description, which the report shows. It is not drawn.
+        Kept in each file as its description, and shown in the report. It is not drawn.
 
     >>> save(ha.figures.score_by(study.participants, "ai"), "scores", width=4.8)
     >>> sorted(path.name for path in Path().glob("scores.*"))
@@ -95,6 +102,7 @@ def save(
         height = min(max(old_height * width / old_width, min(old_height, 2.4)), _MAX_HEIGHT)
     elif stamped:
         height -= _STAMP_HEIGHT
+    caption = " ".join((caption or "").split())
     files, options = {}, dict[str, Any](dpi=_DPI, facecolor="white")
     with ExitStack() as changes:
         changes.enter_context(mpl.rc_context(_SETTINGS))
@@ -102,16 +110,32 @@ def save(
             changes.enter_context(_at_size(original, width, height))
         if stamped:
             options["bbox_inches"] = changes.enter_context(_stamp_below(original))
+        size = tuple(options.get("bbox_inches", original.bbox_inches).size)
         layout.cover(original)
         changes.callback(original.set_layout_engine, original.get_layout_engine())
         for format, (description, metadata) in _FORMATS.items():
-            described = {description: " ".join(caption.split())} if caption else {}
+            described = {description: caption} if caption else {}
             own = {"metadata": metadata | described, **(_PNG if format == "png" else {})}
             original.savefig(buffer := io.BytesIO(), format=format, **options, **own)
             files[with_suffix(name, format, tuple(_FORMATS))] = buffer.getvalue()
             original.set_layout_engine(None)  # the other formats keep the first one's layout
     write_files(files)
-    SAVED[original] = next(iter(files))
+    announce(original, Saved(next(iter(files)), caption, size))
+
+
+def announce(thing: object, saved: Saved) -> None:
+    """Tell the `LISTENERS` that ``thing`` has been saved."""
+    for listener in LISTENERS:
+        listener(thing, saved)
+
+
+def with_suffix(name: StrPath, suffix: str, ours: tuple[str, ...]) -> Path:
+    """``name.suffix``. A suffix that is one of ``ours`` is replaced; any other dot is kept."""
+    path = Path(name).expanduser()
+    stem = path.stem if path.suffix[1:].lower() in ours else path.name
+    if not stem:
+        raise ArgumentError(f"{str(name)!r} does not name a file")
+    return path.with_name(f"{stem}.{suffix}")
 
 
 @contextmanager
@@ -160,12 +184,3 @@ def _at_size(figure: Figure, width: float, height: float) -> Iterator[None]:
             ax.set_position(place)
             ax.set_in_layout(in_layout)
             layout.refit_legend(ax)
-
-
-def with_suffix(name: StrPath, suffix: str, ours: tuple[str, ...]) -> Path:
-    """``name.suffix``. A suffix that is one of ``ours`` is replaced; any other dot is kept."""
-    path = Path(name).expanduser()
-    stem = path.stem if path.suffix[1:].lower() in ours else path.name
-    if not stem:
-        raise ArgumentError(f"{str(name)!r} does not name a file")
-    return path.with_name(f"{stem}.{suffix}")

@@ -12,7 +12,7 @@ from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, check_type
 from hanabi_analysis.figures import result_tables
 from hanabi_analysis.figures.result_tables import Frame, simulated_note, stacked
-from hanabi_analysis.figures.saving import SAVED, with_suffix
+from hanabi_analysis.figures.saving import Saved, announce, with_suffix
 from hanabi_analysis.figures.style import inches
 from hanabi_analysis.figures.typesetting import Grid, to_latex
 from hanabi_analysis.files import StrPath, write_files
@@ -42,7 +42,7 @@ class Table:
         )
         contents = {"csv": to_csv(self._frame), "tex": tex.encode()}
         write_files({with_suffix(name, key, tuple(contents)): v for key, v in contents.items()})
-        SAVED[self] = with_suffix(name, "tex", tuple(contents))
+        announce(self, Saved(with_suffix(name, "tex", tuple(contents))))
         return self
 
     def __repr__(self) -> str:

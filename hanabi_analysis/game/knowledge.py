@@ -1,4 +1,7 @@
-"""What hints and the table tell everyone, and the hands that a player may then hold."""
+"""What hints and the table tell everyone, and the hands that a player may then hold.
+
+A set of card identities is a 25-bit mask, with bit ``card.code`` for each.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,17 +13,13 @@ import numpy.typing as npt
 from hanabi_analysis.game.cards import CARDS, COLORS, COPIES, RANKS, Card
 from hanabi_analysis.game.rules import Event, Move, State
 
-# What hints and the table tell everyone.
-#
-# A set of card identities is a 25-bit mask, with bit ``card.code`` for each.
-
-
 ANY = (1 << len(CARDS)) - 1
 # The identities that a hint touches, by its colour or rank.
 TOUCHES: dict[str | int | None, int] = {
     named: sum(1 << card.code for card in CARDS if named in (card.color, card.rank))
     for named in (*COLORS, *RANKS)
 }
+Masks = npt.NDArray[np.int64]
 
 
 @cache
@@ -77,16 +76,6 @@ class Knowledge:
         return total
 
 
-# Counting the hands that a player may hold, exactly, for many positions at once.
-#
-# Every arrangement of the cards that a player cannot see is equally likely. A hand is a choice of
-# distinct physical cards, one for each slot's mask. Inclusion and exclusion over the ways in which
-# slots could pick the same card counts those choices in at most 52 terms.
-
-
-Masks = npt.NDArray[np.int64]
-
-
 def unseen(known: Knowledge, seat: int) -> tuple[int, int, int]:
     """The identities of which ``seat`` cannot see one, two and three copies, as masks."""
     state = known.state
@@ -104,7 +93,12 @@ def unseen(known: Knowledge, seat: int) -> tuple[int, int, int]:
 
 
 def count_hands(slots: Sequence[Sequence[int]], copies: Sequence[Sequence[int]]) -> Masks:
-    """For each position, the ways to fill ``slots`` (masks) from the `unseen` ``copies``."""
+    """For each position, the ways to fill ``slots`` (masks) from the `unseen` ``copies``.
+
+    Every arrangement of the cards that a player cannot see is equally likely. A hand is a choice of
+    distinct physical cards, one for each slot's mask. Inclusion and exclusion over the ways in
+    which slots could pick the same card counts those choices exactly, in at most 52 terms.
+    """
     counts = np.zeros(len(slots), dtype=np.int64)
     sizes = np.array(list(map(len, slots)))
     for size in set(sizes):

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from hanabi_analysis.errors import ArgumentError
-from hanabi_analysis.game.cards import CARDS, Card
+from hanabi_analysis.game.cards import CARDS, Card, shuffled_deck
 from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.rules import UNFINISHED, Event, Move, Rules, State
 from hanabi_analysis.game.view import View, view
@@ -44,6 +44,11 @@ class Record:
         moves = tuple(event.move for event in state.history)
         movers = bytes(event.seat for event in state.history)
         return cls(name, seats, state.rules, state.deck, None, moves, movers)
+
+    @classmethod
+    def opening(cls, name: str, seats: tuple[Seat, ...], rules: Rules, seed: int) -> "Record":
+        """A game with no move yet, on the deck of ``seed``."""
+        return cls(name, seats, rules, shuffled_deck(seed), seed, (), b"")
 
     def actor(self, turn: int) -> str | None:
         """Who made the move of ``turn``, if that is known."""

@@ -8,6 +8,18 @@ from hanabi_analysis.errors import ArgumentError, IllegalMoveError
 from hanabi_analysis.game.cards import COLORS, FULL_DECK, RANKS, Card
 
 HINT, PLAY, DISCARD = ACTIONS = ("hint", "play", "discard")
+DECK_SIZE = len(FULL_DECK)
+MAX_TOKENS = 8
+MAX_STRIKES = 3
+MAX_SCORE = 25
+HAND_SIZE = {2: 5, 3: 5, 4: 4, 5: 4}
+STRIKEOUT, DECK_OUT, PERFECT, UNFINISHED, NO_PLAYS_LEFT = ENDINGS = (
+    "strikeout",
+    "deck_out",
+    "perfect",
+    "unfinished",
+    "no_plays_left",
+)
 
 
 class Move(NamedTuple):
@@ -64,23 +76,6 @@ class Event(NamedTuple):
     card: Card | None  # the card played or discarded
     success: bool | None  # whether a play went onto its stack
     touched: tuple[int, ...]  # the slots that a hint pointed at
-
-
-# The rules engine, for 2 to 5 players.
-
-
-DECK_SIZE = len(FULL_DECK)
-MAX_TOKENS = 8
-MAX_STRIKES = 3
-MAX_SCORE = 25
-HAND_SIZE = {2: 5, 3: 5, 4: 4, 5: 4}
-STRIKEOUT, DECK_OUT, PERFECT, UNFINISHED, NO_PLAYS_LEFT = ENDINGS = (
-    "strikeout",
-    "deck_out",
-    "perfect",
-    "unfinished",
-    "no_plays_left",
-)
 
 
 @dataclass(frozen=True)

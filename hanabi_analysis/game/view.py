@@ -25,6 +25,11 @@ from hanabi_analysis.game.rules import (
 if TYPE_CHECKING:
     import numpy.typing as npt
 
+# That environment (Bard et al., 2020) has its own order of colours, and counts seats from the mover
+_COLORS = ("red", "yellow", "green", "white", "blue")
+ENCODED_CARDS = tuple(Card(color, rank) for color in _COLORS for rank in RANKS)
+_NAMED = (*_COLORS, *RANKS)
+
 
 class View(NamedTuple):
     """All that the player to move has seen. It is a copy, and holds no hidden card.
@@ -92,7 +97,7 @@ class View(NamedTuple):
         import numpy as np  # slow to import, and the rules need none of it
 
         bits = np.frombuffer(observation(self), np.uint8)
-        return with_beliefs(bits, self) if beliefs else bits
+        return _with_beliefs(bits, self) if beliefs else bits
 
     def actions(self) -> list[Move]:
         """The move that each of that environment's action numbers stands for, legal or not.
@@ -129,21 +134,6 @@ def view(known: Knowledge) -> View:
     return tuple.__new__(View, fields)
 
 
-# The Hanabi Learning Environment's observations and actions (Bard et al., 2020).
-#
-# Its colours run in another order than ours, and it counts seats from the player to move.
-
-
-if TYPE_CHECKING:
-    import numpy.typing as npt
-
-    pass
-
-_COLORS = ("red", "yellow", "green", "white", "blue")
-ENCODED_CARDS = tuple(Card(color, rank) for color in _COLORS for rank in RANKS)
-_NAMED = (*_COLORS, *RANKS)
-
-
 @cache
 def encoded_actions(players: int, seat: int) -> tuple[Move, ...]:
     """The move that each action number stands for, when ``seat`` is to move."""
@@ -153,7 +143,7 @@ def encoded_actions(players: int, seat: int) -> tuple[Move, ...]:
     return (*DISCARDS[:size], *PLAYS[:size], *colors, *ranks)
 
 
-def observation(view: "View") -> bytearray:
+def observation(view: View) -> bytearray:
     """A byte, 0 or 1, for each bit of the observation."""
     players = len(view.hands)
     seats, size = _seats_from(view.seat, players), HAND_SIZE[players]
@@ -167,7 +157,7 @@ def observation(view: "View") -> bytearray:
     )
 
 
-def with_beliefs(bits: "npt.NDArray[Any]", view: "View") -> "npt.NDArray[Any]":
+def _with_beliefs(bits: "npt.NDArray[Any]", view: View) -> "npt.NDArray[Any]":
     """The observation, with a chance in place of each bit that says what a card may be."""
     vector, players = bits.astype("float32"), len(view.hands)
     slots, width = players * HAND_SIZE[players], len(ENCODED_CARDS) + len(_NAMED)
@@ -199,14 +189,14 @@ def _named(named: frozenset[object]) -> bytes:
     return bytes([each in named for each in _NAMED])
 
 
-def _hands(view: "View", seats: list[int], size: int) -> Iterator[bytes]:
+def _hands(view: View, seats: list[int], size: int) -> Iterator[bytes]:
     for seat in seats[1:]:
         yield from [_cards(1 << card.code) for card in view.hands[seat]]
         yield _cards(0) * (size - len(view.hands[seat]))
     yield bytes([len(view.masks[seat]) < size for seat in seats])
 
 
-def _table(view: "View", deck: int) -> Iterator[bytes]:
+def _table(view: View, deck: int) -> Iterator[bytes]:
     yield _count(view.cards_left, deck)
     yield from [_one_of(RANKS, view.stacks[color]) for color in _COLORS]
     yield _count(view.tokens, MAX_TOKENS)
@@ -216,7 +206,7 @@ def _table(view: "View", deck: int) -> Iterator[bytes]:
         yield _count(discarded, COPIES[card.rank])
 
 
-def _last_move(view: "View", seats: list[int], size: int) -> Iterator[bytes]:
+def _last_move(view: View, seats: list[int], size: int) -> Iterator[bytes]:
     no_move = Event(-1, Move(""), None, None, ())
     seat, move, card, success, touched = view.history[-1] if view.history else no_move
     yield _one_of(seats, seat)
@@ -244,7 +234,7 @@ def _tokens_after(history: Iterable[Event]) -> int:
     return tokens
 
 
-def _knowledge(view: "View", seats: list[int], size: int) -> Iterator[bytes]:
+def _knowledge(view: View, seats: list[int], size: int) -> Iterator[bytes]:
     """For each card, what it may be, and what hints have named outright."""
     nothing: frozenset[object] = frozenset()
     told = [[nothing] * (size + 1) for _ in seats]  # one more, for a play from the deck

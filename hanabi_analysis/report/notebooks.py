@@ -1,13 +1,19 @@
 """The notebooks that ship with the package: finding them, handing them out and running them."""
 
+import gc
 import os
 import re
+import sys
 import textwrap
 import threading
+import warnings
+from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
+from dataclasses import replace
 from pathlib import Path
+from weakref import WeakKeyDictionary
 
 import nbformat
 import zmq
@@ -22,9 +28,15 @@ from nbformat.v4 import new_code_cell, new_notebook
 from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError
 from hanabi_analysis.files import bundled, os_errors, write_files
 from hanabi_analysis.progress import progress_bar
-from hanabi_analysis.report.sections import NOT_SHOWN
+from hanabi_analysis.report.sections import NOT_SHOWN, stop_skipping
 
 YOUR_STUDY = "10_your_study"
+_ANSI = re.compile(r"\x1b\[[0-9;]*m")
+_MOST_KERNELS = 4
+
+
+class NotebookError(HanabiAnalysisError):
+    """A notebook's cell failed."""
 
 
 def shipped() -> list[Path]:
@@ -84,17 +96,6 @@ def copy_to(folder: Path) -> list[str]:
     return [path.name for path in new]
 
 
-# Running notebooks in kernels of this interpreter.
-
-
-_ANSI = re.compile(r"\x1b\[[0-9;]*m")
-_MOST_KERNELS = 4
-
-
-class NotebookError(HanabiAnalysisError):
-    """A notebook's cell failed."""
-
-
 def run(
     path: Path, folder: Path, variables: Mapping[str, str], lenient: bool = False
 ) -> NotebookNode:
@@ -112,7 +113,7 @@ def run_all(
     """Run notebooks for a report, side by side, each in a folder of its name under ``scratch``.
 
     A kernel runs several in turn, because starting Python's libraries and R takes as long as
-    a short notebook. A cell's ``metadata.saved`` lists its figures and tables, without suffix.
+    a short notebook. A cell's ``metadata.saved`` has what it saved, as `begin` describes.
     """
     cells = [cell for path in paths for cell in read(path).cells]
     waiting, finished, stop = iter(paths), {}, threading.Event()
@@ -144,6 +145,47 @@ def run_all(
     return {path.stem: finished[path] for path in paths}
 
 
+def begin(folder: str) -> None:
+    """Inside a kernel: forget the last notebook, move to ``folder``, and record what is saved.
+
+    Each save is an output whose metadata has ``saved``: a name such as ``figures/scores``, with
+    its caption and size. The output that shows a figure or table gives that name as ``shows``.
+    """
+    from matplotlib.figure import Figure  # only a kernel needs these
+
+    from hanabi_analysis.figures import saving, tables
+
+    shell = sys.modules["IPython"].get_ipython()
+    stop_skipping(shell)
+    shell.reset()
+    os.chdir(folder)
+    with warnings.catch_warnings():  # Python then forgets which warnings it has shown
+        gc.collect()
+    gc.freeze()  # or each full collection would search all the libraries again
+    gc.set_threshold(50_000)
+    publish, names = shell.display_pub.publish, WeakKeyDictionary[object, str]()
+
+    def record(thing: object, saved: saving.Saved) -> None:
+        names[thing] = f"{saved.file.parent.name}/{saved.file.stem}"
+        publish({}, {"saved": {names[thing]: {"caption": saved.caption, "size": saved.size}}})
+
+    def show_figure(figure: Figure) -> None:
+        if figure in names:  # the page shows the saved file, so it is not drawn again
+            publish({"text/plain": ""}, {"shows": names[figure]})
+        else:
+            png = sys.modules["IPython.core.pylabtools"].print_figure(figure)
+            publish({"image/png": b64encode(png).decode()} if png else {})
+
+    def show_table(table: tables.Table) -> None:
+        """The caption stands apart, to stay in view when the table scrolls sideways."""
+        about = {"shows": names.get(table), "caption": table._grid.caption}
+        publish({"text/html": replace(table._grid, caption=None).html()}, about)
+
+    saving.LISTENERS[:] = [record]
+    shell.display_formatter.ipython_display_formatter.for_type(Figure, show_figure)
+    shell.display_formatter.ipython_display_formatter.for_type(tables.Table, show_table)
+
+
 @contextmanager
 def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClient]:
     # With no kernel folders, "python3" is this interpreter, whatever the user has registered.
@@ -164,17 +206,15 @@ def _run_afresh(
     client: NotebookClient, path: Path, folder: Path, lenient: bool, next_cell: Callable[[], None]
 ) -> NotebookNode:
     folder.mkdir()
-    seen = set[Path]()
 
     def on_cell(cell: NotebookNode) -> None:
-        new = {*folder.glob("figures/*.png"), *folder.glob("tables/*.tex")} - seen
-        seen.update(new)
-        in_order = sorted(new, key=os.path.getmtime)
-        cell.metadata.saved = [f"{file.parent.name}/{file.stem}" for file in in_order]
+        saves = [out for out in cell.outputs if "saved" in out.get("metadata", ())]
+        cell.outputs = [out for out in cell.outputs if out not in saves]
+        cell.metadata.saved = dict(item for out in saves for item in out.metadata.saved.items())
         next_cell()
 
-    begin = f"from hanabi_analysis.report.in_kernel import begin\nbegin({str(folder.absolute())!r})"
-    client.nb = new_notebook(cells=[new_code_cell(begin)])
+    code = f"from {__name__} import begin\nbegin({str(folder.absolute())!r})"
+    client.nb = new_notebook(cells=[new_code_cell(code)])
     client.execute_cell(client.nb.cells[0], 0)
     return _run(client, path, lenient, on_cell)
 

@@ -10,153 +10,18 @@ from urllib.parse import quote
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_notebook, new_output
-from PIL import Image
 
 from hanabi_analysis.files import bundled
 from hanabi_analysis.report import notebooks
 from hanabi_analysis.report.notebooks import has_tag
 
-SUFFIXES = {"figures": ("pdf", "svg", "png"), "tables": ("csv", "tex")}
+_SUFFIXES = {"figures": ("pdf", "svg", "png"), "tables": ("csv", "tex")}
 _PIXELS_AN_INCH = 135  # on screen; it makes a figure's 7-point type about as large as a caption's
 # Python puts the path of the kernel's scratch file before a warning, and a line of code after it.
 _OUR_WARNING = re.compile(r"(?m)^.*: HanabiAnalysisWarning: (.*)(?:\n  .*)?")
 _NO_CAPTION = "A figure, described in the text around it"
 _SENTENCES = re.compile(r"(?:\S+(?: \S+)+(?<=\.)\n)+")  # printed prose, and no columns
-_CAPTION = re.compile(r"(?s)<caption[^>]*>(.*?)</caption>")
-
-
-class Page(NamedTuple):
-    """A notebook opens with its title and its question. The cell tagged ``finding`` answers it."""
-
-    name: str
-    title: str
-    question: str
-    finding: str  # Markdown
-    leads: bool  # whether the finding opens the index
-    saved: list[str]  # such as figures/scores
-    figures: dict[str, str]  # of those, the figures as HTML
-    notebook: NotebookNode
-
-
-def page(name: str, notebook: NotebookNode, folder: Path, is_2017: bool) -> Page:
-    """Lay out a notebook whose figures and tables are in ``folder``."""
-    heading, question, *_ = f"{notebook.cells[0].source}\n\n".split("\n\n")
-    saved = [file for cell in notebook.cells for file in cell.metadata.get("saved", ())]
-    cells = notebooks.shown(notebook, is_2017)
-    finding = "\n\n".join(_as_markdown(cell) for cell in cells if has_tag(cell, "finding"))
-    leads = any(has_tag(cell, "lead") for cell in cells)
-    figures = {file: _figure(file, folder) for file in saved if file.startswith("figures/")}
-    for cell in cells:
-        if cell.cell_type == "code":
-            cell.outputs = _outputs(cell, figures)
-            is_notice = has_tag(cell, "remove-input")
-            cell.metadata = {"tags": ["remove-input" if is_notice else "hide-input"]}
-    laid_out = new_notebook(cells=_folded_together(cells), metadata=notebook.metadata)
-    title, question = heading.lstrip("# "), question.strip("* \n")
-    return Page(name, title, question, finding, leads, saved, figures, laid_out)
-
-
-def downloads(file: str) -> str:
-    """Links to each format of a figure or table."""
-    suffixes = SUFFIXES[file.partition("/")[0]]
-    return " ".join(f'<a href="{quote(file)}.{each}">{each.upper()}</a>' for each in suffixes)
-
-
-def _folded_together(cells: list[NotebookNode]) -> list[NotebookNode]:
-    """Code that shows nothing joins the code after it, under one "Show the code"."""
-    kept = cells[:1]
-    for cell in cells[1:]:
-        if kept[-1].get("outputs") == [] and has_tag(cell, "hide-input"):
-            cell.source = f"{kept.pop().source}\n\n{cell.source}"
-        kept.append(cell)
-    return kept
-
-
-def _as_markdown(cell: NotebookNode) -> str:
-    """A cell's text, or what its code shows. That may hold a user's words, so it becomes HTML."""
-    if cell.cell_type != "code":
-        return str(cell.source)
-    shown = []
-    for output in cell.outputs:
-        if output.get("name") != "stderr":
-            data = output.get("data") or {"text/plain": output.text}
-            shown.append(data.get("text/html") or f"<p>{html.escape(data['text/plain'])}</p>")
-    line = " ".join("".join(shown).split()).replace("](", "]&#40;")  # nor is any of it a link
-    return f"<div>{line}</div>" if shown else ""
-
-
-def _outputs(cell: NotebookNode, figures: dict[str, str]) -> list[NotebookNode]:
-    """The cell's outputs, with each saved figure and table as an exhibit.
-
-    Jupyter shows a figure when its cell ends. Here it stands before the tables saved after it.
-    """
-    saved = list(cell.metadata.get("saved", ()))
-    named = {output.get("metadata", {}).get("saved") for output in cell.outputs}
-    waiting = [file for file in saved if file in figures]
-    outputs = []
-    for output in cell.outputs:
-        data, file = output.get("data", {}), output.get("metadata", {}).get("saved")
-        if "image/svg+xml" in data:  # a position draws itself, and does not say if it was saved
-            file = next((each for each in waiting if each not in named), None)
-        while waiting and file in saved and saved.index(waiting[0]) <= saved.index(file):
-            outputs.append(_html(figures[waiting.pop(0)]))
-        if file in figures:
-            continue
-        if data.get("text/html", "").startswith("<table"):
-            output = _html(_table(file, data["text/html"]))
-        elif output.get("name") == "stderr":
-            output.text = _OUR_WARNING.sub(r"Warning: \1", output.text)
-        elif _SENTENCES.fullmatch(output.get("text", "")):
-            output = _html(
-                "".join(f"<p>{line}</p>" for line in html.escape(output.text).splitlines())
-            )
-        elif images := [kind for kind in data if kind.startswith("image/")]:
-            output = _unsaved_image(images[0], data)
-        outputs.append(output)
-    unseen = [_table(file, "") for file in saved if file not in named and file not in figures]
-    return outputs + [_html(text) for text in (*map(figures.__getitem__, waiting), *unseen)]
-
-
-def _figure(file: str, folder: Path) -> str:
-    """The saved figure, over the caption that its PNG keeps. That begins with the alt text."""
-    with Image.open(folder / f"{file}.png") as png:
-        caption = html.escape(png.info.get("Description", ""))
-        width, height = (round(n * _PIXELS_AN_INCH / png.info["dpi"][0]) for n in png.size)
-    alt = re.split(r"(?<=\.) (?=[A-Z])", caption)[0] or _NO_CAPTION
-    image = f'<img src="{quote(file)}.svg" alt="{alt}" width="{width}" height="{height}">'
-    link = f'<a href="{quote(file)}.png" title="Open at full size">{image}</a>'
-    return _exhibit(f"{link}<figcaption>{caption}</figcaption>", file)
-
-
-def _table(file: str | None, table: str) -> str:
-    """The caption is taken out of the table, to stay in view when that scrolls sideways."""
-    caption = "".join(f"<figcaption>{text}</figcaption>" for text in _CAPTION.findall(table))
-    return _exhibit(caption + _CAPTION.sub("", table), file)
-
-
-def _exhibit(body: str, file: str | None) -> str:
-    if file:
-        body += (
-            f'<p class="downloads">Download {html.escape(Path(file).name)}: {downloads(file)}</p>'
-        )
-    return f'<figure class="exhibit">{body}</figure>'
-
-
-def _unsaved_image(kind: str, data: dict[str, str]) -> NotebookNode:
-    """Such as a position, whose plain text describes it."""
-    content = f",{quote(data[kind])}" if kind.endswith("xml") else f";base64,{data[kind]}"
-    alt = html.escape(data.get("text/plain") or _NO_CAPTION)
-    return _html(f'<img src="data:{kind}{content}" alt="{alt}">')
-
-
-def _html(text: str) -> NotebookNode:
-    output: NotebookNode = new_output("display_data", {"text/html": text})
-    return output
-
-
-# The README and docs/ as pages of the site, and links between all its pages.
-
-
+# Of the manual's pages
 _ORDER = (
     "own-study",
     "report",
@@ -173,6 +38,43 @@ _ABOUT_2017 = "<!-- 2017 -->\n"
 _BLOCK = re.compile(r"(?ms)(?:^```.*?^```\n|^[^\n]+\n)+")  # a fence may hold blank lines
 _CODE = r"(?ms:^```.*?^```)|`[^`\n]+`"
 _LINK = re.compile(_CODE + r"|(?<!!)\[([^\[\]]+)\]\((?!\w+:)([^)#\s]*)(#[^)\s]*)?\)")
+
+
+class Page(NamedTuple):
+    """A notebook opens with its title and its question. The cell tagged ``finding`` answers it."""
+
+    name: str
+    title: str
+    question: str
+    finding: str  # Markdown
+    leads: bool  # whether the finding opens the index
+    saved: list[str]  # such as figures/scores
+    figures: dict[str, str]  # of those, the figures as HTML
+    notebook: NotebookNode
+
+
+def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
+    """Lay out a notebook that `notebooks.run_all` has run."""
+    heading, question, *_ = f"{notebook.cells[0].source}\n\n".split("\n\n")
+    saved = dict(item for cell in notebook.cells for item in cell.metadata.get("saved", {}).items())
+    cells = notebooks.shown(notebook, is_2017)
+    finding = "\n\n".join(_as_markdown(cell) for cell in cells if has_tag(cell, "finding"))
+    leads = any(has_tag(cell, "lead") for cell in cells)
+    figures = {file: _figure(file, **saved[file]) for file in saved if file.startswith("figures/")}
+    for cell in cells:
+        if cell.cell_type == "code":
+            cell.outputs = _outputs(cell, figures)
+            is_notice = has_tag(cell, "remove-input")
+            cell.metadata = {"tags": ["remove-input" if is_notice else "hide-input"]}
+    laid_out = new_notebook(cells=_folded_together(cells), metadata=notebook.metadata)
+    title, question = heading.lstrip("# "), question.strip("* \n")
+    return Page(name, title, question, finding, leads, list(saved), figures, laid_out)
+
+
+def downloads(file: str) -> str:
+    """Links to each format of a figure or table."""
+    suffixes = _SUFFIXES[file.partition("/")[0]]
+    return " ".join(f'<a href="{quote(file)}.{each}">{each.upper()}</a>' for each in suffixes)
 
 
 def manual_pages(with_2017: bool) -> dict[str, str]:
@@ -215,3 +117,92 @@ def relink(text: str, path: str, present: Collection[str]) -> str:
         return f"[{words}](/{target}{anchor})" if target in present else words
 
     return _LINK.sub(link, text)
+
+
+def _folded_together(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Code that shows nothing joins the code after it, under one "Show the code"."""
+    kept = cells[:1]
+    for cell in cells[1:]:
+        if kept[-1].get("outputs") == [] and has_tag(cell, "hide-input"):
+            cell.source = f"{kept.pop().source}\n\n{cell.source}"
+        kept.append(cell)
+    return kept
+
+
+def _as_markdown(cell: NotebookNode) -> str:
+    """A cell's text, or what its code shows. That may hold a user's words, so it becomes HTML."""
+    if cell.cell_type != "code":
+        return str(cell.source)
+    shown = []
+    for output in cell.outputs:
+        if output.get("name") != "stderr":
+            data = output.get("data") or {"text/plain": output.text}
+            shown.append(data.get("text/html") or f"<p>{html.escape(data['text/plain'])}</p>")
+    line = " ".join("".join(shown).split()).replace("](", "]&#40;")  # nor is any of it a link
+    return f"<div>{line}</div>" if shown else ""
+
+
+def _outputs(cell: NotebookNode, figures: dict[str, str]) -> list[NotebookNode]:
+    """The cell's outputs, with each saved figure and table as an exhibit.
+
+    Jupyter shows a figure when its cell ends. Here it stands before the tables saved after it.
+    """
+    saved = list(cell.metadata.get("saved", ()))
+    named = {output.get("metadata", {}).get("shows") for output in cell.outputs}
+    waiting = [file for file in saved if file in figures]
+    outputs = []
+    for output in cell.outputs:
+        data, about = output.get("data", {}), output.get("metadata", {})
+        file = about.get("shows")
+        if "image/svg+xml" in data:  # a position draws itself, and does not say if it was saved
+            file = next((each for each in waiting if each not in named), None)
+        while waiting and file in saved and saved.index(waiting[0]) <= saved.index(file):
+            outputs.append(_html(figures[waiting.pop(0)]))
+        if file in figures:
+            continue
+        if data.get("text/html", "").startswith("<table"):
+            output = _html(_exhibit(_caption(about.get("caption")) + data["text/html"], file))
+        elif output.get("name") == "stderr":
+            output.text = _OUR_WARNING.sub(r"Warning: \1", output.text)
+        elif _SENTENCES.fullmatch(output.get("text", "")):
+            output = _html(
+                "".join(f"<p>{line}</p>" for line in html.escape(output.text).splitlines())
+            )
+        elif images := [kind for kind in data if kind.startswith("image/")]:
+            output = _unsaved_image(images[0], data)
+        outputs.append(output)
+    unseen = [_exhibit("", file) for file in saved if file not in named and file not in figures]
+    return outputs + [_html(text) for text in (*map(figures.__getitem__, waiting), *unseen)]
+
+
+def _figure(file: str, caption: str, size: list[float]) -> str:
+    """The saved figure, over its caption. That begins with the alt text."""
+    width, height = (round(inches * _PIXELS_AN_INCH) for inches in size)
+    alt = html.escape(re.split(r"(?<=\.) (?=[A-Z])", caption)[0]) or _NO_CAPTION
+    image = f'<img src="{quote(file)}.svg" alt="{alt}" width="{width}" height="{height}">'
+    link = f'<a href="{quote(file)}.png" title="Open at full size">{image}</a>'
+    return _exhibit(link + _caption(caption), file)
+
+
+def _caption(words: str | None) -> str:
+    return f"<figcaption>{html.escape(words)}</figcaption>" if words else ""
+
+
+def _exhibit(body: str, file: str | None) -> str:
+    if file:
+        body += (
+            f'<p class="downloads">Download {html.escape(Path(file).name)}: {downloads(file)}</p>'
+        )
+    return f'<figure class="exhibit">{body}</figure>'
+
+
+def _unsaved_image(kind: str, data: dict[str, str]) -> NotebookNode:
+    """Such as a position, whose plain text describes it."""
+    content = f",{quote(data[kind])}" if kind.endswith("xml") else f";base64,{data[kind]}"
+    alt = html.escape(data.get("text/plain") or _NO_CAPTION)
+    return _html(f'<img src="data:{kind}{content}" alt="{alt}">')
+
+
+def _html(text: str) -> NotebookNode:
+    output: NotebookNode = new_output("display_data", {"text/html": text})
+    return output

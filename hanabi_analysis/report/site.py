@@ -53,7 +53,7 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     variables["OPENBLAS_NUM_THREADS"] = "1"  # the notebooks run side by side
     laid_out, files = [], dict[str, bytes]()
     for name, notebook in notebooks.run_all(paths, scratch, variables, lenient).items():
-        laid_out.append(pages.page(name, notebook, scratch / name, study.edition == "all"))
+        laid_out.append(pages.page(name, notebook, study.edition == "all"))
         files |= _read(scratch / name, "*/*")
     files |= {f"data/{name}.csv": to_csv(getattr(study, name)) for name in table_names(contents)}
     files |= _sphinx(_sources(study, laid_out), scratch)

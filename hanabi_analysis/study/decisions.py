@@ -85,22 +85,9 @@ class Selection:
                     yield Decision(game, turn, view(known), move)
 
 
-def chosen(study: Contents, ids: Iterable[str] | None) -> Sequence[StudyGame]:
-    """The games with these IDs, in the study's order; by default, all."""
-    games = study.replayable()
-    if ids is None:
-        return games
-    if isinstance(ids, str | pd.DataFrame) or not isinstance(ids, Iterable):
-        raise ArgumentError("games must list game IDs, as study.games.game does")
-    wanted = {str(name).lower() for name in ids}
-    if unknown := wanted - {game.id for game in games}:
-        raise ArgumentError(f"the study has no game {min(unknown)!r}; see study.games.game")
-    return [game for game in games if game.id in wanted]
-
-
 def by_people(study: Contents, ids: Iterable[str] | None) -> Selection:
     """The decisions in two-player games of every player who is not known to be an AI."""
-    selection = Selection(chosen(study, ids), (HUMAN, None), 2)
+    selection = Selection(_chosen(study, ids), (HUMAN, None), 2)
     if not selection:
         raise InsufficientDataError("These games have no moves by people in two-player games.")
     return selection
@@ -144,7 +131,7 @@ def arrays(
 ) -> Decisions:
     """The result of `Study.decisions`, which describes the arguments."""
     check_choice("actor", actor, (*ACTORS, None))
-    games = chosen(study, ids)
+    games = _chosen(study, ids)
     sizes = sorted({len(game.record.seats) for game in games}) or [2]
     if players is None and len(sizes) > 1:
         raise ArgumentError(f"the encoding depends on the players, so choose players= from {sizes}")
@@ -199,3 +186,16 @@ def predictions_table(study: Contents, model: Any, ids: Iterable[str] | None) ->
             }
         )
     return PREDICTIONS.from_rows(rows)
+
+
+def _chosen(study: Contents, ids: Iterable[str] | None) -> Sequence[StudyGame]:
+    """The games with these IDs, in the study's order; by default, all."""
+    games = study.replayable()
+    if ids is None:
+        return games
+    if isinstance(ids, str | pd.DataFrame) or not isinstance(ids, Iterable):
+        raise ArgumentError("games must list game IDs, as study.games.game does")
+    wanted = {str(name).lower() for name in ids}
+    if unknown := wanted - {game.id for game in games}:
+        raise ArgumentError(f"the study has no game {min(unknown)!r}; see study.games.game")
+    return [game for game in games if game.id in wanted]

@@ -10,11 +10,15 @@ from html import escape
 from typing import TYPE_CHECKING, TypeAlias
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 INK, PAPER, NOTHING = "#1c1c1c", "#ffffff", "none"
 # HTML or SVG in nested pieces, so that a view can store a piece that repeats once.
 Markup: TypeAlias = "str | tuple[Markup, ...]"
+_POINTS_PER_INCH = 72
+_LARGEST = 1.0  # points for a pixel: on a wider figure the picture is centred, not blown up
+_ALIGN = {"start": "left", "middle": "center", "end": "right"}
 
 
 @dataclass(frozen=True)
@@ -136,10 +140,18 @@ class Picture:
         return tag, escape(self.name), '">', tuple(shape.svg() for shape in self.shapes), "</svg>"
 
     def figure(self, width: float) -> "Figure":
-        """The picture as a matplotlib figure, ``width`` inches wide."""
-        from hanabi_analysis.views import printing
+        """The picture for print: ``width`` inches wide, and as high as it needs."""
+        from matplotlib.figure import Figure  # slow to import, and a notebook's SVG needs none
 
-        return printing.figure(self, width)
+        points = width * _POINTS_PER_INCH
+        scale = min(points / self.width, _LARGEST)
+        margin = (points / scale - self.width) / 2
+        figure = Figure((width, self.height * scale / _POINTS_PER_INCH))
+        ax = figure.add_axes((0, 0, 1, 1), xlim=(-margin, self.width + margin))
+        ax.set_ylim(self.height, 0)
+        ax.set_axis_off()
+        _draw(ax, Group(self.shapes), 0, 0, scale)
+        return figure
 
 
 def joined(markup: Markup) -> str:
@@ -179,3 +191,40 @@ def _ems(words: str) -> float:
         else:
             total += 0.76 if letter.isupper() else 0.64
     return total
+
+
+def _draw(ax: "Axes", shape: Shape, left: float, top: float, scale: float) -> None:
+    """Draw ``shape`` with its origin at ``(left, top)``, and ``scale`` points for a pixel."""
+    from matplotlib import patches
+
+    patch: patches.Patch
+    match shape:
+        case Group(shapes, x, y):
+            for part in shapes:
+                _draw(ax, part, left + x, top + y, scale)
+            return
+        case Text(x, y, words, size, anchor, bold, color):
+            ax.text(
+                left + x,
+                top + y,
+                words,
+                size=size * scale,
+                weight="bold" if bold else "normal",
+                family="DejaVu Sans",
+                color=color,
+                ha=_ALIGN[anchor],
+                parse_math=False,
+                usetex=False,
+                zorder=1,  # that of the patches, so that the later covers the earlier
+            )
+            return
+        case Box(x, y, width, height, _, corner):
+            rounded = f"round,pad=0,rounding_size={corner}"
+            patch = patches.FancyBboxPatch((left + x, top + y), width, height, boxstyle=rounded)
+        case Disc(x, y, radius):
+            patch = patches.Circle((left + x, top + y), radius)
+        case Polygon(corners):
+            patch = patches.Polygon([(left + corner.real, top + corner.imag) for corner in corners])
+    paint = shape.paint
+    patch.set(facecolor=paint.fill, edgecolor=paint.outline, linewidth=paint.line * scale)
+    ax.add_artist(patch)

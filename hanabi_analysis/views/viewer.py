@@ -77,9 +77,6 @@ class Viewer:
         )
 
 
-# A view that steps through frames, with buttons, a slider and the arrow keys.
-
-
 def flipbook(
     title: str,
     step: str,
@@ -91,6 +88,8 @@ def flipbook(
     key: str = "",
 ) -> Viewer:
     """A view of ``frames``, of which one is called a ``step``, opened at ``start``.
+
+    Buttons, a slider and the arrow keys step through them.
 
     ``eyes`` are the choices of a menu. An element of a frame is left out while its
     ``data-hidden-from`` lists the number of the choice. ``notes`` stand above, and ``key`` below.

@@ -8,18 +8,18 @@ from matplotlib.figure import Figure
 
 import hanabi_analysis as ha
 from hanabi_analysis import api
-from hanabi_analysis.figures.saving import SAVED
+from hanabi_analysis.figures import saving
 from hanabi_analysis.replication import paper
 from hanabi_analysis.stats import engines
 
 
-def patch(ha, saved, figure_type, file):
+def patch(ha, saving, figure_type, file):
     """Arguments outlive the kernel's variables, which are cleared before each notebook."""
     contents = pickle.loads(file.read_bytes())
 
     def save(plot, *_, **__):
         if isinstance(figure := getattr(plot, "figure", None), figure_type):
-            saved[figure] = file
+            saving.announce(figure, saving.Saved(file))
 
     def with_few_games(play):
         return lambda agents, games=None, *more, **options: play(
@@ -33,4 +33,4 @@ def patch(ha, saved, figure_type, file):
     engines.why_missing = lambda: "it is slow"
 
 
-patch(ha, SAVED, Figure, Path(os.environ["HANABI_DATA"]))
+patch(ha, saving, Figure, Path(os.environ["HANABI_DATA"]))

@@ -46,7 +46,9 @@ def test_everything_from_the_demo_says_that_it_is_simulated(demo_site):
     assert all(says_simulated(site / page) for page in ("index.html", "files.html", *PAGES))
 
     def of_games(pattern):
-        return [file for file in site.glob(pattern) if file.stem not in NOT_SIMULATED]
+        files = [file for file in site.glob(pattern) if file.stem not in NOT_SIMULATED]
+        assert files, pattern
+        return files
 
     for figure in of_games("figures/*.pdf"):
         assert "Simulated data" in pypdf.PdfReader(figure).pages[0].extract_text(), figure
@@ -94,7 +96,9 @@ def test_released_tables_keep_their_columns(site):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_every_figure_and_table_has_a_caption_and_downloads(site, name):
-    for shown in article(site / name).select(".cell_output :is(img, table)"):
+    results = article(site / name).select(".cell_output :is(img, table)")
+    assert results
+    for shown in results:
         exhibit = shown.find_parent(class_="exhibit")
         if shown.name == "table" and not shown.thead:  # a study's summary of itself
             continue

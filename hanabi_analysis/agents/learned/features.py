@@ -1,4 +1,8 @@
-"""The network's inputs, and what a player must recall of the game to know them."""
+"""The network's inputs, and what a player must recall of the game to know them.
+
+There is a row for the table, and one for each legal move. Most inputs run from 0 to 1. Trained
+weights depend on their order and arithmetic.
+"""
 
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +28,9 @@ NAMED = np.array([TOUCHES[named] for named in HINTS[0]])  # five colours, then f
 ONES, FIVES = TOUCHES[1], TOUCHES[5]
 BY_COLOR, BY_RANK = 1, 2
 _COPIES = np.array([COPIES[card.rank] for card in CARDS])
+INPUTS = 64
+# What a card is likely to be, by the copies that fit its hints. `last` is a needed last copy.
+_ODDS = np.dtype([(name, float) for name in ("playable", "dead", "last", "rank", "wait", "held")])
 
 
 def _record(fields: str) -> "np.dtype[np.void]":
@@ -41,6 +48,19 @@ _HABITS = _record(
     "failed_guesses invitations accepted took_oldest took_newest seen seen_playable "
     "last last_failed last_answered last_discard last_hint"
 )
+
+
+class Situation(NamedTuple):
+    """The cards on the table and in the partner's hand. Sets of identities are masks."""
+
+    turn: int
+    playable: int
+    dead: int
+    last: int
+    held: int  # by the partner
+    wait: Array  # for each identity, the cards that must be played before it
+    unspent: Array
+    unseen: Array
 
 
 def pack(event: Event) -> bytes:
@@ -83,7 +103,7 @@ def recall(history: bytes) -> tuple[Array, Array, Array, Array, int, int]:
             habits[1 - seat].seen_playable += playable_at[slot.touched] >> about & 1
         if kind == DISCARD:
             own.discards += 1
-            own.chop_discards += index == chop(hand)
+            own.chop_discards += index == _chop(hand)
             own.touched_discards += slot.touched > 0
             own.last_discard = index + 1
             discarded[seat, index] += 1
@@ -103,7 +123,35 @@ def recall(history: bytes) -> tuple[Array, Array, Array, Array, int, int]:
 
 
 @kernel
-def chop(hand: Array) -> int:
+def features(history: bytes, counters: bytes, cards: bytes, legal: bytes) -> Array:
+    """The rows for the ``legal`` moves' codes, after the table's own.
+
+    ``counters`` is the seat, tokens, strikes and cards left. ``cards`` is the partner's hand.
+    """
+    hands, habits, discarded, unspent, playable, dead = recall(history)
+    seat, size = counters[0], 0
+    own, theirs = hands[seat], hands[1 - seat]
+    table = _table(len(history) // 4 + 1, playable, dead, unspent, cards)
+    for code in legal:
+        size += code // 10 == PLAY
+    odds = np.zeros(size, _ODDS)
+    for i in range(size):
+        _weigh(odds[i], own[i].mask, table)
+    rows = np.zeros((len(legal) + 1, INPUTS), np.float32)
+    at = _situation(rows[0], counters, own, odds, theirs, cards, table)
+    at = _habits(rows[0], at, habits[seat])
+    _habits(rows[0], at, habits[1 - seat])
+    for n in range(len(legal)):
+        index = legal[n] % 10
+        if legal[n] // 10 == HINT:
+            _hint(rows[n + 1], index, theirs, cards, own, habits[seat], table)
+        else:
+            _card(rows[n + 1], index, own, odds, habits[seat], discarded[seat, index], table)
+    return rows
+
+
+@kernel
+def _chop(hand: Array) -> int:
     """The oldest slot that no hint has touched, or 5."""
     slot = 0
     while hand[slot].touched:
@@ -146,55 +194,6 @@ def _note_answer(own: Array, hand: Array, turn: int, played: int, playable: int)
         own.accepted += oldest <= played <= newest
         own.took_oldest += played == oldest != newest
         own.took_newest += played == newest != oldest
-
-
-# The network's inputs: a row for the table, and a row for each legal move. Most are 0 to 1.
-
-
-INPUTS = 64
-# What a card is likely to be, by the copies that fit its hints. `last` is a needed last copy.
-_ODDS = np.dtype([(name, float) for name in ("playable", "dead", "last", "rank", "wait", "held")])
-
-
-class Situation(NamedTuple):
-    """The cards on the table and in the partner's hand. Sets of identities are masks."""
-
-    turn: int
-    playable: int
-    dead: int
-    last: int
-    held: int  # by the partner
-    wait: Array  # for each identity, the cards that must be played before it
-    unspent: Array
-    unseen: Array
-
-
-@kernel
-def features(history: bytes, counters: bytes, cards: bytes, legal: bytes) -> Array:
-    """The rows for the ``legal`` moves' codes, after the table's own.
-
-    ``counters`` is the seat, tokens, strikes and cards left. ``cards`` is the partner's hand.
-    """
-    hands, habits, discarded, unspent, playable, dead = recall(history)
-    seat, size = counters[0], 0
-    own, theirs = hands[seat], hands[1 - seat]
-    table = _table(len(history) // 4 + 1, playable, dead, unspent, cards)
-    for code in legal:
-        size += code // 10 == PLAY
-    odds = np.zeros(size, _ODDS)
-    for i in range(size):
-        _weigh(odds[i], own[i].mask, table)
-    rows = np.zeros((len(legal) + 1, INPUTS), np.float32)
-    at = _situation(rows[0], counters, own, odds, theirs, cards, table)
-    at = _habits(rows[0], at, habits[seat])
-    _habits(rows[0], at, habits[1 - seat])
-    for n in range(len(legal)):
-        index = legal[n] % 10
-        if legal[n] // 10 == HINT:
-            _hint(rows[n + 1], index, theirs, cards, own, habits[seat], table)
-        else:
-            _card(rows[n + 1], index, own, odds, habits[seat], discarded[seat, index], table)
-    return rows
 
 
 @kernel
@@ -276,17 +275,22 @@ def _situation(
         told += fits and slot.touched > 0
         misled += not fits and slot.touched > 0 and slot.mask & table.playable != 0
         precious += not slot.touched and table.last >> cards[i] & 1
-    next_out = 1 << cards[chop(theirs)] if chop(theirs) < len(cards) else 0
+    next_out = 1 << cards[_chop(theirs)] if _chop(theirs) < len(cards) else 0
+    # A constant and the hint tokens; then the strikes, the deck and the score
     supply = (1.0, tokens / 8, tokens == 0, tokens == 1, tokens == 2, tokens == 8)
     stage = (strikes == 1, strikes == 2, deck / 40, deck == 0, 1 / (1 + deck / 2), points / 25)
+    # The best chances in one's own hand
     mine = (best_play, best_play == 1, best_discard, best_hinted, own_touched / 5)
+    # The partner's cards: playable, known, hinted, known dead, misleading, last copies, touched
     partner = (playable / 2, sure > 0, told / 2, junk > 0, misled / 2, precious / 2, touched / 5)
+    # Whether the card that the partner would discard next is a last copy, or playable
     at_risk = (next_out & table.last != 0, next_out & table.playable != 0)
     return _put(row, 0, np.array(supply + stage + mine + partner + at_risk))
 
 
 @kernel
 def _habits(row: Array, at: int, of: Any) -> int:
+    # The player's last move, whether it failed, and whether it used a card just hinted
     last = (of.last == HINT, of.last == PLAY, of.last == DISCARD, of.last_failed, of.last_answered)
     # Each ratio starts at 0, and moves towards the player's habit as the evidence grows.
     habits = (
@@ -326,8 +330,9 @@ def _card(
         invited_before |= j < i and also_invited
         invited_after |= j > i and also_invited
         untouched_after |= j > i and not hand[j].touched
+    # Its slot and look-alikes, how long it has been held, and whether this slot is often discarded
     place = (1.0, i == 0, i == 1, i == 2, i == 3, i >= 4, twin_before, twin_after)
-    age = (i == chop(hand), not (slot.touched or untouched_after), (table.turn - slot.drawn) / 30)
+    age = (i == _chop(hand), not (slot.touched or untouched_after), (table.turn - slot.drawn) / 30)
     habit = (discarded / (habits.discards + 1), habits.last_discard == i + 1)
     # What it is, by counting the cards in sight
     likely = (chance.playable, chance.dead, chance.last, chance.rank, chance.wait, chance.held)
@@ -398,7 +403,8 @@ def _hint(
         else:
             seems_dead += after & table.dead != 0 and not bit & table.dead
         seen |= bit
-    next_out = 1 << cards[chop(hand)] if chop(hand) < len(cards) else 0
+    next_out = 1 << cards[_chop(hand)] if _chop(hand) < len(cards) else 0
+    # What it names, how many cards it touches or tells news of, and how many it settles
     names = (1.0, named < 5, named == 5, named == 6, named == 7, named == 8, named == 9)
     reach = (touched / 3, touched == 1, first_touch / 3, news / 3, news == 0, repeats > 0)
     settles = (completed / 2, made_sure > 0, made_sure / 2, made_junk > 0, made_junk / 2)
@@ -411,6 +417,7 @@ def _hint(
     ends = (oldest & table.playable != 0, newest & table.playable != 0)
     first = (hopeful_first & table.playable != 0, hopeful_first & ~table.playable != 0)
     last = (hopeful_last & table.playable != 0, hopeful_last & ~table.playable != 0)
+    # Whether it touches the next discard or an end of the hand, and is of the kind last given
     saves = (seen & next_out != 0, seen & next_out & table.last != 0)
     place = (seen >> cards[0] & 1, seen >> cards[len(cards) - 1] & 1, habits.last_hint == kind)
     at = _put(row, 0, np.array(names + reach + settles + helps + which))
