@@ -177,7 +177,7 @@ def _outputs(cell: NotebookNode, figures: dict[str, str]) -> list[NotebookNode]:
 
 def _figure(file: str, caption: str, size: list[float]) -> str:
     """The saved figure, over its caption. That begins with the alt text."""
-    width, height = (round(inches * _PIXELS_AN_INCH) for inches in size)
+    width, height = (int(inches * _PIXELS_AN_INCH + 0.5) for inches in size)
     alt = html.escape(re.split(r"(?<=\.) (?=[A-Z])", caption)[0]) or _NO_CAPTION
     image = f'<img src="{quote(file)}.svg" alt="{alt}" width="{width}" height="{height}">'
     link = f'<a href="{quote(file)}.png" title="Open at full size">{image}</a>'

@@ -8,7 +8,7 @@ import sys
 import pandas as pd
 
 import hanabi_analysis as ha
-from tests.own_study.invented import invented
+from tests.own_study.known_effects import invented
 
 # Each family of tests, with its part and its tables
 FAMILIES = {

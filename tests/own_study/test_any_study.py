@@ -15,7 +15,7 @@ from hanabi_analysis.game.rules import UNFINISHED
 from hanabi_analysis.study.codebook import Codebook, Scale
 from hanabi_analysis.text import ERROR, WARNING, Problem
 from tests.latex import compile_paper
-from tests.own_study.invented import ITEMS, PARTS, QUESTIONS, AtRandom, invented
+from tests.own_study.known_effects import ITEMS, PARTS, QUESTIONS, AtRandom, invented
 from tests.studies import games_of, with_games
 
 

@@ -11,7 +11,7 @@ from statsmodels.stats.multitest import multipletests
 import hanabi_analysis as ha
 from hanabi_analysis.api import contents_of
 from hanabi_analysis.game.record import HUMAN, Seat
-from tests.own_study.invented import AtRandom, invented
+from tests.own_study.known_effects import AtRandom, invented
 from tests.studies import games_of, with_games
 
 
