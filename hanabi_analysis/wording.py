@@ -2,13 +2,14 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import pandas as pd
 
-from hanabi_analysis.metadata import wording_of
-from hanabi_analysis.stats.results import analysis
+from hanabi_analysis.metadata import Method, TermPart, method_of, words_for
 
+MINUS = "\N{MINUS SIGN}"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS, _HUGE = 6, 1e12  # beyond these, a power of ten
 _NOISE = 1e-12  # a value this far below the others is a rounding error of zero
@@ -17,6 +18,45 @@ _NOISE = 1e-12  # a value this far below the others is a rounding error of zero
 def p_value(p: float) -> str:
     """Four decimals, or a bound."""
     return "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def p_phrase(p: float) -> str:
+    """As `p_value`, to stand in a sentence."""
+    return "p < 0.0001" if p < 0.0001 else f"p = {p_value(p)}"
+
+
+def apa_p(p: float) -> str:
+    """Such as ``p = .032``."""
+    if not 0.001 <= p <= 0.999:
+        return "p < .001" if p < 0.001 else "p > .999"
+    return f"p = {apa_number(p, 3, bounded=True)}"
+
+
+def apa_number(value: float, digits: int, bounded: bool = False) -> str:
+    """With a true minus sign. A ``bounded`` number cannot exceed 1, and has no leading zero."""
+    text = f"{value:z.{digits}f}".replace("-", MINUS)
+    return text.replace("0.", ".", 1) if bounded and text.lstrip(MINUS).startswith("0.") else text
+
+
+def apa_interval(
+    value: float, lower: float, upper: float, level: float, bounded: bool = False
+) -> list[str]:
+    """The value, and its interval if it has one, to a precision that shows their difference."""
+    spread = (upper - lower) / 2 if upper > lower else abs(value)
+    digits = decimals(10 * spread if bounded else spread)
+    bounds = ", ".join(apa_number(x, _not_zero(x, digits), bounded) for x in (lower, upper))
+    interval = [] if math.isnan(lower) else [f"{100 * level:g}% CI [{bounds}]"]
+    return [apa_number(value, digits, bounded), *interval]
+
+
+def _not_zero(bound: float, digits: int) -> int:
+    """More digits for a bound that would print as zero, and so hide which side of it it lies."""
+    return -_exponent(bound) if 1e-6 * 10**-digits < abs(bound) < 0.5 * 10**-digits else digits
+
+
+def decimals(spread: float) -> int:
+    """Two decimal places, or as many as show two digits of a smaller ``spread``."""
+    return max(2, 1 - _exponent(spread)) if 0 < spread < math.inf else 2
 
 
 def numbers(values: list[float], digits: int) -> list[str]:
@@ -114,7 +154,7 @@ _PART = re.compile(r"(.+?)(?:\[(.*?)\])?(?::(?! )|$)")  # of a term: a variable,
 
 def title(column: str, data: object) -> str:
     """A column's name in words: the question's, if ``data`` carries it."""
-    if known := wording_of(data).get(column, {}).get("title") or _TITLES.get(column):
+    if known := words_for(column, data).get("title") or _TITLES.get(column):
         return str(known)
     if column.endswith(" (R)"):
         return f"{title(column.removesuffix(' (R)'), data)} (R)"
@@ -124,48 +164,84 @@ def title(column: str, data: object) -> str:
     return " ".join(spelled).strip()
 
 
+def header(column: str, table: pd.DataFrame) -> str:
+    """The title of a column in a printed table, where a result's own columns go by their role."""
+    how = method_of(table)
+    method = how.method if how else ""
+    if column.removesuffix(" (R)") == "estimate" and {"odds_ratio", "contrast"} & set(table):
+        return column.replace("estimate", "Log odds" if "odds_ratio" in table else "Difference")
+    if column == "estimate" and method == "marginal_means":
+        return "Marginal mean"
+    if method == "sample" and column not in ("variable", "level", "all"):
+        return column  # of a group
+    if column == "groups" and how:
+        return f"{how.group.capitalize()}s"
+    if column in ("x", "y") and "tau" in table:
+        return "Variable" if column == "x" else "With"
+    return title(column, table)
+
+
 def stem_and_item(title: str) -> tuple[str, str]:
     """A grid's question and one of its rows, as survey tools join them. Else the stem is empty."""
     found = _IN_GRID.fullmatch(title)
     return (found[1], found[2] or found[3]) if found else ("", title)
 
 
+def as_text(value: object) -> str:
+    """A value as text, the same for 3, 3.0 and "3"."""
+    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+
+
 def answer(value: object, column: str, data: object) -> str:
     """One of a column's values in words."""
-    labels = wording_of(data).get(column, {}).get("labels", {})
-    text = f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+    return _answer(value, column, words_for(column, data))
+
+
+def _answer(value: object, column: str, words: dict[str, Any]) -> str:
+    text = as_text(value)
     if column == "ending":
         return text.replace("strikeout", "strike-out").replace("_", " ")
-    return str(labels.get(text) or {"True": "yes", "False": "no"}.get(text, text))
+    return str(words.get("labels", {}).get(text) or {"True": "yes", "False": "no"}.get(text, text))
 
 
-def term(name: str, data: object) -> str:
+def term(name: str, how: Method, data: object) -> str:
     """A model's term in words: ``ai[full]:log(game_number)`` is an AI by a logarithm."""
-    parts = []
+    texts = []
+    for column, function, level in how.terms.get(name) or _read_term(name):
+        text = title(column, data) + _UNITS.get(function, "")
+        texts.append(text if level is None else f"{text}: {answer(level, column, data)}")
+    return " \N{MULTIPLICATION SIGN} ".join(texts)
+
+
+def _read_term(name: str) -> Iterator[TermPart]:
+    """The parts of a term that came without them, as in a user's own frame or a CSV file."""
     for part in _PART.finditer(name.replace("(Intercept)", "Intercept")):
         call = _CALL.fullmatch(part[1])
-        column = call[2] if call else part[1]
-        text = title(column, data)
-        text += _UNITS.get(call[1], "") if call else ""
-        parts.append(text if part[2] is None else f"{text}: {answer(part[2], column, data)}")
-    return " \N{MULTIPLICATION SIGN} ".join(parts)
+        yield TermPart(call[2], call[1], part[2]) if call else TermPart(part[1], "", part[2])
 
 
-def contrast(name: str, factor: str, data: object) -> str:
-    """``"b - a"``, for two levels of ``factor``, in words and with a true minus sign."""
-    sides = name.split(" - ")
-    if len(sides) != 2:  # a level has a dash of its own
-        return name
-    return " \N{MINUS SIGN} ".join(answer(side, factor, data) for side in sides)
+def contrast(name: str, how: Method, data: object) -> str:
+    """A contrast of two levels in words, with a true minus sign."""
+    return sides_joined(name, how, MINUS, lambda side: answer(side, how.factor or "", data))
+
+
+def sides_joined(name: str, how: Method, joint: str, word: Callable[[str], str] = str) -> str:
+    """A contrast's sides around ``joint``, unless a level's own dash would leave them unclear.
+
+    A contrast that came without its sides, as in a user's own frame, is read as ``"b - a"``.
+    """
+    sides = how.sides.get(name) or name.split(" - ")
+    is_clear = len(sides) == 2 and not any(" - " in side for side in sides)
+    return f" {joint} ".join(map(word, sides)) if is_clear else name
 
 
 def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
     """What puts a column's values in words, be they terms, contrasts, variables or answers."""
-    how = analysis(data)
+    how, words = method_of(data) or Method(), words_for(column, data)
     if column == "contrast":
-        return lambda value: contrast(str(value), (how and how.factor) or "", data)
-    if column == "term" and not (how and how.method == "bootstrap"):
-        return lambda value: term(str(value), data)
+        return lambda value: contrast(str(value), how, data)
+    if column == "term" and how.method != "bootstrap":
+        return lambda value: term(str(value), how, data)
     if column in ("variable", "by", "outcome") or (column in ("x", "y") and "tau" in data):
         return lambda value: title(str(value), data)
-    return lambda value: answer(value, column, data)
+    return lambda value: _answer(value, column, words)

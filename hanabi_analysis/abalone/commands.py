@@ -165,7 +165,7 @@ def _measure(arguments: Arguments) -> None:
     """Measure the branching factor, length and tree size of recorded games."""
     from hanabi_analysis.abalone.complexity import tree_size
     from hanabi_analysis.abalone.records import each_game
-    from hanabi_analysis.metadata import LABEL, is_marked
+    from hanabi_analysis.metadata import LABEL, Method, is_marked, method_of
 
     with _saying_if_compiling():
         games = each_game(arguments.file, arguments.layout, arguments.strict, progress=True)
@@ -182,7 +182,7 @@ def _measure(arguments: Arguments) -> None:
         print(f"Plies, all games: {size.plies_all:,.1f}")
         print("Plies, played out:", _estimate(size.plies, size.plies_lower, size.plies_upper))
         print("Tree size (log10):", _estimate(size.log10_tree, size.lower, size.upper), end="\n\n")
-    print(sizes.attrs["analysis"]["note"])
+    print(*(method_of(sizes) or Method()).note())
     if is_marked(sizes):
         print(f"{LABEL}.")
 

@@ -17,7 +17,7 @@ from hanabi_analysis.abalone.game import Game
 from hanabi_analysis.abalone.searches import Player, as_player, play, search
 from hanabi_analysis.abalone.settings import DEFAULT_MAX_PLIES, MAX_DEPTH
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count
-from hanabi_analysis.metadata import keeps_mark, mark
+from hanabi_analysis.metadata import Method, described, keeps_mark, mark
 
 _BLACKS_SCORE = {"black": 1.0, None: 0.5, "white": 0.0}
 _METHOD = (
@@ -143,7 +143,7 @@ def standings(games: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
             }
         )
     table = pd.DataFrame(rows)
-    table.attrs["analysis"] = {"note": _METHOD, "level": 0.95}
+    described(table, Method(notes=[_METHOD]))
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
 

@@ -13,7 +13,7 @@ from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_type
 from hanabi_analysis.figures import style
 from hanabi_analysis.figures.survey_plots import banded
-from hanabi_analysis.metadata import LABEL, is_marked, wording_of
+from hanabi_analysis.metadata import LABEL, is_marked, words_for
 from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.stats.formula import column, numbers
 from hanabi_analysis.views.viewer import Viewer
@@ -205,7 +205,7 @@ def explore(
 
 
 def _section(people: pd.DataFrame, name: str) -> str:
-    asked = wording_of(people).get(name, {})
+    asked = words_for(name, people)
     if asked.get("consent"):
         return _OTHER
     if asked.get("measured"):

@@ -14,11 +14,11 @@ from hanabi_analysis import wording
 from hanabi_analysis.figures import layout, style
 from hanabi_analysis.figures.result_tables import Parts, has_one_n, simulated_note, stacked
 from hanabi_analysis.figures.survey_plots import complete
+from hanabi_analysis.metadata import method_of
 from hanabi_analysis.stats.describe import means
 from hanabi_analysis.stats.formula import column, prepare
 from hanabi_analysis.stats.linear import tukey
 from hanabi_analysis.stats.mixed_models import residuals
-from hanabi_analysis.stats.results import analysis
 
 
 def letter_plot(
@@ -130,7 +130,7 @@ def intervals(
 def _are_means(parts: Parts) -> bool:
     """Whether the estimates are levels, for which zero is no reference, and not effects."""
     return all(
-        (how := analysis(part)) and how.method == "marginal_means" for part in parts.values()
+        (how := method_of(part)) and how.method == "marginal_means" for part in parts.values()
     )
 
 

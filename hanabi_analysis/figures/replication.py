@@ -12,6 +12,7 @@ from matplotlib.ticker import PercentFormatter
 from hanabi_analysis import wording
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.figures import style
+from hanabi_analysis.metadata import Method
 from hanabi_analysis.replication.specifications import CHOICES
 
 
@@ -90,10 +91,8 @@ def specification_curve(table: pd.DataFrame) -> Figure:
     """
     contrasts = list(dict.fromkeys(table.contrast))
     options = [(name, value) for name, values in CHOICES.items() for value in values]
-    titles = [
-        f"{wording.contrast(name, 'ai', table)}\n(n = {table.n.min():,} to {table.n.max():,})"
-        for name in contrasts
-    ]
+    sizes, how = f"(n = {table.n.min():,} to {table.n.max():,})", Method(factor="ai")
+    titles = [f"{wording.contrast(name, how, table)}\n{sizes}" for name in contrasts]
     figure, axes = style.panels(2, len(contrasts), "page", 1.9, titles, sharex="col", sharey="row")
     for contrast, upper, lower in zip(contrasts, axes, axes[len(contrasts) :], strict=False):
         rows = table[table.contrast == contrast].sort_values("estimate")

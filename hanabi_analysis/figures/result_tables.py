@@ -11,9 +11,17 @@ from pandas.api.types import is_bool_dtype, is_float_dtype, is_numeric_dtype
 from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, check_type
 from hanabi_analysis.figures.typesetting import Grid, GridColumn
-from hanabi_analysis.metadata import KEY, LABEL, is_marked, mark, wording_of
+from hanabi_analysis.metadata import (
+    LABEL,
+    Method,
+    is_marked,
+    mark,
+    method_of,
+    with_wording,
+    wording_of,
+    words_for,
+)
 from hanabi_analysis.stats.formula import column
-from hanabi_analysis.stats.results import Method, analysis
 
 Frame: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 Parts = dict[str, pd.DataFrame]  # by label, in words
@@ -22,7 +30,7 @@ Parts = dict[str, pd.DataFrame]  # by label, in words
 def stacked(
     frame: "Frame | Mapping[Any, Frame]", by: str | None
 ) -> tuple[pd.DataFrame, Parts, str | None]:
-    """One frame; its parts by label, each with its own ``attrs``; and the labels' column."""
+    """One frame; its parts by label, each with its own metadata; and the labels' column."""
     if not isinstance(frame, Mapping) or not frame:
         whole = _flat(frame)
         if by is None or whole.empty:
@@ -36,14 +44,12 @@ def stacked(
             raise ArgumentError(f"the results have a column {by!r}; give by= another name")
         label = ", ".join(map(str, key)) if isinstance(key, tuple) else str(key)
         flat.insert(0, by, label)
-        asked = wording_of(part).get(label, {}).get("title")
+        asked = words_for(label, part).get("title")
         parts[asked if asked and asked not in parts else label] = flat
     whole, marks = joined(parts), list(map(is_marked, parts.values()))
     if any(marks) and not all(marks):
         whole["simulated"] = np.repeat(marks, list(map(len, parts.values())))
-    mark(whole, all(marks))
-    whole.attrs[KEY] = wording_of(*frame.values())
-    return whole, parts, by
+    return with_wording(mark(whole, all(marks)), wording_of(*frame.values())), parts, by
 
 
 def simulated_note(parts: Parts) -> str:
@@ -101,11 +107,17 @@ def usual(frame: pd.DataFrame, odds: bool) -> list[str]:
     return [name for name in frame.columns if name.removesuffix(" (R)") not in hidden]
 
 
-def estimate_of(frame: pd.DataFrame) -> str | None:
-    """The column whose interval runs from ``lower`` to ``upper``."""
-    if not {"lower", "upper"} <= set(frame.select_dtypes("number")):
-        return None
+def estimate_of(frame: pd.DataFrame, parts: Parts) -> str | None:
+    """The column whose interval runs from ``lower`` to ``upper``.
+
+    A result names it. In a user's own frame it is the one before them, if it lies between them.
+    """
     numeric = frame.select_dtypes("number")
+    if not {"lower", "upper"} <= set(numeric):
+        return None
+    named = {how.estimate if (how := method_of(part)) else None for part in parts.values()}
+    if len(named) == 1 and named <= set(numeric):
+        return named.pop()
     before = numeric.loc[:, :"lower"].columns.drop(["sd", "se", "lower"], errors="ignore")
     before = before[~before.str.endswith(" (R)")]
     inside = [
@@ -207,12 +219,7 @@ def _facts(result: pd.DataFrame) -> set[str]:
     if "estimate" in result:
         found |= {"singular", "converged", "sd_group", "sd_residual", "resamples"}
     same -= {"n", "dropped", "groups", "ungrouped"} - set(result.select_dtypes("number"))
-    how = analysis(result)
-    if (
-        {"n", "dropped"} <= same
-        and _OF_A_MODEL & set(result)
-        and not (how and how.method == "paired")
-    ):
+    if {"n", "dropped"} <= same and _OF_A_MODEL & set(result) and _kind(result) != "paired":
         found |= {"n", "dropped", "groups"}
     elif "dropped" in same and result.dropped.iloc[0] == 0:
         found.add("dropped")
@@ -232,13 +239,13 @@ def _counts(result: pd.DataFrame, told: set[str], group: str) -> str:
         parts.append(f"n = {first['n']:,.0f}{groups}")
     if first.get("dropped") or ("dropped" in first and not first.get("ungrouped")):
         parts.append(f"{first['dropped']:,.0f} left out")
-    if first.get("ungrouped") and not analysis(result):  # whose note would say so
+    if first.get("ungrouped") and not method_of(result):  # whose note would say so
         parts.append(f"{first['ungrouped']:,.0f} left out for belonging to no group")
     return "None left out" if parts == ["0 left out"] else "; ".join(parts)
 
 
 def _group(result: pd.DataFrame) -> str:
-    return (analysis(result) or Method()).group
+    return (method_of(result) or Method()).group
 
 
 def _method(
@@ -247,8 +254,8 @@ def _method(
     """Sentences on the method and the fit."""
     fit = told | {"singular", "converged"}  # which are told even if a column shows them too
     first = {name: result[name].iloc[0] for name in fit & _facts(result)}
-    how = analysis(result)
-    sentences = re.split(r"(?<=\.) (?=[A-Z])", how.note) if how else []
+    how = method_of(result)
+    sentences = how.note() if how else []
     if "p_wilcoxon" in result and not chosen:  # a further column would not fit
         listed = ", ".join("none" if pd.isna(p) else wording.p_value(p) for p in result.p_wilcoxon)
         sentences.append(f"Wilcoxon's p, row by row: {listed}.")
@@ -298,9 +305,9 @@ def grid(
     names = [name for name in names if name not in told and not (headed and name == by)]
     twins = {f"{name} (R)": f"{header} (R)" for name, header in headers.items()}
     titles = {name: _header(name, parts) for name in names} | twins | dict(headers)
-    estimate = "odds_ratio" if odds else estimate_of(frame)
+    estimate = "odds_ratio" if odds else estimate_of(frame, parts)
     columns = printed(frame[names], estimate, titles, digits, _level(parts))
-    if by is None and names[:2] == ["variable", "level"] and _shared_method(parts[""]) == "sample":
+    if by is None and names[:2] == ["variable", "level"] and _kind(parts[""]) == "sample":
         variables, levels, *groups = columns
         first, above = _nested(variables, levels)
         return Grid([first, *groups], above, " ".join(notes))
@@ -334,7 +341,7 @@ def _text(value: object, word: Callable[[object], str], digits: int) -> str:
 
 
 def _has_log_odds(result: pd.DataFrame) -> bool:
-    is_ours = "estimate" in result or analysis(result) is not None
+    is_ours = "estimate" in result or method_of(result) is not None
     return is_ours and {"odds_ratio", "lower", "upper"} <= set(result)
 
 
@@ -357,21 +364,11 @@ def _as_odds(result: pd.DataFrame) -> pd.DataFrame:
 
 def _header(name: str, parts: Parts) -> str:
     part = next(part for part in [*parts.values(), pd.DataFrame(columns=[name])] if name in part)
-    if name.removesuffix(" (R)") == "estimate" and {"odds_ratio", "contrast"} & set(part):
-        return name.replace("estimate", "Log odds" if "odds_ratio" in part else "Difference")
-    if name == "estimate" and _shared_method(part) == "marginal_means":
-        return "Marginal mean"
-    if _shared_method(part) == "sample" and name not in ("variable", "level", "all"):
-        return name  # of a group
-    if name == "groups" and (how := analysis(part)):
-        return f"{how.group.capitalize()}s"
-    if name in ("x", "y") and "tau" in part:
-        return "Variable" if name == "x" else "With"
-    return wording.title(name, part)
+    return wording.header(name, part)
 
 
-def _shared_method(result: pd.DataFrame) -> str:
-    return how.method if (how := analysis(result)) else ""
+def _kind(result: pd.DataFrame) -> str:
+    return how.method if (how := method_of(result)) else ""
 
 
 def _nested(variables: GridColumn, levels: GridColumn) -> tuple[GridColumn, dict[int, str]]:
@@ -389,6 +386,6 @@ def _nested(variables: GridColumn, levels: GridColumn) -> tuple[GridColumn, dict
 
 def _level(parts: Parts) -> str:
     """What the intervals are called. They are given a level only where it is known."""
-    levels = {how.level if (how := analysis(part)) else None for part in parts.values()}
+    levels = {how.level if (how := method_of(part)) else None for part in parts.values()}
     level = levels.pop() if len(levels) == 1 else None
     return "interval" if level is None else f"{100 * level:.4g}% CI"

@@ -39,7 +39,7 @@ class AnswerScale(NamedTuple):
 
 def as_text(value: object) -> str:
     """An answer as text, the same for 3, 3.0 and "3"."""
-    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value).strip()
+    return wording.as_text(value).strip()
 
 
 def scale_of(items: "Sequence[pd.Series[Any]]", answers: Sequence[Any] | None) -> AnswerScale:
@@ -172,6 +172,7 @@ def score_by(
     >>> score_by(study.participants, "hanabiexp", "like", by_ai=True).get_ylabel()
     'Enjoyed playing with the AI'
     """
+    title = style.title(question, data)
     if bands is not None:
         data = data.assign(**{question: banded(column(data, question), bands)})
     keys = list(dict.fromkeys([question, "ai"] if by_ai else [question]))
@@ -199,14 +200,14 @@ def score_by(
             if own.person.nunique() >= style.FEWEST:
                 ax.vlines(x, cell["lower"], cell["upper"], style.INK, lw=1)
             handles[cell.get("ai")] = style.point(ax, x, cell["mean"], look)
-        _outcome_axis(ax, rows[outcome], outcome)
+        _outcome_axis(ax, rows, outcome)
         if len(keys) > 1:
             style.legend_above(ax, [handles[g] for g in groups], list(map(style.plain, groups)))
         ax.set_xlim(-0.5, len(answers) - 0.5)
         style.counts_below(ax, list(map(place, summary.to_dict("records"))), summary.n)
         layout.names_below(ax, list(map(style.labeler(question, data), answers)))
         note = style.count_note(len(rows), len(data), points.person.nunique())
-        ax.set_xlabel(f"{style.title(question, data)} ({note})")
+        ax.set_xlabel(f"{title} ({note})")
     return ax
 
 
@@ -235,27 +236,23 @@ def _join_people(ax: Axes, points: pd.DataFrame) -> None:
         ax.add_collection(LineCollection(lines, color="0.45", lw=0.4, alpha=alpha, zorder=0.5))
 
 
-def _outcome_axis(ax: Axes, values: "pd.Series[Any]", outcome: str) -> None:
+def _outcome_axis(ax: Axes, rows: pd.DataFrame, outcome: str) -> None:
     """Label the outcome, and leave room below it for the row of n."""
-    low, high = ax.get_ylim()
+    values, (low, high) = rows[outcome], ax.get_ylim()
     if outcome in ("score", "strict_score") and values.between(0, 25).all():
         low, high = -0.5, 25.5
         ax.set_yticks(range(0, 26, 5))
     elif isinstance(values.dtype, pd.CategoricalDtype):
         answers = values.dtype.categories
         low, high = 0.7, len(answers) + 0.3
-        ax.set_yticks(
-            range(1, len(answers) + 1), list(map(style.labeler(outcome, values), answers))
-        )
+        ax.set_yticks(range(1, len(answers) + 1), list(map(style.labeler(outcome, rows), answers)))
     elif values.dtype.kind == "b":
         low, high = -0.06, 1.06
         ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
     else:
         ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
     ax.set_ylim(low - 0.1 * (high - low), high)
-    ax.set_ylabel(
-        "Share of strike-outs" if outcome == "strikeout" else style.title(outcome, values)
-    )
+    ax.set_ylabel("Share of strike-outs" if outcome == "strikeout" else style.title(outcome, rows))
 
 
 # Stacked bars of the answers to one question or several.

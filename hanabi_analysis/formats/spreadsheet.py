@@ -13,9 +13,8 @@ from typing import NamedTuple
 import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
-from hanabi_analysis import metadata
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.metadata import is_marked
+from hanabi_analysis.metadata import is_marked, with_wording
 from hanabi_analysis.text import decode, printable, quote
 
 _MAX_UNPACKED = 1024 * 2**20
@@ -219,8 +218,7 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
     Readers restore a categorical only if its labels are text. Numeric labels are therefore
     written as text: read back as numbers, deck seeds would enter models as a slope.
     """
-    safe = _with_mark(frame)
-    safe.attrs.pop(metadata.KEY, None)
+    safe = with_wording(_with_mark(frame), None)
     for name, column in frame.select_dtypes("category").items():
         safe[name] = column.cat.rename_categories(str)
     return safe.to_parquet(index=False, write_page_checksum=True)

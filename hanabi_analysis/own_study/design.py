@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,9 +14,14 @@ from scipy.cluster.hierarchy import DisjointSet
 from hanabi_analysis import stats, wording
 from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, InsufficientDataError
-from hanabi_analysis.metadata import KEY, Wording, wording_of
+from hanabi_analysis.metadata import (
+    Wording,
+    inherit,
+    with_wording,
+    wording_of,
+)
 from hanabi_analysis.stats.formula import is_ordered
-from hanabi_analysis.stats.results import Method, analysis, described
+from hanabi_analysis.stats.results import contrast_sides, described_method, redescribed
 
 BY_POSITION, BY_TREND = "C(block)", "log2_block"
 MOST_ANSWERS = 11  # of an ordinal outcome; more are taken as numbers
@@ -73,7 +77,9 @@ class DesignModel:
         if self.order == BY_TREND:
             return _term(self._fit(), BY_TREND, "each doubling of the blocks played")
         table = self._fit(pairs=BY_POSITION)
-        return table.assign(contrast=table.contrast.str.replace(r"(\d+)", r"block \1", regex=True))
+        blocks = described_method(table).sides.values()
+        sides = contrast_sides((f"block {later}", f"block {earlier}") for later, earlier in blocks)
+        return redescribed(table.assign(contrast=list(sides)), sides=sides)
 
     def per_point(self) -> pd.DataFrame:
         """What goes with one point more in the block's mean score."""
@@ -97,9 +103,10 @@ class DesignModel:
         return self._worded(table)
 
     def _worded(self, table: pd.DataFrame) -> pd.DataFrame:
-        note = told(table).note.replace(" of outcome", "").replace("participant", self.group)
+        items = {**described_method(table).items, "unit": self.group}
+        items["of_outcome"] = " of score" if self.outcome == "score" else ""
         outcome = f"answer to {self.title}" if "odds_ratio" in table else self.title
-        return retold(table, outcome=outcome, note=note, group=self.group)
+        return redescribed(table, outcome=outcome, items=items, group=self.group)
 
     def words(self) -> str:
         """The model that compares the AIs, for a methods paragraph."""
@@ -173,7 +180,7 @@ def practice(games: pd.DataFrame, group: str) -> pd.DataFrame:
     formula = f"score ~ ai + {trend}" if several_ais else f"score ~ {trend}"
     slopes = trend if (finished > 2).sum() >= _ENOUGH else None
     with _fitting():
-        table = retold(stats.mixed(formula, games, slopes=slopes), group=group)
+        table = redescribed(stats.mixed(formula, games, slopes=slopes), group=group)
     return _term(table, trend, "each doubling of the games played")
 
 
@@ -195,18 +202,6 @@ def _term(table: pd.DataFrame, term: str, words: str) -> pd.DataFrame:
     """One slope, as a contrast of no factor: that of values which are one step apart."""
     row = table[table.term == term].reset_index(drop=True)
     return row.assign(term=words).rename(columns={"term": "contrast"})
-
-
-def told(table: pd.DataFrame) -> Method:
-    """How a result of `stats` was computed."""
-    how = analysis(table)
-    assert how is not None
-    return how
-
-
-def retold(table: pd.DataFrame, **changes: Any) -> pd.DataFrame:
-    """A result with other words for how it was computed."""
-    return described(table, replace(told(table), **changes))
 
 
 # What a study asked and measured, and the model for each of those.
@@ -276,8 +271,7 @@ class Plan:
         if self.unit == "team":
             teams = stats.coded(rows).groupby([*_BLOCK, "ai"], observed=True)
             rows = teams.mean(numeric_only=True).reset_index()
-        rows.attrs = {**self.blocks.attrs, KEY: _without_stems(wording_of(self.blocks))}
-        return rows
+        return with_wording(inherit(rows, self.blocks), _without_stems(wording_of(self.blocks)))
 
     @cached_property
     def games(self) -> pd.DataFrame:
@@ -288,9 +282,7 @@ class Plan:
             for game in block.games
         ]
         places = pd.DataFrame(rows, columns=[*_BLOCK, "game"]).drop_duplicates("game")
-        games = places.merge(self.study.games[["game", "ai", "score"]])
-        games.attrs = self.blocks.attrs
-        return games
+        return inherit(places.merge(self.study.games[["game", "ai", "score"]]), self.blocks)
 
     def compared(self, blocks: pd.DataFrame) -> pd.DataFrame:
         """Those of these blocks that the design compares."""
@@ -334,8 +326,7 @@ class Plan:
         games = self.games.merge(seats[["game", *BEHAVIOR]])
         means = games.groupby(_BLOCK)[list(BEHAVIOR)].mean().astype(float)
         rows = self.units[[*_BLOCK, "ai", "score"]].join(means, on=_BLOCK)
-        rows.attrs = self.blocks.attrs
-        return rows
+        return inherit(rows, self.blocks)
 
     def behavior_models(self) -> dict[str, DesignModel]:
         """The model for each measure of how the people played, by its title."""
@@ -349,4 +340,4 @@ def _without_stems(full: Wording) -> Wording:
     stems = Counter(stem for stem, _ in split.values())
     items = Counter(item for _, item in split.values())
     short = {name: item for name, (stem, item) in split.items() if stems[stem] > items[item] == 1}
-    return Wording({n: own | {"title": short.get(n, own["title"])} for n, own in full.items()})
+    return {name: own | {"title": short.get(name, own["title"])} for name, own in full.items()}

@@ -17,9 +17,10 @@ from hanabi_analysis import figures
 from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.figures.tables import Table
 from hanabi_analysis.files import StrPath
+from hanabi_analysis.metadata import described
 from hanabi_analysis.own_study import prose
-from hanabi_analysis.own_study.design import ONE_AI, DesignModel, Plan, told
-from hanabi_analysis.stats.results import HOLM, described, with_holm
+from hanabi_analysis.own_study.design import ONE_AI, DesignModel, Plan
+from hanabi_analysis.stats.results import HOLM, described_method, with_holm
 
 Results = dict[str, pd.DataFrame]
 _PREFIX = "your_"  # of the files, to keep them apart from the other notebooks'
@@ -185,11 +186,12 @@ def _adjusted(results: Results) -> Results:
         return {}
     tests = with_holm(pd.concat({key: table[["p"]] for key, table in results.items()}))
     count = tests.p.count()
-    adjustment = f" Holm's method adjusts p for {count:,} tests; the intervals are not adjusted."
+    adjustment = f"Holm's method adjusts p for {count:,} tests; the intervals are not adjusted."
     adjusted = {}
     for key, table in results.items():
-        note = told(table).note.replace(HOLM, "").strip() + (adjustment if count > 1 else "")
-        how, own = replace(told(table), note=note), table.drop(columns="p_holm", errors="ignore")
+        how = described_method(table)
+        notes = [note for note in how.notes if note != HOLM] + ([adjustment] if count > 1 else [])
+        own = table.drop(columns="p_holm", errors="ignore")
         own.insert(list(own).index("p") + 1, "p_holm", tests.p_holm.loc[key])
-        adjusted[key] = described(own, how)
+        adjusted[key] = described(own, replace(how, notes=notes))
     return adjusted

@@ -31,7 +31,7 @@ def finding(part: Part, plan: Plan) -> None:
     effect = _score_effect(model)
     clearest = effect.sort_values("p", kind="stable").head(1)
     caution = prose.CONFOUNDED if model.confounded else ""
-    part.say(prose.verdict(effect, plan.ais), *stats.sentences(clearest), caution)
+    part.say(prose.verdict(effect), *stats.sentences(clearest), caution)
 
 
 def sample(part: Part, plan: Plan) -> None:
@@ -121,7 +121,7 @@ def score(part: Part, plan: Plan) -> None:
         part.say(ONE_AI, *stats.sentences(model.means()))
         return
     effect = _score_effect(model)
-    part.say_each([prose.verdict(effect, plan.ais), *stats.sentences(effect)])
+    part.say_each([prose.verdict(effect), *stats.sentences(effect)])
     part.say(
         f"{prose.unused(model)}." if model.unused else "",
         prose.CONFOUNDED if model.confounded else "",

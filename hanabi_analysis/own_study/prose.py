@@ -8,6 +8,7 @@ import pandas as pd
 from hanabi_analysis import stats
 from hanabi_analysis.errors import counted
 from hanabi_analysis.own_study.design import DesignModel, Plan
+from hanabi_analysis.stats.results import described_method
 
 ALPHA = 0.05
 CONFOUNDED = (
@@ -50,14 +51,14 @@ def plotted(model: DesignModel, by: str = "AI") -> str:
     )
 
 
-def verdict(result: pd.DataFrame, ais: list[str]) -> str:
+def verdict(result: pd.DataFrame) -> str:
     """Which AI people scored higher with."""
     if result.p.isna().all():
         return "There are too few scores to test a difference between the AIs."
     clear = result[result.p_holm < ALPHA]
     if clear.empty:
         return "No difference in score between the AIs is significant at the 5% level."
-    sides = {f"{a} - {b}": (a, b) for a in ais for b in ais}
+    sides = described_method(result).sides
     beats: dict[str, list[str]] = {}
     for contrast, estimate in zip(clear.contrast, clear.estimate, strict=True):
         better, worse = sides[contrast] if estimate > 0 else reversed(sides[contrast])

@@ -10,8 +10,9 @@ import pandas as pd
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import HanabiAnalysisWarning, InsufficientDataError
 from hanabi_analysis.own_study import prose
-from hanabi_analysis.own_study.design import MOST_ANSWERS, DesignModel, Plan, first_blocks, retold
+from hanabi_analysis.own_study.design import MOST_ANSWERS, DesignModel, Plan, first_blocks
 from hanabi_analysis.own_study.part import Part, compare_ais, family
+from hanabi_analysis.stats.results import redescribed
 
 _MOST_BARS = 12  # in a figure
 
@@ -42,7 +43,9 @@ def _reliability(part: Part, plan: Plan) -> None:
             except InsufficientDataError as error:
                 part.say(f"{plan.title(scale)} has no alpha: {prose.reason(error)}.")
                 continue
-            part.say(*stats.sentences(retold(results[scale], outcome=plan.title(scale))), *doubts)
+            part.say(
+                *stats.sentences(redescribed(results[scale], outcome=plan.title(scale))), *doubts
+            )
     part.table("reliability", results, "The reliability of each scale.", by="scale")
 
 

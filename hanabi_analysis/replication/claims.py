@@ -13,6 +13,8 @@ from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, Insuff
 from hanabi_analysis.metadata import keeps_mark
 from hanabi_analysis.replication import paper, script
 from hanabi_analysis.stats import coefficients, describe, kendall, means, mixed, ordinal, welch
+from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.wording import p_phrase
 
 ALPHA = 0.05
 WEAK = 0.1  # up to here, the paper speaks of weak evidence
@@ -47,10 +49,6 @@ def _finding(texts: Sequence[str], reproduced: bool, same_conclusion: bool, rule
 
 def _listed(values: Mapping[str, Any], form: str = "") -> str:
     return ", ".join(f"{name} {value:{form}}" for name, value in values.items())
-
-
-def _p(p: float) -> str:
-    return "p < 0.0001" if p < 0.0001 else f"p = {p:.4f}"
 
 
 def quoted(published: Mapping[str, float]) -> Finding:
@@ -103,7 +101,7 @@ def correlation(published: float, tau: float, p: float) -> Finding:
     rule = (
         f"Tau: reproduced if equal to two decimals; same conclusion if of that sign, p < {ALPHA}."
     )
-    texts = [f"tau {published:.2f}", f"tau {tau:.2f}, {_p(p)}"]
+    texts = [f"tau {published:.2f}", f"tau {tau:.2f}, {p_phrase(p)}"]
     return _finding(texts, round(tau, 2) == published, tau * published > 0 and p < ALPHA, rule)
 
 
@@ -117,14 +115,14 @@ def significance(
         f"{ALPHA}, or both between {ALPHA} and {WEAK}."
     )
     if "p" in published:
-        text, matches = _p(published["p"]), round(p, 4) == published["p"]
+        text, matches = p_phrase(published["p"]), round(p, 4) == published["p"]
         same = all((p < level) == (published["p"] < level) for level in (ALPHA, WEAK))
     elif "p_below" in published:
         text, matches, same = f"p < {published['p_below']}", p < published["p_below"], p < ALPHA
     else:
         text = f"p {'<' if published['significant'] else '>'} {ALPHA}"
         matches = same = (p < ALPHA) == published["significant"]
-    texts = [text, f"{detail}, {_p(p)}" if detail else _p(p)]
+    texts = [text, f"{detail}, {p_phrase(p)}" if detail else p_phrase(p)]
     return _finding(texts, direction_holds and matches, direction_holds and same, rule)
 
 
@@ -139,7 +137,9 @@ def directions(signs: Mapping[str, int], effects: Mapping[str, tuple[float, floa
     ]
     return Finding(
         "; ".join(f"{name} {'above' if sign > 0 else 'below'} 0" for name, sign in signs.items()),
-        "; ".join(f"{name} {estimate:+.2f}, {_p(p)}" for name, (estimate, p) in effects.items()),
+        "; ".join(
+            f"{name} {estimate:+.2f}, {p_phrase(p)}" for name, (estimate, p) in effects.items()
+        ),
         REPRODUCED if all(holds) else PARTLY if any(holds) else DIFFERENT,
         rule,
     )
@@ -293,7 +293,12 @@ def _mod1(study: Study, published: Published) -> Finding:
 
 def _mod3(study: Study, published: Published) -> Finding:
     table = script.anova(study, "mod3")
-    return _smallest_p(table[table.term.str.contains(":")], "term", published)
+    interactions = [name for name, parts in described_method(table).terms.items() if len(parts) > 1]
+    return _smallest_p(table[table.term.isin(interactions)], "term", published)
+
+
+def _chi_square(study: Study, published: Published) -> Finding:
+    return _smallest_p(script.acceptance(study), "by", published)
 
 
 def _letters(study: Study, published: Published) -> Finding:
@@ -328,7 +333,8 @@ def _both_beat_outer(study: Study, published: Published) -> Finding:
     signs, effects = {}, {}
     for games, table in {"first": welch(study.participants), "all": every_game}.items():
         for contrast, sign in published.items():
-            row, name = _row(table, "contrast", contrast), f"{contrast.split()[0]} ({games})"
+            row = _row(table, "contrast", contrast)
+            name = f"{described_method(table).sides[contrast][0]} ({games})"
             signs[name], effects[name] = sign, (row.estimate, row.p)
     return directions(signs, effects).on(every_game.n[0], every_game.dropped[0])
 
@@ -377,7 +383,5 @@ _OF_THE_SURVEY: dict[str, Check] = {
     "script_mod1_covariates": _mod1,
     "script_tukey_letters": _letters,
     "script_mod3_interactions": _mod3,
-    "script_chi_square": lambda study, published: _smallest_p(
-        script.acceptance(study), "by", published
-    ),
+    "script_chi_square": _chi_square,
 }

@@ -14,12 +14,11 @@ from hanabi_analysis.agents.running import AIS
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_choice
 from hanabi_analysis.files import bundled
-from hanabi_analysis.metadata import is_marked, keeps_mark, mark
+from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark, mark
 from hanabi_analysis.replication import script
 from hanabi_analysis.simulation import simulate
 from hanabi_analysis.stats import describe
 from hanabi_analysis.stats.describe import with_ungrouped
-from hanabi_analysis.stats.results import Method, described
 
 _FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
 _BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
@@ -109,9 +108,10 @@ def enjoyment(study: Study) -> pd.DataFrame:
     cells = rows.groupby(["ai", "band"], observed=True).enjoyed
     table = pd.DataFrame({"enjoyed": cells.sum(), "n": cells.count()})
     table = table.assign(share=cells.mean(), dropped=cells.size() - table.n)
-    table, ungrouped = with_ungrouped(table.reset_index(), [rows.ai, rows.band])
-    note = f"The share of first-game surveys that rate enjoyment 3 or more.{ungrouped}"
-    return described(table, Method("enjoyment", note, "like"))
+    how = Method(
+        "enjoyment", ["The share of first-game surveys that rate enjoyment 3 or more."], "like"
+    )
+    return with_ungrouped(table.reset_index(), how, [rows.ai, rows.band])
 
 
 @keeps_mark

@@ -13,9 +13,8 @@ from hanabi_analysis import stats
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import CannotFitError, check_choice, check_count, warn
-from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats import coded, describe, engines, python_engine
-from hanabi_analysis.stats.results import Method, described
+from hanabi_analysis.metadata import Method, described, keeps_mark, take_as_independent
+from hanabi_analysis.stats import coded, engines, python_engine
 from hanabi_analysis.study.codebook import DECLINED
 
 FORMULAS = {
@@ -41,7 +40,7 @@ def rows(study: Study, blanks: str = "level", complete: bool = False) -> pd.Data
     check_choice("blanks", blanks, ("level", "missing"))
     study = unedited(study)
     table = study.surveys
-    table.attrs[describe.ASSUMED] = True  # the script counts one person 13 times
+    take_as_independent(table)  # the script counts one person 13 times
     if blanks == "level":
         for name in ("age", "gamer"):
             given = study.answers[study.answers.question == name].set_index("game").answer
@@ -144,8 +143,11 @@ def acceptance(study: Study, blanks: str = "level", engine: str = "statsmodels")
             warn(message)
         test = engines.on(engine, python_engine.chi_square)(table)
         results.append({"by": by, **test._asdict(), "n": cells.n[0], "dropped": cells.dropped[0]})
-    note = "The script's chi-square tests. Their cells are sums of ratings, so p is not valid."
-    how = Method("chi_square", note, "summed like")
+    notes = [
+        "The script's chi-square tests.",
+        "Their cells are sums of ratings, so p is not valid.",
+    ]
+    how = Method("chi_square", notes, "summed like")
     return described(pd.DataFrame(results).astype({"df": "int64"}), how)
 
 

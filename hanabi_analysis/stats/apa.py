@@ -1,6 +1,5 @@
 """Results in words, in APA style."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -10,11 +9,10 @@ import pandas as pd
 from scipy import optimize, stats
 
 from hanabi_analysis.errors import ArgumentError, check_type, counted
-from hanabi_analysis.metadata import LABEL, is_marked
-from hanabi_analysis.stats.results import Method, analysis, decimals
+from hanabi_analysis.metadata import LABEL, Method, is_marked, method_of
+from hanabi_analysis.wording import MINUS, apa_interval, apa_number, apa_p, decimals, sides_joined
 
 Row = dict[str, Any]
-MINUS = "\N{MINUS SIGN}"
 
 
 def sentences(result: pd.DataFrame) -> list[str]:
@@ -28,7 +26,7 @@ def sentences(result: pd.DataFrame) -> list[str]:
     5.00, 95% CI [0.84, 9.16], t(2.94) = 3.87, p = .032, g = 2.53 (n = 3 and 3).
     """
     check_type("result", result, pd.DataFrame, "a table from stats, such as stats.welch(people)")
-    how = analysis(result)
+    how = method_of(result, exact=True)  # a statistic from rounded numbers would be wrong
     if how is None or how.method not in _WORDS:
         raise ArgumentError(
             "sentences needs one test or model from stats, with its numbers as they came. "
@@ -68,54 +66,15 @@ def _if(condition: object, text: str) -> list[str]:
     return [text] if condition else []
 
 
-def _fixed(value: float, digits: int) -> str:
-    return f"{value:z.{digits}f}".replace("-", MINUS)
-
-
-def _contrast(row: Row, joint: str) -> str:
-    """Its two sides around ``joint``, unless a level's own dash leaves them unclear."""
-    sides = str(row["contrast"]).split(" - ")
-    return f" {joint} ".join(sides) if len(sides) == 2 else str(row["contrast"])
-
-
-def _no_zero(value: float, digits: int = 2) -> str:
-    """APA style drops the leading zero of a number that cannot exceed 1."""
-    text = _fixed(value, digits)
-    return text.replace("0.", ".", 1) if text.lstrip(MINUS).startswith("0.") else text
-
-
-def _p(value: float) -> str:
-    if not 0.001 <= value <= 0.999:
-        return "p < .001" if value < 0.001 else "p > .999"
-    return f"p = {_no_zero(value, 3)}"
-
-
 def _p_values(row: Row) -> list[str]:
     adjusted = row["p_holm" if "p_holm" in row else "p"]
-    return [_p(row["p"]), *_if(adjusted != row["p"], f"Holm-adjusted {_p(adjusted)}")]
-
-
-def _interval(
-    value: float, lower: float, upper: float, level: float, bounded: bool = False
-) -> list[str]:
-    """The value, and its interval if it has one, to a precision that shows their difference."""
-    spread = (upper - lower) / 2 if upper > lower else abs(value)
-    digits = decimals(10 * spread if bounded else spread)
-    write = _no_zero if bounded else _fixed
-    texts = [write(value, digits), *(write(x, _not_zero(x, digits)) for x in (lower, upper))]
-    return [texts[0], *_if(not np.isnan(lower), f"{100 * level:g}% CI [{texts[1]}, {texts[2]}]")]
-
-
-def _not_zero(bound: float, digits: int) -> int:
-    """More digits for a bound that would print as zero, and so hide which side of it it lies."""
-    hidden = 1e-6 * 10**-digits < abs(bound) < 0.5 * 10**-digits
-    return -math.floor(math.log10(abs(bound))) if hidden else digits
+    return [apa_p(row["p"]), *_if(adjusted != row["p"], f"Holm-adjusted {apa_p(adjusted)}")]
 
 
 def _statistic(row: Row, df: float | None) -> str:
     ratio = row["estimate"] / row["se"]
     name = "z" if df is None else f"t({df:.2f})".replace(".00", "")
-    return f"{name} = {_fixed(ratio, 2)}"
+    return f"{name} = {apa_number(ratio, 2)}"
 
 
 def _estimate(row: Row, how: Method) -> str:
@@ -125,43 +84,45 @@ def _estimate(row: Row, how: Method) -> str:
     elif how.factor is None:  # the contrast is one step of a number
         subject = f"The change in {how.outcome} with {row['contrast']}"
     else:
-        subject = f"The difference in {how.outcome} ({_contrast(row, MINUS)})"
+        subject = (
+            f"The difference in {how.outcome} ({sides_joined(str(row['contrast']), how, MINUS)})"
+        )
     if np.isnan(row["estimate"]):
         return f"{subject} could not be estimated"
-    parts = _interval(row["estimate"], row["lower"], row["upper"], how.level)
+    parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
     if np.isnan(row["p"]):
         return f"{subject} was {parts[0]}, and could not be tested"
     parts.append(_statistic(row, how.residual_df or row["df"]))
     if how.method == "tukey":
         parts[1] = f"simultaneous {parts[1]}"
-        parts.append(f"Tukey-adjusted {_p(row['p'])}")
+        parts.append(f"Tukey-adjusted {apa_p(row['p'])}")
     else:
         parts += _p_values(row)
     if "g" in row:
-        parts.append(f"g = {_fixed(row['g'], 2)}")
+        parts.append(f"g = {apa_number(row['g'], 2)}")
     clauses = [f"{subject} was {', '.join(parts)}"]
     if "wilcoxon" in row:
-        clauses.append(f"Wilcoxon's V = {row['wilcoxon']:.10g}, {_p(row['p_wilcoxon'])}")
+        clauses.append(f"Wilcoxon's V = {row['wilcoxon']:.10g}, {apa_p(row['p_wilcoxon'])}")
     if how.margin is not None:
-        bounds = _interval(0, row["tost_lower"], row["tost_upper"], 2 * how.level - 1)[1]
+        bounds = apa_interval(0, row["tost_lower"], row["tost_upper"], 2 * how.level - 1)[1]
         shown = "was shown" if row["equivalent"] else "was not shown"
-        test = f"{bounds}, TOST {_p(row['p_equivalence'])}"
+        test = f"{bounds}, TOST {apa_p(row['p_equivalence'])}"
         clauses.append(f"equivalence within ±{how.margin:g} {shown}, {test}")
     return "; ".join(clauses)
 
 
 def _odds(row: Row, how: Method) -> str:
-    name = row["term"] if "term" in row else _contrast(row, "against")
+    name = row["term"] if "term" in row else sides_joined(str(row["contrast"]), how, "against")
     odds = f"a higher {how.outcome}" if how.method == "ordinal" else how.outcome
     if np.isnan(row["se"]):
         return f"The effect of {name} on the odds of {odds} could not be estimated"
     if np.isnan(row["odds_ratio"]):
         subject = f"The threshold {name}" if how.method == "ordinal" else "The intercept"
-        parts = _interval(row["estimate"], row["lower"], row["upper"], how.level)
+        parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
         return f"{subject}, in log odds, was {', '.join(parts)}"
     with np.errstate(over="ignore"):
         ratio, lower, upper = np.exp([row["estimate"], row["lower"], row["upper"]])
-    parts = [*_interval(ratio, lower, upper, how.level), _statistic(row, None), *_p_values(row)]
+    parts = [*apa_interval(ratio, lower, upper, how.level), _statistic(row, None), *_p_values(row)]
     return f"The odds ratio of {odds} for {name} was {', '.join(parts)}"
 
 
@@ -173,8 +134,8 @@ def _anova(row: Row, how: Method) -> str:
     share = row["F"] * df / (row["F"] * df + residual_df)
     tails = (1 + how.level) / 2, (1 - how.level) / 2
     lower, upper = (_eta_squared_bound(row["F"], df, residual_df, tail) for tail in tails)
-    size = ", ".join(_interval(share, lower, upper, how.level, bounded=True))
-    test = f"F({df}, {residual_df}) = {row['F']:.2f}, {_p(row['p'])}"
+    size = ", ".join(apa_interval(share, lower, upper, how.level, bounded=True))
+    test = f"F({df}, {residual_df}) = {row['F']:.2f}, {apa_p(row['p'])}"
     return f"The test of {row['term']} on {how.outcome} gave {test}, partial η² = {size}"
 
 
@@ -200,7 +161,7 @@ def _mean(row: Row, how: Method) -> str:
     value = row["estimate" if is_marginal else "mean"]
     if np.isnan(value):
         return f"{subject} is unknown"
-    parts = _interval(value, row["lower"], row["upper"], how.level)
+    parts = apa_interval(value, row["lower"], row["upper"], how.level)
     name, spread = ("SE", row["se"]) if is_marginal else ("SD", row["sd"])
     parts += _if(not np.isnan(spread), f"{name} = {spread:.{decimals(spread)}f}")
     return f"{subject} was {', '.join(parts)}"
@@ -210,25 +171,25 @@ def _kendall(row: Row, how: Method) -> str:
     subject = f"Kendall's τ between {row['x']} and {row['y']}"
     if np.isnan(row["tau"]):
         return f"{subject} could not be estimated"
-    parts = _interval(row["tau"], row["lower"], row["upper"], how.level, bounded=True)
+    parts = apa_interval(row["tau"], row["lower"], row["upper"], how.level, bounded=True)
     return f"{subject} was {', '.join(parts + _p_values(row))}"
 
 
 def _bootstrap(row: Row, how: Method) -> str:
     if np.isnan(row["estimate"]):
         return f"The value of {row['term']} could not be estimated"
-    parts = _interval(row["estimate"], row["lower"], row["upper"], how.level)
+    parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
     source = counted(row["resamples"], "bootstrap resample")
     return f"The value of {row['term']} was {', '.join(parts)}, from {source}"
 
 
 def _reliability(row: Row, how: Method) -> str:
-    parts = _interval(row["alpha"], row["lower"], row["upper"], how.level, bounded=True)
+    parts = apa_interval(row["alpha"], row["lower"], row["upper"], how.level, bounded=True)
     return f"Cronbach's alpha for {how.outcome} was {', '.join(parts)}"
 
 
 def _chi_square(row: Row, how: Method) -> str:
-    test = f"χ²({row['df']}) = {row['statistic']:.2f}, {_p(row['p'])}"
+    test = f"χ²({row['df']}) = {row['statistic']:.2f}, {apa_p(row['p'])}"
     return f"The test of {how.outcome} by {row['by']} gave {test}"
 
 

@@ -20,6 +20,7 @@ from hanabi_analysis.stats.formula import (
     design,
     independent,
 )
+from hanabi_analysis.stats.results import contrast_name
 
 MAX_LEVELS = 50  # 1,225 contrasts
 
@@ -44,7 +45,7 @@ class Pairs(NamedTuple):
     @property
     def names(self) -> list[str]:
         """Such as ``"full - outer"``."""
-        return [f"{level} - {versus}" for level, versus in self.sides]
+        return [contrast_name(level, versus) for level, versus in self.sides]
 
 
 def cells_of(model: Model, factor: str) -> Cells:

@@ -8,10 +8,10 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
-from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.formula import Floats, Ints, scores
-from hanabi_analysis.stats.results import HOLM, Method, check_alpha, described, with_holm
+from hanabi_analysis.stats.results import check_alpha, holm_note, with_holm
 
 
 @keeps_mark
@@ -44,10 +44,10 @@ def kendall(
         rows.append(row)
     advice = "Average each person's rows first, or use stats.mixed with group='participant'."
     describe.check(data, ever_used, advice)
-    table = pd.DataFrame(rows, columns=["x", "y", "tau", "lower", "upper", "p", "n", "dropped"])
-    note = f"Kendall's tau-b with {y}; p and intervals are asymptotic."
-    note = f"{note} {HOLM}" if len(table) > 1 else note
-    return described(with_holm(table), Method("kendall", note, y))
+    columns = ["x", "y", "tau", "lower", "upper", "p", "n", "dropped"]
+    table = with_holm(pd.DataFrame(rows, columns=columns))
+    notes = ["Kendall's tau-b with {y}; p and intervals are asymptotic.", *holm_note(table)]
+    return described(table, Method("kendall", notes, y, estimate="tau", items={"y": y}))
 
 
 def _interval(x: Floats, y: Floats, tau: float) -> Floats:
@@ -137,8 +137,11 @@ def reliability(
     row = {"items": len(items), "alpha": estimate, "lower": lower, "upper": upper}
     table = pd.DataFrame([row]).assign(n=used.sum(), dropped=(~used).sum())
     names = ", ".join(f"{name} (reversed)" if name in reverse else name for name in items)
-    note = f"Cronbach's alpha of {names}, with {interval}."
-    return described(table, Method("reliability", note, names, level=1 - alpha))
+    note = f"Cronbach's alpha of {{names}}, with {interval}."
+    how = Method(
+        "reliability", [note], names, None, 1 - alpha, estimate="alpha", items={"names": names}
+    )
+    return described(table, how)
 
 
 def _people(data: pd.DataFrame, used: npt.NDArray[np.bool_]) -> Ints:

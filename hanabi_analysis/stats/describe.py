@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
@@ -20,12 +21,19 @@ from hanabi_analysis.errors import (
     counted,
     warn,
 )
-from hanabi_analysis.metadata import keeps_mark, wording_of
+from hanabi_analysis.metadata import (
+    Method,
+    described,
+    is_taken_as_independent,
+    keeps_mark,
+    wording_of,
+    words_for,
+)
 from hanabi_analysis.stats.formula import Model, answer_codes, column, is_ordered, scores, typed
-from hanabi_analysis.stats.results import Method, check_alpha, decimals, described
+from hanabi_analysis.stats.results import check_alpha
+from hanabi_analysis.wording import decimals
 
 PERSON = "participant"
-ASSUMED = "rows_independent"  # a key of ``attrs``, for the rows on which a published test was run
 
 
 class RepeatedPeopleWarning(HanabiAnalysisWarning):
@@ -55,7 +63,7 @@ def check(
     within: "Sequence[pd.Series[Any]]" = (),
 ) -> None:
     """Warn if a person has several of the ``used`` rows, in one group of ``within``."""
-    if data.attrs.get(ASSUMED):
+    if is_taken_as_independent(data):
         return
     rows = pd.DataFrame(dict(enumerate([people(data), *(key.array for key in within)])))
     rows = rows[used].dropna()
@@ -139,8 +147,9 @@ def bootstrap(
         "resamples": spread.count(),
     }
     counts = {"groups": len(members), "n": len(rows), "dropped": len(data) - len(rows)}
-    note = f"Percentile intervals from {resamples:,} bootstrap resamples by {group}."
-    return described(pd.DataFrame(table | counts), Method("bootstrap", note, level=1 - alpha))
+    notes = [f"Percentile intervals from {resamples:,} bootstrap resamples by {{unit}}."]
+    how = Method("bootstrap", notes, level=1 - alpha, items={"unit": group})
+    return described(pd.DataFrame(table | counts), how)
 
 
 # Describing answers and scores: means and shares.
@@ -164,13 +173,14 @@ def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
     return result
 
 
-def with_ungrouped(table: pd.DataFrame, keys: "list[pd.Series[Any]]") -> tuple[pd.DataFrame, str]:
-    """If rows lack one of ``keys``, count them in ``ungrouped``, and in a sentence for the note."""
-    count = int(np.any([key.isna() for key in keys], axis=0).sum())
-    if not count:
-        return table, ""
-    names = " or ".join(str(key.name) for key in keys if key.hasnans)
-    return table.assign(ungrouped=count), f" Left out for lack of {names}: {counted(count, 'row')}."
+def with_ungrouped(table: pd.DataFrame, how: Method, keys: "list[pd.Series[Any]]") -> pd.DataFrame:
+    """The described table. Rows that lack one of ``keys`` count in ``ungrouped`` and the note."""
+    if count := int(np.any([key.isna() for key in keys], axis=0).sum()):
+        lacking = " or ".join(str(key.name) for key in keys if key.hasnans)
+        note = f"Left out for lack of {{lacking}}: {counted(count, 'row')}."
+        how = replace(how, notes=[*how.notes, note], items={**how.items, "lacking": lacking})
+        table = table.assign(ungrouped=count)
+    return described(table, how)
 
 
 @keeps_mark
@@ -201,16 +211,16 @@ def means(
     is_share = pd.api.types.is_bool_dtype(typed(column(data, outcome)))
     if cluster is not None:
         lower, upper = _clustered(values, keys, column(data, cluster))
-        interval = f"intervals from a bootstrap by {cluster}"
+        interval = "intervals from a bootstrap by {unit}"
     else:
         advice = "Use stats.means with cluster='participant'."
         check(data, values.notna().to_numpy(), advice, within=keys)
         lower, upper = _wilson(table) if is_share else _student(table)
         interval = "Wilson's intervals" if is_share else "t intervals"
     table = table.assign(lower=lower, upper=upper, dropped=groups.size() - table.n)
-    table, ungrouped = with_ungrouped(table.reset_index(), keys)
-    note = f"{'Shares' if is_share else 'Means'} of {outcome}, with {interval}.{ungrouped}"
-    return described(table, Method("means", note, outcome))
+    note = f"{'Shares' if is_share else 'Means'}{{of_outcome}}, with {interval}."
+    how = Method("means", [note], outcome, estimate="mean", items={"unit": cluster})
+    return with_ungrouped(table.reset_index(), how, keys)
 
 
 def _student(table: pd.DataFrame) -> tuple[Any, Any]:
@@ -281,11 +291,11 @@ def sample(
     if columns is None:
         columns = _default_columns(data, by)
     for name in [columns] if isinstance(columns, str) else columns:
-        title = wording_of(data).get(name, {}).get("title", name)
+        title = words_for(name, data).get("title", name)
         lines += [[title, *line] for line in _lines(data, name, [rows for _, rows in groups])]
     table = pd.DataFrame(lines, columns=["variable", "level", *(name for name, _ in groups)])
     note = "Cells are n (% of the column), unless the row says mean (SD)."
-    return described(table, Method("sample", note, factor=by))
+    return described(table, Method("sample", [note], factor=by))
 
 
 def _default_columns(data: pd.DataFrame, by: str | None) -> list[str]:
@@ -314,7 +324,7 @@ def _is_describable(values: "pd.Series[Any]") -> bool:
 def _levels(data: pd.DataFrame, name: str, missing: str) -> list[tuple[str, Any]]:
     """Each answer's wording with its rows, and last the rows that have none, if any."""
     values = column(data, name).astype("category")
-    labels = wording_of(data).get(name, {}).get("labels", {})
+    labels = words_for(name, data).get("labels", {})
     codes = values.cat.codes.to_numpy()
     answers = map(str, values.cat.categories)
     levels = [(labels.get(answer, answer), codes == code) for code, answer in enumerate(answers)]

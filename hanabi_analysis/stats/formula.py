@@ -21,6 +21,7 @@ from formulaic.parser.algos import tokenize
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
+from hanabi_analysis.metadata import TermPart
 
 Floats = npt.NDArray[np.float64]
 Ints = npt.NDArray[np.intp]
@@ -39,6 +40,12 @@ class Variable:
     column: str
     values: npt.NDArray[Any]
     levels: tuple[str, ...] | None = None
+
+    def part(self, level: int | None = None) -> TermPart:
+        """The variable as a part of a term, at one of its levels."""
+        call = None if self.label == self.column else _CALL.fullmatch(self.label)
+        name = None if level is None or self.levels is None else self.levels[level]
+        return TermPart(self.column, call[1] if call else "", name)
 
 
 @dataclass(frozen=True)
@@ -184,10 +191,8 @@ def _squeezed(text: str) -> str:
 
 def _parse(formula: str) -> tuple[str, list[str], tuple[Term, ...]]:
     """The outcome, the predictors in order of first mention, and the terms by degree, as in R."""
-    # The parser would take `1` for the intercept, so such names pass through it under an alias.
-    alias = "_" * len(str(formula))
     try:
-        text = _NUMBER.sub(rf"`{alias}\1`", formula)
+        text, numerals = _with_placeholders(formula)
         parsed: Any = Formula(text, _ordering="none")
         left, right = (_factors(side) for side in (parsed.lhs, parsed.rhs))
     except (FormulaicError, SyntaxError, AttributeError, TypeError, ValueError):
@@ -206,8 +211,16 @@ def _parse(formula: str) -> tuple[str, list[str], tuple[Term, ...]]:
     mentions += map(_squeezed, labels)
     labels.sort(key=lambda label: mentions.index(_squeezed(label)))
     terms = [tuple(sorted(map(labels.index, term))) for term in right]
-    response, *predictors = (label.replace(alias, "") for label in [*left[0], *labels])
-    return response, predictors, tuple(sorted(terms, key=len))
+    names = [*left[0], *labels]
+    for placeholder, numeral in numerals.items():
+        names = [name.replace(placeholder, numeral) for name in names]
+    return names[0], names[1:], tuple(sorted(terms, key=len))
+
+
+def _with_placeholders(formula: str) -> tuple[str, dict[str, str]]:
+    """The formula without names such as `1`, which the parser would take for the intercept."""
+    numerals = {f"<column {numeral}>": numeral for numeral in _NUMBER.findall(formula)}
+    return _NUMBER.sub(r"`<column \1>`", formula), numerals
 
 
 def _factors(side: Any) -> list[list[str]]:
@@ -293,9 +306,22 @@ def design(model: Model) -> Design:
             values = model.variables[part.variable].values
             product *= values if part.level is None else values == part.level
         columns.append(product)
-        names.append(":".join(part.name for part in parts))
+        names.append(_name(parts))
         terms.append(position)
     return Design(np.column_stack(columns), names, np.array(terms))
+
+
+def term_parts(model: Model) -> dict[str, list[TermPart]]:
+    """The variables of each term and of each column of the design, by its name."""
+    variables = model.variables
+    found = {model.label(term): [variables[i].part() for i in term] for term in model.terms}
+    for _, parts in _columns(model):
+        found[_name(parts)] = [variables[part.variable].part(part.level) for part in parts]
+    return found
+
+
+def _name(parts: Sequence[_Part]) -> str:
+    return ":".join(part.name for part in parts)
 
 
 def average_row(model: Model, held: Mapping[int, int]) -> Floats:

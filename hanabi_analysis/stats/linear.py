@@ -8,11 +8,11 @@ import pandas as pd
 from statsmodels.regression.linear_model import OLS
 
 from hanabi_analysis.errors import CannotFitError, check_choice
-from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.metadata import Method, keeps_mark
 from hanabi_analysis.stats import contrasts, describe, engines, python_engine
 from hanabi_analysis.stats.contrasts import pairs_of
 from hanabi_analysis.stats.formula import Model, design, independent, prepare, spans
-from hanabi_analysis.stats.results import Method, check_alpha, described, wald
+from hanabi_analysis.stats.results import check_alpha, contrast_sides, reported, wald
 
 _ADVICE = "Use stats.mixed with group='participant'."
 
@@ -60,9 +60,9 @@ def anova(
     table = pd.DataFrame(result._asdict())
     table = table.assign(term=[labels[i] for i in result.term], sum_sq=result.sum_sq * unit**2)
     sums = "sequential (type I)" if type == 1 else "type II"
-    note = f"Analysis of variance of {model.response}, with {sums} sums of squares."
-    how = Method("anova", note, model.response, residual_df=int(result.df[-1]))
-    return described(model.report(table), how)
+    note = "Analysis of variance{of_outcome}, with {sums} sums of squares."
+    how = Method("anova", [note], residual_df=int(result.df[-1]), items={"sums": sums})
+    return reported(table, model, how)
 
 
 @keeps_mark
@@ -89,9 +89,9 @@ def coefficients(
     table = wald(fit.estimate, np.sqrt(fit.cov.diagonal()), fit.df, alpha)
     table = table.set_axis(fit.columns).reindex(range(len(names)))
     table.insert(0, "term", names)
-    note = f"Linear model {formula}, by least squares."
-    how = Method("coefficients", note, model.response, level=1 - alpha, residual_df=fit.df)
-    return described(model.report(table.reset_index(drop=True)), how)
+    note = "Linear model {formula}, by least squares."
+    how = Method("coefficients", [note], level=1 - alpha, residual_df=fit.df)
+    return reported(table.reset_index(drop=True), model, how)
 
 
 @keeps_mark
@@ -153,9 +153,12 @@ def tukey(
         "versus_letters": [letters[b] for _, b in pairs],
     }
     test = "Tukey's HSD" if method == "hsd" else "Tukey contrasts (single-step)"
-    note = f"{test} in the linear model {formula}. Intervals and p are adjusted for their number."
-    how = Method("tukey", note, model.response, factor, 1 - alpha, df)
-    return described(model.report(pd.DataFrame(table)), how)
+    notes = [
+        test + " in the linear model {formula}.",
+        "Intervals and p are adjusted for their number.",
+    ]
+    how = Method("tukey", notes, None, factor, 1 - alpha, df, sides=contrast_sides(pairs))
+    return reported(pd.DataFrame(table), model, how)
 
 
 def robust_pairs(formula: str, data: pd.DataFrame, factor: str) -> pd.DataFrame:

@@ -10,9 +10,9 @@ from scipy import stats
 from scipy.special import logit
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
-from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.metadata import Method, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine, quadrature
-from hanabi_analysis.stats.contrasts import pairs_of
+from hanabi_analysis.stats.contrasts import Pairs, pairs_of
 from hanabi_analysis.stats.formula import (
     INTERCEPT,
     Floats,
@@ -26,10 +26,10 @@ from hanabi_analysis.stats.formula import (
 )
 from hanabi_analysis.stats.quadrature import Logit
 from hanabi_analysis.stats.results import (
-    HOLM,
-    Method,
     check_alpha,
-    described,
+    contrast_sides,
+    holm_note,
+    reported,
     wald,
     with_holm,
 )
@@ -37,6 +37,10 @@ from hanabi_analysis.stats.results import (
 _Compute = Callable[[Ints, Floats, Ints | None], Logit]
 MAX_ANSWERS = 101  # a slider from 0 to 100
 _RUNAWAY_SE = 30  # in log odds for each standard deviation of a predictor
+_MODELS = {
+    "logistic": "Logistic regression {formula}, of the odds of {event}.",
+    "ordinal": "Cumulative-logit model {formula}, of the odds of a higher answer.",
+}
 
 
 @keeps_mark
@@ -194,9 +198,10 @@ def _result(
     groups = None if group is None else group_codes(model, data, group)
     fits = _Fits(model, groups, engines.on(engine, compute))
     if pairs is None:
-        table = _terms(method, model, fits, alpha)
+        table, sides = _terms(method, model, fits, alpha), {}
     else:
-        table = _contrasts(model, fits, pairs, alpha)
+        compared = pairs_of(model, pairs)
+        table, sides = _contrasts(model, fits, compared, alpha), contrast_sides(compared.sides)
     fit = fits.whole
     if groups is None:
         advice = f"Use stats.{method} with group='participant'."
@@ -213,8 +218,11 @@ def _result(
             warn(f"{model.formula!r} is singular: the variance between groups is 0")
     if not fit.converged:
         warn(f"{model.formula!r} did not converge; a predictor may separate the answers completely")
-    note = _note(method, model, group, adjusted=pairs is not None and len(table) > 1)
-    return described(model.report(table), Method(method, note, model.response, pairs, 1 - alpha))
+    random = [] if group is None else ["Each {unit} has a random intercept (adaptive quadrature)."]
+    notes = [_MODELS[method], *random, "Intervals and p are Wald's.", *holm_note(table)]
+    items = {"unit": group, "event": f"{model.response} being {model.answers[1]}"}
+    how = Method(method, notes, factor=pairs, level=1 - alpha, items=items, sides=sides)
+    return reported(table, model, how)
 
 
 def _terms(method: str, model: Model, fits: _Fits, alpha: float) -> pd.DataFrame:
@@ -236,8 +244,8 @@ def _terms(method: str, model: Model, fits: _Fits, alpha: float) -> pd.DataFrame
     return table
 
 
-def _contrasts(model: Model, fits: _Fits, factor: str, alpha: float) -> pd.DataFrame:
-    compared, fit, slopes = pairs_of(model, factor), fits.whole, len(fits.kept)
+def _contrasts(model: Model, fits: _Fits, compared: Pairs, alpha: float) -> pd.DataFrame:
+    fit, slopes = fits.whole, len(fits.kept)
     weights = compared.contrasts[:, fits.kept]
     se = np.sqrt(variances(weights, fit.cov[:slopes, :slopes]))
     table = with_holm(wald(weights @ fit.estimate[:slopes], se, np.inf, alpha))
@@ -246,15 +254,3 @@ def _contrasts(model: Model, fits: _Fits, factor: str, alpha: float) -> pd.DataF
     p_term = fits.likelihood_ratio(model.terms.index(term)) if term in model.terms else np.nan
     with np.errstate(over="ignore"):
         return table.assign(odds_ratio=np.exp(table.estimate), p_term=p_term)
-
-
-def _note(method: str, model: Model, group: str | None, adjusted: bool) -> str:
-    if method == "logistic":
-        event = f"{model.response} being {model.answers[1]}"
-        sentences = [f"Logistic regression {model.formula}, of the odds of {event}."]
-    else:
-        sentences = [f"Cumulative-logit model {model.formula}, of the odds of a higher answer."]
-    if group is not None:
-        sentences.append(f"Each {group} has a random intercept (adaptive quadrature).")
-    sentences.append("Intervals and p are Wald's.")
-    return " ".join([*sentences, HOLM] if adjusted else sentences)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
-from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.metadata import Method, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.contrasts import cells_of, check_estimable, pairs_of
 from hanabi_analysis.stats.formula import (
@@ -20,10 +20,10 @@ from hanabi_analysis.stats.formula import (
 from hanabi_analysis.stats.linear import fittable
 from hanabi_analysis.stats.python_engine import Mixed
 from hanabi_analysis.stats.results import (
-    HOLM,
-    Method,
     check_alpha,
-    described,
+    contrast_sides,
+    holm_note,
+    reported,
     wald,
     with_holm,
 )
@@ -64,7 +64,7 @@ def mixed(
     0    b - a       2.0  0.58  2.0
     """
     check_alpha(alpha)
-    model, note = fittable(formula, data, also=group), explained(formula, group, slopes)
+    model, sides = fittable(formula, data, also=group), {}
     if pairs is None:
         full = design(model)
         kept = independent(full.matrix)
@@ -76,9 +76,10 @@ def mixed(
         fit = fit_mixed(model, data, group, slopes, compared.contrasts, engine)
         table = with_holm(estimates(fit, alpha))
         table.insert(0, "contrast", compared.names)
-        note = f"{note} {HOLM}" if len(table) > 1 else note
-    how = Method("mixed", note, model.response, pairs, 1 - alpha)
-    return described(model.report(with_fit(table, fit, formula)), how)
+        sides = contrast_sides(compared.sides)
+    notes, items = _notes(slopes) + holm_note(table), {"unit": group, "slopes": slopes}
+    how = Method("mixed", notes, factor=pairs, level=1 - alpha, items=items, sides=sides)
+    return reported(with_fit(table, fit, formula), model, how)
 
 
 @keeps_mark
@@ -101,13 +102,12 @@ def residuals(formula: str, data: pd.DataFrame, group: str | None = None) -> pd.
     return model.report(table.assign(residual=model.outcome - table.fitted))
 
 
-def explained(formula: str, group: str, slopes: str | None) -> str:
-    """The model in words, for a table's note."""
-    varying = "a random intercept" + (f" and effect of {slopes}" if slopes else "")
-    return (
-        f"Linear mixed model {formula}. Each {group} has {varying}. "
-        "The fit is by REML, with Satterthwaite's degrees of freedom."
-    )
+def _notes(slopes: str | None) -> list[str]:
+    return [
+        "Linear mixed model {formula}.",
+        "Each {unit} has a random intercept" + (" and effect of {slopes}." if slopes else "."),
+        "The fit is by REML, with Satterthwaite's degrees of freedom.",
+    ]
 
 
 def estimates(fit: Mixed, alpha: float) -> pd.DataFrame:
@@ -224,16 +224,17 @@ def marginal_means(
         rows = cells.rows[:, line.columns]
         se = np.sqrt(variances(rows, line.cov))
         table = wald(rows @ line.estimate, se, line.df, alpha).assign(df=float(line.df))
-        note = f"Linear model {formula}."
+        notes = ["Linear model {formula}."]
     else:
         fit = fit_mixed(model, data, group, slopes, cells.rows, engine)
         table = with_fit(estimates(fit, alpha), fit, formula)
-        note = explained(formula, group, slopes)
+        notes = _notes(slopes)
     for place, position in enumerate(cells.term):
         variable = model.variables[position]
         first_rows = np.unique(variable.values, return_index=True)[1]  # of each level
         levels = column(data, variable.column)[model.used].iloc[first_rows[cells.codes[:, place]]]
         table.insert(place, variable.column, levels.array)
-    note = f"Estimated marginal means, with other factors' levels weighted equally. {note}"
-    how = Method("marginal_means", note, model.response, factor, 1 - alpha)
-    return described(model.report(table.drop(columns="p")), how)
+    notes.insert(0, "Estimated marginal means, with other factors' levels weighted equally.")
+    items = {"unit": group, "slopes": slopes}
+    how = Method("marginal_means", notes, factor=factor, level=1 - alpha, items=items)
+    return reported(table.drop(columns="p"), model, how)

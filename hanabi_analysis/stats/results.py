@@ -1,7 +1,7 @@
 """The table that a model returns, and what it says about itself."""
 
-import math
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,10 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.metadata import Method, described, method_of
+from hanabi_analysis.stats.formula import Model, term_parts
 
 HOLM = "Holm's method adjusts p for the number of comparisons; the intervals are not adjusted."
-
-
-def decimals(spread: float) -> int:
-    """Two decimal places, or as many as show two digits of a smaller ``spread``."""
-    return max(2, 1 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
 
 
 def check_alpha(alpha: float) -> None:
@@ -43,65 +40,36 @@ def with_holm(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-# What a result says about itself: its method, for a table's note and for `sentences`.
+def reported(table: pd.DataFrame, model: Model, how: Method) -> pd.DataFrame:
+    """A model's table with its counts, and ``how`` with its outcome, formula and terms."""
+    items = {"formula": model.formula, **how.items}
+    terms = term_parts(model) if "term" in table else {}
+    how = replace(how, outcome=model.response, items=items, terms=terms)
+    return described(model.report(table), how)
 
 
-_KEY = "analysis"
+def described_method(table: pd.DataFrame) -> Method:
+    """How a result that `stats` has just returned was computed."""
+    how = method_of(table)
+    assert how is not None
+    return how
 
 
-@dataclass(frozen=True)
-class Method:
-    """How a result was computed."""
-
-    method: str = ""  # the function's name, such as "welch"
-    note: str = ""  # in plain sentences
-    outcome: str | None = None
-    factor: str | None = None  # the column whose levels the rows compare
-    level: float = 0.95  # of its intervals
-    residual_df: int | None = None  # where the table has no column for it
-    margin: float | None = None  # of an equivalence test
-    group: str = "group"  # what to call one of a mixed model's groups
-    sizes: dict[str, list[int]] | None = None  # by contrast, of the two groups of a test by itself
+def redescribed(table: pd.DataFrame, **changes: Any) -> pd.DataFrame:
+    """A result with other words for how it was computed."""
+    return described(table, replace(described_method(table), **changes))
 
 
-class _Record(dict[str, Any]):
-    """An `Method` and the numbers that it describes, in a form that Parquet can store.
-
-    pandas drops all ``attrs`` when it joins frames whose ``attrs`` differ, the mark of simulated
-    data among them. So records compare equal, and `analysis` checks the numbers instead.
-    """
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Record)
-
-    def __ne__(self, other: object) -> bool:
-        return not self == other
-
-    def __deepcopy__(self, memo: object) -> "_Record":
-        return self  # pandas copies ``attrs`` at every step, and a record never changes
+def contrast_sides(pairs: Iterable[tuple[object, object]]) -> dict[str, list[str]]:
+    """Each contrast's two levels, by its name, such as ``"full - outer"``."""
+    return {contrast_name(level, versus): [str(level), str(versus)] for level, versus in pairs}
 
 
-def described(table: pd.DataFrame, how: Method) -> pd.DataFrame:
-    """Keep ``how`` in the table's ``attrs``, and return the table."""
-    numbers = {name: values.dropna().tolist() for name, values in _floats(table)}
-    table.attrs[_KEY] = _Record(vars(how), numbers=numbers)
-    return table
+def contrast_name(level: object, versus: object) -> str:
+    """What stands in the column ``contrast``."""
+    return f"{level} - {versus}"
 
 
-def analysis(table: pd.DataFrame) -> Method | None:
-    """How a result of `stats`, or a part of one, was computed.
-
-    It is None for any other table, and once numbers were changed or other rows added.
-    """
-    record = table.attrs.get(_KEY)
-    if not isinstance(record, dict):
-        return None
-    own = record.get("numbers", {})
-    for name, values in _floats(table):
-        if name in own and not np.isin(values.dropna(), own[name]).all():
-            return None
-    return Method(**{name: record[name] for name in vars(Method()) if name in record})
-
-
-def _floats(table: pd.DataFrame) -> "list[tuple[str, pd.Series[float]]]":
-    return [(str(name), values) for name, values in table.items() if values.dtype.kind == "f"]
+def holm_note(table: pd.DataFrame) -> list[str]:
+    """The sentence on Holm's method, if the table has several tests that it adjusted."""
+    return [HOLM] if "p_holm" in table and len(table) > 1 else []

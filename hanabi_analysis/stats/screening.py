@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis.errors import ArgumentError, CannotFitError, check_type, warn
-from hanabi_analysis.metadata import keeps_mark
-from hanabi_analysis.stats.results import Method, analysis, described, with_holm
+from hanabi_analysis.metadata import Method, TermPart, described, keeps_mark, method_of
+from hanabi_analysis.stats.results import with_holm
 
 
 @keeps_mark
@@ -35,17 +35,18 @@ def screen(
     """
     check_type("fit", fit, Callable, "a model such as stats.ordinal")  # type: ignore[arg-type]
     formulas, candidates = ([x] if isinstance(x, str) else x for x in (formulas, candidates))
-    rows, failures, how = [], [], None
+    rows, failures, terms, how = [], [], {}, None
     for formula in formulas:
         for name in dict.fromkeys(candidates):
             term = f"scale({name})" if str(name).isidentifier() else f"scale(`{name}`)"
+            terms[term] = [TermPart(str(name), "scale")]
             row: dict[str, Any] = {"outcome": formula.partition("~")[0].strip(" `"), "term": term}
             try:
                 table = fit(f"{formula} + {term}", data, **options)
             except CannotFitError as error:
                 failures.append(error)
             else:
-                row, how = row | _row_of(term, table), analysis(table)
+                row, how = row | _row_of(term, table), method_of(table)
                 if how and how.residual_df:
                     row["df"] = how.residual_df
             rows.append(row)
@@ -56,12 +57,12 @@ def screen(
     found = with_holm(pd.DataFrame(rows))
     counts = [name for name in ("n", "dropped", "groups") if name in found]
     found = found.astype(dict.fromkeys(counts, "Int64" if failures else np.int64))
-    note = (
-        f"Each row is a model of its own (stats.{how.method}): {' or '.join(formulas)}, plus that "
-        f"term. Holm's method adjusts p for all {found.p.count()} tests; the intervals are not "
-        "adjusted."
-    )
-    return described(found, Method(how.method, note, level=how.level))
+    notes = [
+        f"Each row is a model of its own (stats.{how.method}): {{formulas}}, plus that term.",
+        f"Holm's method adjusts p for all {found.p.count()} tests; the intervals are not adjusted.",
+    ]
+    items = {"formulas": " or ".join(formulas)}
+    return described(found, Method(how.method, notes, level=how.level, items=items, terms=terms))
 
 
 def _row_of(term: str, table: pd.DataFrame) -> dict[Any, Any]:

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,14 +10,24 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError, check_type
-from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
-from hanabi_analysis.stats.describe import with_ungrouped
 from hanabi_analysis.stats.formula import Floats, column, scores
 from hanabi_analysis.stats.python_engine import TTest
-from hanabi_analysis.stats.results import HOLM, Method, check_alpha, described, wald, with_holm
+from hanabi_analysis.stats.results import (
+    check_alpha,
+    contrast_name,
+    contrast_sides,
+    holm_note,
+    wald,
+    with_holm,
+)
 
 _EXACT_BELOW = 50  # pairs; R's rule for Wilcoxon's test
+_PAIRED = (
+    "Paired t-tests{of_outcome}, by {unit}, and Wilcoxon's signed-rank tests (unadjusted); "
+    "n counts complete pairs."
+)
 
 
 @keeps_mark
@@ -54,16 +65,19 @@ def welch(
     used = (values.notna() & groups.notna()).to_numpy()
     grouped = values[used].groupby(groups[used], observed=True)
     samples = {level: np.asarray(own, dtype=np.float64) for level, own in grouped}
-    tests, sizes = {}, {}
-    for versus, level in _pairs(list(samples), by, outcome):
+    pairs, tests, sizes = _pairs(list(samples), by, outcome), {}, {}
+    for level, versus in pairs:
         first, second = samples[level], samples[versus]
-        tests[f"{level} - {versus}"] = (*_welch(first, second, engine), _hedges_g(first, second))
-        sizes[f"{level} - {versus}"] = [len(first), len(second)]
+        tests[contrast_name(level, versus)] = (
+            *_welch(first, second, engine),
+            _hedges_g(first, second),
+        )
+        sizes[contrast_name(level, versus)] = [len(first), len(second)]
     table = _table(tests, alpha, equivalent_within).assign(n=used.sum(), dropped=(~used).sum())
     describe.check(data, used, "Use stats.paired, or stats.mixed with group='participant'.")
-    note = f"Welch's t-tests of {outcome}. {_explained(table, alpha, equivalent_within)}"
-    how = Method("welch", note, outcome, by, 1 - alpha, margin=equivalent_within, sizes=sizes)
-    return described(table, how)
+    notes = ["Welch's t-tests{of_outcome}.", *_notes(table, alpha, equivalent_within)]
+    how = Method("welch", notes, outcome, by, 1 - alpha, margin=equivalent_within, sizes=sizes)
+    return described(table, replace(how, sides=contrast_sides(pairs)))
 
 
 @keeps_mark
@@ -97,11 +111,12 @@ def paired(
     values, keys = scores(data, outcome), [column(data, unit), column(data, by)]
     cells = values.groupby(keys, observed=True).mean().unstack().sort_index(axis="columns")
     tests, ranks, complete = {}, [], []
-    for versus, level in _pairs(list(cells.columns[cells.notna().any()]), by, outcome):
+    pairs = _pairs(list(cells.columns[cells.notna().any()]), by, outcome)
+    for level, versus in pairs:
         first, second = cells.reindex(columns=[level, versus]).dropna().to_numpy().T
         differences = _differences(first, second)
         test = _one_sample(differences, engine)
-        tests[f"{level} - {versus}"] = (*test, _hedges_g(first, second))
+        tests[contrast_name(level, versus)] = (*test, _hedges_g(first, second))
         ranks.append(_wilcoxon(differences, engine))
         complete.append(len(differences))
     if max(complete) < 2:
@@ -112,15 +127,12 @@ def paired(
     table = _table(tests, alpha, equivalent_within)
     table[["wilcoxon", "p_wilcoxon"]] = ranks
     table = table.assign(n=complete, dropped=len(cells) - np.array(complete))
-    table, ungrouped = with_ungrouped(table, keys)
     if unit != describe.PERSON:
         _check_people(data, values, keys[0])
-    note = (
-        f"Paired t-tests of {outcome}, by {unit}, and Wilcoxon's signed-rank tests (unadjusted); "
-        f"n counts complete pairs. {_explained(table, alpha, equivalent_within)}{ungrouped}"
-    )
-    how = Method("paired", note, outcome, by, 1 - alpha, margin=equivalent_within)
-    return described(table, how)
+    notes = [_PAIRED, *_notes(table, alpha, equivalent_within)]
+    how = Method("paired", notes, outcome, by, 1 - alpha, margin=equivalent_within)
+    how = replace(how, items={"unit": unit}, sides=contrast_sides(pairs))
+    return describe.with_ungrouped(table, how, keys)
 
 
 def _check_people(data: pd.DataFrame, values: "pd.Series[float]", units: "pd.Series[Any]") -> None:
@@ -134,7 +146,7 @@ def _check_people(data: pd.DataFrame, values: "pd.Series[float]", units: "pd.Ser
 def _pairs(levels: list[Any], by: str, outcome: str) -> list[tuple[Any, Any]]:
     if len(levels) < 2:
         raise CannotFitError(f"comparing needs {outcome!r} in at least two groups of {by!r}")
-    return list(itertools.combinations(levels, 2))
+    return [(level, versus) for versus, level in itertools.combinations(levels, 2)]
 
 
 def _welch(first: Floats, second: Floats, engine: str) -> TTest:
@@ -201,13 +213,11 @@ def _table(
     )
 
 
-def _explained(table: pd.DataFrame, alpha: float, margin: float | None) -> str:
-    sentences = ["The effect size is Hedges' g."]
-    if len(table) > 1:
-        sentences.append(HOLM)
+def _notes(table: pd.DataFrame, alpha: float, margin: float | None) -> list[str]:
+    sentences = ["The effect size is Hedges' g.", *holm_note(table)]
     if margin is not None:
         sentences.append(
             f"Equivalence within {margin:g} is judged by two one-sided tests (TOST), unadjusted, "
             f"which go with a {100 - 200 * alpha:g}% interval."
         )
-    return " ".join(sentences)
+    return sentences

@@ -126,7 +126,7 @@ class Codebook:
             name: {"title": scale.title, "labels": {}, "consent": False}
             for name, scale in self.scales.items()
         }
-        return Wording(questions | scales)
+        return questions | scales
 
     def table(self) -> pd.DataFrame:
         """One row for each answer to a choice, and one for each other question and scale."""

@@ -13,7 +13,7 @@ from hanabi_analysis.game.cards import CARDS
 from hanabi_analysis.game.knowledge import ANY, Knowledge, count_hands, unseen
 from hanabi_analysis.game.record import TRACE, Record
 from hanabi_analysis.game.rules import DISCARD, HINT, PLAY, Event
-from hanabi_analysis.metadata import KEY, Wording, wording_of
+from hanabi_analysis.metadata import with_wording, wording_of
 from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.study.schema import AGREEMENT, TABLES, Row
 
@@ -172,15 +172,13 @@ def effects_table(games: Sequence[StudyGame]) -> pd.DataFrame:
 def with_behavior(people: pd.DataFrame, games: Sequence[StudyGame]) -> pd.DataFrame:
     """``people``, with the measures of their first games as ``human_hints``, ``ai_hints``, etc."""
     first = behavior_table([game for game in games if game.is_first and not game.seats_mixed])
-    columns, words = {}, Wording(wording_of(people))
+    columns, words = {}, wording_of(people)
     for actor, names in _SIDES.items():
         side = first[first.actor == actor].groupby("participant")[list(_TITLES)].mean()
         for measure, title in _TITLES.items():
             columns[f"{actor}_{measure}"] = people.participant.map(side[measure]).astype(float)
             words[f"{actor}_{measure}"] = {"title": title.format(**names), "measured": True}
-    table = people.assign(**columns)
-    table.attrs[KEY] = words
-    return table
+    return with_wording(people.assign(**columns), words)
 
 
 def behavior_table(games: Sequence[StudyGame]) -> pd.DataFrame:

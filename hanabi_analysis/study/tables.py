@@ -8,9 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from hanabi_analysis import metadata
 from hanabi_analysis.game.rules import STRIKEOUT, UNFINISHED
-from hanabi_analysis.metadata import mark
+from hanabi_analysis.metadata import mark, with_wording
 from hanabi_analysis.study import move_tables
 from hanabi_analysis.study.codebook import CHOICE, NUMBER, Answers, Question
 from hanabi_analysis.study.contents import Block, Contents, StudyGame
@@ -206,5 +205,4 @@ def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
 
     Every table gets the same, since pandas keeps ``attrs`` in a merge only if both sides agree.
     """
-    frame.attrs[metadata.KEY] = study.asked.wording()
-    return mark(frame, study.simulated)
+    return mark(with_wording(frame, study.asked.wording()), study.simulated)

@@ -8,7 +8,7 @@ import scipy.stats
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.errors import ArgumentError
-from hanabi_analysis.stats.results import analysis
+from hanabi_analysis.metadata import method_of
 
 RESULTS = {
     "anova": lambda study: stats.anova("score ~ ai", study.participants),
@@ -31,7 +31,7 @@ RESULTS = {
 def test_every_result_is_worded_with_its_interval_and_n(demo, method):
     result = RESULTS[method](demo)
     texts = stats.sentences(result)
-    assert analysis(result).method == method
+    assert method_of(result).method == method
     assert len(texts) == len(result)
     assert "95% CI [" in texts[0]
     size = demo.participants.ai.value_counts()["full"] if method == "welch" else result.n[0]
@@ -89,7 +89,7 @@ def test_joined_results_stay_marked_but_lose_their_method(demo, tmp_path):
     joined = pd.concat([logged, strict])
     assert joined.attrs["simulated"]
     for changed in joined, joined.tail(1), logged.assign(estimate=-logged.estimate):
-        assert analysis(changed) is None
+        assert method_of(changed) is None
         with pytest.raises(ArgumentError, match="one test or model"):
             stats.sentences(changed)
     logged.to_parquet(tmp_path / "result.parquet")
