@@ -146,9 +146,10 @@ def words_for(column: str, data: object) -> dict[str, Any]:
 
 
 def described(table: pd.DataFrame, how: Method) -> pd.DataFrame:
-    """Let ``table`` carry ``how``. It holds only for the numbers that the table has now."""
+    """Let ``table`` carry ``how``. A named method holds only for the present numbers."""
     numbers = {name: values.tolist() for name, values in _floats(table)}
-    table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers, rows=len(table))
+    checked = _Uncompared(vars(how), numbers=numbers, rows=len(table))
+    table.attrs[_METHOD] = checked if how.method else _Shared(vars(how))
     return table
 
 

@@ -61,3 +61,11 @@ def test_a_users_text_stays_whole_in_terms_and_notes():
     printed = repr(figures.table(stats.coefficients("`{y}` ~ ai", data)))
     assert "AI: b]:c" in printed
     assert "Linear model `{y}` ~ ai, by least squares." in printed
+
+
+def test_a_note_without_a_method_survives_joins_with_its_like_only():
+    def noted(value, note):
+        return metadata.described(pd.DataFrame({"x": [value]}), metadata.Method(notes=[note]))
+
+    assert metadata.method_of(pd.concat([noted(1.0, "A."), noted(2.0, "A.")])).note() == ["A."]
+    assert metadata.method_of(pd.concat([noted(1.0, "A."), noted(2.0, "B.")])) is None

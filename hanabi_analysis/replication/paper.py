@@ -22,6 +22,7 @@ from hanabi_analysis.stats.describe import with_ungrouped
 
 _FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
 _BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
+_NO_VERDICTS = "This is not the 2017 study's data, so the claims get no verdicts."
 
 
 @cache
@@ -159,7 +160,8 @@ def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
         )
     table = pd.DataFrame(rows)
     table = table[[*table.columns.drop(["n", "dropped"]), "n", "dropped"]]
-    return mark(described(table, Method("self_play", "Every pairing played the same decks.")))
+    how = Method("self_play", ["Every pairing played the same decks."], estimate="mean")
+    return mark(described(table, how))
 
 
 def claims_table(checked: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
@@ -180,14 +182,15 @@ def claims_table(checked: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             "claim": first.claim + (". Published: " + first.published).fillna(""),
         }
     )
-    tallies = []
+    tallies: dict[str, str] = {}
     for sample, claims in checked.items():
         table[sample] = [_outcome(claim) for claim in claims.itertuples()]
         counts = claims.verdict.value_counts(sort=False)
         if listed := [f"{count} {verdict}" for verdict, count in counts.items() if count]:
-            tallies.append(f"Verdicts on {sample}: {', '.join(listed)}.")
-    note = " ".join(tallies) or "This is not the 2017 study's data, so the claims get no verdicts."
-    return mark(described(table, Method("claims", note)), is_marked(*checked.values()))
+            tallies[f"tally_{len(tallies)}"] = f"{sample}: {', '.join(listed)}"
+    notes = [f"Verdicts on {{{key}}}." for key in tallies] or [_NO_VERDICTS]
+    how = Method("claims", notes, items=tallies)
+    return mark(described(table, how), is_marked(*checked.values()))
 
 
 def _outcome(claim: Any) -> str:
