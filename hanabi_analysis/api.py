@@ -24,8 +24,7 @@ from hanabi_analysis.errors import (
     warn,
 )
 from hanabi_analysis.files import StrPath
-from hanabi_analysis.formats import export
-from hanabi_analysis.formats.loading import read_study
+from hanabi_analysis.formats.study_files import WRITERS, read_study, write_study
 from hanabi_analysis.game.record import Position
 from hanabi_analysis.study import consent, move_tables, tables
 from hanabi_analysis.study.contents import DESIGNS, NEEDS, Contents, StudyGame
@@ -227,11 +226,11 @@ class Study:
         says how many lack consent. An earlier export in ``folder`` is replaced, and no other file
         is touched. docs/data.md describes the formats.
         """
-        check_choice("format", format, tuple(export.WRITERS))
+        check_choice("format", format, tuple(WRITERS))
         out = Path(folder).expanduser()
         if out.resolve() in self._contents.folders:
             raise ArgumentError(f"the study was loaded from {folder}; export it to another folder")
-        export.write(consent.checked(self._contents, public), out, format)
+        write_study(consent.checked(self._contents, public), out, format)
 
     def snapshot(self, name: str) -> "Study":
         """The study as it stood at an earlier time.

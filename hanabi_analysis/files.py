@@ -1,5 +1,6 @@
 """Atomic output, to files and to folders, and the files that ship with the package."""
 
+import hashlib
 import json
 import os
 import re
@@ -8,11 +9,31 @@ import sys
 import uuid
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
 
 from hanabi_analysis.errors import FileError
+from hanabi_analysis.text import decode, own_json
 
 StrPath = str | os.PathLike[str]
+MANIFEST = "hanabi-analysis.json"
+_DRAFTS = ".hanabi-analysis.part"
+_STRAY_DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # as a killed `write_files` leaves them
+
+
+@dataclass
+class Manifest:
+    """What an output folder says of itself. ``files`` are those in it that are ours.
+
+    While new files are moved into place it is ``incomplete``, and lists the old files and the new,
+    so that no reader trusts the folder and the next run knows what to clear.
+    """
+
+    format: str
+    files: frozenset[str]
+    format_version: int = 1
+    simulated: bool = False
+    incomplete: bool = False
 
 
 def bundled(name: str) -> Path:
@@ -30,6 +51,30 @@ def os_errors(path: StrPath, doing: str) -> Iterator[None]:
         raise FileError(path, None, f"cannot {doing}: {error.strerror or error}") from error
 
 
+def file_text(path: StrPath) -> str:
+    """A file's text, in any of the usual encodings and line endings."""
+    with os_errors(path, "read"):
+        return decode(Path(path).expanduser().read_bytes(), str(path))
+
+
+def target_file(path: StrPath, overwrite: bool) -> Path:
+    """Where to write ``path``. Refuses a folder, and a file that is not to be overwritten."""
+    target = Path(path).expanduser()
+    if not overwrite and os.path.lexists(target):
+        raise FileError(path, None, "exists; choose another name, or ask to overwrite it")
+    if target.is_dir():
+        raise FileError(path, None, "is a folder")
+    return target
+
+
+def file_id(name: str) -> str:
+    """An ID, which can hold anything, as part of a file's name."""
+    if name.replace("-", "").replace("_", "").isalnum() and len(name) <= 100:
+        return name
+    digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()
+    return re.sub(r"\W", "_", name[:60], flags=re.A) + "-" + digest[:8]
+
+
 def write_files(files: Mapping[Path, bytes]) -> None:
     """Write each file atomically. None replaces an older one until all are on disk."""
     drafts: dict[Path, Path] = {}
@@ -45,19 +90,6 @@ def write_files(files: Mapping[Path, bytes]) -> None:
     finally:
         for draft in drafts.values():
             draft.unlink(missing_ok=True)
-
-
-# Output folders that hold the old result or the new one, whole, or else say that they do not.
-#
-# A folder's manifest lists the files that are ours. New files are first written to a hidden folder
-# inside it. While they are moved into place the manifest says ``incomplete``, and lists the old
-# files and the new, so that no reader trusts the folder and the next run knows what to clear.
-
-
-MANIFEST = "hanabi-analysis.json"
-INCOMPLETE = "incomplete"
-_DRAFTS = ".hanabi-analysis.part"
-_STRAY_DRAFT = re.compile(r"\.[0-9a-f]{32}\.part")  # as a killed `write_files` leaves them
 
 
 def write_folder(folder: Path, files: Mapping[str, bytes], about: Mapping[str, object]) -> None:
@@ -94,7 +126,7 @@ def _swap(folder: Path, new: list[str], old: set[str], about: Mapping[str, objec
         (drafts / MANIFEST).write_bytes(json.dumps(manifest, indent=1).encode() + b"\n")
         (drafts / MANIFEST).replace(folder / MANIFEST)
 
-    announce({**about, INCOMPLETE: True, "files": sorted({*old, *new})})
+    announce({**about, "incomplete": True, "files": sorted({*old, *new})})
     for name in sorted(old, key=lambda name: name != new[-1]):
         (folder / name).unlink(missing_ok=True)
     for inner in {(folder / name).parent for name in (*old, *new)}:
@@ -111,17 +143,11 @@ def own_files(folder: Path, format: str) -> set[str]:
     path = folder / MANIFEST
     if not path.exists():
         return set()
-    try:
-        with os_errors(path, "read"):
-            manifest = json.loads(path.read_bytes())
-        found, names = manifest["format"], set(manifest["files"])
-        inside = folder.resolve()
-        own = {name for name in names if (inside / name).resolve().is_relative_to(inside)}
-    except (ValueError, KeyError, TypeError) as error:
-        raise FileError(path, None, "is not a manifest of ours; choose another folder") from error
-    if found != format:
+    manifest, inside = own_json(Manifest, file_text(path), path), folder.resolve()
+    if (found := manifest.format) != format:
         raise FileError(folder, None, f"holds our {found} output; choose another for {format}")
-    return own
+    names = (name for name in manifest.files if "\0" not in name)
+    return {name for name in names if (inside / name).resolve().is_relative_to(inside)}
 
 
 @contextmanager

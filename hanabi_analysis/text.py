@@ -1,12 +1,15 @@
 """What every reader shares: decoding files as people save them, and reporting problems."""
 
-import codecs
+import json
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 from hanabi_analysis.errors import FileError
 
+T = TypeVar("T")
 ERROR, WARNING = SEVERITIES = ("error", "warning")
 
 
@@ -25,30 +28,44 @@ class Problem(NamedTuple):
 
 
 def decode(content: bytes, file: str) -> str:
-    """UTF-8, UTF-16 or Windows-1252 text, with ``\\n`` for whatever ends its lines."""
-    if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in content[:2]:
-        encodings = ["utf-16-be" if content[0] == 0 else "utf-16-le"]
-    else:
-        encodings = ["utf-8-sig", "cp1252"]
-    for encoding in encodings:
-        try:
-            text = content.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if "\0" in text:
-            break
-        if "\r" in text:
-            # Converting a CRLF file to CRLF again leaves CR CR LF.
-            text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-        return text.rstrip("\x1a")
-    raise FileError(file, None, "is not text in UTF-8, UTF-16 or Windows-1252")
+    """UTF-8, Windows-1252 or marked UTF-16 text, with ``\\n`` for whatever ends its lines."""
+    from bs4 import UnicodeDammit
+
+    if not content:
+        return ""
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+    text = decoded.unicode_markup or ""
+    if "\0" in text or not str(decoded.original_encoding).startswith(("utf-", "cp1252")):
+        cause = "is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
+        raise FileError(file, None, cause)
+    if "\r" in text:
+        # Converting a CRLF file to CRLF again leaves CR CR LF.
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    return text.rstrip("\x1a")
 
 
-def decode_lines(content: bytes, file: str) -> list[str]:
-    """The lines of `decode`."""
-    return decode(content, file).split("\n")
+def own_json(shape: type[T], text: str, file: object, line: int | None = None) -> T:
+    """JSON that this package wrote, checked against the types of ``shape``."""
+    from pydantic import ValidationError
+
+    try:
+        found: T = _validator(shape).validate_python(json.loads(text))
+        return found
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = ": ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ")])
+    except (ValueError, RecursionError) as error:
+        cause = str(error)
+    raise FileError(file, line, f"is not as hanabi-analysis wrote it: {cause}")
+
+
+def located(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    """Each match in the text, after the number of the line on which it begins."""
+    line, counted_to = 1, 0
+    for match in pattern.finditer(text):
+        line += text.count("\n", counted_to, match.start())
+        counted_to = match.start()
+        yield line, match
 
 
 def quote(text: str) -> str:
@@ -66,6 +83,18 @@ def plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("\u2019", "'").split())
 
 
+def without_point_zero(text: str) -> str:
+    """A code or an ID without the ``.0`` that spreadsheets and pandas add to whole numbers."""
+    return text.removesuffix(".0")
+
+
 def natural(name: str) -> tuple[str, str]:
     """A key that sorts the numbers in names as numbers: ``g9`` before ``g10``."""
     return re.sub(r"[0-9]+", lambda digits: digits[0].zfill(30), name.casefold()), name
+
+
+@cache
+def _validator(shape: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(shape)

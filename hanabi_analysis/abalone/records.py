@@ -13,7 +13,6 @@ from hanabi_analysis.abalone.board import LAYOUTS, Board
 from hanabi_analysis.abalone.game import DRAW, NO_RESULT, UNFINISHED, WINNERS, Game, checked_games
 from hanabi_analysis.abalone.geometry import Hex, cells
 from hanabi_analysis.abalone.settings import RULES
-from hanabi_analysis.abalone.state_file import file_text, located, target_file
 from hanabi_analysis.errors import (
     ArgumentError,
     FileError,
@@ -22,9 +21,9 @@ from hanabi_analysis.errors import (
     counted,
     warn,
 )
-from hanabi_analysis.files import StrPath, write_files
+from hanabi_analysis.files import StrPath, file_text, target_file, write_files
 from hanabi_analysis.progress import progress_bar
-from hanabi_analysis.text import printable, quote
+from hanabi_analysis.text import located, printable, quote
 
 _UNKNOWN = {"Event": "?", "Date": "????.??.??", "Black": "?", "White": "?"}
 _BOARD_TAGS = ("Variant", "SetUp", "Position", "LoseAt", "MaxGroup")  # the last two are our own

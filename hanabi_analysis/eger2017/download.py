@@ -6,7 +6,6 @@ import os
 import shutil
 import sys
 import tempfile
-import time
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -16,7 +15,6 @@ import platformdirs
 
 from hanabi_analysis.errors import DataUnavailableError
 from hanabi_analysis.files import locked, os_errors
-from hanabi_analysis.progress import progress_bar
 
 COMMIT = "a42e1b3dd920f389ca608fd1888c632d3e5865b7"
 URL = f"https://github.com/yawgmoth/HanabiData/archive/{COMMIT}.zip"
@@ -28,8 +26,7 @@ CREDIT = (
 )
 TIMEOUT = (5.0, 30.0)  # seconds to connect, and of silence while reading
 SHORT_TIMEOUT = (3.0, 8.0)
-PAUSES = (0.5, 1.5)  # seconds before each retry
-MAX_BYTES = 256 * 2**20  # packed or unpacked; the data has about 20 MB
+MAX_BYTES = 256 * 2**20  # unpacked; the data has about 20 MB
 
 _WAYS = f"""Supply it in one of these ways:
   - download {URL}
@@ -39,11 +36,7 @@ _WAYS = f"""Supply it in one of these ways:
 
 
 class _DownloadError(Exception):
-    """One attempt failed."""
-
-    def __init__(self, cause: str, retry: bool) -> None:
-        super().__init__(cause)
-        self.retry = retry
+    """What the address did, as the end of a sentence about it."""
 
 
 def cache_folder() -> Path:
@@ -76,14 +69,11 @@ def _fill(folder: Path, patient: bool) -> None:
     if os.environ.get("HANABI_OFFLINE", "").lower() not in ("", "0", "false", "no"):
         raise DataUnavailableError(f"{lack}, and HANABI_OFFLINE forbids a download. {_WAYS}")
     url = os.environ.get("HANABI_DATA_URL") or URL
-    for pause in (*PAUSES, None):
-        try:
+    try:
+        with os_errors(url, "save the download"):
             files = _unpack(_download(url, patient))
-            break
-        except _DownloadError as error:
-            if pause is None or not error.retry:
-                raise DataUnavailableError(f"{lack}, and {url} {error}. {_WAYS}") from None
-            time.sleep(pause)
+    except _DownloadError as error:
+        raise DataUnavailableError(f"{lack}, and {url} {error}. {_WAYS}") from None
     with os_errors(folder, "write the cache"):
         _store(files, folder)
 
@@ -109,33 +99,26 @@ def _holds_the_data(folder: Path) -> bool:
 
 
 def _download(url: str, patient: bool) -> bytes:
-    import requests  # slow to import, and needed once
+    import pooch  # both are slow to import, and needed once
+    import requests
 
-    content = bytearray()
-    try:
-        with requests.get(
-            url, stream=True, timeout=TIMEOUT if patient else SHORT_TIMEOUT
-        ) as response:
-            if (status := response.status_code) != 200:
-                raise _DownloadError(f"answered HTTP {status}", status >= 500 or status == 429)
-            length = response.headers.get("Content-Length", "")
-            with progress_bar(
-                "Downloading", int(length) if length.isdecimal() else None, "B"
-            ) as bar:
-                for chunk in response.iter_content(2**16):
-                    content += chunk
-                    bar.update(len(chunk))
-                    if len(content) > MAX_BYTES:
-                        raise _DownloadError("sent far more than the data", retry=False)
-    except requests.Timeout:
-        raise _DownloadError("timed out", retry=patient) from None
-    except ValueError:
-        raise _DownloadError("is not an http or https address", retry=False) from None
-    except requests.exceptions.SSLError:
-        raise _DownloadError("has a certificate that is not trusted", retry=False) from None
-    except requests.RequestException:
-        raise _DownloadError("could not be reached, or broke off", retry=True) from None
-    return bytes(content)
+    timeout, retries = (TIMEOUT, 2) if patient else (SHORT_TIMEOUT, 0)
+    downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout, chunk_size=2**16)
+    with tempfile.TemporaryDirectory() as scratch:
+        archive = pooch.Pooch(scratch, "", {"data.zip": None}, {"data.zip": url}, retries)
+        try:
+            return Path(archive.fetch("data.zip", downloader=downloader)).read_bytes()
+        except requests.HTTPError as error:
+            cause = f"answered HTTP {error.response.status_code}"
+        except requests.Timeout:
+            cause = "timed out"
+        except requests.exceptions.SSLError:
+            cause = "has a certificate that is not trusted"
+        except ValueError:
+            cause = "is not an http or https address"
+        except requests.RequestException:
+            cause = "could not be reached, or broke off"
+    raise _DownloadError(cause)
 
 
 def _unpack(content: bytes) -> dict[str, bytes]:
@@ -146,21 +129,24 @@ def _unpack(content: bytes) -> dict[str, bytes]:
                 m.filename.partition("/")[2]: m for m in archive.infolist() if not m.is_dir()
             }
             if sum(member.file_size for member in members.values()) > MAX_BYTES:
-                raise _DownloadError("sent far more than the data", retry=False)
+                raise _DownloadError("sent far more than the data")
             files = {
                 n: archive.read(m) for n, m in members.items() if _is_data(n) or n == "LICENSE"
             }
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
-        raise _DownloadError("did not send a whole zip archive", retry=True) from None
+        raise _DownloadError("did not send a whole zip archive") from None
     if digest(files) != DIGEST:
-        raise _DownloadError("sent other contents than the published data", retry=False)
+        raise _DownloadError("sent other contents than the published data")
     return files
 
 
 def _store(files: Mapping[str, bytes], folder: Path) -> None:
     """Write the files beside ``folder``, then rename them into place."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with locked(folder.parent), _scratch(folder.parent) as scratch:
+    cache = folder.parent
+    cache.mkdir(parents=True, exist_ok=True)
+    with locked(cache), tempfile.TemporaryDirectory(dir=cache, prefix=".part-") as scratch:
+        for left in cache.glob(".part-*/data"):  # by runs that were killed
+            shutil.rmtree(left.parent, ignore_errors=True)
         draft = Path(scratch, "data")
         (draft / "log").mkdir(parents=True)
         for name, content in files.items():
@@ -172,10 +158,3 @@ def _store(files: Mapping[str, bytes], folder: Path) -> None:
         except OSError:
             if not _holds_the_data(folder):  # else another process got there first
                 raise
-
-
-def _scratch(cache: Path) -> "tempfile.TemporaryDirectory[str]":
-    """A new scratch folder, in place of those that killed runs have left."""
-    for left in cache.glob(".part-*/data"):
-        shutil.rmtree(left.parent, ignore_errors=True)
-    return tempfile.TemporaryDirectory(dir=cache, prefix=".part-")

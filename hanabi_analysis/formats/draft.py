@@ -15,10 +15,10 @@ from pathlib import Path
 from hanabi_analysis.errors import FileError, HanabiAnalysisWarning, warn
 from hanabi_analysis.files import write_files
 from hanabi_analysis.formats import survey_sheet
-from hanabi_analysis.formats.loading import read_study
 from hanabi_analysis.formats.questions import infer, kind_of
 from hanabi_analysis.formats.responses import Layout
 from hanabi_analysis.formats.source import CSV, DESCRIPTION, OTHER, PACKED, open_source
+from hanabi_analysis.formats.study_files import read_study
 from hanabi_analysis.formats.study_toml import Description, Stated, Survey
 from hanabi_analysis.formats.survey_sheet import ASKED, PERSONAL, Sheet
 from hanabi_analysis.study.codebook import TEXT, Codebook
@@ -95,7 +95,7 @@ def _lines(title: str, games: Sequence[StudyGame], sheets: dict[str, Sheet]) -> 
             continue
         survey = _survey(file, sheet, keys[file], ais)
         yield from _survey_lines(survey)
-        for index, asks in Layout(sheet, survey, Description(DESCRIPTION, ""), ais).asked.items():
+        for index, asks in Layout(sheet, survey, Description(), ais).asked.items():
             texts[asks.question] += sheet.values(index)
             wordings.setdefault(asks.question, asks.column.wording)
     yield from _question_lines(texts, wordings)

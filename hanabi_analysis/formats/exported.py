@@ -3,77 +3,94 @@
 import io
 import json
 import math
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
-from typing import Any, NamedTuple
+from collections import Counter, defaultdict
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
 
 import pandas as pd
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
-from hanabi_analysis.files import INCOMPLETE
+from hanabi_analysis.files import Manifest
 from hanabi_analysis.formats import spreadsheet
 from hanabi_analysis.formats.reader import Reader, stems
 from hanabi_analysis.formats.source import DEALS, File, Source
-from hanabi_analysis.formats.spreadsheet import from_text
-from hanabi_analysis.game.cards import CARDS, FULL_DECK, Card, surplus
+from hanabi_analysis.formats.spreadsheet import from_text, to_csv, to_parquet
+from hanabi_analysis.game.cards import CARDS, FULL_DECK
 from hanabi_analysis.game.record import Outcome, Record, Seat
 from hanabi_analysis.game.rules import NO_PLAYS_LEFT, Move, Rules
 from hanabi_analysis.study import tables
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import DESCRIBING, LOG_NAME, Refusals, StudyGame
-from hanabi_analysis.study.schema import FORMAT_VERSION, TIME, Column, completed, declared
-from hanabi_analysis.text import ERROR, Problem, quote
-
-# ``deals.json``: what our exported tables do not hold, and a replay needs.
-#
-# That is each game's whole deck and rules. It also lists every ID, where no spreadsheet changes
-# them, and holds the codebook, and the refusals of consent that the answers do not show.
-
+from hanabi_analysis.study.contents import DESCRIBING, LOG_NAME, Contents, Refusals, StudyGame
+from hanabi_analysis.study.schema import TIME, Column, completed, declared
+from hanabi_analysis.text import ERROR, Problem, own_json, quote, without_point_zero
 
 _CARDS = {f"{card.color[0]}{card.rank}": card for card in CARDS}
 
 
-class Deal(NamedTuple):
-    """Those fields of a `Record`."""
+@dataclass
+class _Deal:
+    """What the tables do not hold of a `Record`, and a replay needs."""
 
-    deck: tuple[Card, ...]
-    rules: Rules
+    deck: str
+    rules: list[str]
     original: str | None
     guessed: tuple[int, ...]
 
-
-def write_deals(records: Iterable[Record], about: Mapping[str, object]) -> bytes:
-    """The file's contents, with the further keys of ``about``."""
-    games = {
-        record.id: {
-            "deck": " ".join(f"{card.color[0]}{card.rank}" for card in record.deck),
-            "rules": [name for name, applies in vars(record.rules).items() if applies],
-            "original": record.original,
-            "guessed": record.guessed,
-        }
-        for record in records
-    }
-    return json.dumps({"games": games, **about}).encode() + b"\n"
+    def __post_init__(self) -> None:
+        self.cards = tuple(_CARDS[code] for code in self.deck.split() if code in _CARDS)
+        if self.deck and Counter(self.cards) != Counter(FULL_DECK):
+            raise ValueError("the deck is not Hanabi's")
+        if unknown := set(self.rules) - vars(Rules()).keys():
+            raise ValueError(f"{quote(min(unknown))} is no rule")
 
 
-def _read_deals(file: str, lines: list[str]) -> tuple[dict[str, Deal], dict[str, Any]]:
-    """Each game's deal, and the file's other keys."""
-    try:
-        data = json.loads("\n".join(lines))
-        found = {
-            name: Deal(
-                tuple(_CARDS[code] for code in game["deck"].split()),
-                Rules(**dict.fromkeys(game["rules"], True)),
-                game["original"] and str(game["original"]),
-                tuple(map(int, game["guessed"])),
-            )
-            for name, game in data["games"].items()
-        }
-        if all(len(d.deck) in (0, len(FULL_DECK)) and not surplus(d.deck) for d in found.values()):
-            return found, data
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        pass
-    raise FileError(file, None, "is not as hanabi-analysis wrote it")
+@dataclass
+class _FirstDeals:
+    """``deals.json`` in version 1. It lists every ID, where no spreadsheet changes them."""
+
+    __pydantic_config__: ClassVar = {"extra": "forbid"}
+    games: dict[str, _Deal]
+    ids: list[str]
+
+
+@dataclass
+class _Deals(_FirstDeals):
+    """``deals.json``, with the refusals of consent that the answers do not show."""
+
+    refused: list[str]
+    unplaced: tuple[str, ...]
+    codebook: Codebook
+    study: dict[str, Any]
+
+    def __post_init__(self) -> None:
+        items = [scale.items for scale in self.codebook.scales.values()]
+        if not all(items) or set().union(*items) - self.codebook.questions.keys():
+            raise ValueError("a scale's item is no question")
+        if set(self.refused) - set(self.ids) or self.study.keys() != set(DESCRIBING):
+            raise ValueError("it lacks an ID, or a part of the study's description")
+
+
+def write(study: Contents, format: str) -> dict[str, bytes]:
+    """The files of a ``csv`` or ``parquet`` export."""
+    ids = {name for g in study.games for name in (g.id, g.participant, g.follows) if name}
+    ids |= {*study.surveys, *study.owners.values(), *study.blocks}
+    deals = _Deals(
+        games={game.id: _deal(game.record) for game in study.games},
+        ids=sorted(ids),
+        refused=sorted(study.refusals.ids & ids),
+        unplaced=study.refusals.unplaced,
+        codebook=study.codebook,
+        study={name: getattr(study, name) for name in DESCRIBING},
+    )
+    encode = to_csv if format == "csv" else to_parquet
+    files = {f"{n}.{format}": encode(tables.table(study, n)) for n in tables.table_names(study)}
+    return {DEALS: json.dumps(asdict(deals)).encode() + b"\n"} | files
+
+
+def _deal(record: Record) -> _Deal:
+    deck = " ".join(f"{card.color[0]}{card.rank}" for card in record.deck)
+    rules = [name for name, applies in vars(record.rules).items() if applies]
+    return _Deal(deck, rules, record.original, record.guessed)
 
 
 Rows = dict[int, dict[str, Any]]  # by line
@@ -96,33 +113,15 @@ _IDS = ("game", "participant", "follows")
 _COMPARED = ("games", "surveys", "participants")
 
 
-def read_manifest(file: File) -> dict[str, Any]:
-    """The manifest's contents, if this version can read what it describes."""
-    try:
-        manifest = dict(json.loads("\n".join(file.lines())))
-        manifest["files"] = list(map(str, manifest.get("files", ())))
-        newer = manifest.get("format_version", FORMAT_VERSION) > FORMAT_VERSION
-    except (ValueError, TypeError, RecursionError):
-        raise FileError(file.name, None, "is not as hanabi-analysis wrote it") from None
-    if newer:
-        raise FileError(file.name, None, "is of a newer format; update hanabi-analysis to read it")
-    if manifest.get(INCOMPLETE):
-        cause = "says that the run which wrote this folder was interrupted; run it again"
-        raise FileError(file.name, None, cause)
-    return manifest
-
-
 class ExportReader(Reader):
     """Rebuilds games from their moves and surveys from their answers, and checks the rest."""
 
-    def __init__(self, source: Source, codebook: Codebook, manifest: dict[str, Any]) -> None:
+    def __init__(self, source: Source, codebook: Codebook, manifest: Manifest) -> None:
         super().__init__(codebook, strict=True)
-        self._source, self._format = source, manifest["format"]
+        self._source, self._format = source, manifest.format
         self._columns: dict[str, set[str]] = {}
-        self.simulated = manifest.get("simulated") is True
-        self._version = manifest.get("format_version", 1)
-        self._deals, about = _read_deals(DEALS, self._file(DEALS).lines())
-        self._restore(about)
+        self.simulated, self._version = manifest.simulated, manifest.format_version
+        self._read_deals()
         games = self._table("games")
         self._check_for_cuts("games", self._deals.keys() - {row["game"] for row in games.values()})
         seats, moves = defaultdict(list), defaultdict(list)
@@ -155,17 +154,15 @@ class ExportReader(Reader):
         for name in _COMPARED:
             self._compare(name, stored[name], tables.table(rebuilt, name))
 
-    def _restore(self, about: dict[str, Any]) -> None:
-        try:
-            self._ids = {name.lower(): name for name in about["ids"]}
-            if self._version > 1 or "refused" in about:
-                refused = frozenset(self._ids[name.lower()] for name in about["refused"])
-                self.refusals = Refusals(refused, tuple(map(str, about["unplaced"])))
-                self.codebook = Codebook.from_json(about["codebook"])
-                self.details = {name: about["study"][name] for name in DESCRIBING}
-            self._declared = declared(completed(self.codebook, (), ()))
-        except (LookupError, TypeError, AttributeError, ValueError):
-            raise FileError(DEALS, None, "is not as hanabi-analysis wrote it") from None
+    def _read_deals(self) -> None:
+        shape: Any = _Deals if self._version > 1 else _Deals | _FirstDeals
+        deals = own_json(shape, self._file(DEALS).text(), DEALS)
+        self._deals: dict[str, _Deal] = deals.games
+        self._ids: dict[str, str] = {name.lower(): name for name in deals.ids}
+        if isinstance(deals, _Deals):
+            self.refusals = Refusals(frozenset(deals.refused), deals.unplaced)
+            self.codebook, self.details = deals.codebook, deals.study
+        self._declared = declared(completed(self.codebook, (), ()))
 
     def _doubt_lost_surveys(self) -> None:
         """Version 1 shows a survey that could not be read, or a copy of one, only as a problem."""
@@ -243,7 +240,7 @@ class ExportReader(Reader):
                 raise ValueError(f"{name} is {quote(text)}, which is no number") from None
         if dtype in ("bool", "boolean") or len(levels):
             words = {str(v).lower(): v for v in (levels if len(levels) else (True, False))}
-            word = text.lower() if text.lower() in words else text.removesuffix(".0")
+            word = text.lower() if text.lower() in words else without_point_zero(text)
             if word not in words:
                 raise ValueError(f"{name} is {quote(text)}, not one of {', '.join(words)}")
             return words[word]
@@ -266,8 +263,9 @@ class ExportReader(Reader):
         if stray := [at for _, at, seat, _ in moves if seat >= len(seats)]:
             raise self._error("moves", stray[0], "the game has no such seat")
         movers, made = bytes(move[2] for move in moves), tuple(move[3] for move in moves)
+        rules = Rules(**dict.fromkeys(deal.rules, True))
         record = Record(
-            name, seats, deal.rules, deal.deck, row["deck"], made, movers,
+            name, seats, rules, deal.cards, row["deck"], made, movers,
             row["inherited_turns"], deal.original, deal.guessed,
         )  # fmt: skip
         outcome, trace = Outcome(row["score"] or 0, None, None), None

@@ -5,26 +5,30 @@ import io
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from hanabi_analysis.errors import FileError
+import pandas as pd
+
+from hanabi_analysis.errors import FileError, InsufficientDataError, warn
 from hanabi_analysis.formats import spreadsheet
 from hanabi_analysis.formats.game_log import usual_seats
 from hanabi_analysis.formats.reader import Reader
 from hanabi_analysis.formats.source import File, Source
-from hanabi_analysis.formats.spreadsheet import from_text
+from hanabi_analysis.formats.spreadsheet import as_text, from_text
 from hanabi_analysis.game.record import Outcome, Record
 from hanabi_analysis.game.rules import MAX_SCORE, SERVER
+from hanabi_analysis.study import tables
 from hanabi_analysis.study.codebook import Codebook, Question
-from hanabi_analysis.study.consent import may_ask
-from hanabi_analysis.study.contents import StudyGame
-from hanabi_analysis.text import ERROR, Problem, quote
+from hanabi_analysis.study.consent import may_ask, spelled_out
+from hanabi_analysis.study.contents import Contents, StudyGame
+from hanabi_analysis.text import ERROR, Problem, quote, without_point_zero
 
 T = TypeVar("T")
-GAME_FIELDS = ("id", "ai", "deck", "score", "time", "first")
-SURVEY_FIELDS = ("id", "ai", "deck", "score")  # then the answers
-RESERVED = ("simulated", *SURVEY_FIELDS)  # a question of such a name gets `_PREFIX` in the file
+GAME_KEY = ["participant", "ai", "deck", "score"]  # the columns of ours that a row needs
+_GAME_FIELDS = ("id", "ai", "deck", "score", "time", "first")
+_SURVEY_FIELDS = ("id", "ai", "deck", "score")  # then the answers
+_RESERVED = ("simulated", *_SURVEY_FIELDS)  # a question of such a name gets `_PREFIX` in the file
 _PREFIX = "survey_"
 _LAST_SECOND = 2**37  # in the year 6325
 # Spreadsheets count days from the end of 1899. These are the years 1982 to 2118.
@@ -57,27 +61,17 @@ class SurveyRow(NamedTuple):
     answers: dict[str, str]
 
 
-def column_of(question: str) -> str:
+def _column_of(question: str) -> str:
     """A question's column in ``participants.csv``."""
-    return _PREFIX + question if re.sub(f"^({_PREFIX})+", "", question) in RESERVED else question
+    return _PREFIX + question if re.sub(f"^({_PREFIX})+", "", question) in _RESERVED else question
 
 
 def _question_of(column: str) -> str:
     plain = column.removeprefix(_PREFIX)
-    return from_text(plain if column_of(plain) == column else column)
+    return from_text(plain if _column_of(plain) == column else column)
 
 
-def write(header: Sequence[str], rows: Iterable[Sequence[object]]) -> bytes:
-    """A file in the authors' layout: CRLF, a space after each comma, None as a blank."""
-    out = io.StringIO()
-    writer = csv.writer(out)
-    writer.writerow(header)
-    for first, *rest in rows:
-        writer.writerow([first, *(" " if value is None else f" {value}" for value in rest)])
-    return out.getvalue().encode()
-
-
-def read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[Problem]]:
+def _read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[Problem]]:
     """The rows of a ``games.csv`` by line, and an error for each that cannot be read."""
 
     def game(name: str, row: spreadsheet.Cells) -> GameRow:
@@ -92,21 +86,21 @@ def read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[Pr
             _key(name, row), time, row["first"].lower() == "yes", bool(row.get("simulated"))
         )
 
-    return _read(file, lines, GAME_FIELDS, game)
+    return _read(file, lines, _GAME_FIELDS, game)
 
 
-def read_surveys(file: str, lines: list[str]) -> tuple[dict[int, SurveyRow], list[Problem]]:
+def _read_surveys(file: str, lines: list[str]) -> tuple[dict[int, SurveyRow], list[Problem]]:
     """The same for a ``participants.csv``."""
 
     def survey(name: str, row: spreadsheet.Cells) -> SurveyRow:
         given = {column: text for column, text in row.items() if text and column}
         key = _key(name, row) if given.keys() & {"ai", "deck", "score"} else None
         answers = {
-            _question_of(c): from_text(text) for c, text in given.items() if c not in RESERVED
+            _question_of(c): from_text(text) for c, text in given.items() if c not in _RESERVED
         }
         return SurveyRow(name, key, answers)
 
-    return _read(file, lines, SURVEY_FIELDS, survey)
+    return _read(file, lines, _SURVEY_FIELDS, survey)
 
 
 def _read(
@@ -138,13 +132,13 @@ def _key(name: str, row: spreadsheet.Cells) -> GameKey:
 Place = tuple[str, int]  # a row's file and line
 
 
-def game_rows(read: Reader, tables: list[File]) -> dict[Place, GameRow]:
+def game_rows(read: Reader, files: list[File]) -> dict[Place, GameRow]:
     """The rows of these ``games.csv``. One that repeats another, time included, is left out."""
     rows: dict[Place, GameRow] = {}
     seen: dict[GameRow, Place] = {}
     pasted = False
-    for table in tables:
-        found, problems = read_games(table.name, table.lines())
+    for table in files:
+        found, problems = _read_games(table.name, table.lines())
         read.report(*problems)
         for line, row in found.items():
             pasted |= row.first and row in seen  # then rows without a time are repeats too
@@ -168,8 +162,9 @@ def look_for_refusals(read: Reader, table: File) -> set[str]:
         return set()
     columns = {column for _, row in rows for column in row}
     asking = {codebook.consent} & columns or {c for c in columns if may_ask(c, codebook.consent)}
+    unended = rows[-1][0] if rows and lines[-1] else None  # the file may break off in this row
     for line, row in rows:
-        cut_short = not asking <= row.keys() or (line == len(lines) and not row[codebook.consent])
+        cut_short = not asking <= row.keys() or (line == unended and not row[codebook.consent])
         names.add(name := from_text(row["id"]).lower())
         if asking and (cut_short or {row[c].lower() for c in asking} - {"", codebook.agrees}):
             read.doubt(name, table.name, line, "refuses, or is cut short and may refuse")
@@ -200,7 +195,7 @@ class ExtractReader(Reader):
                 self._repeats[row.key[1:]].append(place)
         for table in source.named("participants.csv"):
             look_for_refusals(self, table)
-            found, problems = read_surveys(table.name, table.lines())
+            found, problems = _read_surveys(table.name, table.lines())
             self.report(*problems)
             for line, survey in sorted(found.items(), key=lambda item: item[1].id):
                 with self.leaving_out("row"):
@@ -245,4 +240,67 @@ def _word(question: Question | None, text: str) -> str:
     if question is None or not question.coded:
         return text
     words = {str(code): word for code, word in enumerate(question.labels, 1)}
-    return words.get(text.removesuffix(".0").removesuffix(",0"), text)
+    return words.get(without_point_zero(text.replace(",", ".")), text)
+
+
+def write(study: Contents) -> dict[str, bytes]:
+    """Both files. Warns of the games that they cannot hold."""
+    study = spelled_out(study)
+    games = tables.table(study, "games").dropna(subset=GAME_KEY)
+    lacking = "lack a person, an AI, a deck's seed or a score"
+    if games.empty:
+        raise InsufficientDataError(f"extract can hold none of these games: they {lacking}")
+    if lost := len(study.games) - len(games):
+        warn(f"{lost:,} games {lacking}, and are left out")
+    surveys = tables.table(study, "surveys")
+    alone = ~surveys.game.isin(games.game)
+    surveys.loc[alone, ["ai", "deck", "score"]] = None
+    # Without its game a refusal could not be placed. The person's other surveys all repeat it.
+    surveys = surveys[~(alone & surveys.game.isin(study.refusals.ids))]
+    questions = study.codebook.questions
+    asked = {question for answers in study.surveys.values() for question in answers}
+    others = sorted(asked - questions.keys())
+    rows = []
+    for survey in surveys.to_dict("records"):
+        given = study.surveys[survey["game"]]
+        row = [survey[name] for name in ("game", "ai", "deck", "score")]
+        row = [None if pd.isna(value) else value for value in row]
+        for name, question in questions.items():
+            codes = {word: code for code, word in enumerate(question.labels, 1)}
+            row.append(
+                codes.get(given.get(name, ""), given.get(name))
+                if question.coded
+                else given.get(name)
+            )
+        rows.append(row + [given.get(name) for name in others])
+    header = [*_SURVEY_FIELDS, *questions, *(str(as_text(_column_of(name))) for name in others)]
+    return {
+        "games.csv": games_csv(games, study.simulated),
+        "participants.csv": _authors_csv(header, rows, study.simulated),
+    }
+
+
+def games_csv(games: pd.DataFrame, simulated: bool) -> bytes:
+    """``games.csv``, from rows of the games table that have the whole `GAME_KEY`."""
+    rows = [
+        [
+            *(game[name] for name in GAME_KEY),
+            None if pd.isna(game["time"]) else game["time"].timestamp(),
+            "yes" if game["is_first"] else "no",
+        ]
+        for game in games.to_dict("records")
+    ]
+    first, *rest = _GAME_FIELDS
+    return _authors_csv([first, *(f" {name}" for name in rest)], rows, simulated)
+
+
+def _authors_csv(header: list[str], rows: list[list[Any]], simulated: bool) -> bytes:
+    """A file in the authors' layout: CRLF, a space after each comma, None as a blank."""
+    if simulated:
+        header, rows = [*header, "simulated"], [[*row, "yes"] for row in rows]
+    out = io.StringIO()
+    writer = csv.writer(out)
+    writer.writerow(header)
+    for first, *rest in (map(as_text, row) for row in rows):
+        writer.writerow([first, *(" " if value is None else f" {value}" for value in rest)])
+    return out.getvalue().encode()

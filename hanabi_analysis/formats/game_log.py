@@ -23,16 +23,11 @@ from hanabi_analysis.game.rules import (
     Rules,
     State,
 )
-from hanabi_analysis.text import WARNING, Problem, printable, quote
+from hanabi_analysis.text import WARNING, Problem, own_json, printable, quote
 
-# Our one addition to the server's log format: a line for what that format cannot say.
-#
-# It reads ``hanabi-analysis: {"version": 1, ...}``, and is written only where needed.
-
-
-NOTE_KEYWORD = "hanabi-analysis"
-NOTE_VERSION = 1
-RULE_SETS = {
+_NOTE_KEYWORD = "hanabi-analysis"
+_NOTE_VERSION = 1
+_RULE_SETS = {
     **RULES,
     "standard with empty hints": Rules(empty_hints=True),
     "standard with deck plays": Rules(deck_plays=True),
@@ -41,52 +36,26 @@ RULE_SETS = {
 
 
 class Note(NamedTuple):
-    """The defaults are what a plain log implies."""
+    """Our one addition to the format: a line ``hanabi-analysis: {"version": 1, ...}``.
+
+    It is written only where needed. The defaults are what a plain log implies.
+    """
 
     simulated: bool = False
     seats: tuple[Seat, ...] | None = None
     rules: str = "server"
     inherited: int = 0
     time: float | None = None  # of a game that games.csv cannot hold
+    version: int = _NOTE_VERSION
 
 
 def _note_line(note: Note) -> list[str]:
     """The note's line, if it says anything."""
     said = {k: v for k, v in note._asdict().items() if v != Note._field_defaults[k]}
-    return [f"{NOTE_KEYWORD}: {json.dumps({'version': NOTE_VERSION, **said})}"] if said else []
+    return [f"{_NOTE_KEYWORD}: {json.dumps({'version': _NOTE_VERSION, **said})}"] if said else []
 
 
-def read_note(text: str) -> Note:
-    """Read what follows the keyword. Raises `ValueError` with the cause."""
-    try:
-        fields = json.loads(text)
-        if (version := fields.pop("version")) != NOTE_VERSION:
-            raise ValueError(f"its version is {version!r}; a newer hanabi-analysis may read it")
-        note = Note(**fields)
-        seats = None if note.seats is None else tuple(Seat(printable(n), a) for n, a in note.seats)
-        sound = (
-            isinstance(note.simulated, bool)
-            and note.rules in RULE_SETS
-            and isinstance(note.inherited, int)
-            and 0 <= note.inherited < 1000
-            and (note.time is None or 0 <= note.time < 2**37)
-            and (seats is None or len(seats) == 2)
-            and all(actor in (*ACTORS, None) for _, actor in seats or ())
-        )
-    except (AttributeError, KeyError, TypeError, RecursionError, json.JSONDecodeError):
-        sound = False
-    if not sound:
-        raise ValueError("it is not as hanabi-analysis wrote it")
-    return note._replace(seats=seats)
-
-
-# The deck of a logged game.
-#
-# The deck line lists the cards left after the deal, and is always right. The opening hands come
-# from the seed if that gives the same line, and otherwise from the prose.
-
-
-DEALT = 10
+_DEALT = 10
 _BY_CODES = {f"{COLORS.index(card.color)},{card.rank}": card for card in CARDS}
 _BY_NAME = {str(card): card for card in CARDS}
 _CARD = rf"(?:{'|'.join(COLORS)}) [1-5]"
@@ -102,7 +71,7 @@ class Deck(NamedTuple):
     guessed: tuple[int, ...] = ()
 
 
-class ShortProseError(ValueError):
+class _ShortProseError(ValueError):
     """The prose agrees with the deck line, but says too little."""
 
 
@@ -115,19 +84,19 @@ def _read_pile(text: str) -> tuple[Card, ...]:
         pile = tuple([_BY_CODES[code] for code in codes])
     except KeyError as error:
         raise ValueError(f"{quote(error.args[0])} in the deck line is not a card") from None
-    if len(pile) != len(FULL_DECK) - DEALT:
-        raise ValueError(f"the deck line has {len(pile)} cards, not {len(FULL_DECK) - DEALT}")
+    if len(pile) != len(FULL_DECK) - _DEALT:
+        raise ValueError(f"the deck line has {len(pile)} cards, not {len(FULL_DECK) - _DEALT}")
     return pile
 
 
 def _deck_from_seed(pile: tuple[Card, ...], seed: int) -> Deck | None:
     """The deck, if Python 2's shuffle or Python 3's makes this pile of the seed."""
     deck = shuffled_deck(seed)
-    if deck[DEALT:] != pile:
+    if deck[_DEALT:] != pile:
         cards = list(FULL_DECK)
         random.Random(seed).shuffle(cards)
         deck = tuple(cards)
-    return Deck(deck) if deck[DEALT:] == pile else None
+    return Deck(deck) if deck[_DEALT:] == pile else None
 
 
 def _deck_from_prose(
@@ -136,8 +105,8 @@ def _deck_from_prose(
     """The deck, from each move's seat and the lines after it. Raises `ValueError` if none."""
     if extra := surplus(pile):
         raise ValueError(f"the deck line has too many copies of {extra[0]}")
-    known, needed = dict(enumerate(pile, DEALT)), set()
-    hands, top = [list(range(5)), list(range(5, DEALT))], DEALT
+    known, needed = dict(enumerate(pile, _DEALT)), set()
+    hands, top = [list(range(5)), list(range(5, _DEALT))], _DEALT
     for seat, move, lines in turns:
         prose = "\n".join(" ".join(line.lower().split()) for line in lines)
         holder = seat if move.target is None else move.target
@@ -158,10 +127,10 @@ def _deck_from_prose(
             if known.setdefault(position, _BY_NAME[name]) != _BY_NAME[name]:
                 raise ValueError(f"card {position} is {known[position]}, but the prose says {name}")
     if needed - known.keys():
-        raise ShortProseError("the prose does not give the opening hands either")
+        raise _ShortProseError("the prose does not give the opening hands either")
     if extra := surplus(known.values()):
         raise ValueError(f"with the hands in the prose there are too many copies of {extra[0]}")
-    guessed = tuple(position for position in range(DEALT) if position not in known)
+    guessed = tuple(position for position in range(_DEALT) if position not in known)
     known |= zip(guessed, (Counter(FULL_DECK) - Counter(known.values())).elements(), strict=True)
     return Deck(tuple(known[position] for position in sorted(known)), guessed)
 
@@ -262,7 +231,7 @@ def replay(log: GameLog) -> Replayed:
     record = Record(
         log.id,
         note.seats or usual_seats(ai, _human_name(log, movers)),
-        RULE_SETS[note.rules],
+        _RULE_SETS[note.rules],
         deck.cards,
         seed,
         moves,
@@ -342,12 +311,23 @@ def usual_seats(ai: str, human: str = "You") -> tuple[Seat, ...]:
 
 
 def _note(log: GameLog) -> Note:
-    if (entry := log.header(NOTE_KEYWORD)) is None:
+    if (entry := log.header(_NOTE_KEYWORD)) is None:
         return Note()
-    try:
-        return read_note(entry[1])
-    except ValueError as error:
-        raise log.error(entry[0], f"cannot read this line: {error}") from None
+    line, text = entry
+    if (version := own_json(dict, text, log.file, line).get("version")) != _NOTE_VERSION:
+        raise log.error(line, f"its version is {version!r}; a newer hanabi-analysis may read it")
+    note = own_json(Note, text, log.file, line)
+    seats = note.seats and tuple(Seat(printable(name), actor) for name, actor in note.seats)
+    sound = (
+        note.rules in _RULE_SETS
+        and 0 <= note.inherited < 1000
+        and 0 <= (note.time or 0) < 2**37
+        and (seats is None or len(seats) == 2)
+        and all(actor in (*ACTORS, None) for _, actor in seats or ())
+    )
+    if not sound:
+        raise log.error(line, "is not as hanabi-analysis wrote it")
+    return note._replace(seats=seats)
 
 
 def _treatment(log: GameLog) -> tuple[str, int | None]:
@@ -363,7 +343,11 @@ def _treatment(log: GameLog) -> tuple[str, int | None]:
 
 
 def _deck(log: GameLog, seed: int | None, turns: list[Turn], notes: list[Entry]) -> Deck:
-    """The deck. Takes a last move off ``turns`` if the file breaks off before showing its hand."""
+    """The deck. Takes a last move off ``turns`` if the file breaks off before showing its hand.
+
+    The deck line lists the cards left after the deal, and is always right. The opening hands come
+    from the seed if that gives the same line, and otherwise from the prose.
+    """
     if "[" not in log.headers:
         raise log.error(log.headers["treatment"][0][0], "no deck line follows the treatment")
     line, text = log.headers["["][0]
@@ -376,7 +360,7 @@ def _deck(log: GameLog, seed: int | None, turns: list[Turn], notes: list[Entry])
         told = [(seat, move, log.prose(i)) for i, (seat, move, _) in enumerate(turns)]
         try:
             deck = _deck_from_prose(pile, told)
-        except ShortProseError:
+        except _ShortProseError:
             if "score" in log.headers:
                 raise
             deck = _deck_from_prose(pile, told[:-1])
@@ -446,12 +430,12 @@ def write(record: Record, follows: str | None, note: Note, ending: str | None = 
     implied = usual_seats(names[0].lower(), human_name)
     note = note._replace(
         seats=None if record.seats == implied else record.seats,
-        rules=next(name for name, rules in RULE_SETS.items() if rules == record.rules),
+        rules=next(name for name, rules in _RULE_SETS.items() if rules == record.rules),
         inherited=record.inherited,
     )
     lines = [f"Old GID: {follows}"] if follows else []
     lines += [f"Original: {record.original}"] if record.original else []
-    pile = [(COLORS.index(card.color), card.rank) for card in record.deck[DEALT:]]
+    pile = [(COLORS.index(card.color), card.rank) for card in record.deck[_DEALT:]]
     lines += [f"Treatment: ('{names[0] or '_'}', {record.seed})", str(pile), *_note_line(note)]
     state = record.deal()
     human = record.seats[HUMAN_SEAT].actor == HUMAN

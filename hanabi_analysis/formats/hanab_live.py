@@ -8,10 +8,14 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from hanabi_analysis.errors import FileError, IllegalMoveError
+import pandas as pd
+
+from hanabi_analysis.errors import FileError, IllegalMoveError, InsufficientDataError, warn
+from hanabi_analysis.files import file_id
 from hanabi_analysis.formats import ah2ac2
 from hanabi_analysis.formats.reader import Reader, stems
 from hanabi_analysis.formats.source import JSON, TENSORS, File, Source
+from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, RANKS, Card, surplus
 from hanabi_analysis.game.record import Outcome, Record, Seat
 from hanabi_analysis.game.rules import (
@@ -28,7 +32,7 @@ from hanabi_analysis.game.rules import (
 )
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import StudyGame
+from hanabi_analysis.study.contents import Contents, StudyGame
 from hanabi_analysis.text import printable, quote
 
 MAX_DEPTH = 32  # a game nests three deep
@@ -282,11 +286,6 @@ class _Found(NamedTuple):
     def stem(self) -> str:
         return self.file.base.rpartition(".")[0]
 
-    @property
-    def place(self) -> str:
-        """Its file, as part of an ID."""
-        return "-".join([*self.file.path.lower().split("/")[:-1], self.stem])
-
 
 class LiveReader(Reader):
     """Reads JSON files of one game or several, JSON Lines, and safetensors."""
@@ -354,11 +353,23 @@ class LiveReader(Reader):
         for found in games:
             alone = self._counts[found.file.path] == 1
             names.append(found.record.id or found.stem + ("" if alone else f"-{found.position}"))
-        for longer in ("{0.place}-{1}", "{1}-{0.position}", "{1}-{0.file.path}"):
+        for longer in (_after_place, _with_position, _with_path):
             counts = Counter(names)
             pairs = zip(games, names, strict=True)
-            names = [longer.format(g, name) if counts[name] > 1 else name for g, name in pairs]
+            names = [longer(g, name) if counts[name] > 1 else name for g, name in pairs]
         return names
+
+
+def _after_place(found: _Found, name: str) -> str:
+    return "-".join([*found.file.path.lower().split("/")[:-1], found.stem, name])
+
+
+def _with_position(found: _Found, name: str) -> str:
+    return f"{name}-{found.position}"
+
+
+def _with_path(found: _Found, name: str) -> str:
+    return f"{name}-{found.file.path}"
 
 
 def _without_colors(record: Record) -> object:
@@ -366,3 +377,24 @@ def _without_colors(record: Record) -> object:
     ranks = tuple(card.rank for card in record.deck)
     moves = tuple((move.action, move.slot, move.target, move.rank) for move in record.moves)
     return record.id, record.seats, ranks, moves
+
+
+def write_study(study: Contents) -> dict[str, bytes]:
+    """A file for each game that the site can hold, and a list of the others."""
+    files, refused = {}, {}
+    for game in study.replayable():
+        try:
+            files[f"{file_id(game.id)}.json"] = write(game.record, study.simulated)
+        except IllegalMoveError as error:
+            refused[game.id] = str(error)
+    if not files:
+        cause = next(iter(refused.values()))
+        raise InsufficientDataError(f"hanab.live can hold none of these games; the first: {cause}")
+    if refused:
+        files["left_out.csv"] = to_csv(pd.DataFrame(refused.items(), columns=["game", "reason"]))
+        named = "; ".join(f"{game} ({cause})" for game, cause in list(refused.items())[:3])
+        warn(
+            f"hanab.live cannot hold {len(refused):,} of the {len(study.games):,} games, so the "
+            f"rest is no fair sample of the study. left_out.csv names them all, from: {named}"
+        )
+    return files

@@ -8,7 +8,13 @@ from decimal import Decimal
 
 from hanabi_analysis.formats.reader import Reader
 from hanabi_analysis.formats.responses import Responses, same_answer
-from hanabi_analysis.formats.study_toml import Description, Stated, nearest
+from hanabi_analysis.formats.study_toml import (
+    Description,
+    Stated,
+    StatedQuestion,
+    StatedScale,
+    nearest,
+)
 from hanabi_analysis.study.codebook import (
     CHOICE,
     NUMBER,
@@ -160,7 +166,7 @@ class CodebookMaker:
         known = [*responses.columns, *self._texts, *sorted(self._logged)]
         for name in described.named():
             if name not in known:
-                header = (*described.questions.get(name, Stated()).columns, name)[0]
+                header = (*described.questions.get(name, StatedQuestion()).columns, name)[0]
                 raise described.unknown("no survey has the question", header, known)
         if described.consent:
             stated = described.questions.get(described.consent, Stated())
@@ -187,14 +193,14 @@ class CodebookMaker:
             ordered=stated.ordered,
         )
 
-    def _scale_of(self, name: str) -> Stated:
-        return next((s for s in self._described.scales.values() if name in s.items), Stated())
+    def _scale_of(self, name: str) -> StatedScale:
+        return next((s for s in self._described.scales.values() if name in s.items), StatedScale())
 
-    def _stated(self, name: str) -> Stated:
+    def _stated(self, name: str) -> StatedQuestion:
         """What is stated of a question or its scale, or else evident from the answers."""
         questions, scale = self._described.questions, self._scale_of(name)
-        own = questions.get(name, Stated())
-        source = own if own.answers or own.limits else scale
+        own = questions.get(name, StatedQuestion())
+        source: Stated = own if own.answers or own.limits else scale
         if not (source.answers or source.limits or name == self._responses.consent):
             items = [i for i in scale.items or [name] if not questions.get(i, Stated()).answers]
             pool = [text for item in items for text in self._texts.get(item, ())]
@@ -202,8 +208,8 @@ class CodebookMaker:
             if assumed and name == items[0]:
                 message = f"{', '.join(items)}: taken to have {assumed}; if not, state the answers"
                 self._read.warn(self._described.file, None, message)
-        return own._replace(
-            answers=source.answers, limits=source.limits, about=own.about or scale.about
+        return replace(
+            own, answers=source.answers, limits=source.limits, about=own.about or scale.about
         )
 
     def _is_per_block(self, name: str) -> bool:

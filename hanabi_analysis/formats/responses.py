@@ -15,7 +15,7 @@ from hanabi_analysis.formats.study_toml import Description, Survey, nearest
 from hanabi_analysis.formats.survey_sheet import ASKED, PERSONAL, Response, Sheet, SurveyColumn
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Block, Contents
-from hanabi_analysis.text import ERROR, Problem, plain, quote
+from hanabi_analysis.text import ERROR, Problem, plain, quote, without_point_zero
 
 Subject = int | str | None  # a block's number, an AI's name, or None for the person
 
@@ -175,7 +175,7 @@ class Responses:
         rows: dict[tuple[str, Subject], list[Response]] = defaultdict(list)
         for response in sheet.responses:
             name, line = response.cells[self._layout.participant], response.line
-            person = self._people.get(plain(name).removesuffix(".0"))
+            person = self._people.get(without_point_zero(plain(name)))
             if response.fault:
                 self._read.doubt(person, self._file, line, "is damaged, and may hold a refusal")
                 self._read.report(Problem(self._file, line, ERROR, f"the row {response.fault}"))
@@ -318,7 +318,7 @@ def _people_by_name(study: Contents, links: dict[str, str]) -> dict[str, str]:
     names = {number: people[0] for number, people in numbered.items() if len(people) == 1}
     names |= {name: person for name, person in links.items() if person in study.blocks}
     names |= {person: person for person in study.blocks}
-    return {plain(name).removesuffix(".0"): person for name, person in names.items()}
+    return {without_point_zero(plain(name)): person for name, person in names.items()}
 
 
 def same_answer(one: str, other: str) -> bool:

@@ -10,27 +10,28 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
-from hanabi_analysis.errors import FileError
+from hanabi_analysis.errors import ArgumentError, FileError
+from hanabi_analysis.files import file_id
 from hanabi_analysis.formats import extract, game_log
 from hanabi_analysis.formats.extract import GameKey
 from hanabi_analysis.formats.reader import Reader, stems
 from hanabi_analysis.formats.source import LOG, File, Source
 from hanabi_analysis.game.record import HUMAN, Seat
-from hanabi_analysis.study import consent
+from hanabi_analysis.study import consent, tables
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import LOG_NAME, StudyGame
+from hanabi_analysis.study.contents import LOG_NAME, Contents, StudyGame
 from hanabi_analysis.text import WARNING, Problem, quote
 
 Answer = tuple[str, int]  # as the file words it, and its line
 
 
-def write_survey(answers: dict[str, str]) -> bytes:
+def _write_survey(answers: dict[str, str]) -> bytes:
     """The file for these answers, by the log's names for the questions. Each takes one line."""
     pairs = (["_".join(question.split()), *text.split()] for question, text in answers.items())
     return "".join(f"{' '.join(words)}\n" for words in pairs).encode()
 
 
-def read_survey(
+def _survey_answers(
     file: str, lines: list[str], names: Mapping[str, str], consent: str
 ) -> tuple[dict[str, Answer], list[Problem]]:
     """The answers by question, as ``names`` renames it. One answered in two ways has no answer."""
@@ -274,7 +275,7 @@ class ServerReader(Reader):
         except FileError:
             self.doubt(about, file.name, None, "cannot be read, and may hold a refusal")
             raise
-        answers, problems = read_survey(file.name, lines, self._questions, question)
+        answers, problems = _survey_answers(file.name, lines, self._questions, question)
         if line := _doubtful_line(lines, answers, self.codebook):
             self.doubt(about, file.name, line, "refuses, or is damaged and may refuse")
         self._claim("survey", game, file, original)
@@ -322,11 +323,11 @@ class ServerReader(Reader):
                 self._warn("game", game.id, message)
         return origins
 
-    def _date(self, tables: list[File]) -> None:
+    def _date(self, files: list[File]) -> None:
         games = [game for game in self.games.values() if game.time is None]
-        if not tables:
-            files = {game.id: self._files["game", game.id] for game in games}
-            modified = {game: f.modified for game, f in files.items() if f.modified is not None}
+        if not files:
+            logs = {game.id: self._files["game", game.id] for game in games}
+            modified = {game: f.modified for game, f in logs.items() if f.modified is not None}
             if not _times_from_files(games, modified):
                 message = (
                     "is absent, and the files' times are not those of play: no game has a time"
@@ -334,13 +335,13 @@ class ServerReader(Reader):
                 self.warn("games.csv", None, message)
             return
         with self.leaving_out("file"):
-            rows = extract.game_rows(self, tables)
+            rows = extract.game_rows(self, files)
             by_key: dict[extract.GameKey, list[float]] = defaultdict(list)
             for row in rows.values():
                 by_key[row.key] += [] if row.time is None else [row.time]
             if (lacking := len(rows) - len(self.games)) > 0:
                 message = f"has {lacking:,} more games than there are logs that replay"
-                self.warn(tables[0].name, None, message)
+                self.warn(files[0].name, None, message)
             for game, message in _times_from_extract([g for g in games if g.participant], by_key):
                 self._warn("game", game.id, message)
 
@@ -388,3 +389,27 @@ def _doubtful_line(lines: list[str], answers: dict[str, Answer], codebook: Codeb
             return number
     cut_short = not answers or lines[-1].strip()
     return len(lines) if cut_short and question not in answers else None
+
+
+def write(study: Contents) -> dict[str, bytes]:
+    """The ``log`` folder, and ``games.csv`` for the times."""
+    if others := [game.id for game in study.replayable() if len(game.record.seats) != 2]:
+        raise ArgumentError(
+            f"logs hold two-player games; {len(others):,} are not, such as {others[0]}"
+        )
+    in_table = tables.table(study, "games").dropna(subset=extract.GAME_KEY)
+    # Twins in games.csv can only be told apart by their order, so they carry their own times too.
+    dated = set(in_table.drop_duplicates(extract.GAME_KEY, keep=False).game)
+    files = {"games.csv": extract.games_csv(in_table, study.simulated)}
+    for game in study.games:
+        note = game_log.Note(study.simulated, time=None if game.id in dated else game.time)
+        files[f"log/game{file_id(game.id)}.log"] = game_log.write(
+            game.record, game.follows and file_id(game.follows), note, game.outcome.ending
+        )
+    log_names = study.codebook.log_names()
+    for name, answers in consent.spelled_out(study).surveys.items():
+        if name in study.refusals.ids and name in study.owners:  # its game's link is not written
+            answers = answers | {"predecessor": study.owners[name]}
+        logged = {log_names.get(question, question): text for question, text in answers.items()}
+        files[f"log/survey{file_id(name)}.log"] = _write_survey(logged)
+    return files

@@ -4,10 +4,10 @@ import csv
 import io
 import math
 import re
-import warnings
 import zipfile
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
+from datetime import date, datetime, time
 from typing import NamedTuple
 
 import pandas as pd
@@ -36,25 +36,22 @@ def sheets(file: str, content: bytes) -> dict[str, list[Row]]:
     if content.startswith(b"PK\x03\x04"):
         found = _workbook(file, content)
     else:
-        found = {"": _delimited(file, decode(content, file))}
+        found = {"": _delimited(file, decode(content, file).split("\n"))}
     filled = {name: [row for row in rows if any(row.cells)] for name, rows in found.items()}
     return {name: rows for name, rows in filled.items() if rows}
 
 
-def _delimited(file: str, text: str) -> list[Row]:
-    lines = [f"{line}\n" for line in text.split("\n")]
+def _delimited(
+    file: str, lines: list[str], fields: Collection[str] = (), strict: bool = True
+) -> list[Row]:
+    """The rows of CSV text. The top lines that hold all ``fields`` tell the delimiter."""
+    from clevercsv import Detector
 
-    def evenness(delimiter: str) -> int:
-        """The right delimiter gives many rows of one length, be there commas in every cell."""
-        try:
-            widths = [len(cells) - 1 for cells in csv.reader(lines[:_TOP], delimiter=delimiter)]
-        except csv.Error:
-            return 0
-        return max((width * widths.count(width) ** 2 for width in widths), default=0)
-
-    reader = csv.reader(
-        lines, delimiter=max("\t;,|", key=evenness), skipinitialspace=True, strict=True
-    )
+    sample = [line for line in lines[:_TOP] if all(field in line.lower() for field in fields)]
+    dialect = Detector().detect("\n".join(sample), delimiters=",;\t|")
+    delimiter = (dialect and dialect.delimiter) or ","  # one column has none
+    text = (f"{line}\n" for line in lines)
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
     rows, line = [], 1
     try:
         for cells in reader:
@@ -66,30 +63,31 @@ def _delimited(file: str, text: str) -> list[Row]:
 
 
 def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
-    import openpyxl
+    from python_calamine import CalamineError, load_workbook
 
     try:
         members = zipfile.ZipFile(io.BytesIO(content)).infolist()
         if sum(member.file_size for member in members) > _MAX_UNPACKED:
             raise ValueError("it is too large")
-        with warnings.catch_warnings(action="ignore"):  # about styles, which we do not read
-            book = openpyxl.load_workbook(io.BytesIO(content), read_only=True, data_only=True)
-            found = {}
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs state them wrongly
-                rows = [list(map(_text, cells)) for cells in sheet.values]
-                width = max(map(len, rows), default=0)
-                padded = (cells + [""] * (width - len(cells)) for cells in rows)
-                found[sheet.title] = [Row(*row) for row in enumerate(padded, 1)]
-            return found
-    except Exception as error:  # openpyxl passes on whatever zipfile and its XML parser raise
+        book = load_workbook(io.BytesIO(content))
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
         raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
+    return {
+        name: [
+            Row(line, list(map(_text, cells)))
+            for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1)
+        ]
+        for name, sheet in sheets.items()
+    }
 
 
 def _text(value: object) -> str:
-    if isinstance(value, float):
-        return f"{value:.15g}"
-    text = "" if value is None else str(value).replace("_x000D_", "")
+    if isinstance(value, float):  # as is every number, an ID of 16 digits too
+        return f"{value:.16g}" if value.is_integer() else f"{value:.15g}"
+    if type(value) is date:  # as is a time at midnight
+        value = datetime.combine(value, time())
+    text = str(value).replace("_x000D_", "")
     return printable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
@@ -110,31 +108,19 @@ def named_rows(
     Titles above it and empty rows are passed over, whatever separates the cells. A row that is
     cut short lacks those keys, and gives an empty cell for them.
     """
-    for start, line in enumerate(lines):
-        if not all(field in line.lower() for field in fields):
-            continue
-        for delimiter in ",;\t|":
-            text = (line + "\n" for line in lines[start:])
-            reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True)
-            try:
-                header = [key(name.strip()) for name in next(reader)]
-                if not set(fields) <= set(header):
-                    continue
-                if twice := [name for name in fields if header.count(name) > 1]:
-                    raise csv.Error(f"the column {twice[0]!r} is there twice")
-                for cells in reader:
-                    cells = [cell.strip() for cell in cells]
-                    if any(cells[len(header) :]):
-                        raise csv.Error("the row has more cells than the header")
-                    if any(cells):
-                        yield (
-                            start + reader.line_num,
-                            defaultdict(str, zip(header, cells, strict=False)),
-                        )
-            except csv.Error as error:
-                raise FileError(file, start + reader.line_num, str(error)) from None
-            return
-    raise FileError(file, 1, f"has no header with the columns {', '.join(fields)}")
+    rows = iter(_delimited(file, lines, fields, strict=False))
+    for top in rows:
+        if set(fields) <= set(header := list(map(key, top.cells))):
+            break
+    else:
+        raise FileError(file, 1, f"has no header with the columns {', '.join(fields)}")
+    if twice := [name for name in fields if header.count(name) > 1]:
+        raise FileError(file, top.line, f"the column {twice[0]!r} is there twice")
+    for line, cells in rows:
+        if any(cells[len(header) :]):
+            raise FileError(file, line, "the row has more cells than the header")
+        if any(cells):
+            yield line, defaultdict(str, zip(header, cells, strict=False))
 
 
 def number(text: str, name: str) -> float:

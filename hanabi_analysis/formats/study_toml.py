@@ -3,54 +3,168 @@
 import re
 import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from difflib import get_close_matches
-from typing import Any, NamedTuple
+from typing import Annotated, Any, TypeVar
+
+from pydantic import BeforeValidator, TypeAdapter, ValidationError, model_validator
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.text import plain, quote
 
-_STUDY_KEYS = ("title", "games", "ais", "design", "surveys", "consent", "questions", "scales")
-_QUESTION_KEYS = ("column", "label", "answers", "ordered", "range", "about")
+T = TypeVar("T")
+_ABOVE_SECTIONS = ("title", "games", "ais", "design")
 
 
-class Survey(NamedTuple):
-    """A survey file. ``block`` and ``ai`` each name a column, or are a pattern of columns."""
-
-    file: str
-    participant: str
-    block: str | None
-    ai: str | None
+class _UnknownError(ValueError):
+    """Its arguments are the cause, the wrong word, the right ones, and any keys before it."""
 
 
-class Stated(NamedTuple):
-    """What is stated about a question, or about a scale and all its items."""
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
 
-    label: str | None = None
-    answers: tuple[str, ...] = ()
-    limits: tuple[float, float] | None = None
-    about: str | None = None
-    columns: tuple[str, ...] = ()  # a question's: one, or one for each block
-    ordered: bool = True  # a question's
-    items: tuple[str, ...] = ()  # a scale's
-    reverse: tuple[str, ...] = ()
+
+def _words(value: Any) -> list[str]:
+    if not all(isinstance(each, str | int | float) for each in _listed(value)):
+        raise ValueError("must be text in quotes, or a list of such")
+    words = [str(each).strip() for each in _listed(value)]
+    keys = list(map(plain, words))
+    for at, key in enumerate(keys):
+        if not key or key in keys[:at]:
+            raise ValueError(f"has {quote(words[at])} twice" if key else "has an empty name")
+    return words
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, list):
+        raise ValueError("must be one text in quotes, not a list")
+    return _words(value)[0]
+
+
+def _one_of(*options: str) -> BeforeValidator:
+    def choice(value: Any) -> str:
+        if plain(word := _word(value)) not in options:
+            raise _UnknownError("cannot be", word, options)
+        return plain(word)
+
+    return BeforeValidator(choice)
+
+
+def _range(value: Any) -> tuple[float, float]:
+    match value:
+        case [int() | float() as low, int() | float() as high] if low < high:
+            return low, high
+    raise ValueError("must be the lowest and highest number, as in [0, 100]")
+
+
+def _by_name(value: Any) -> Any:
+    return (
+        dict(zip(_words([*value]), value.values(), strict=True)) if type(value) is dict else value
+    )
+
+
+_Word = Annotated[str, BeforeValidator(_word)]
+_ByName = Annotated[dict[str, T], BeforeValidator(_by_name)]
+_Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
 
 @dataclass
-class Description:
+class _Section:
+    """A table of the file. Each field is a key, under its ``alias`` if it has one."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, data: Any) -> Any:
+        keys = [each.metadata.get("alias", each.name) for each in fields(cls) if each.init]
+        for key in data if isinstance(data, dict) else ():
+            if key not in keys:
+                raise _UnknownError("has no key", key, keys)
+            if key == "ordered" and "answers" not in data:
+                raise ValueError("needs answers beside it", key)
+            if key == "range" and "answers" in data:
+                raise ValueError("cannot stand beside answers", key)
+        return data
+
+
+@dataclass
+class Survey(_Section):
+    """A survey file. ``block`` and ``ai`` each name a column, or are a pattern of columns."""
+
+    file: _Word
+    participant: _Word
+    block: _Word | None = None
+    ai: _Word | None = None
+
+
+@dataclass
+class Stated(_Section):
+    """What is stated about a question, or about a scale and all its items."""
+
+    label: _Word | None = None
+    answers: _Words = ()
+    limits: Annotated[tuple[float, float] | None, BeforeValidator(_range)] = field(
+        default=None, metadata={"alias": "range"}
+    )
+    about: Annotated[str | None, _one_of("person", "block")] = None
+
+
+@dataclass
+class StatedQuestion(Stated):
+    """A question has one column, or one for each block."""
+
+    columns: _Words = field(default=(), metadata={"alias": "column"})
+    ordered: Annotated[bool, _one_of("true", "false")] = True
+
+
+@dataclass
+class StatedScale(Stated):
+    """Those of a scale's items that are in ``reverse`` are worded the other way round."""
+
+    items: _Words = ()
+    reverse: _Words = ()
+
+    @model_validator(mode="after")
+    def _check_items(self) -> "StatedScale":
+        if not self.items:
+            raise ValueError("needs items")
+        for item in self.reverse:
+            if plain(item) not in map(plain, self.items):
+                raise _UnknownError("has no item", item, self.items, "reverse")
+        return self
+
+
+@dataclass
+class _Consent(_Section):
+    question: _Word
+    yes: _Word = "yes"
+
+
+@dataclass
+class Description(_Section):
     """The file's contents. Each question has one spelling throughout."""
 
-    file: str
-    text: str
-    title: str | None = None
-    games: str = "."
-    ais: tuple[str, ...] = ()
-    design: str | None = None
-    surveys: list[Survey] = field(default_factory=list)
-    consent: str | None = None  # the question
-    agrees: str = "yes"  # the answer that gives consent
-    questions: dict[str, Stated] = field(default_factory=dict)
-    scales: dict[str, Stated] = field(default_factory=dict)
+    title: _Word | None = None
+    games: _Word = "."
+    ais: _Words = ()
+    design: Annotated[str | None, _one_of("within", "between")] = None
+    surveys: Annotated[tuple[Survey, ...], BeforeValidator(_listed)] = ()
+    asks_consent: _Consent | None = field(default=None, metadata={"alias": "consent"})
+    questions: _ByName[StatedQuestion] = field(default_factory=dict)
+    scales: _ByName[StatedScale] = field(default_factory=dict)
+    file: str = field(default="", init=False)
+    text: str = field(default="", init=False)
+
+    def __post_init__(self) -> None:
+        spellings = {plain(name): name for name in self.questions}
+
+        def spelled(name: str) -> str:
+            return spellings.setdefault(plain(name), name)
+
+        for scale in self.scales.values():
+            scale.items = tuple(map(spelled, scale.items))
+            scale.reverse = tuple(map(spelled, scale.reverse))
+        self.consent = spelled(self.asks_consent.question) if self.asks_consent else None
+        self.agrees = self.asks_consent.yes if self.asks_consent else _Consent.yes
 
     def error(self, cause: str, *words: str) -> FileError:
         """An error at the line of the last of ``words``, each of which follows the one before."""
@@ -70,20 +184,14 @@ class Description:
         return list(filter(None, dict.fromkeys([*self.questions, *items, self.consent])))
 
 
-def nearest(name: str, options: Iterable[str]) -> str:
-    """The end of a message about a wrong ``name``: the nearest option, or else a few of them."""
-    spellings = {plain(option): option for option in options}
-    if close := get_close_matches(plain(name), spellings, 1, 0.5):
-        return f"; did you mean {quote(spellings[close[0]])}?"
-    some = ", ".join(map(quote, list(spellings.values())[:8])) + ", ..." * (len(spellings) > 8)
-    return f"; there are {some}" if some else ""
-
-
 def read(file: str, text: str) -> Description:
     """Raises a `FileError` at the first fault."""
-    study = Description(file, text)
     try:
-        top = _Table(study, tomllib.loads(text), _STUDY_KEYS)
+        study = TypeAdapter(Description).validate_python(tomllib.loads(text))
+    except ValidationError as error:
+        blank = Description()
+        blank.file, blank.text = file, text
+        raise _explained(error.errors()[0], blank) from None
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).rpartition(" (at ")
         line = re.search(r"line (\d+)", place)
@@ -97,113 +205,33 @@ def read(file: str, text: str) -> Description:
         ) from None
     except RecursionError:
         raise FileError(file, None, "is nested too deeply") from None
-    study.title, study.games = top.word("title"), top.word("games") or "."
-    study.ais, study.design = top.words("ais"), top.choice("design", "within", "between")
-    listed = top.data.get("surveys", [])
-    for data in listed if isinstance(listed, list) else [listed]:
-        survey = _Table(study, data, Survey._fields, "surveys")
-        names = survey.needed("file"), survey.needed("participant")
-        study.surveys.append(Survey(*names, survey.word("block"), survey.word("ai")))
-    spellings: dict[str, str] = {}
-
-    def spelled(name: str) -> str:
-        return spellings.setdefault(plain(name), name.strip())
-
-    for name, table in top.tables("questions", _QUESTION_KEYS):
-        study.questions[spelled(name)] = table.stated()._replace(
-            columns=table.words("column"),
-            ordered=table.choice("ordered", "true", "false") != "false",
-        )
-        if "ordered" in table.data and "answers" not in table.data:
-            raise table.error("needs answers beside it", "ordered")
-    for name, table in top.tables(
-        "scales", ("items", "reverse", "label", "answers", "range", "about")
-    ):
-        items, reverse = (tuple(map(spelled, table.words(key))) for key in ("items", "reverse"))
-        if not items:
-            raise table.error("needs items", "items")
-        for item in set(reverse) - set(items):
-            raise study.unknown(f"scales.{name} has no item", item, items, name, "reverse")
-        study.scales[name.strip()] = table.stated()._replace(items=items, reverse=reverse)
-    if "consent" in top.data:
-        consent = _Table(study, top.data["consent"], ("question", "yes"), "consent")
-        study.consent = spelled(consent.needed("question"))
-        study.agrees = consent.word("yes") or study.agrees
+    study.file, study.text = file, text
     return study
 
 
-class _Table:
-    """A table of the file, whose keys and values are checked as they are taken."""
+def nearest(name: str, options: Iterable[str]) -> str:
+    """The end of a message about a wrong ``name``: the nearest option, or else a few of them."""
+    spellings = {plain(option): option for option in options}
+    if close := get_close_matches(plain(name), spellings, 1, 0.5):
+        return f"; did you mean {quote(spellings[close[0]])}?"
+    some = ", ".join(map(quote, list(spellings.values())[:8])) + ", ..." * (len(spellings) > 8)
+    return f"; there are {some}" if some else ""
 
-    def __init__(
-        self, study: Description, data: Any, keys: Iterable[str] | None, *path: str
-    ) -> None:
-        self._study, self._path = study, path
-        if not isinstance(data, dict):
-            raise self.error(f"must be a section, as in [{'.'.join(path)}]")
-        self.data: dict[str, Any] = data
-        for key in data if keys else ():
-            if key not in (keys or ()):
-                where = f"[{'.'.join(path)}] has" if path else "there is"
-                if path and key in _STUDY_KEYS[:4]:
-                    raise study.error(f"{key} must stand above the first [section]", *path, key)
-                raise study.unknown(f"{where} no key", key, keys or (), *path)
 
-    def error(self, cause: str, *keys: str) -> FileError:
-        name = ".".join(self._path + keys[:1] * (keys[0] in self.data) if keys else self._path)
-        return self._study.error(f"{name} {cause}", *self._path, *keys)
-
-    def tables(self, key: str, keys: tuple[str, ...]) -> list[tuple[str, "_Table"]]:
-        found = _Table(self._study, self.data.get(key, {}), None, key)
-        found.distinct(key, found.data)
-        return [
-            (name, _Table(self._study, data, keys, key, name)) for name, data in found.data.items()
-        ]
-
-    def distinct(self, key: str, words: Iterable[str]) -> None:
-        seen = set()
-        for word in words:
-            if plain(word) in seen or not plain(word):
-                raise self.error(
-                    f"has {quote(word)} twice" if plain(word) else "has an empty name", key
-                )
-            seen.add(plain(word))
-
-    def words(self, key: str) -> tuple[str, ...]:
-        value = self.data.get(key, [])
-        values = value if isinstance(value, list) else [value]
-        if not all(isinstance(each, str | int | float) for each in values):
-            raise self.error("must be text in quotes, or a list of such", key)
-        words = tuple(str(each).strip() for each in values)
-        self.distinct(key, words)
-        return words
-
-    def word(self, key: str) -> str | None:
-        if isinstance(self.data.get(key), list):
-            raise self.error("must be one text in quotes, not a list", key)
-        return next(iter(self.words(key)), None)
-
-    def needed(self, key: str) -> str:
-        if (word := self.word(key)) is None:
-            raise self.error(f"needs the key {key}")
-        return word
-
-    def choice(self, key: str, *options: str) -> str | None:
-        word = self.word(key)
-        if word and plain(word) not in options:
-            raise self._study.unknown(f"{key} cannot be", word, options, *self._path, key)
-        return word and plain(word)
-
-    def stated(self) -> Stated:
-        limits = self.data.get("range")
-        match limits:
-            case [int() | float() as low, int() | float() as high] if low < high:
-                limits = float(low), float(high)
-            case None:
-                pass
-            case _:
-                raise self.error("must be the lowest and highest number, as in [0, 100]", "range")
-        if limits and "answers" in self.data:
-            raise self.error("cannot stand beside answers", "range")
-        about = self.choice("about", "person", "block")
-        return Stated(self.word("label"), self.words("answers"), limits, about)
+def _explained(fault: Any, study: Description) -> FileError:
+    """One of pydantic's faults in our words, at its line."""
+    path = [key for key in fault["loc"] if isinstance(key, str)]
+    name, error = ".".join(path), fault.get("ctx", {}).get("error")
+    if fault["type"] == "missing":
+        return study.error(f"{'.'.join(path[:-1])} needs the key {path[-1]}", *path[:-1])
+    if error is None:
+        return study.error(f"{name} must be a section, as in [{name}]", *path)
+    if not isinstance(error, _UnknownError):
+        cause, *keys = error.args
+        return study.error(f"{'.'.join(path + keys)} {cause}", *path, *keys)
+    cause, word, options, *keys = error.args
+    if cause != "has no key":
+        return study.unknown(f"{name} {cause}", word, options, *path, *keys)
+    if word in _ABOVE_SECTIONS:
+        return study.error(f"{word} must stand above the first [section]", *path, word)
+    return study.unknown(f"[{name}] {cause}" if path else "there is no key", word, options, *path)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats.spreadsheet import Row, sheets
-from hanabi_analysis.text import plain, quote
+from hanabi_analysis.text import plain, quote, without_point_zero
 
 # Where a column comes from. The first is never read, and the second only if study.toml names it.
 PERSONAL, BOOKKEEPING, ASKED = "personal", "bookkeeping", "asked"
@@ -87,7 +87,7 @@ def read(file: str, content: bytes, key: str | None = None) -> Sheet:
 
     def response(row: Row) -> Response:
         cells = (row.cells + [""] * len(columns))[: len(columns)]
-        said = {n: cell.casefold().removesuffix(".0") for n, cell in zip(names, cells, strict=True)}
+        said = {n: without_point_zero(c.casefold()) for n, c in zip(names, cells, strict=True)}
         status = f"{said.get('status')} {said.get('distributionchannel')}"
         coded = bool(from_qualtrics) and said.get("status") in _PREVIEW_CODES
         # A file may leave off the empty cells at the end of its rows, but then most are short.

@@ -4,7 +4,6 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
@@ -87,21 +86,6 @@ class Codebook:
     consent: str = "publish"
     agrees: str = "yes"
     scales: Mapping[str, Scale] = field(default_factory=dict)
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Codebook":
-        """The codebook of which ``data`` is `dataclasses.asdict`, after a trip through JSON."""
-        questions = {
-            name: Question(**q | {"limits": q["limits"] and tuple(map(float, q["limits"]))})
-            for name, q in data["questions"].items()
-        }
-        scales = {
-            name: Scale(s["title"], tuple(s["items"]), tuple(s["reverse"]))
-            for name, s in data["scales"].items()
-        }
-        if any(not scale.items or set(scale.items) - set(questions) for scale in scales.values()):
-            raise LookupError("a scale's item is no question")
-        return cls(questions, data["consent"], data["agrees"], scales)
 
     def log_names(self) -> dict[str, str]:
         """Each question's name in the server's survey files."""

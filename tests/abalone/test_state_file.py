@@ -59,10 +59,10 @@ def test_arguments_override_the_file(tmp_path):
         Board.load(path, radius=9)
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
 def test_a_file_as_windows_saves_it(tmp_path, encoding):
     Board.layout().save(path := tmp_path / "state.json")
-    path.write_bytes(path.read_text().replace("\n", "\r\n").encode(encoding))
+    path.write_text(f"\ufeff{path.read_text()}", encoding, newline="\r\n")
     assert Board.load(path) == Board.layout()
 
 

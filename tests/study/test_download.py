@@ -58,7 +58,7 @@ def server(monkeypatch, tmp_path):
         monkeypatch.delenv("HANABI_OFFLINE")
         monkeypatch.delenv("HANABI_DATA", raising=False)
         monkeypatch.setattr(download, "DIGEST", DIGEST.hexdigest())
-        monkeypatch.setattr(download, "PAUSES", (0, 0))
+        monkeypatch.setattr("time.sleep", lambda _: None)
         yield server
         server.closing.set()
         server.shutdown()
@@ -90,11 +90,11 @@ def test_passing_faults_are_retried(server):
     ("reply", "cause", "requests"),
     [
         ((200, GOOD[:200], len(GOOD)), "broke off", 3),
-        ((200, GOOD[:200], None), "whole zip", 3),
-        ((200, b"<html>Please log in</html>", None), "whole zip", 3),
+        ((200, GOOD[:200], None), "whole zip", 1),
+        ((200, b"<html>Please log in</html>", None), "whole zip", 1),
         ((200, archive(FILES | {"games.csv": b"changed"}), None), "other contents", 1),
         ((200, archive(FILES | {"log/../../extra": b""}), None), "other contents", 1),
-        ((404, b"Not found", None), "HTTP 404", 1),
+        ((404, b"Not found", None), "HTTP 404", 3),
         ((None, b"", None), "timed out", 3),
     ],
     ids=["cut off", "short", "error page", "altered", "added to", "missing", "silent"],

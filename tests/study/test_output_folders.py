@@ -9,7 +9,7 @@ import pytest
 
 import hanabi_analysis as ha
 from hanabi_analysis.cli import main
-from hanabi_analysis.formats import export
+from hanabi_analysis.formats.study_files import WRITERS
 from tests.logs import game_log
 from tests.study.test_consent import LATER, study_files, traces_of_a, write
 
@@ -46,7 +46,7 @@ def test_an_export_interrupted_at_each_step(tmp_path, monkeypatch, format, kille
     study.export(tmp_path / "new", format, public=True)
     new = contents(tmp_path / "new")
     files = {str(name): content for name, content in new.items() if name.stem != "hanabi-analysis"}
-    monkeypatch.setitem(export.WRITERS, format, lambda _: files)  # only to save time
+    monkeypatch.setitem(WRITERS, format, lambda _: files)  # only to save time
     for step in itertools.count():
         shutil.rmtree(out, ignore_errors=True)
         shutil.copytree(tmp_path / "old", out)

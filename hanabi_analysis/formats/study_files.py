@@ -1,20 +1,16 @@
-"""Loading a study: choosing its reader, and accounting for every file."""
+"""Loading and exporting a study: choosing its reader or writer, and accounting for every file."""
 
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-from hanabi_analysis.errors import FileError, counted, warn
-from hanabi_analysis.files import MANIFEST
-from hanabi_analysis.formats import study_toml
-from hanabi_analysis.formats.described import describe, for_logs
-from hanabi_analysis.formats.exported import ExportReader, read_manifest
-from hanabi_analysis.formats.extract import ExtractReader
-from hanabi_analysis.formats.hanab_live import LiveReader
+from hanabi_analysis.errors import FileError, InsufficientDataError, counted, warn
+from hanabi_analysis.files import MANIFEST, Manifest, own_files, write_folder
+from hanabi_analysis.formats import exported, extract, hanab_live, server
 from hanabi_analysis.formats.reader import Reader
-from hanabi_analysis.formats.server import ServerReader
 from hanabi_analysis.formats.source import (
     CSV,
     DEALS,
@@ -30,6 +26,21 @@ from hanabi_analysis.formats.source import (
 )
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents
+from hanabi_analysis.study.schema import FORMAT_VERSION
+from hanabi_analysis.text import own_json
+
+WRITERS: dict[str, Callable[[Contents], dict[str, bytes]]] = {
+    "csv": partial(exported.write, format="csv"),
+    "parquet": partial(exported.write, format="parquet"),
+    "extract": extract.write,
+    "logs": server.write,
+    "hanab-live": hanab_live.write_study,
+}
+_CANNOT_HOLD = {  # of a study with a study.toml
+    "extract": "the moves, the codebook or the scales",
+    "logs": "the codebook or the scales, and names each person by their first game",
+    "hanab-live": "the surveys, consent, the codebook, or which players are AIs",
+}
 
 
 def read_study(path: Path, codebook: Codebook, strict: bool) -> Contents:
@@ -51,21 +62,52 @@ def read_study(path: Path, codebook: Codebook, strict: bool) -> Contents:
     return read.contents(folders)
 
 
+def write_study(study: Contents, folder: Path, format: str) -> None:
+    """Write the study, with a manifest that gives the format and its version."""
+    about = {"format": format, "format_version": FORMAT_VERSION, "simulated": study.simulated}
+    if not study.games:
+        raise InsufficientDataError("there is no game to export, so nothing was written")
+    files = WRITERS[format](study)
+    with_logs = [*folder.glob("log/*.log"), *folder.glob("game*.log"), *folder.glob("survey*.log")]
+    ours = {folder / name for name in own_files(folder, format)} if with_logs else set()
+    # A file that another export is replacing right now is gone or listed by the time we look.
+    if others := [path for path in with_logs if path not in ours and path.exists()]:
+        cause = "exists, and would be loaded as part of this export; choose another folder"
+        raise FileError(others[0], None, cause)
+    write_folder(folder, files, about)
+    if study.described and format in _CANNOT_HOLD:
+        warn(f"{format} cannot hold {_CANNOT_HOLD[format]}; csv and parquet hold everything")
+
+
+def _read_manifest(file: File) -> Manifest:
+    """The manifest, if this version can read what it describes."""
+    manifest = own_json(Manifest, file.text(), file.name)
+    if manifest.format_version > FORMAT_VERSION:
+        raise FileError(file.name, None, "is of a newer format; update hanabi-analysis to read it")
+    if manifest.incomplete:
+        cause = "says that the run which wrote this folder was interrupted; run it again"
+        raise FileError(file.name, None, cause)
+    return manifest
+
+
 def _read_games(
     source: Source, codebook: Codebook, strict: bool
 ) -> tuple[Reader, list[File], set[str]]:
     """The reader, the files that it did not read, and those that a manifest lists."""
     listed = source.one(MANIFEST)
-    manifest = read_manifest(listed) if listed else {}
+    manifest = _read_manifest(listed) if listed else Manifest("", frozenset())
     # An export of ours ends at its own log/, whatever folder it was written to.
-    beyond = source.take(lambda file: manifest and "/" in file.name)
+    beyond = source.take(lambda file: listed and "/" in file.name)
     read = _reader(source, manifest, codebook, strict)
-    return read, beyond + source.take(bool), set(manifest.get("files", ()))
+    return read, beyond + source.take(bool), set(manifest.files)
 
 
 def _read_described(
     source: Source, file: File, codebook: Codebook, strict: bool
 ) -> tuple[Reader, list[str], tuple[Path, ...]]:
+    from hanabi_analysis.formats import study_toml  # pydantic is slow to import
+    from hanabi_analysis.formats.described import describe, for_logs
+
     described = study_toml.read(file.name, file.text())
     home = posixpath.dirname(file.path)
 
@@ -94,23 +136,23 @@ def _read_described(
     return read, notes, source.folders + games.folders
 
 
-def _reader(source: Source, manifest: dict[str, Any], codebook: Codebook, strict: bool) -> Reader:
+def _reader(source: Source, manifest: Manifest, codebook: Codebook, strict: bool) -> Reader:
     """Read the files as the first kind of study that they make up."""
     files = list(source.unread.values())
     names = {file.base for file in files}
     has_logs = any(file.kind == LOG and LOG_NAME.fullmatch(file.base) for file in files)
-    if manifest.get("format") in ("csv", "parquet"):
+    if manifest.format in ("csv", "parquet"):
         if has_logs:
             raise FileError(source.path, None, "holds both logs and exported tables; move one")
-        return ExportReader(source, codebook, manifest)
+        return exported.ExportReader(source, codebook, manifest)
     if has_logs:
-        return ServerReader(source, codebook, strict)
+        return server.ServerReader(source, codebook, strict)
     if DEALS in names:
         raise FileError(source.path, None, f"is an export of ours, but lacks its {MANIFEST}")
-    if "games.csv" in names and manifest.get("format") != "report":
-        return ExtractReader(source, codebook, strict)
+    if "games.csv" in names and manifest.format != "report":
+        return extract.ExtractReader(source, codebook, strict)
     if any(file.kind in (JSON, TENSORS) for file in files):
-        return LiveReader(source, codebook, strict)
+        return hanab_live.LiveReader(source, codebook, strict)
     cause = "holds no game<ID>.log files, hanab.live games or games.csv"
     if source.outputs:
         cause += f" of its own; load one of our exports in it, such as {source.outputs[0]}"
@@ -130,9 +172,8 @@ def _account_for_files(
         read.look_into(file)
     if unread:
         notes.append(f"Did not read {counted(len(unread), 'file')}, such as {unread[0].name}")
-        if any(file.kind in (CSV, PACKED, OTHER) for file in unread) and isinstance(
-            read, LiveReader
-        ):
+        may_be_survey = any(file.kind in (CSV, PACKED, OTHER) for file in unread)
+        if may_be_survey and isinstance(read, hanab_live.LiveReader):
             hint = "name it there" if read.details else "`hanabi-analysis init` drafts one"
             notes.append(f"A survey is read through {DESCRIPTION}; {hint}")
     for folder in source.outputs:
@@ -144,7 +185,11 @@ def _account_for_files(
         read.warn(f"{folder}/", None, "is read too; move it away if it is no part of this study")
     # Our tables are checked against each other. A log or a game can only be missed by its name.
     missing = sorted(listed - {file.path for file in source.files})
-    if missing and source.path.suffix.lower() != ".csv" and not isinstance(read, ExportReader):
+    if (
+        missing
+        and source.path.suffix.lower() != ".csv"
+        and not isinstance(read, exported.ExportReader)
+    ):
         cause = f"lists {counted(len(missing), 'file')} that the folder lacks, such as {missing[0]}"
         read.warn(MANIFEST, None, cause)
         notes.append(f"{MANIFEST} {cause}")
