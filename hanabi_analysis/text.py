@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -44,7 +44,7 @@ def decode(content: bytes, file: str) -> str:
     return text.rstrip("\x1a")
 
 
-def own_json(shape: type[T], text: str, file: object, line: int | None = None) -> T:
+def own_json(shape: Callable[..., T], text: str, file: object, line: int | None = None) -> T:
     """JSON that this package wrote, checked against the types of ``shape``."""
     from pydantic import ValidationError
 

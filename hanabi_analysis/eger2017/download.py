@@ -109,7 +109,7 @@ def _download(url: str, patient: bool) -> bytes:
         try:
             return Path(archive.fetch("data.zip", downloader=downloader)).read_bytes()
         except requests.HTTPError as error:
-            cause = f"answered HTTP {error.response.status_code}"
+            cause = f"answered HTTP {getattr(error.response, 'status_code', 'error')}"
         except requests.Timeout:
             cause = "timed out"
         except requests.exceptions.SSLError:

@@ -185,11 +185,8 @@ def _account_for_files(
         read.warn(f"{folder}/", None, "is read too; move it away if it is no part of this study")
     # Our tables are checked against each other. A log or a game can only be missed by its name.
     missing = sorted(listed - {file.path for file in source.files})
-    if (
-        missing
-        and source.path.suffix.lower() != ".csv"
-        and not isinstance(read, exported.ExportReader)
-    ):
+    of_tables = source.path.suffix.lower() == ".csv" or isinstance(read, exported.ExportReader)
+    if missing and not of_tables:
         cause = f"lists {counted(len(missing), 'file')} that the folder lacks, such as {missing[0]}"
         read.warn(MANIFEST, None, cause)
         notes.append(f"{MANIFEST} {cause}")

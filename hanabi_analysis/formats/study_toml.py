@@ -58,9 +58,9 @@ def _range(value: Any) -> tuple[float, float]:
 
 
 def _by_name(value: Any) -> Any:
-    return (
-        dict(zip(_words([*value]), value.values(), strict=True)) if type(value) is dict else value
-    )
+    if not isinstance(value, dict):
+        return value
+    return dict(zip(_words([*value]), value.values(), strict=True))
 
 
 _Word = Annotated[str, BeforeValidator(_word)]
