@@ -29,13 +29,14 @@ class Problem(NamedTuple):
 
 def decode(content: bytes, file: str) -> str:
     """UTF-8, Windows-1252 or marked UTF-16 text, with ``\\n`` for whatever ends its lines."""
-    from bs4 import UnicodeDammit
+    if content.isascii():  # as logs are; importing bs4 would slow their load by a tenth
+        text, encoding = content.decode(), "utf-8"
+    else:
+        from bs4 import UnicodeDammit
 
-    if not content:
-        return ""
-    decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
-    text = decoded.unicode_markup or ""
-    if "\0" in text or not str(decoded.original_encoding).startswith(("utf-", "cp1252")):
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
+        text, encoding = decoded.unicode_markup or "", str(decoded.original_encoding)
+    if "\0" in text or not encoding.startswith(("utf-", "cp1252")):
         cause = "is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
         raise FileError(file, None, cause)
     if "\r" in text:

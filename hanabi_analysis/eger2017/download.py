@@ -26,7 +26,7 @@ CREDIT = (
 )
 TIMEOUT = (5.0, 30.0)  # seconds to connect, and of silence while reading
 SHORT_TIMEOUT = (3.0, 8.0)
-MAX_BYTES = 256 * 2**20  # unpacked; the data has about 20 MB
+_MAX_BYTES = 256 * 2**20  # unpacked; the data has about 20 MB
 
 _WAYS = f"""Supply it in one of these ways:
   - download {URL}
@@ -39,7 +39,7 @@ class _DownloadError(Exception):
     """What the address did, as the end of a sentence about it."""
 
 
-def cache_folder() -> Path:
+def _cache_folder() -> Path:
     """Where the public data is kept."""
     root = os.environ.get("HANABI_CACHE") or platformdirs.user_cache_dir("hanabi-analysis")
     return Path(root).expanduser() / f"HanabiData-{COMMIT[:7]}"
@@ -51,7 +51,7 @@ def fetch(credit: bool = False, patient: bool = True) -> Path:
     The data's credit is printed after a download, and always with ``credit``. Unless ``patient``, a
     server that is silent is given up on within seconds.
     """
-    folder = cache_folder()
+    folder = _cache_folder()
     cached = _holds_the_data(folder)
     if not cached:
         _fill(folder, patient)
@@ -128,7 +128,7 @@ def _unpack(content: bytes) -> dict[str, bytes]:
             members = {
                 m.filename.partition("/")[2]: m for m in archive.infolist() if not m.is_dir()
             }
-            if sum(member.file_size for member in members.values()) > MAX_BYTES:
+            if sum(member.file_size for member in members.values()) > _MAX_BYTES:
                 raise _DownloadError("sent far more than the data")
             files = {
                 n: archive.read(m) for n, m in members.items() if _is_data(n) or n == "LICENSE"

@@ -32,7 +32,7 @@ def for_logs(codebook: Codebook, described: Description) -> Codebook:
 
 def describe(read: Reader, described: Description, files: list[File]) -> None:
     """Add the people, the answers of the survey ``files``, and the codebook."""
-    name_players(read, described)
+    _name_players(read, described)
     responses = Responses(read, described)
     for survey, file in zip(described.surveys, files, strict=True):
         responses.add(survey, file)
@@ -117,10 +117,7 @@ def _sort_answers(read: Reader, study: Contents) -> None:
             add(game.survey_of(person), person, {q: given.pop(q) for q in given.keys() - own})
 
 
-# Telling AIs from people by their names, as ``study.toml`` says.
-
-
-def name_players(read: Reader, described: Description) -> None:
+def _name_players(read: Reader, described: Description) -> None:
     """Give each game its people. One whose source says who is an AI, as logs do, stays as it is."""
     unknown = [g for g in read.games.values() if not any(seat.actor for seat in g.record.seats)]
     if not unknown:

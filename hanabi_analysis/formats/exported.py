@@ -25,6 +25,24 @@ from hanabi_analysis.study.schema import TIME, Column, completed, declared
 from hanabi_analysis.text import ERROR, Problem, own_json, quote, without_point_zero
 
 _CARDS = {f"{card.color[0]}{card.rank}": card for card in CARDS}
+_Rows = dict[int, dict[str, Any]]  # by line
+_MOVE = ("action", "slot", "target", "hint_color", "hint_rank")
+# The columns that the study is rebuilt from. Every version has written these; others may be absent.
+_NEEDED = {
+    "games": (
+        *("game", "participant", "deck", "game_number", "time", "score"),
+        *("inherited_turns", "follows", "seats_mixed"),
+    ),
+    "seats": ("game", "seat", "name", "actor"),
+    "moves": ("game", "turn", "seat", *_MOVE),
+    "surveys": ("game", "participant"),
+    "participants": ("participant",),
+    "answers": ("game", "question", "answer"),
+    "problems": ("file", "line", "severity", "message"),
+}
+_IDS = ("game", "participant", "follows")
+# Tables whose other columns must agree with the rebuilt study.
+_COMPARED = ("games", "surveys", "participants")
 
 
 @dataclass
@@ -68,49 +86,6 @@ class _Deals(_FirstDeals):
             raise ValueError("a scale's item is no question")
         if set(self.refused) - set(self.ids) or self.study.keys() != set(DESCRIBING):
             raise ValueError("it lacks an ID, or a part of the study's description")
-
-
-def write(study: Contents, format: str) -> dict[str, bytes]:
-    """The files of a ``csv`` or ``parquet`` export."""
-    ids = {name for g in study.games for name in (g.id, g.participant, g.follows) if name}
-    ids |= {*study.surveys, *study.owners.values(), *study.blocks}
-    deals = _Deals(
-        games={game.id: _deal(game.record) for game in study.games},
-        ids=sorted(ids),
-        refused=sorted(study.refusals.ids & ids),
-        unplaced=study.refusals.unplaced,
-        codebook=study.codebook,
-        study={name: getattr(study, name) for name in DESCRIBING},
-    )
-    encode = to_csv if format == "csv" else to_parquet
-    files = {f"{n}.{format}": encode(tables.table(study, n)) for n in tables.table_names(study)}
-    return {DEALS: json.dumps(asdict(deals)).encode() + b"\n"} | files
-
-
-def _deal(record: Record) -> _Deal:
-    deck = " ".join(f"{card.color[0]}{card.rank}" for card in record.deck)
-    rules = [name for name, applies in vars(record.rules).items() if applies]
-    return _Deal(deck, rules, record.original, record.guessed)
-
-
-Rows = dict[int, dict[str, Any]]  # by line
-_MOVE = ("action", "slot", "target", "hint_color", "hint_rank")
-# The columns that the study is rebuilt from. Every version has written these; others may be absent.
-_NEEDED = {
-    "games": (
-        *("game", "participant", "deck", "game_number", "time", "score"),
-        *("inherited_turns", "follows", "seats_mixed"),
-    ),
-    "seats": ("game", "seat", "name", "actor"),
-    "moves": ("game", "turn", "seat", *_MOVE),
-    "surveys": ("game", "participant"),
-    "participants": ("participant",),
-    "answers": ("game", "question", "answer"),
-    "problems": ("file", "line", "severity", "message"),
-}
-_IDS = ("game", "participant", "follows")
-# Tables whose other columns must agree with the rebuilt study.
-_COMPARED = ("games", "surveys", "participants")
 
 
 class ExportReader(Reader):
@@ -185,7 +160,7 @@ class ExportReader(Reader):
     def _error(self, table: str, line: int, cause: str) -> FileError:
         return FileError(f"{table}.{self._format}", line, cause)
 
-    def _table(self, name: str) -> Rows:
+    def _table(self, name: str) -> _Rows:
         file = self._file(f"{name}.{self._format}")
         needed = _NEEDED[name]
         if self._format == "csv":
@@ -199,7 +174,7 @@ class ExportReader(Reader):
                 raise FileError(file.name, None, "is not the Parquet file that we wrote") from None
             cells = dict(enumerate(frame.fillna("").to_dict("records"), 1))  # type: ignore[arg-type]
         self._columns[name] = set(next(iter(cells.values()), ()))
-        rows: Rows = {line: {} for line in cells}
+        rows: _Rows = {line: {} for line in cells}
         for column in self._declared[name].columns:
             header = _header(column.name)
             # Free text is not compared: spreadsheets change it in too many ways.
@@ -289,7 +264,7 @@ class ExportReader(Reader):
             trace=trace,
         )
 
-    def _compare(self, table: str, stored: Rows, rebuilt: pd.DataFrame) -> None:
+    def _compare(self, table: str, stored: _Rows, rebuilt: pd.DataFrame) -> None:
         """An edit to a derived column would otherwise be lost without a word."""
         key = str(rebuilt.columns[0])
         expected = {row[key]: row for row in rebuilt.to_dict("records")}
@@ -311,6 +286,29 @@ class ExportReader(Reader):
                         f"{name} is {value!r}, but the games' moves and the answers give {ours!r}"
                     )
                     raise self._error(table, line, cause)
+
+
+def write(study: Contents, format: str) -> dict[str, bytes]:
+    """The files of a ``csv`` or ``parquet`` export."""
+    ids = {name for g in study.games for name in (g.id, g.participant, g.follows) if name}
+    ids |= {*study.surveys, *study.owners.values(), *study.blocks}
+    deals = _Deals(
+        games={game.id: _deal(game.record) for game in study.games},
+        ids=sorted(ids),
+        refused=sorted(study.refusals.ids & ids),
+        unplaced=study.refusals.unplaced,
+        codebook=study.codebook,
+        study={name: getattr(study, name) for name in DESCRIBING},
+    )
+    encode = to_csv if format == "csv" else to_parquet
+    files = {f"{n}.{format}": encode(tables.table(study, n)) for n in tables.table_names(study)}
+    return {DEALS: json.dumps(asdict(deals)).encode() + b"\n"} | files
+
+
+def _deal(record: Record) -> _Deal:
+    deck = " ".join(f"{card.color[0]}{card.rank}" for card in record.deck)
+    rules = [name for name, applies in vars(record.rules).items() if applies]
+    return _Deal(deck, rules, record.original, record.guessed)
 
 
 def _header(column: str) -> str:

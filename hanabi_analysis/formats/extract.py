@@ -1,4 +1,4 @@
-"""The two CSV files of the authors' ``extract.py``."""
+"""The two CSV files of the authors' ``extract.py``, beside the logs or without them."""
 
 import csv
 import io
@@ -33,6 +33,7 @@ _PREFIX = "survey_"
 _LAST_SECOND = 2**37  # in the year 6325
 # Spreadsheets count days from the end of 1899. These are the years 1982 to 2118.
 _SHEET_DAYS, _SHEET_EPOCH, _DAY = range(30_000, 80_000), 25_569, 86_400
+Place = tuple[str, int]  # a row's file and line
 
 
 class GameKey(NamedTuple):
@@ -53,7 +54,7 @@ class GameRow(NamedTuple):
     simulated: bool
 
 
-class SurveyRow(NamedTuple):
+class _SurveyRow(NamedTuple):
     """A row of ``participants.csv``, with its answers as written."""
 
     id: str
@@ -61,75 +62,68 @@ class SurveyRow(NamedTuple):
     answers: dict[str, str]
 
 
-def _column_of(question: str) -> str:
-    """A question's column in ``participants.csv``."""
-    return _PREFIX + question if re.sub(f"^({_PREFIX})+", "", question) in _RESERVED else question
+class ExtractReader(Reader):
+    """``games.csv`` names no games, so a repeat game is named after its survey or its number."""
 
-
-def _question_of(column: str) -> str:
-    plain = column.removeprefix(_PREFIX)
-    return from_text(plain if _column_of(plain) == column else column)
-
-
-def _read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[Problem]]:
-    """The rows of a ``games.csv`` by line, and an error for each that cannot be read."""
-
-    def game(name: str, row: spreadsheet.Cells) -> GameRow:
-        time = spreadsheet.number(row["time"], "time") if row["time"] else None
-        if time is not None and int(time) in _SHEET_DAYS:
-            time = float(round((time - _SHEET_EPOCH) * _DAY))
-        if time is not None and time > _LAST_SECOND:
-            raise ValueError(f"the time {quote(row['time'])} is not in Unix seconds")
-        if row["first"].lower() not in ("yes", "no"):
-            raise ValueError(f"first is {quote(row['first'])}, not yes or no")
-        return GameRow(
-            _key(name, row), time, row["first"].lower() == "yes", bool(row.get("simulated"))
+    def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
+        super().__init__(codebook, strict)
+        rows = game_rows(self, source.named("games.csv"))
+        self.simulated = any(row.simulated for row in rows.values())
+        self._first: dict[str, Place] = {}  # of each person's first game
+        for place, row in list(rows.items()):
+            if row.first and self._first.setdefault(row.key.id, place) != place:
+                del rows[place]
+                self.report(Problem(*place, ERROR, f"{quote(row.key.id)} has a first game already"))
+        self._rows = dict(
+            sorted(
+                rows.items(), key=lambda item: (not item[1].first, item[1].time or 0, item[1].key)
+            )
         )
+        self._names = {place: person for person, place in self._first.items()}
+        self._repeats = defaultdict(list)
+        for place, row in self._rows.items():
+            if not row.first:
+                self._repeats[row.key[1:]].append(place)
+        for table in source.named("participants.csv"):
+            look_for_refusals(self, table)
+            found, problems = _read_surveys(table.name, table.lines())
+            self.report(*problems)
+            for line, survey in sorted(found.items(), key=lambda item: item[1].id):
+                with self.leaving_out("row"):
+                    self._survey(table.name, line, survey)
+        self._make_games()
 
-    return _read(file, lines, _GAME_FIELDS, game)
+    def _survey(self, file: str, line: int, row: _SurveyRow) -> None:
+        name = row.id
+        if name in self.surveys:
+            raise FileError(file, line, f"{quote(name)} has a survey already")
+        if name in self._first:
+            if row.key not in (None, self._rows[self._first[name]].key):
+                raise FileError(file, line, "its AI, deck or score is not that in games.csv")
+        else:
+            alike = self._repeats[row.key[1:]] if row.key else []
+            places = [place for place in alike if place not in self._names]
+            people = {self._rows[place].key.id for place in places}
+            message = "has no game in games.csv that is clearly its own, so no AI or score"
+            if len(people) == 1:
+                self._names[places[0]] = name
+                message = f"follows a repeat game of {people.pop()}, matched by AI, deck and score"
+            self.warn(file, line, message)
+        questions = self.codebook.questions
+        answers = {q: (_word(questions.get(q), text), line) for q, text in row.answers.items()}
+        self.add_survey(name, file, answers)
 
-
-def _read_surveys(file: str, lines: list[str]) -> tuple[dict[int, SurveyRow], list[Problem]]:
-    """The same for a ``participants.csv``."""
-
-    def survey(name: str, row: spreadsheet.Cells) -> SurveyRow:
-        given = {column: text for column, text in row.items() if text and column}
-        key = _key(name, row) if given.keys() & {"ai", "deck", "score"} else None
-        answers = {
-            _question_of(c): from_text(text) for c, text in given.items() if c not in _RESERVED
-        }
-        return SurveyRow(name, key, answers)
-
-    return _read(file, lines, _SURVEY_FIELDS, survey)
-
-
-def _read(
-    file: str, lines: list[str], fields: Sequence[str], make: Callable[[str, spreadsheet.Cells], T]
-) -> tuple[dict[int, T], list[Problem]]:
-    rows = dict(spreadsheet.named_rows(file, lines, fields))
-    usual_length = statistics.mode([len(row["id"]) for row in rows.values()] or [0])
-    made, problems = {}, []
-    for line, row in rows.items():
-        try:
-            made[line] = make(spreadsheet.check_id(from_text(row["id"]), usual_length), row)
-        except ValueError as error:
-            problems.append(Problem(file, line, ERROR, str(error)))
-    return made, problems
-
-
-def _key(name: str, row: spreadsheet.Cells) -> GameKey:
-    deck, score = (spreadsheet.whole_number(row[column], column) for column in ("deck", "score"))
-    if score > MAX_SCORE:
-        raise ValueError(f"the score {score} is above {MAX_SCORE}")
-    if not row["ai"]:
-        raise ValueError("the AI is empty")
-    return GameKey(name, from_text(row["ai"]).lower(), deck, score)
-
-
-# The authors' two CSV files, without the logs.
-
-
-Place = tuple[str, int]  # a row's file and line
+    def _make_games(self) -> None:
+        counts: dict[str, int] = {}
+        undated = {row.key.id for row in self._rows.values() if row.time is None}
+        for place, ((person, ai, deck, score), time, first, _) in self._rows.items():
+            counts[person] = counts.get(person, 0 if first else 1) + 1
+            name = self._names.get(place, f"{person}-{counts[person]}")
+            number = counts[person] if first or person not in undated else None
+            record = Record(name, usual_seats(ai), SERVER, (), deck, (), b"")
+            self.games[name] = StudyGame(
+                record, Outcome(score, None, None), person, None, number, time
+            )
 
 
 def game_rows(read: Reader, files: list[File]) -> dict[Place, GameRow]:
@@ -169,78 +163,6 @@ def look_for_refusals(read: Reader, table: File) -> set[str]:
         if asking and (cut_short or {row[c].lower() for c in asking} - {"", codebook.agrees}):
             read.doubt(name, table.name, line, "refuses, or is cut short and may refuse")
     return names
-
-
-class ExtractReader(Reader):
-    """``games.csv`` names no games, so a repeat game is named after its survey or its number."""
-
-    def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
-        super().__init__(codebook, strict)
-        rows = game_rows(self, source.named("games.csv"))
-        self.simulated = any(row.simulated for row in rows.values())
-        self._first: dict[str, Place] = {}  # of each person's first game
-        for place, row in list(rows.items()):
-            if row.first and self._first.setdefault(row.key.id, place) != place:
-                del rows[place]
-                self.report(Problem(*place, ERROR, f"{quote(row.key.id)} has a first game already"))
-        self._rows = dict(
-            sorted(
-                rows.items(), key=lambda item: (not item[1].first, item[1].time or 0, item[1].key)
-            )
-        )
-        self._names = {place: person for person, place in self._first.items()}
-        self._repeats = defaultdict(list)
-        for place, row in self._rows.items():
-            if not row.first:
-                self._repeats[row.key[1:]].append(place)
-        for table in source.named("participants.csv"):
-            look_for_refusals(self, table)
-            found, problems = _read_surveys(table.name, table.lines())
-            self.report(*problems)
-            for line, survey in sorted(found.items(), key=lambda item: item[1].id):
-                with self.leaving_out("row"):
-                    self._survey(table.name, line, survey)
-        self._make_games()
-
-    def _survey(self, file: str, line: int, row: SurveyRow) -> None:
-        name = row.id
-        if name in self.surveys:
-            raise FileError(file, line, f"{quote(name)} has a survey already")
-        if name in self._first:
-            if row.key not in (None, self._rows[self._first[name]].key):
-                raise FileError(file, line, "its AI, deck or score is not that in games.csv")
-        else:
-            alike = self._repeats[row.key[1:]] if row.key else []
-            places = [place for place in alike if place not in self._names]
-            people = {self._rows[place].key.id for place in places}
-            message = "has no game in games.csv that is clearly its own, so no AI or score"
-            if len(people) == 1:
-                self._names[places[0]] = name
-                message = f"follows a repeat game of {people.pop()}, matched by AI, deck and score"
-            self.warn(file, line, message)
-        questions = self.codebook.questions
-        answers = {q: (_word(questions.get(q), text), line) for q, text in row.answers.items()}
-        self.add_survey(name, file, answers)
-
-    def _make_games(self) -> None:
-        counts: dict[str, int] = {}
-        undated = {row.key.id for row in self._rows.values() if row.time is None}
-        for place, ((person, ai, deck, score), time, first, _) in self._rows.items():
-            counts[person] = counts.get(person, 0 if first else 1) + 1
-            name = self._names.get(place, f"{person}-{counts[person]}")
-            number = counts[person] if first or person not in undated else None
-            record = Record(name, usual_seats(ai), SERVER, (), deck, (), b"")
-            self.games[name] = StudyGame(
-                record, Outcome(score, None, None), person, None, number, time
-            )
-
-
-def _word(question: Question | None, text: str) -> str:
-    """The log's word for an answer that the file gives as its code."""
-    if question is None or not question.coded:
-        return text
-    words = {str(code): word for code, word in enumerate(question.labels, 1)}
-    return words.get(without_point_zero(text.replace(",", ".")), text)
 
 
 def write(study: Contents) -> dict[str, bytes]:
@@ -292,6 +214,79 @@ def games_csv(games: pd.DataFrame, simulated: bool) -> bytes:
     ]
     first, *rest = _GAME_FIELDS
     return _authors_csv([first, *(f" {name}" for name in rest)], rows, simulated)
+
+
+def _column_of(question: str) -> str:
+    """A question's column in ``participants.csv``."""
+    return _PREFIX + question if re.sub(f"^({_PREFIX})+", "", question) in _RESERVED else question
+
+
+def _question_of(column: str) -> str:
+    plain = column.removeprefix(_PREFIX)
+    return from_text(plain if _column_of(plain) == column else column)
+
+
+def _read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[Problem]]:
+    """The rows of a ``games.csv`` by line, and an error for each that cannot be read."""
+
+    def game(name: str, row: spreadsheet.Cells) -> GameRow:
+        time = spreadsheet.number(row["time"], "time") if row["time"] else None
+        if time is not None and int(time) in _SHEET_DAYS:
+            time = float(round((time - _SHEET_EPOCH) * _DAY))
+        if time is not None and time > _LAST_SECOND:
+            raise ValueError(f"the time {quote(row['time'])} is not in Unix seconds")
+        if row["first"].lower() not in ("yes", "no"):
+            raise ValueError(f"first is {quote(row['first'])}, not yes or no")
+        return GameRow(
+            _key(name, row), time, row["first"].lower() == "yes", bool(row.get("simulated"))
+        )
+
+    return _read(file, lines, _GAME_FIELDS, game)
+
+
+def _read_surveys(file: str, lines: list[str]) -> tuple[dict[int, _SurveyRow], list[Problem]]:
+    """The same for a ``participants.csv``."""
+
+    def survey(name: str, row: spreadsheet.Cells) -> _SurveyRow:
+        given = {column: text for column, text in row.items() if text and column}
+        key = _key(name, row) if given.keys() & {"ai", "deck", "score"} else None
+        answers = {
+            _question_of(c): from_text(text) for c, text in given.items() if c not in _RESERVED
+        }
+        return _SurveyRow(name, key, answers)
+
+    return _read(file, lines, _SURVEY_FIELDS, survey)
+
+
+def _read(
+    file: str, lines: list[str], fields: Sequence[str], make: Callable[[str, spreadsheet.Cells], T]
+) -> tuple[dict[int, T], list[Problem]]:
+    rows = dict(spreadsheet.named_rows(file, lines, fields))
+    usual_length = statistics.mode([len(row["id"]) for row in rows.values()] or [0])
+    made, problems = {}, []
+    for line, row in rows.items():
+        try:
+            made[line] = make(spreadsheet.check_id(from_text(row["id"]), usual_length), row)
+        except ValueError as error:
+            problems.append(Problem(file, line, ERROR, str(error)))
+    return made, problems
+
+
+def _key(name: str, row: spreadsheet.Cells) -> GameKey:
+    deck, score = (spreadsheet.whole_number(row[column], column) for column in ("deck", "score"))
+    if score > MAX_SCORE:
+        raise ValueError(f"the score {score} is above {MAX_SCORE}")
+    if not row["ai"]:
+        raise ValueError("the AI is empty")
+    return GameKey(name, from_text(row["ai"]).lower(), deck, score)
+
+
+def _word(question: Question | None, text: str) -> str:
+    """The log's word for an answer that the file gives as its code."""
+    if question is None or not question.coded:
+        return text
+    words = {str(code): word for code, word in enumerate(question.labels, 1)}
+    return words.get(without_point_zero(text.replace(",", ".")), text)
 
 
 def _authors_csv(header: list[str], rows: list[list[Any]], simulated: bool) -> bytes:

@@ -33,6 +33,24 @@ _RULE_SETS = {
     "standard with deck plays": Rules(deck_plays=True),
     "standard with empty hints and deck plays": Rules(empty_hints=True, deck_plays=True),
 }
+_DEALT = 10
+_BY_CODES = {f"{COLORS.index(card.color)},{card.rank}": card for card in CARDS}
+_BY_NAME = {str(card): card for card in CARDS}
+_CARD = rf"(?:{'|'.join(COLORS)}) [1-5]"
+_ENUM = re.compile(r"<\s*[\w.]+\s*:\s*(\d+)\s*>")  # one fork writes colours as <Color.RED: 4>
+_HAND = re.compile(rf" has ({_CARD}(?: ?, ?{_CARD})*)$", re.M)
+_TAKEN = re.compile(rf" (?:plays|discards) ({_CARD})")
+AI_SEAT, HUMAN_SEAT = 0, 1
+_KEYWORD = re.compile(
+    r"\s*((?:move|old\s+gid|original|treatment|hanabi-analysis)\s*:|score\s*:?(?=\s*\d+\s*$)|\[(?=\s*\())",
+    re.I,
+)
+_CUT_OFF = re.compile(r"(\s*(\d|none)\b){0,5}\s*(n|no|non)?\s*", re.I)
+_TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(?:(\d{1,18})L?|None)\s*\)", re.I)
+_MOVER = re.compile(r"\s*(.+?)\s+(?:hints|plays|discards)\s", re.I)
+_Entry = tuple[int, str]  # a line's number, and its text after the keyword
+_Turn = tuple[int, Move, bool]  # the seat, the move, and whether it bears the human's mark
+_BREAKS_OFF = "the file breaks off in this move, which is left out"
 
 
 class Note(NamedTuple):
@@ -49,22 +67,7 @@ class Note(NamedTuple):
     version: int = _NOTE_VERSION
 
 
-def _note_line(note: Note) -> list[str]:
-    """The note's line, if it says anything."""
-    said = {k: v for k, v in note._asdict().items() if v != Note._field_defaults[k]}
-    return [f"{_NOTE_KEYWORD}: {json.dumps({'version': _NOTE_VERSION, **said})}"] if said else []
-
-
-_DEALT = 10
-_BY_CODES = {f"{COLORS.index(card.color)},{card.rank}": card for card in CARDS}
-_BY_NAME = {str(card): card for card in CARDS}
-_CARD = rf"(?:{'|'.join(COLORS)}) [1-5]"
-_ENUM = re.compile(r"<\s*[\w.]+\s*:\s*(\d+)\s*>")  # one fork writes colours as <Color.RED: 4>
-_HAND = re.compile(rf" has ({_CARD}(?: ?, ?{_CARD})*)$", re.M)
-_TAKEN = re.compile(rf" (?:plays|discards) ({_CARD})")
-
-
-class Deck(NamedTuple):
+class _Deck(NamedTuple):
     """A whole deck. The cards at the ``guessed`` positions are right as a set, but not in order."""
 
     cards: tuple[Card, ...]
@@ -75,81 +78,6 @@ class _ShortProseError(ValueError):
     """The prose agrees with the deck line, but says too little."""
 
 
-def _read_pile(text: str) -> tuple[Card, ...]:
-    """The cards of a deck line, after its bracket. Raises `ValueError` with the cause."""
-    if "<" in text:
-        text = _ENUM.sub(r"\1", text)
-    codes = "".join(text.split()).removeprefix("(").removesuffix(")]").split("),(")
-    try:
-        pile = tuple([_BY_CODES[code] for code in codes])
-    except KeyError as error:
-        raise ValueError(f"{quote(error.args[0])} in the deck line is not a card") from None
-    if len(pile) != len(FULL_DECK) - _DEALT:
-        raise ValueError(f"the deck line has {len(pile)} cards, not {len(FULL_DECK) - _DEALT}")
-    return pile
-
-
-def _deck_from_seed(pile: tuple[Card, ...], seed: int) -> Deck | None:
-    """The deck, if Python 2's shuffle or Python 3's makes this pile of the seed."""
-    deck = shuffled_deck(seed)
-    if deck[_DEALT:] != pile:
-        cards = list(FULL_DECK)
-        random.Random(seed).shuffle(cards)
-        deck = tuple(cards)
-    return Deck(deck) if deck[_DEALT:] == pile else None
-
-
-def _deck_from_prose(
-    pile: tuple[Card, ...], turns: Iterable[tuple[int, Move, Sequence[str]]]
-) -> Deck:
-    """The deck, from each move's seat and the lines after it. Raises `ValueError` if none."""
-    if extra := surplus(pile):
-        raise ValueError(f"the deck line has too many copies of {extra[0]}")
-    known, needed = dict(enumerate(pile, _DEALT)), set()
-    hands, top = [list(range(5)), list(range(5, _DEALT))], _DEALT
-    for seat, move, lines in turns:
-        prose = "\n".join(" ".join(line.lower().split()) for line in lines)
-        holder = seat if move.target is None else move.target
-        blind = top == len(FULL_DECK) - 1  # some rules let the last card be played from the deck
-        if holder >= len(hands) or (move.slot or 0) >= len(hands[holder]) + blind:
-            break  # the replay reports this move
-        hand, said = hands[holder], []
-        needed.update(hand)
-        if move.slot is not None:
-            if top < len(FULL_DECK):
-                hand.append(top)
-                top += 1
-            position = hand.pop(move.slot)
-            said += [(position, name) for name in _TAKEN.findall(prose)[:1]]
-        if match := _HAND.search(prose):
-            said += zip(hand, re.findall(_CARD, match[1]), strict=False)
-        for position, name in said:
-            if known.setdefault(position, _BY_NAME[name]) != _BY_NAME[name]:
-                raise ValueError(f"card {position} is {known[position]}, but the prose says {name}")
-    if needed - known.keys():
-        raise _ShortProseError("the prose does not give the opening hands either")
-    if extra := surplus(known.values()):
-        raise ValueError(f"with the hands in the prose there are too many copies of {extra[0]}")
-    guessed = tuple(position for position in range(_DEALT) if position not in known)
-    known |= zip(guessed, (Counter(FULL_DECK) - Counter(known.values())).elements(), strict=True)
-    return Deck(tuple(known[position] for position in sorted(known)), guessed)
-
-
-AI_SEAT, HUMAN_SEAT = 0, 1
-
-_KEYWORD = re.compile(
-    r"\s*((?:move|old\s+gid|original|treatment|hanabi-analysis)\s*:|score\s*:?(?=\s*\d+\s*$)|\[(?=\s*\())",
-    re.I,
-)
-_CUT_OFF = re.compile(r"(\s*(\d|none)\b){0,5}\s*(n|no|non)?\s*", re.I)
-_TREATMENT = re.compile(r"\(\s*u?['\"](.+)['\"]\s*,\s*(?:(\d{1,18})L?|None)\s*\)", re.I)
-_MOVER = re.compile(r"\s*(.+?)\s+(?:hints|plays|discards)\s", re.I)
-
-Entry = tuple[int, str]  # a line's number, and its text after the keyword
-Turn = tuple[int, Move, bool]  # the seat, the move, and whether it bears the human's mark
-_BREAKS_OFF = "the file breaks off in this move, which is left out"
-
-
 @dataclass
 class GameLog:
     """The lines of a log that are not prose, sorted by kind and not yet checked."""
@@ -157,7 +85,7 @@ class GameLog:
     id: str
     file: str
     lines: list[str]
-    headers: dict[str, list[Entry]] = field(default_factory=dict)
+    headers: dict[str, list[_Entry]] = field(default_factory=dict)
     move_lines: list[int] = field(default_factory=list)
     move_texts: list[str] = field(default_factory=list)
 
@@ -167,7 +95,7 @@ class GameLog:
         entries = self.headers.get("oldgid")
         return entries[0][1].lower() or None if entries else None
 
-    def header(self, kind: str) -> Entry | None:
+    def header(self, kind: str) -> _Entry | None:
         """The one line of this kind. Two mean that two games share the file."""
         entries = self.headers.get(kind, [])
         if len(entries) > 1:
@@ -268,7 +196,101 @@ def replay(log: GameLog) -> Replayed:
     return Replayed(record, outcome, trace, note, bool(mixed), warnings, told if differs else None)
 
 
-def _turns(log: GameLog) -> tuple[list[Turn], list[Entry]]:
+def usual_seats(ai: str, human: str = "You") -> tuple[Seat, ...]:
+    """Who sits where in the server's games."""
+    return Seat(ai, AI), Seat(human, HUMAN)
+
+
+def write(record: Record, follows: str | None, note: Note, ending: str | None = None) -> bytes:
+    """The log, prose included. ``note`` gains what the record has and the format lacks."""
+    names = ["".join(c if c.isalnum() or c in "-." else "_" for c in s.name) for s in record.seats]
+    human_name = names[HUMAN_SEAT] if HUMAN_SEAT in record.movers else "You"
+    implied = usual_seats(names[0].lower(), human_name)
+    note = note._replace(
+        seats=None if record.seats == implied else record.seats,
+        rules=next(name for name, rules in _RULE_SETS.items() if rules == record.rules),
+        inherited=record.inherited,
+    )
+    lines = [f"Old GID: {follows}"] if follows else []
+    lines += [f"Original: {record.original}"] if record.original else []
+    pile = [(COLORS.index(card.color), card.rank) for card in record.deck[_DEALT:]]
+    lines += [f"Treatment: ('{names[0] or '_'}', {record.seed})", str(pile), *_note_line(note)]
+    state = record.deal()
+    human = record.seats[HUMAN_SEAT].actor == HUMAN
+    for event in record.events(state):
+        lines += _lines(event, state, names, human)
+    if state.ending != UNFINISHED or ending == NO_PLAYS_LEFT:
+        lines.append(f"Score {state.points}")
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _note_line(note: Note) -> list[str]:
+    """The note's line, if it says anything."""
+    said = {k: v for k, v in note._asdict().items() if v != Note._field_defaults[k]}
+    return [f"{_NOTE_KEYWORD}: {json.dumps({'version': _NOTE_VERSION, **said})}"] if said else []
+
+
+def _read_pile(text: str) -> tuple[Card, ...]:
+    """The cards of a deck line, after its bracket. Raises `ValueError` with the cause."""
+    if "<" in text:
+        text = _ENUM.sub(r"\1", text)
+    codes = "".join(text.split()).removeprefix("(").removesuffix(")]").split("),(")
+    try:
+        pile = tuple([_BY_CODES[code] for code in codes])
+    except KeyError as error:
+        raise ValueError(f"{quote(error.args[0])} in the deck line is not a card") from None
+    if len(pile) != len(FULL_DECK) - _DEALT:
+        raise ValueError(f"the deck line has {len(pile)} cards, not {len(FULL_DECK) - _DEALT}")
+    return pile
+
+
+def _deck_from_seed(pile: tuple[Card, ...], seed: int) -> _Deck | None:
+    """The deck, if Python 2's shuffle or Python 3's makes this pile of the seed."""
+    deck = shuffled_deck(seed)
+    if deck[_DEALT:] != pile:
+        cards = list(FULL_DECK)
+        random.Random(seed).shuffle(cards)
+        deck = tuple(cards)
+    return _Deck(deck) if deck[_DEALT:] == pile else None
+
+
+def _deck_from_prose(
+    pile: tuple[Card, ...], turns: Iterable[tuple[int, Move, Sequence[str]]]
+) -> _Deck:
+    """The deck, from each move's seat and the lines after it. Raises `ValueError` if none."""
+    if extra := surplus(pile):
+        raise ValueError(f"the deck line has too many copies of {extra[0]}")
+    known, needed = dict(enumerate(pile, _DEALT)), set()
+    hands, top = [list(range(5)), list(range(5, _DEALT))], _DEALT
+    for seat, move, lines in turns:
+        prose = "\n".join(" ".join(line.lower().split()) for line in lines)
+        holder = seat if move.target is None else move.target
+        blind = top == len(FULL_DECK) - 1  # some rules let the last card be played from the deck
+        if holder >= len(hands) or (move.slot or 0) >= len(hands[holder]) + blind:
+            break  # the replay reports this move
+        hand, said = hands[holder], []
+        needed.update(hand)
+        if move.slot is not None:
+            if top < len(FULL_DECK):
+                hand.append(top)
+                top += 1
+            position = hand.pop(move.slot)
+            said += [(position, name) for name in _TAKEN.findall(prose)[:1]]
+        if match := _HAND.search(prose):
+            said += zip(hand, re.findall(_CARD, match[1]), strict=False)
+        for position, name in said:
+            if known.setdefault(position, _BY_NAME[name]) != _BY_NAME[name]:
+                raise ValueError(f"card {position} is {known[position]}, but the prose says {name}")
+    if needed - known.keys():
+        raise _ShortProseError("the prose does not give the opening hands either")
+    if extra := surplus(known.values()):
+        raise ValueError(f"with the hands in the prose there are too many copies of {extra[0]}")
+    guessed = tuple(position for position in range(_DEALT) if position not in known)
+    known |= zip(guessed, (Counter(FULL_DECK) - Counter(known.values())).elements(), strict=True)
+    return _Deck(tuple(known[position] for position in sorted(known)), guessed)
+
+
+def _turns(log: GameLog) -> tuple[list[_Turn], list[_Entry]]:
     """The moves, and a note if the file breaks off within the last."""
     turns = []
     for line, text in zip(log.move_lines, log.move_texts, strict=True):
@@ -305,16 +327,12 @@ def _out_of_turn(log: GameLog, movers: bytes, either_starts: bool) -> list[tuple
     return lapses
 
 
-def usual_seats(ai: str, human: str = "You") -> tuple[Seat, ...]:
-    """Who sits where in the server's games."""
-    return Seat(ai, AI), Seat(human, HUMAN)
-
-
 def _note(log: GameLog) -> Note:
     if (entry := log.header(_NOTE_KEYWORD)) is None:
         return Note()
     line, text = entry
-    if (version := own_json(dict, text, log.file, line).get("version")) != _NOTE_VERSION:
+    said: dict[str, object] = own_json(dict, text, log.file, line)
+    if (version := said.get("version")) != _NOTE_VERSION:
         raise log.error(line, f"its version is {version!r}; a newer hanabi-analysis may read it")
     note = own_json(Note, text, log.file, line)
     seats = note.seats and tuple(Seat(printable(name), actor) for name, actor in note.seats)
@@ -342,7 +360,7 @@ def _treatment(log: GameLog) -> tuple[str, int | None]:
     return match[1].strip().lower(), int(match[2]) if match[2] else None
 
 
-def _deck(log: GameLog, seed: int | None, turns: list[Turn], notes: list[Entry]) -> Deck:
+def _deck(log: GameLog, seed: int | None, turns: list[_Turn], notes: list[_Entry]) -> _Deck:
     """The deck. Takes a last move off ``turns`` if the file breaks off before showing its hand.
 
     The deck line lists the cards left after the deal, and is always right. The opening hands come
@@ -376,7 +394,7 @@ def _deck(log: GameLog, seed: int | None, turns: list[Turn], notes: list[Entry])
 
 
 @lru_cache(maxsize=1024)
-def _parse_move(text: str) -> Turn:
+def _parse_move(text: str) -> _Turn:
     """The server marks a human's play or discard by giving it a target."""
     words = text.lower().split()
     if len(words) != 6 or not all(word == "none" or word.isdecimal() for word in words):
@@ -418,32 +436,6 @@ def _check_score(log: GameLog, outcome: Outcome) -> list[Problem]:
             line, f"the log says {text[:9]} points, but the replay gives {outcome.points}"
         )
     return [] if finished else [Problem(log.file, line, WARNING, "the game is unfinished")]
-
-
-# Writing a two-player game as the server would have logged it.
-
-
-def write(record: Record, follows: str | None, note: Note, ending: str | None = None) -> bytes:
-    """The log, prose included. ``note`` gains what the record has and the format lacks."""
-    names = ["".join(c if c.isalnum() or c in "-." else "_" for c in s.name) for s in record.seats]
-    human_name = names[HUMAN_SEAT] if HUMAN_SEAT in record.movers else "You"
-    implied = usual_seats(names[0].lower(), human_name)
-    note = note._replace(
-        seats=None if record.seats == implied else record.seats,
-        rules=next(name for name, rules in _RULE_SETS.items() if rules == record.rules),
-        inherited=record.inherited,
-    )
-    lines = [f"Old GID: {follows}"] if follows else []
-    lines += [f"Original: {record.original}"] if record.original else []
-    pile = [(COLORS.index(card.color), card.rank) for card in record.deck[_DEALT:]]
-    lines += [f"Treatment: ('{names[0] or '_'}', {record.seed})", str(pile), *_note_line(note)]
-    state = record.deal()
-    human = record.seats[HUMAN_SEAT].actor == HUMAN
-    for event in record.events(state):
-        lines += _lines(event, state, names, human)
-    if state.ending != UNFINISHED or ending == NO_PLAYS_LEFT:
-        lines.append(f"Score {state.points}")
-    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _lines(event: Event, after: State, names: list[str], human: bool) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The JSON of hanab.live, version 3.0.0, for games without a variant."""
+"""hanab.live's games without a variant: its JSON, version 3.0.0, and AH2AC2's files of them."""
 
 import json
 import re
@@ -35,14 +35,25 @@ from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Contents, StudyGame
 from hanabi_analysis.text import printable, quote
 
-MAX_DEPTH = 32  # a game nests three deep
+_MAX_DEPTH = 32  # a game nests three deep
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+')
 _NO_GAP = re.compile(r"[^\s,]")
 _OPEN_LIST, _CLOSE_LIST = re.compile(r"\s*\["), re.compile(r"\]\s*")
 _WHOLE_LINE = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*(\{|$)")
+_SUITS = ("red", "yellow", "green", "blue", "white")  # the site's purple is our white
+_PLAY_TYPE, _DISCARD_TYPE, _SUIT_TYPE, _RANK_TYPE, _END_TYPE, _VOTE_TYPE = range(6)
+_SIMULATED = "simulated"  # our own key; the site passes over those that it does not know
+_CARDS = {(_SUITS.index(card.color), card.rank): card for card in CARDS}
+_NO_VARIANT = {"variant": "no variant", "variantname": "no variant", "variantid": "0"}
+_RULES = {"emptyClues": "empty_hints", "deckPlays": "deck_plays"}
+_HANDLED = {
+    *("startingplayer", *map(str.lower, _RULES)),
+    *("timed", "timebase", "timeperturn", "speedrun", "cardcycle"),
+    *("numplayers", "maxplayers", "tablename"),
+}
 
 
-class Value(NamedTuple):
+class _Value(NamedTuple):
     """A value, with its text and the line on which that starts."""
 
     data: Any
@@ -55,6 +66,161 @@ class Value(NamedTuple):
         return self.line + (
             self.text.count("\n", 0, starts[occurrence]) if occurrence < len(starts) else 0
         )
+
+
+class _FaultError(Exception):
+    """What is wrong, and the occurrence of which key to point at."""
+
+    def __init__(self, cause: str, key: str, occurrence: int = 0) -> None:
+        super().__init__(cause)
+        self.place = key, occurrence
+
+
+class _Found(NamedTuple):
+    """A game, and where it is."""
+
+    record: Record  # with the ID that it states, or an empty one
+    outcome: Outcome
+    file: File
+    line: int | None
+    position: int  # among the file's games, from 1
+
+    @property
+    def stem(self) -> str:
+        return self.file.base.rpartition(".")[0]
+
+
+class LiveReader(Reader):
+    """Reads JSON files of one game or several, JSON Lines, and safetensors."""
+
+    def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
+        super().__init__(codebook, strict)
+        self._found: list[_Found] = []
+        self._counts: Counter[str] = Counter()  # of the games in each file, broken ones included
+        files = source.take(lambda file: file.kind in (JSON, TENSORS))
+        with progress_bar("Loading", None, "game", delay=3) as self._bar:
+            for file in files:
+                with self.leaving_out("file"):
+                    (self._read if file.kind == JSON else self._read_tensors)(file)
+        games = self._without_copies()
+        for name, found in zip(self._names(games), games, strict=True):
+            self.games[name] = StudyGame(replace(found.record, id=name), found.outcome)
+            if found.outcome.ending == UNFINISHED:
+                cause = f"the game {quote(name)} is unfinished, so it has no score"
+                self.warn(found.file.name, found.line, cause)
+
+    def _read(self, file: File) -> None:
+        whole = file.text()
+        for text, line in _passages(whole):
+            with self.leaving_out("file" if text is whole else "game"):
+                for value in _json_values(file.name, text, line):
+                    self._add(file, value)
+
+    def _read_tensors(self, file: File) -> None:
+        arrays = ah2ac2.arrays(file.name, file.read())
+        self._counts[file.path] = len(arrays["game_ids"])
+        for index in range(self._counts[file.path]):
+            self._bar.update()
+            with self.leaving_out("game"):
+                game = ah2ac2.read(file.name, arrays, index)
+                self._found.append(_Found(*game, file, None, index + 1))
+
+    def _add(self, file: File, value: _Value) -> None:
+        self._counts[file.path] += 1
+        self._bar.update()
+        with self.leaving_out("game"):
+            game = _game(value, file.name)
+            self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
+            self.simulated |= value.data.get(_SIMULATED) is True
+
+    def _without_copies(self) -> list[_Found]:
+        """Equal games are one if they state an ID, or else if one's file is named as a copy."""
+        kept, alike = set(), defaultdict[object, dict[str, _Found]](dict)
+        for index, found in sorted(enumerate(self._found), key=lambda pair: len(pair[1].stem)):
+            earlier = alike[_without_colors(found.record) if found.record.id else found.record]
+            names = list(earlier) if found.record.id else [found.stem, *stems(found.stem, earlier)]
+            first = next((earlier[name] for name in names if name in earlier), None)
+            with self.leaving_out("game"):
+                if first and (found.record.id or first.file is not found.file):
+                    cause = (
+                        f"is a copy of the game at {first.file.name}:{first.line or first.position}"
+                    )
+                    raise FileError(found.file.name, found.line, cause)
+                earlier[found.stem] = found
+                kept.add(index)
+        return [self._found[index] for index in sorted(kept)]
+
+    def _names(self, games: list[_Found]) -> list[str]:
+        """Each game's ID: the stated one, else its file's name, with more wherever two collide."""
+        names = []
+        for found in games:
+            alone = self._counts[found.file.path] == 1
+            names.append(found.record.id or found.stem + ("" if alone else f"-{found.position}"))
+        for longer in (_after_place, _with_position, _with_path):
+            counts = Counter(names)
+            pairs = zip(games, names, strict=True)
+            names = [longer(g, name) if counts[name] > 1 else name for g, name in pairs]
+        return names
+
+
+def write(record: Record, simulated: bool) -> bytes:
+    """The game as the site takes it. Raises `IllegalMoveError` if its rules forbid a move."""
+    if record.guessed:
+        raise IllegalMoveError("the order of an opening hand is unknown")
+    options = {key: getattr(record.rules, ours) for key, ours in _RULES.items()}
+    rules = Rules(**{_RULES[key]: applies for key, applies in options.items()})
+    state = State(record.deck, len(record.seats), rules)
+    options["startingPlayer"] = first = record.movers[0] if record.movers else 0
+    actions = []
+    try:
+        for turn, seat, move in record.turns(state):
+            if seat != (first + turn - 1) % state.players:
+                raise IllegalMoveError("a player moves out of turn")
+            if move.target == seat:
+                raise IllegalMoveError("players cannot hint themselves")
+            if move.slot is not None:
+                kind = _PLAY_TYPE if move.action == PLAY else _DISCARD_TYPE
+                actions.append({"type": kind, "target": state.in_reach()[move.slot]})
+            elif move.target is not None:
+                kind = _SUIT_TYPE if move.color else _RANK_TYPE
+                value = _SUITS.index(move.color) if move.color else move.rank or 0
+                actions.append({"type": kind, "target": move.target, "value": value})
+    except IllegalMoveError as error:
+        raise IllegalMoveError(f"turn {len(state.history) + 1}: {error}") from None
+    names = [seat.name for seat in record.seats]
+    game = {  # with no "seed": the site would let that override the deck
+        "players": [
+            f"{name} {i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)
+        ],
+        "deck": [
+            {"suitIndex": _SUITS.index(card.color), "rank": card.rank} for card in record.deck
+        ],
+        "actions": actions,
+        "options": {"variant": "No Variant", **{key: v for key, v in options.items() if v}},
+        **({_SIMULATED: True} if simulated else {}),
+    }
+    return json.dumps(game).encode() + b"\n"
+
+
+def write_study(study: Contents) -> dict[str, bytes]:
+    """A file for each game that the site can hold, and a list of the others."""
+    files, refused = {}, {}
+    for game in study.replayable():
+        try:
+            files[f"{file_id(game.id)}.json"] = write(game.record, study.simulated)
+        except IllegalMoveError as error:
+            refused[game.id] = str(error)
+    if not files:
+        cause = next(iter(refused.values()))
+        raise InsufficientDataError(f"hanab.live can hold none of these games; the first: {cause}")
+    if refused:
+        files["left_out.csv"] = to_csv(pd.DataFrame(refused.items(), columns=["game", "reason"]))
+        named = "; ".join(f"{game} ({cause})" for game, cause in list(refused.items())[:3])
+        warn(
+            f"hanab.live cannot hold {len(refused):,} of the {len(study.games):,} games, so the "
+            f"rest is no fair sample of the study. left_out.csv names them all, from: {named}"
+        )
+    return files
 
 
 def _passages(text: str) -> Iterator[tuple[str, int]]:
@@ -71,7 +237,7 @@ def _passages(text: str) -> Iterator[tuple[str, int]]:
         yield match[0], line
 
 
-def _json_values(file: str, text: str, line: int = 1) -> Iterator[Value]:
+def _json_values(file: str, text: str, line: int = 1) -> Iterator[_Value]:
     """One value, several in a row, or the items of one list. ``text`` starts at ``line``."""
     decoder, first = json.JSONDecoder(), line
     opening = _OPEN_LIST.match(text)
@@ -89,10 +255,10 @@ def _json_values(file: str, text: str, line: int = 1) -> Iterator[Value]:
         except ValueError:
             raise FileError(file, line, "holds a number with too many digits") from None
         except RecursionError:
-            depth = MAX_DEPTH + 1
-        if depth > MAX_DEPTH:
-            raise FileError(file, line, f"is nested more than {MAX_DEPTH} deep")
-        yield Value(data, text[start:end], line)
+            depth = _MAX_DEPTH + 1
+        if depth > _MAX_DEPTH:
+            raise FileError(file, line, f"is nested more than {_MAX_DEPTH} deep")
+        yield _Value(data, text[start:end], line)
         following = _after_gap(text, end)
         line, start = line + text.count("\n", start, following), following
 
@@ -102,28 +268,7 @@ def _after_gap(text: str, start: int) -> int:
     return match.start() if match else len(text)
 
 
-SUITS = ("red", "yellow", "green", "blue", "white")  # the site's purple is our white
-PLAY_TYPE, DISCARD_TYPE, SUIT_TYPE, RANK_TYPE, END_TYPE, VOTE_TYPE = range(6)
-SIMULATED = "simulated"  # our own key; the site passes over those that it does not know
-_CARDS = {(SUITS.index(card.color), card.rank): card for card in CARDS}
-_NO_VARIANT = {"variant": "no variant", "variantname": "no variant", "variantid": "0"}
-_RULES = {"emptyClues": "empty_hints", "deckPlays": "deck_plays"}
-_HANDLED = {
-    *("startingplayer", *map(str.lower, _RULES)),
-    *("timed", "timebase", "timeperturn", "speedrun", "cardcycle"),
-    *("numplayers", "maxplayers", "tablename"),
-}
-
-
-class _FaultError(Exception):
-    """What is wrong, and the occurrence of which key to point at."""
-
-    def __init__(self, cause: str, key: str, occurrence: int = 0) -> None:
-        super().__init__(cause)
-        self.place = key, occurrence
-
-
-def read(value: Value, file: str) -> tuple[Record, Outcome]:
+def _game(value: _Value, file: str) -> tuple[Record, Outcome]:
     """Replay a game, whose ID is empty if it states none. Raises a `FileError` at any fault."""
     try:
         game = _fields(value.data, "players")
@@ -196,7 +341,7 @@ def _deck(game: dict[str, Any]) -> list[Card]:
     for i, item in enumerate(_list(game, "deck")):
         card = _fields(item, "suitIndex", i)
         key = "suit" if "suit" in card and "suitindex" not in card else "suitindex"  # older files
-        suit = _integer(card, key, range(len(SUITS)), key, i)
+        suit = _integer(card, key, range(len(_SUITS)), key, i)
         deck.append(_CARDS[suit, _integer(card, "rank", range(1, 6), key, i)])
     if len(deck) != len(FULL_DECK):
         raise _FaultError(f"the deck has {len(deck)} cards, not {len(FULL_DECK)}", "deck")
@@ -209,8 +354,8 @@ def _replay(actions: list[Any], state: State) -> None:
     for i, item in enumerate(actions):
         action = _fields(item, "type", i)
         try:
-            kind = _integer(action, "type", range(VOTE_TYPE + 1))
-            if kind not in (END_TYPE, VOTE_TYPE):
+            kind = _integer(action, "type", range(_VOTE_TYPE + 1))
+            if kind not in (_END_TYPE, _VOTE_TYPE):
                 state.apply(_move(kind, action, state))
             elif i + 1 < len(actions):
                 raise IllegalMoveError("it ends the game, but more actions follow")
@@ -221,143 +366,16 @@ def _replay(actions: list[Any], state: State) -> None:
 def _move(kind: int, action: dict[str, Any], state: State) -> Move:
     if state.ending != UNFINISHED:
         raise IllegalMoveError("the game is over")
-    if kind in (SUIT_TYPE, RANK_TYPE):
+    if kind in (_SUIT_TYPE, _RANK_TYPE):
         hints = HINTS[_integer(action, "target", range(state.players))]
-        if kind == SUIT_TYPE:
-            return hints[SUITS[_integer(action, "value", range(len(SUITS)))]]
+        if kind == _SUIT_TYPE:
+            return hints[_SUITS[_integer(action, "value", range(len(_SUITS)))]]
         return hints[_integer(action, "value", range(RANKS[0], RANKS[-1] + 1))]
     position = _integer(action, "target", range(len(FULL_DECK)))
-    hand = state.in_reach() if kind == PLAY_TYPE else state.hands[state.seat]
+    hand = state.in_reach() if kind == _PLAY_TYPE else state.hands[state.seat]
     if position in hand:
-        return (PLAYS if kind == PLAY_TYPE else DISCARDS)[hand.index(position)]
+        return (PLAYS if kind == _PLAY_TYPE else DISCARDS)[hand.index(position)]
     raise IllegalMoveError(f"card {position} is not in that hand")
-
-
-def write(record: Record, simulated: bool) -> bytes:
-    """The game as the site takes it. Raises `IllegalMoveError` if its rules forbid a move."""
-    if record.guessed:
-        raise IllegalMoveError("the order of an opening hand is unknown")
-    options = {key: getattr(record.rules, ours) for key, ours in _RULES.items()}
-    rules = Rules(**{_RULES[key]: applies for key, applies in options.items()})
-    state = State(record.deck, len(record.seats), rules)
-    options["startingPlayer"] = first = record.movers[0] if record.movers else 0
-    actions = []
-    try:
-        for turn, seat, move in record.turns(state):
-            if seat != (first + turn - 1) % state.players:
-                raise IllegalMoveError("a player moves out of turn")
-            if move.target == seat:
-                raise IllegalMoveError("players cannot hint themselves")
-            if move.slot is not None:
-                kind = PLAY_TYPE if move.action == PLAY else DISCARD_TYPE
-                actions.append({"type": kind, "target": state.in_reach()[move.slot]})
-            elif move.target is not None:
-                kind = SUIT_TYPE if move.color else RANK_TYPE
-                value = SUITS.index(move.color) if move.color else move.rank or 0
-                actions.append({"type": kind, "target": move.target, "value": value})
-    except IllegalMoveError as error:
-        raise IllegalMoveError(f"turn {len(state.history) + 1}: {error}") from None
-    names = [seat.name for seat in record.seats]
-    game = {  # with no "seed": the site would let that override the deck
-        "players": [
-            f"{name} {i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)
-        ],
-        "deck": [{"suitIndex": SUITS.index(card.color), "rank": card.rank} for card in record.deck],
-        "actions": actions,
-        "options": {"variant": "No Variant", **{key: v for key, v in options.items() if v}},
-        **({SIMULATED: True} if simulated else {}),
-    }
-    return json.dumps(game).encode() + b"\n"
-
-
-# Games from hanab.live, in its own JSON or as AH2AC2 publishes them.
-
-
-class _Found(NamedTuple):
-    """A game, and where it is."""
-
-    record: Record  # with the ID that it states, or an empty one
-    outcome: Outcome
-    file: File
-    line: int | None
-    position: int  # among the file's games, from 1
-
-    @property
-    def stem(self) -> str:
-        return self.file.base.rpartition(".")[0]
-
-
-class LiveReader(Reader):
-    """Reads JSON files of one game or several, JSON Lines, and safetensors."""
-
-    def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
-        super().__init__(codebook, strict)
-        self._found: list[_Found] = []
-        self._counts: Counter[str] = Counter()  # of the games in each file, broken ones included
-        files = source.take(lambda file: file.kind in (JSON, TENSORS))
-        with progress_bar("Loading", None, "game", delay=3) as self._bar:
-            for file in files:
-                with self.leaving_out("file"):
-                    (self._read if file.kind == JSON else self._read_tensors)(file)
-        games = self._without_copies()
-        for name, found in zip(self._names(games), games, strict=True):
-            self.games[name] = StudyGame(replace(found.record, id=name), found.outcome)
-            if found.outcome.ending == UNFINISHED:
-                cause = f"the game {quote(name)} is unfinished, so it has no score"
-                self.warn(found.file.name, found.line, cause)
-
-    def _read(self, file: File) -> None:
-        whole = file.text()
-        for text, line in _passages(whole):
-            with self.leaving_out("file" if text is whole else "game"):
-                for value in _json_values(file.name, text, line):
-                    self._add(file, value)
-
-    def _read_tensors(self, file: File) -> None:
-        arrays = ah2ac2.arrays(file.name, file.read())
-        self._counts[file.path] = len(arrays["game_ids"])
-        for index in range(self._counts[file.path]):
-            self._bar.update()
-            with self.leaving_out("game"):
-                game = ah2ac2.read(file.name, arrays, index)
-                self._found.append(_Found(*game, file, None, index + 1))
-
-    def _add(self, file: File, value: Value) -> None:
-        self._counts[file.path] += 1
-        self._bar.update()
-        with self.leaving_out("game"):
-            game = read(value, file.name)
-            self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
-            self.simulated |= value.data.get(SIMULATED) is True
-
-    def _without_copies(self) -> list[_Found]:
-        """Equal games are one if they state an ID, or else if one's file is named as a copy."""
-        kept, alike = set(), defaultdict[object, dict[str, _Found]](dict)
-        for index, found in sorted(enumerate(self._found), key=lambda pair: len(pair[1].stem)):
-            earlier = alike[_without_colors(found.record) if found.record.id else found.record]
-            names = list(earlier) if found.record.id else [found.stem, *stems(found.stem, earlier)]
-            first = next((earlier[name] for name in names if name in earlier), None)
-            with self.leaving_out("game"):
-                if first and (found.record.id or first.file is not found.file):
-                    cause = (
-                        f"is a copy of the game at {first.file.name}:{first.line or first.position}"
-                    )
-                    raise FileError(found.file.name, found.line, cause)
-                earlier[found.stem] = found
-                kept.add(index)
-        return [self._found[index] for index in sorted(kept)]
-
-    def _names(self, games: list[_Found]) -> list[str]:
-        """Each game's ID: the stated one, else its file's name, with more wherever two collide."""
-        names = []
-        for found in games:
-            alone = self._counts[found.file.path] == 1
-            names.append(found.record.id or found.stem + ("" if alone else f"-{found.position}"))
-        for longer in (_after_place, _with_position, _with_path):
-            counts = Counter(names)
-            pairs = zip(games, names, strict=True)
-            names = [longer(g, name) if counts[name] > 1 else name for g, name in pairs]
-        return names
 
 
 def _after_place(found: _Found, name: str) -> str:
@@ -377,24 +395,3 @@ def _without_colors(record: Record) -> object:
     ranks = tuple(card.rank for card in record.deck)
     moves = tuple((move.action, move.slot, move.target, move.rank) for move in record.moves)
     return record.id, record.seats, ranks, moves
-
-
-def write_study(study: Contents) -> dict[str, bytes]:
-    """A file for each game that the site can hold, and a list of the others."""
-    files, refused = {}, {}
-    for game in study.replayable():
-        try:
-            files[f"{file_id(game.id)}.json"] = write(game.record, study.simulated)
-        except IllegalMoveError as error:
-            refused[game.id] = str(error)
-    if not files:
-        cause = next(iter(refused.values()))
-        raise InsufficientDataError(f"hanab.live can hold none of these games; the first: {cause}")
-    if refused:
-        files["left_out.csv"] = to_csv(pd.DataFrame(refused.items(), columns=["game", "reason"]))
-        named = "; ".join(f"{game} ({cause})" for game, cause in list(refused.items())[:3])
-        warn(
-            f"hanab.live cannot hold {len(refused):,} of the {len(study.games):,} games, so the "
-            f"rest is no fair sample of the study. left_out.csv names them all, from: {named}"
-        )
-    return files

@@ -128,9 +128,6 @@ class Decoder:
         return value, None
 
 
-# A study's codebook, from what its ``study.toml`` states and what its answers show.
-
-
 class CodebookMaker:
     """Checks the description against the answers, and fills in what it leaves open."""
 

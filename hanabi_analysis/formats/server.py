@@ -22,162 +22,16 @@ from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents, StudyGame
 from hanabi_analysis.text import WARNING, Problem, quote
 
-Answer = tuple[str, int]  # as the file words it, and its line
+_Answer = tuple[str, int]  # as the file words it, and its line
+_ID = re.compile(r"[\w-]+")
+_SERVER_ID = re.compile(r"[0-9a-f]{16}")
 
 
-def _write_survey(answers: dict[str, str]) -> bytes:
-    """The file for these answers, by the log's names for the questions. Each takes one line."""
-    pairs = (["_".join(question.split()), *text.split()] for question, text in answers.items())
-    return "".join(f"{' '.join(words)}\n" for words in pairs).encode()
-
-
-def _survey_answers(
-    file: str, lines: list[str], names: Mapping[str, str], consent: str
-) -> tuple[dict[str, Answer], list[Problem]]:
-    """The answers by question, as ``names`` renames it. One answered in two ways has no answer."""
-    answers: dict[str, Answer] = {}
-    contradicted: set[str] = set()
-    problems = []
-    for number, line in enumerate(lines, 1):
-        if not line.strip():
-            continue
-        question, _, text = " ".join(line.split()).partition(" ")
-        question = names.get(question.lower(), question.lower())
-        if not text:
-            message = f"the question {quote(question)} has no answer"
-        elif question not in answers:
-            answers[question] = (text, number)
-            continue
-        elif answers[question][0].lower() == text.lower():
-            message = f"repeats the answer to {quote(question)}"
-        elif question == consent:
-            answers[question] = ("no", number)
-            message = "consent is answered in two ways; it counts as no"
-        else:
-            contradicted.add(question)
-            first, first_line = answers[question]
-            message = (
-                f"{quote(question)} is {quote(text)} here and {quote(first)} "
-                f"on line {first_line}; it counts as unanswered"
-            )
-        problems.append(Problem(file, number, WARNING, message))
-    return {key: answer for key, answer in answers.items() if key not in contradicted}, problems
-
-
-# Linking games to people, through the ``Old GID`` lines.
-
-
-class Origin(NamedTuple):
+class _Origin(NamedTuple):
     """Where a game's chain of earlier games ends, and after how many links."""
 
     person: str | None  # None if the chain loops
     depth: int
-
-
-def _origins(follows: Mapping[str, str | None]) -> dict[str, Origin]:
-    """Follow each game's chain to its end. An ID that has no log ends a chain too."""
-    origins: dict[str, Origin] = {}
-    for start in follows:
-        chain: dict[str, None] = {}
-        game = start
-        while game not in origins and game not in chain:
-            earlier = follows.get(game)
-            if earlier is None:
-                origins[game] = Origin(game, 0)
-            else:
-                chain[game] = None
-                game = earlier
-        person, depth = origins.get(game, Origin(None, 0))
-        for steps, link in enumerate(reversed(chain), 1):
-            origins[link] = Origin(person, depth + steps)
-    return origins
-
-
-def number_games(games: Iterable[StudyGame], origins: Mapping[str, Origin]) -> list[str]:
-    """Number each person's games: by time if all have one, else along the chain.
-
-    Returns the people whose order is a guess, because their chain branches and times are missing.
-    """
-    by_person = defaultdict(list)
-    for game in games:
-        if game.participant is not None:
-            by_person[game.participant].append(game)
-    guessed = []
-    for person, own in by_person.items():
-        own.sort(key=lambda game: (origins[game.id].depth, game.id))
-        if all(game.time is not None for game in own):
-            own.sort(key=lambda game: (game.id != game.participant, game.time))
-        elif len({origins[game.id].depth for game in own}) < len(own):
-            guessed.append(person)
-        number = 0
-        for game in own:
-            # A game with n games before it in its chain is at least number n + 1, loaded or not.
-            number = game.number = max(number, origins[game.id].depth) + 1
-    return guessed
-
-
-# Restoring when each game was played.
-
-
-def _times_from_extract(
-    games: Sequence[StudyGame], times: Mapping[GameKey, list[float]]
-) -> Iterator[tuple[StudyGame, str]]:
-    """Set each game's time from ``games.csv``, and yield the games that need a warning.
-
-    That file names the person, not the game, so games are matched on person, AI, deck and score.
-    Where several match, each takes the time that lies closest before its own follow-up game's.
-    """
-    by_key = defaultdict(list)
-    follow_ups: dict[str | None, list[float]] = defaultdict(list)
-    earliest = {key: min(found) for key, found in times.items() if found}
-    for game in games:
-        key = GameKey(game.participant or "", game.ai or "", game.record.seed, game.outcome.points)
-        by_key[key].append(game)
-        follow_ups[game.follows] += [earliest[key]] if key in earliest else []
-    for key, twins in by_key.items():
-        free = sorted(times.get(key, []))
-        if not free:
-            yield from ((game, "games.csv has no row for this game; no time") for game in twins)
-        elif len(twins) == len(free) == 1:
-            twins[0].time = free[0]
-        else:
-            next_time = {game.id: min(follow_ups[game.id], default=math.inf) for game in twins}
-            undated = len(twins)
-            for game in sorted(twins, key=lambda game: next_time[game.id]):
-                earlier = bisect_right(free, next_time[game.id])
-                by_elimination = len(free) == undated == 1
-                message = "games.csv does not tell this game from another; "
-                if earlier and (next_time[game.id] < math.inf or by_elimination):
-                    game.time = free.pop(earlier - 1)
-                    undated -= 1
-                    yield game, message + "its time comes from the order of the person's games"
-                else:
-                    yield game, message + "no time"
-
-
-def _times_from_files(games: Sequence[StudyGame], modified: Mapping[str, float]) -> bool:
-    """Set each game's time to its file's, unless those are evidently of one copy or checkout.
-
-    A copy writes most files within two seconds of the one before, or out of the order of play.
-    """
-    if any(game.id not in modified for game in games):
-        return False
-    gaps = [b - a for a, b in pairwise(sorted(modified[game.id] for game in games))]
-    links = [
-        modified[g.id] - modified[g.follows] for g in games if g.follows and g.follows in modified
-    ]
-    if (gaps and statistics.median(gaps) <= 2) or sum(link < 0 for link in links) > len(links) / 4:
-        return False
-    for game in games:
-        game.time = modified[game.id]
-    return True
-
-
-# The game logs and surveys of the study's server.
-
-
-_ID = re.compile(r"[\w-]+")
-_SERVER_ID = re.compile(r"[0-9a-f]{16}")
 
 
 class ServerReader(Reader):
@@ -199,7 +53,7 @@ class ServerReader(Reader):
         self._link_two_game_studies()
         origins = self._link()
         self._date(source.named("games.csv"))
-        for person in number_games(self.games.values(), origins):
+        for person in _number_games(self.games.values(), origins):
             message = "this person's games branch and lack times, so game_number is a guess"
             self._warn("game", person, message)
         self._check_surveys()
@@ -306,7 +160,7 @@ class ServerReader(Reader):
                 seats = (Seat(told, game.record.seats[0].actor), *game.record.seats[1:])
                 game.record = replace(game.record, seats=seats)
 
-    def _link(self) -> dict[str, Origin]:
+    def _link(self) -> dict[str, _Origin]:
         origins = _origins(self._follows)
         self.links = {name: origin.person for name, origin in origins.items() if origin.person}
         self.cut_off = set(self.links.values()) - self._whole_starts
@@ -372,25 +226,6 @@ class ServerReader(Reader):
                 self.doubt(name, file, None, "lacks the answer on consent, and may have refused")
 
 
-def _doubtful_line(lines: list[str], answers: dict[str, Answer], codebook: Codebook) -> int | None:
-    """A line of a survey that refuses consent, or where damage may hide a refusal."""
-    question = codebook.consent
-    for number, line in enumerate(lines, 1):
-        words = line.lower().split()
-        if not words or words == [question, *codebook.agrees.split()]:
-            continue
-        mentions = question in line.lower() and question in re.split(r"[\W_]", line.lower())
-        resembles = consent.may_ask(words[0], question)
-        if question in answers:  # then only a garbled name is suspect, and not another question's
-            garbled = resembles and not words[0].isidentifier()
-        else:
-            garbled = resembles or len(words) < 2
-        if mentions or garbled:
-            return number
-    cut_short = not answers or lines[-1].strip()
-    return len(lines) if cut_short and question not in answers else None
-
-
 def write(study: Contents) -> dict[str, bytes]:
     """The ``log`` folder, and ``games.csv`` for the times."""
     if others := [game.id for game in study.replayable() if len(game.record.seats) != 2]:
@@ -413,3 +248,157 @@ def write(study: Contents) -> dict[str, bytes]:
         logged = {log_names.get(question, question): text for question, text in answers.items()}
         files[f"log/survey{file_id(name)}.log"] = _write_survey(logged)
     return files
+
+
+def _write_survey(answers: dict[str, str]) -> bytes:
+    """The file for these answers, by the log's names for the questions. Each takes one line."""
+    pairs = (["_".join(question.split()), *text.split()] for question, text in answers.items())
+    return "".join(f"{' '.join(words)}\n" for words in pairs).encode()
+
+
+def _survey_answers(
+    file: str, lines: list[str], names: Mapping[str, str], consent: str
+) -> tuple[dict[str, _Answer], list[Problem]]:
+    """The answers by question, as ``names`` renames it. One answered in two ways has no answer."""
+    answers: dict[str, _Answer] = {}
+    contradicted: set[str] = set()
+    problems = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        question, _, text = " ".join(line.split()).partition(" ")
+        question = names.get(question.lower(), question.lower())
+        if not text:
+            message = f"the question {quote(question)} has no answer"
+        elif question not in answers:
+            answers[question] = (text, number)
+            continue
+        elif answers[question][0].lower() == text.lower():
+            message = f"repeats the answer to {quote(question)}"
+        elif question == consent:
+            answers[question] = ("no", number)
+            message = "consent is answered in two ways; it counts as no"
+        else:
+            contradicted.add(question)
+            first, first_line = answers[question]
+            message = (
+                f"{quote(question)} is {quote(text)} here and {quote(first)} "
+                f"on line {first_line}; it counts as unanswered"
+            )
+        problems.append(Problem(file, number, WARNING, message))
+    return {key: answer for key, answer in answers.items() if key not in contradicted}, problems
+
+
+def _origins(follows: Mapping[str, str | None]) -> dict[str, _Origin]:
+    """Follow each game's chain to its end. An ID that has no log ends a chain too."""
+    origins: dict[str, _Origin] = {}
+    for start in follows:
+        chain: dict[str, None] = {}
+        game = start
+        while game not in origins and game not in chain:
+            earlier = follows.get(game)
+            if earlier is None:
+                origins[game] = _Origin(game, 0)
+            else:
+                chain[game] = None
+                game = earlier
+        person, depth = origins.get(game, _Origin(None, 0))
+        for steps, link in enumerate(reversed(chain), 1):
+            origins[link] = _Origin(person, depth + steps)
+    return origins
+
+
+def _number_games(games: Iterable[StudyGame], origins: Mapping[str, _Origin]) -> list[str]:
+    """Number each person's games: by time if all have one, else along the chain.
+
+    Returns the people whose order is a guess, because their chain branches and times are missing.
+    """
+    by_person = defaultdict(list)
+    for game in games:
+        if game.participant is not None:
+            by_person[game.participant].append(game)
+    guessed = []
+    for person, own in by_person.items():
+        own.sort(key=lambda game: (origins[game.id].depth, game.id))
+        if all(game.time is not None for game in own):
+            own.sort(key=lambda game: (game.id != game.participant, game.time))
+        elif len({origins[game.id].depth for game in own}) < len(own):
+            guessed.append(person)
+        number = 0
+        for game in own:
+            # A game with n games before it in its chain is at least number n + 1, loaded or not.
+            number = game.number = max(number, origins[game.id].depth) + 1
+    return guessed
+
+
+def _times_from_extract(
+    games: Sequence[StudyGame], times: Mapping[GameKey, list[float]]
+) -> Iterator[tuple[StudyGame, str]]:
+    """Set each game's time from ``games.csv``, and yield the games that need a warning.
+
+    That file names the person, not the game, so games are matched on person, AI, deck and score.
+    Where several match, each takes the time that lies closest before its own follow-up game's.
+    """
+    by_key = defaultdict(list)
+    follow_ups: dict[str | None, list[float]] = defaultdict(list)
+    earliest = {key: min(found) for key, found in times.items() if found}
+    for game in games:
+        key = GameKey(game.participant or "", game.ai or "", game.record.seed, game.outcome.points)
+        by_key[key].append(game)
+        follow_ups[game.follows] += [earliest[key]] if key in earliest else []
+    for key, twins in by_key.items():
+        free = sorted(times.get(key, []))
+        if not free:
+            yield from ((game, "games.csv has no row for this game; no time") for game in twins)
+        elif len(twins) == len(free) == 1:
+            twins[0].time = free[0]
+        else:
+            next_time = {game.id: min(follow_ups[game.id], default=math.inf) for game in twins}
+            undated = len(twins)
+            for game in sorted(twins, key=lambda game: next_time[game.id]):
+                earlier = bisect_right(free, next_time[game.id])
+                by_elimination = len(free) == undated == 1
+                message = "games.csv does not tell this game from another; "
+                if earlier and (next_time[game.id] < math.inf or by_elimination):
+                    game.time = free.pop(earlier - 1)
+                    undated -= 1
+                    yield game, message + "its time comes from the order of the person's games"
+                else:
+                    yield game, message + "no time"
+
+
+def _times_from_files(games: Sequence[StudyGame], modified: Mapping[str, float]) -> bool:
+    """Set each game's time to its file's, unless those are evidently of one copy or checkout.
+
+    A copy writes most files within two seconds of the one before, or out of the order of play.
+    """
+    if any(game.id not in modified for game in games):
+        return False
+    gaps = [b - a for a, b in pairwise(sorted(modified[game.id] for game in games))]
+    links = [
+        modified[g.id] - modified[g.follows] for g in games if g.follows and g.follows in modified
+    ]
+    if (gaps and statistics.median(gaps) <= 2) or sum(link < 0 for link in links) > len(links) / 4:
+        return False
+    for game in games:
+        game.time = modified[game.id]
+    return True
+
+
+def _doubtful_line(lines: list[str], answers: dict[str, _Answer], codebook: Codebook) -> int | None:
+    """A line of a survey that refuses consent, or where damage may hide a refusal."""
+    question = codebook.consent
+    for number, line in enumerate(lines, 1):
+        words = line.lower().split()
+        if not words or words == [question, *codebook.agrees.split()]:
+            continue
+        mentions = question in line.lower() and question in re.split(r"[\W_]", line.lower())
+        resembles = consent.may_ask(words[0], question)
+        if question in answers:  # then only a garbled name is suspect, and not another question's
+            garbled = resembles and not words[0].isidentifier()
+        else:
+            garbled = resembles or len(words) < 2
+        if mentions or garbled:
+            return number
+    cut_short = not answers or lines[-1].strip()
+    return len(lines) if cut_short and question not in answers else None

@@ -28,9 +28,9 @@ _KINDS = {
     **dict.fromkeys(["parquet", "xlsx", "xls", "ods", "sav", "zip", "tar", "tgz"], PACKED),
 }
 # A game takes about 12 kB as a log, 4 kB as JSON and 5 kB in moves.csv.
-MAX_LOG, MAX_FILE, MAX_UNPACKED = 4 * MB, 1024 * MB, 4096 * MB
+_MAX_LOG, _MAX_FILE, MAX_UNPACKED = 4 * MB, 1024 * MB, 4096 * MB
 # Games pack to a thirtieth at best. A large zip that packs far better is mostly one thing repeated.
-MAX_PACKING, SMALL_ZIP = 100, 64 * MB
+_MAX_PACKING, _SMALL_ZIP = 100, 64 * MB
 _NO_DATA = (".", "~$", "__MACOSX", "__pycache__", "node_modules", "site-packages")
 
 
@@ -66,7 +66,9 @@ class File(NamedTuple):
 
     def read(self) -> bytes:
         """The file's bytes."""
-        if self.size > MAX_LOG and self.size > (limit := MAX_LOG if self.kind == LOG else MAX_FILE):
+        if self.size > _MAX_LOG and self.size > (
+            limit := _MAX_LOG if self.kind == LOG else _MAX_FILE
+        ):
             raise FileError(self.name, None, f"is larger than the limit of {limit // MB:,} MB")
         try:
             return self.open()
@@ -234,7 +236,7 @@ def _archive(path: Path) -> zipfile.ZipFile:
             archive = zipfile.ZipFile(path)
     except (zipfile.BadZipFile, NotImplementedError, UnicodeError) as error:
         raise FileError(path, None, "is not a zip file, or is cut off") from error
-    limit = min(MAX_UNPACKED, max(SMALL_ZIP, MAX_PACKING * path.stat().st_size))
+    limit = min(MAX_UNPACKED, max(_SMALL_ZIP, _MAX_PACKING * path.stat().st_size))
     if sum(member.file_size for member in archive.infolist()) > limit:
         archive.close()
         cause = f"unpacks to more than the limit of {limit // MB:,} MB for a zip of its size"

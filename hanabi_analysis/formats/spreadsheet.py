@@ -1,4 +1,4 @@
-"""Cells from a workbook or a CSV file, and data frames as CSV and Parquet."""
+"""Cells from a workbook or a CSV file, as spreadsheets save them; frames as CSV and Parquet."""
 
 import csv
 import io
@@ -19,7 +19,12 @@ from hanabi_analysis.text import decode, printable, quote
 
 _MAX_UNPACKED = 1024 * 2**20
 _OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"  # also how a workbook with a password starts
-_TOP = 20  # lines, among which the header is
+TOP = 20  # lines, among which the header is
+Cells = dict[str, str]
+_SERVER_ID_LENGTH = 16
+_PLAIN = re.compile(r"\d{1,18}(\.\d)?")
+_SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
 class Row(NamedTuple):
@@ -36,68 +41,10 @@ def sheets(file: str, content: bytes) -> dict[str, list[Row]]:
     if content.startswith(b"PK\x03\x04"):
         found = _workbook(file, content)
     else:
-        found = {"": _delimited(file, decode(content, file).split("\n"))}
+        lines = decode(content, file).split("\n")
+        found = {"": _delimited(file, lines, _delimiter(lines, ()), strict=True)}
     filled = {name: [row for row in rows if any(row.cells)] for name, rows in found.items()}
     return {name: rows for name, rows in filled.items() if rows}
-
-
-def _delimited(
-    file: str, lines: list[str], fields: Collection[str] = (), strict: bool = True
-) -> list[Row]:
-    """The rows of CSV text. The top lines that hold all ``fields`` tell the delimiter."""
-    from clevercsv import Detector
-
-    sample = [line for line in lines[:_TOP] if all(field in line.lower() for field in fields)]
-    dialect = Detector().detect("\n".join(sample), delimiters=",;\t|")
-    delimiter = (dialect and dialect.delimiter) or ","  # one column has none
-    text = (f"{line}\n" for line in lines)
-    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    rows, line = [], 1
-    try:
-        for cells in reader:
-            rows.append(Row(line, [cell.strip() for cell in cells]))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise FileError(file, line, f"is not CSV, or has a stray quotation mark: {error}") from None
-    return rows
-
-
-def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
-    from python_calamine import CalamineError, load_workbook
-
-    try:
-        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        if sum(member.file_size for member in members) > _MAX_UNPACKED:
-            raise ValueError("it is too large")
-        book = load_workbook(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
-        raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
-    return {
-        name: [
-            Row(line, list(map(_text, cells)))
-            for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1)
-        ]
-        for name, sheet in sheets.items()
-    }
-
-
-def _text(value: object) -> str:
-    if isinstance(value, float):  # as is every number, an ID of 16 digits too
-        return f"{value:.16g}" if value.is_integer() else f"{value:.15g}"
-    if type(value) is date:  # as is a time at midnight
-        value = datetime.combine(value, time())
-    text = str(value).replace("_x000D_", "")
-    return printable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
-
-
-# Rows of a CSV file, also after a trip through a spreadsheet.
-
-
-Cells = dict[str, str]
-_SERVER_ID_LENGTH = 16
-_PLAIN = re.compile(r"\d{1,18}(\.\d)?")
-_SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
 
 
 def named_rows(
@@ -108,7 +55,7 @@ def named_rows(
     Titles above it and empty rows are passed over, whatever separates the cells. A row that is
     cut short lacks those keys, and gives an empty cell for them.
     """
-    rows = iter(_delimited(file, lines, fields, strict=False))
+    rows = iter(_delimited(file, lines, _delimiter(lines, fields), strict=False))
     for top in rows:
         if set(fields) <= set(header := list(map(key, top.cells))):
             break
@@ -162,12 +109,6 @@ def check_id(text: str, usual_length: int) -> str:
     return text.lower()
 
 
-# Data frames as CSV and Parquet.
-
-
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
-
-
 def as_text(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula.
 
@@ -179,11 +120,6 @@ def as_text(value: object) -> object:
 def from_text(text: str) -> str:
     """The text that `as_text` was given."""
     return text[1:] if text.startswith("'") and text[1:].startswith(_FORMULA_STARTS) else text
-
-
-def _with_mark(frame: pd.DataFrame) -> pd.DataFrame:
-    """A copy, with a column that says so if the rows are simulated."""
-    return frame.assign(simulated=True) if is_marked(frame) else frame.copy()
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:
@@ -208,3 +144,61 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
     for name, column in frame.select_dtypes("category").items():
         safe[name] = column.cat.rename_categories(str)
     return safe.to_parquet(index=False, write_page_checksum=True)
+
+
+def _delimiter(lines: list[str], fields: Collection[str]) -> str:
+    """What separates the cells in those of the top lines that hold all ``fields``."""
+    sample = "\n".join(line for line in lines[:TOP] if all(f in line.lower() for f in fields))
+    if set(sample).isdisjoint(";\t|"):  # nothing to choose, and clevercsv is slow to import
+        return ","
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=",;\t|")
+    return (dialect and dialect.delimiter) or ","
+
+
+def _delimited(file: str, lines: list[str], delimiter: str, strict: bool) -> list[Row]:
+    text = (f"{line}\n" for line in lines)
+    reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    rows, line = [], 1
+    try:
+        for cells in reader:
+            rows.append(Row(line, [cell.strip() for cell in cells]))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise FileError(file, line, f"is not CSV, or has a stray quotation mark: {error}") from None
+    return rows
+
+
+def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
+    from python_calamine import CalamineError, load_workbook
+
+    try:
+        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
+        if sum(member.file_size for member in members) > _MAX_UNPACKED:
+            raise ValueError("it is too large")
+        book = load_workbook(io.BytesIO(content))
+        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+        raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
+    return {
+        name: [
+            Row(line, list(map(_text, cells)))
+            for line, cells in enumerate(sheet.to_python(skip_empty_area=False), 1)
+        ]
+        for name, sheet in sheets.items()
+    }
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):  # as is every number, an ID of 16 digits too
+        return f"{value:.16g}" if value.is_integer() else f"{value:.15g}"
+    if type(value) is date:  # as is a time at midnight
+        value = datetime.combine(value, time())
+    text = str(value).replace("_x000D_", "")
+    return printable(text).replace("\r\n", "\n").replace("\r", "\n").strip()
+
+
+def _with_mark(frame: pd.DataFrame) -> pd.DataFrame:
+    """A copy, with a column that says so if the rows are simulated."""
+    return frame.assign(simulated=True) if is_marked(frame) else frame.copy()

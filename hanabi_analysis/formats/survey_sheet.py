@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.spreadsheet import Row, sheets
+from hanabi_analysis.formats.spreadsheet import TOP, Row, sheets
 from hanabi_analysis.text import plain, quote, without_point_zero
 
 # Where a column comes from. The first is never read, and the second only if study.toml names it.
@@ -38,7 +38,6 @@ _PREVIEW_CODES = ("1", "2", "17")  # Qualtrics's for a preview, a test and an of
 # It words these two in the account's language.
 _PREVIEW = re.compile(r"preview|\btest\b|vorschau|aperçu|vista previa|anteprima|voorbeeld")
 _UNFINISHED = re.compile(r"0|no|false|falsch|faux|falso|onwaar|falskt?")
-_TOP = 20  # rows, among which the header is
 
 
 class SurveyColumn(NamedTuple):
@@ -121,7 +120,7 @@ def _from_header(file: str, found: dict[str, list[Row]], key: str | None) -> lis
     keyed = {
         name: rows
         for name, rows in found.items()
-        if key and any(plain(key) in map(plain, row.cells) for row in rows[:_TOP])
+        if key and any(plain(key) in map(plain, row.cells) for row in rows[:TOP])
     }
     if len(keyed) > 1:
         names = " and ".join(map(quote, keyed))
@@ -129,7 +128,7 @@ def _from_header(file: str, found: dict[str, list[Row]], key: str | None) -> lis
     if not found:
         raise FileError(file, None, "is empty")
     rows = next(iter((keyed or found).values()))
-    filled = [sum(map(bool, row.cells)) for row in rows[:_TOP]]
+    filled = [sum(map(bool, row.cells)) for row in rows[:TOP]]
     start = next(
         at
         for at, count in enumerate(filled)

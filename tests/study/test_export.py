@@ -132,3 +132,20 @@ def test_simulated_tables_say_so(tmp_path, format):
     read = pd.read_parquet if format == "parquet" else pd.read_csv
     tables = [read(path) for path in tmp_path.glob("*") if path.suffix != ".json"]
     assert {table.columns[-1] for table in tables} == {"simulated"}
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "cause"),
+    [
+        ("deals.json", '"consent"', '"konsent"', "codebook: konsent"),
+        ("deals.json", '"deck": "', '"deck": "r5 ', "the deck is not Hanabi's"),
+        ("deals.json", '"rules": [', '"rules": ["x", ', "'x' is no rule"),
+        ("deals.json", '"refused"', '"x"', "refused: Field required"),
+        ("hanabi-analysis.json", '"files"', '"x"', "files: Field required"),
+    ],
+)
+def test_damage_to_our_own_json_is_named(tmp_path, file, old, new, cause):
+    ha.demo_study(1).export(tmp_path)
+    (tmp_path / file).write_text((tmp_path / file).read_text().replace(old, new))
+    with pytest.raises(ha.HanabiAnalysisError, match=f"{file}: is not as .*{cause}"):
+        ha.load_study(tmp_path)
