@@ -30,8 +30,10 @@ def _words(value: Any) -> list[str]:
     words = [str(each).strip() for each in _listed(value)]
     keys = list(map(plain, words))
     for at, key in enumerate(keys):
-        if not key or key in keys[:at]:
-            raise ValueError(f"has {quote(words[at])} twice" if key else "has an empty name")
+        if not key:
+            raise ValueError("has an empty name")
+        if key in keys[:at]:
+            raise ValueError(f"has {quote(words[at])} twice", words[keys.index(key)], words[at])
     return words
 
 
@@ -80,9 +82,9 @@ class _Section:
             if key not in keys:
                 raise _UnknownError("has no key", key, keys)
             if key == "ordered" and "answers" not in data:
-                raise ValueError("needs answers beside it", key)
+                raise ValueError("needs answers beside ordered", key)
             if key == "range" and "answers" in data:
-                raise ValueError("cannot stand beside answers", key)
+                raise ValueError("cannot have a range beside answers", key)
         return data
 
 
@@ -219,7 +221,10 @@ def nearest(name: str, options: Iterable[str]) -> str:
 
 
 def _explained(fault: Any, study: Description) -> FileError:
-    """One of pydantic's faults in our words, at its line."""
+    """One of pydantic's faults in our words, at its line.
+
+    A `ValueError` of ours gives the cause, and then any words that lead to the line.
+    """
     path = [key for key in fault["loc"] if isinstance(key, str)]
     name, error = ".".join(path), fault.get("ctx", {}).get("error")
     if fault["type"] == "missing":
@@ -228,7 +233,7 @@ def _explained(fault: Any, study: Description) -> FileError:
         return study.error(f"{name} must be a section, as in [{name}]", *path)
     if not isinstance(error, _UnknownError):
         cause, *keys = error.args
-        return study.error(f"{'.'.join(path + keys)} {cause}", *path, *keys)
+        return study.error(f"{name} {cause}", *path, *keys)
     cause, word, options, *keys = error.args
     if cause != "has no key":
         return study.unknown(f"{name} {cause}", word, options, *path, *keys)

@@ -168,6 +168,9 @@ def test_questions_of_ones_own_in_server_logs_are_answers(tmp_path):
         ("I agree", "I agre", "12: nobody answered 'share' with 'I agre'; did you mean 'I agree'?"),
         ("answers", "anwsers", "15: [questions.exp] has no key 'anwsers'; did you mean 'answers'?"),
         ('"1-10"', '"none"', "15: questions.exp.answers has 'none' twice"),
+        ("[scales", "[questions.EXP]\n[scales", "17: questions has 'EXP' twice"),
+        ("answers", "range = [1, 3]\nanswers", "15: questions.exp cannot have a range beside"),
+        ('"PID"', '["PID"]', "7: surveys.participant must be one text in quotes"),
         ("exp]", "RecipientEmail]", "the column 'RecipientEmail' identifies people"),
         (
             '["trust_2"]',
