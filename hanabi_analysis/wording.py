@@ -1,4 +1,7 @@
-"""Numbers, columns, answers and terms as a reader sees them."""
+"""Numbers, columns, answers and terms as a reader sees them.
+
+An argument ``data`` is a frame that may carry a codebook.
+"""
 
 import math
 import re
@@ -13,6 +16,35 @@ MINUS = "\N{MINUS SIGN}"
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS, _HUGE = 6, 1e12  # beyond these, a power of ten
 _NOISE = 1e-12  # a value this far below the others is a rounding error of zero
+_TITLES = {
+    "ai": "AI",
+    "alpha": "Cronbach's \N{GREEK SMALL LETTER ALPHA}",
+    "dropped": "Left out",
+    "gap": "Convention gap",
+    "g": "Hedges' g",
+    "is_first": "First game",
+    "lower": "Lower bound",
+    "upper": "Upper bound",
+    "p_equivalence": "p (TOST)",
+    "p_holm": "p (Holm)",
+    "p_term": "p (whole term)",
+    "p_wilcoxon": "p (Wilcoxon)",
+    "sd_group": "SD between groups",
+    "sd_residual": "Residual SD",
+    "strict_score": "Score, strike-outs as 0",
+    "strikeout": "Strike-out",
+    "strikeouts": "Strike-outs",
+    "sum_sq": "Sum of squares",
+    "tau": "Kendall's τ",
+    "tost_lower": "TOST lower bound",
+    "tost_upper": "TOST upper bound",
+    **{symbol: symbol for symbol in ("df", "n", "p", "r", "t")},
+}
+_ABBREVIATIONS = {"ai": "AI", "id": "ID", "sd": "SD", "se": "SE", "log10": "log₁₀"}
+_CALL = re.compile(r"(log|scale|C)\(`?(.+?)`?\)")
+_UNITS = {"log": " (log)", "scale": " (per SD)"}
+_IN_GRID = re.compile(r"(.+?)(?: - (.+)| \[(.+)\])", re.S)  # Qualtrics, and Google Forms
+_PART = re.compile(r"(.+?)(?:\[(.*?)\])?(?::(?! )|$)")  # of a term: a variable, and maybe a level
 
 
 def p_value(p: float) -> str:
@@ -49,11 +81,6 @@ def apa_interval(
     return [apa_number(value, digits, bounded), *interval]
 
 
-def _not_zero(bound: float, digits: int) -> int:
-    """More digits for a bound that would print as zero, and so hide which side of it it lies."""
-    return -_exponent(bound) if 1e-6 * 10**-digits < abs(bound) < 0.5 * 10**-digits else digits
-
-
 def decimals(spread: float) -> int:
     """Two decimal places, or as many as show two digits of a smaller ``spread``."""
     return max(2, 1 - _exponent(spread)) if 0 < spread < math.inf else 2
@@ -70,6 +97,92 @@ def intervals(rows: list[tuple[float, float, float]], digits: int) -> list[str]:
     """Such as ``3.91 [2.05, 5.76]``. A narrow interval gets the decimals that show its width."""
     usual = _decimals(_sizes(value for row in rows for value in row), digits)
     return [_interval(*row, usual) for row in rows]
+
+
+def title(column: str, data: object) -> str:
+    """A column's name in words: the question's, if ``data`` carries it."""
+    if known := words_for(column, data).get("title") or _TITLES.get(column):
+        return str(known)
+    if column.endswith(" (R)"):
+        return f"{title(column.removesuffix(' (R)'), data)} (R)"
+    first, *rest = column.split("_") if column.isidentifier() else [column]
+    capital = first[:1].upper() + first[1:] if first[:1].isascii() else first
+    spelled = [_ABBREVIATIONS.get(first, capital), *(_ABBREVIATIONS.get(w, w) for w in rest)]
+    return " ".join(spelled).strip()
+
+
+def header(column: str, table: pd.DataFrame) -> str:
+    """The title of a column in a printed table, where a result's own columns go by their role."""
+    how = method_of(table)
+    method = how.method if how else ""
+    if column.removesuffix(" (R)") == "estimate" and {"odds_ratio", "contrast"} & set(table):
+        return column.replace("estimate", "Log odds" if "odds_ratio" in table else "Difference")
+    if column == "estimate" and method == "marginal_means":
+        return "Marginal mean"
+    if method == "sample" and column not in ("variable", "level", "all"):
+        return column  # of a group
+    if column == "groups" and how:
+        return f"{how.group.capitalize()}s"
+    if column in ("x", "y") and "tau" in table:
+        return "Variable" if column == "x" else "With"
+    return title(column, table)
+
+
+def stem_and_item(title: str) -> tuple[str, str]:
+    """A grid's question and one of its rows, as survey tools join them. Else the stem is empty."""
+    found = _IN_GRID.fullmatch(title)
+    return (found[1], found[2] or found[3]) if found else ("", title)
+
+
+def as_text(value: object) -> str:
+    """A value as text, the same for 3, 3.0 and "3"."""
+    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
+
+
+def answer(value: object, column: str, data: object) -> str:
+    """One of a column's values in words."""
+    return _answer(value, column, words_for(column, data))
+
+
+def term(name: str, how: Method, data: object) -> str:
+    """A model's term in words: ``ai[full]:log(game_number)`` is an AI by a logarithm."""
+    texts = []
+    for column, function, level in how.terms.get(name) or _read_term(name):
+        text = title(column, data) + _UNITS.get(function, "")
+        texts.append(text if level is None else f"{text}: {answer(level, column, data)}")
+    return " \N{MULTIPLICATION SIGN} ".join(texts)
+
+
+def contrast(name: str, how: Method, data: object) -> str:
+    """A contrast of two levels in words, with a true minus sign."""
+    return sides_joined(name, how, MINUS, lambda side: answer(side, how.factor or "", data))
+
+
+def sides_joined(name: str, how: Method, joint: str, word: Callable[[str], str] = str) -> str:
+    """A contrast's sides around ``joint``, unless a level's own dash would leave them unclear.
+
+    A contrast that came without its sides, as in a user's own frame, is read as ``"b - a"``.
+    """
+    sides = how.sides.get(name) or name.split(" - ")
+    is_clear = len(sides) == 2 and not any(" - " in side for side in sides)
+    return f" {joint} ".join(map(word, sides)) if is_clear else name
+
+
+def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
+    """What puts a column's values in words, be they terms, contrasts, variables or answers."""
+    how, words = method_of(data) or Method(), words_for(column, data)
+    if column == "contrast":
+        return lambda value: contrast(str(value), how, data)
+    if column == "term" and how.method != "bootstrap":
+        return lambda value: term(str(value), how, data)
+    if column in ("variable", "by", "outcome") or (column in ("x", "y") and "tau" in data):
+        return lambda value: title(str(value), data)
+    return lambda value: _answer(value, column, words)
+
+
+def _not_zero(bound: float, digits: int) -> int:
+    """More digits for a bound that would print as zero, and so hide which side of it it lies."""
+    return -_exponent(bound) if 1e-6 * 10**-digits < abs(bound) < 0.5 * 10**-digits else digits
 
 
 def _interval(estimate: float, lower: float, upper: float, decimals: int) -> str:
@@ -118,85 +231,6 @@ def _power(exponent: int) -> str:
     return f" \N{MULTIPLICATION SIGN} 10{str(exponent).translate(_SUPERSCRIPTS)}"
 
 
-# Columns, answers and a model's terms in words. ``data`` is a frame that may carry a codebook.
-
-
-_TITLES = {
-    "ai": "AI",
-    "alpha": "Cronbach's \N{GREEK SMALL LETTER ALPHA}",
-    "dropped": "Left out",
-    "gap": "Convention gap",
-    "g": "Hedges' g",
-    "is_first": "First game",
-    "lower": "Lower bound",
-    "upper": "Upper bound",
-    "p_equivalence": "p (TOST)",
-    "p_holm": "p (Holm)",
-    "p_term": "p (whole term)",
-    "p_wilcoxon": "p (Wilcoxon)",
-    "sd_group": "SD between groups",
-    "sd_residual": "Residual SD",
-    "strict_score": "Score, strike-outs as 0",
-    "strikeout": "Strike-out",
-    "strikeouts": "Strike-outs",
-    "sum_sq": "Sum of squares",
-    "tau": "Kendall's τ",
-    "tost_lower": "TOST lower bound",
-    "tost_upper": "TOST upper bound",
-    **{symbol: symbol for symbol in ("df", "n", "p", "r", "t")},
-}
-_ABBREVIATIONS = {"ai": "AI", "id": "ID", "sd": "SD", "se": "SE", "log10": "log₁₀"}
-_CALL = re.compile(r"(log|scale|C)\(`?(.+?)`?\)")
-_UNITS = {"log": " (log)", "scale": " (per SD)"}
-_IN_GRID = re.compile(r"(.+?)(?: - (.+)| \[(.+)\])", re.S)  # Qualtrics, and Google Forms
-_PART = re.compile(r"(.+?)(?:\[(.*?)\])?(?::(?! )|$)")  # of a term: a variable, and maybe a level
-
-
-def title(column: str, data: object) -> str:
-    """A column's name in words: the question's, if ``data`` carries it."""
-    if known := words_for(column, data).get("title") or _TITLES.get(column):
-        return str(known)
-    if column.endswith(" (R)"):
-        return f"{title(column.removesuffix(' (R)'), data)} (R)"
-    first, *rest = column.split("_") if column.isidentifier() else [column]
-    capital = first[:1].upper() + first[1:] if first[:1].isascii() else first
-    spelled = [_ABBREVIATIONS.get(first, capital), *(_ABBREVIATIONS.get(w, w) for w in rest)]
-    return " ".join(spelled).strip()
-
-
-def header(column: str, table: pd.DataFrame) -> str:
-    """The title of a column in a printed table, where a result's own columns go by their role."""
-    how = method_of(table)
-    method = how.method if how else ""
-    if column.removesuffix(" (R)") == "estimate" and {"odds_ratio", "contrast"} & set(table):
-        return column.replace("estimate", "Log odds" if "odds_ratio" in table else "Difference")
-    if column == "estimate" and method == "marginal_means":
-        return "Marginal mean"
-    if method == "sample" and column not in ("variable", "level", "all"):
-        return column  # of a group
-    if column == "groups" and how:
-        return f"{how.group.capitalize()}s"
-    if column in ("x", "y") and "tau" in table:
-        return "Variable" if column == "x" else "With"
-    return title(column, table)
-
-
-def stem_and_item(title: str) -> tuple[str, str]:
-    """A grid's question and one of its rows, as survey tools join them. Else the stem is empty."""
-    found = _IN_GRID.fullmatch(title)
-    return (found[1], found[2] or found[3]) if found else ("", title)
-
-
-def as_text(value: object) -> str:
-    """A value as text, the same for 3, 3.0 and "3"."""
-    return f"{value:.0f}" if isinstance(value, float) and value.is_integer() else str(value)
-
-
-def answer(value: object, column: str, data: object) -> str:
-    """One of a column's values in words."""
-    return _answer(value, column, words_for(column, data))
-
-
 def _answer(value: object, column: str, words: dict[str, Any]) -> str:
     text = as_text(value)
     if column == "ending":
@@ -204,44 +238,8 @@ def _answer(value: object, column: str, words: dict[str, Any]) -> str:
     return str(words.get("labels", {}).get(text) or {"True": "yes", "False": "no"}.get(text, text))
 
 
-def term(name: str, how: Method, data: object) -> str:
-    """A model's term in words: ``ai[full]:log(game_number)`` is an AI by a logarithm."""
-    texts = []
-    for column, function, level in how.terms.get(name) or _read_term(name):
-        text = title(column, data) + _UNITS.get(function, "")
-        texts.append(text if level is None else f"{text}: {answer(level, column, data)}")
-    return " \N{MULTIPLICATION SIGN} ".join(texts)
-
-
 def _read_term(name: str) -> Iterator[TermPart]:
     """The parts of a term that came without them, as in a user's own frame or a CSV file."""
     for part in _PART.finditer(name.replace("(Intercept)", "Intercept")):
         call = _CALL.fullmatch(part[1])
         yield TermPart(call[2], call[1], part[2]) if call else TermPart(part[1], "", part[2])
-
-
-def contrast(name: str, how: Method, data: object) -> str:
-    """A contrast of two levels in words, with a true minus sign."""
-    return sides_joined(name, how, MINUS, lambda side: answer(side, how.factor or "", data))
-
-
-def sides_joined(name: str, how: Method, joint: str, word: Callable[[str], str] = str) -> str:
-    """A contrast's sides around ``joint``, unless a level's own dash would leave them unclear.
-
-    A contrast that came without its sides, as in a user's own frame, is read as ``"b - a"``.
-    """
-    sides = how.sides.get(name) or name.split(" - ")
-    is_clear = len(sides) == 2 and not any(" - " in side for side in sides)
-    return f" {joint} ".join(map(word, sides)) if is_clear else name
-
-
-def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
-    """What puts a column's values in words, be they terms, contrasts, variables or answers."""
-    how, words = method_of(data) or Method(), words_for(column, data)
-    if column == "contrast":
-        return lambda value: contrast(str(value), how, data)
-    if column == "term" and how.method != "bootstrap":
-        return lambda value: term(str(value), how, data)
-    if column in ("variable", "by", "outcome") or (column in ("x", "y") and "tau" in data):
-        return lambda value: title(str(value), data)
-    return lambda value: _answer(value, column, words)

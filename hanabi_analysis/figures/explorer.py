@@ -1,4 +1,8 @@
-"""The explorer: any variable against any other, together or split into groups."""
+"""The explorer: any variable against any other, together or split into groups.
+
+Every summary is computed here, and the browser only draws. So a page or a stored notebook holds
+no row of the data.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -18,14 +22,23 @@ from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.stats.formula import column, numbers
 from hanabi_analysis.views.viewer import Viewer
 
-# The explorer: any variable against any other, together or split into groups.
-#
-# Every summary is computed here, and the browser only draws. So a page or a stored notebook holds
-# no row of the data.
-
-
 _FEWEST_FOR_MEAN, _FEWEST_FOR_INTERVAL = 3, 5
 _EVERYONE = 0  # the number of the group that holds every row
+_SECTIONS = _ANSWERS, _SCORES, _BEHAVIOR, _OTHER = ("Answers", "Scores", "Behaviour", "Other")
+_SCORE_COLUMNS = ("score", "strict_score", "strikeout")
+_BEHAVIOR_COLUMNS = (
+    "hints",
+    "plays",
+    "discards",
+    "misplays",
+    "points_lost",
+    "hints_played",
+    "hints_misplayed",
+    "information_per_play",
+    "communicativeness",
+)
+_MOST_VALUES, _BANDS = 7, 5  # a number with more values than that is cut into bands
+_MOST_LEVELS, _MOST_GROUPS = 12, 8  # that a plot has room for
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,42 @@ def view(
     return Viewer("explorer", title, data)
 
 
+def explore(
+    people: pd.DataFrame,
+    name: str = "study.participants",
+    columns: Sequence[str] | Mapping[str, str] | None = None,
+) -> Viewer:
+    """An interactive view of any answer, score or behaviour against any other, split by AI or not.
+
+    It shows the means with their intervals, the least-squares slope, and the line that saves the
+    plot for print. ``name`` is what that line calls ``people``, which should have a row a person.
+
+    It offers the answers, the scores, ``ai``, and each column that is named as a measure of
+    ``study.behavior`` is, with or without a prefix: ``misplays``, ``ai_misplays``. ``columns``
+    chooses others instead: a list, or a dict that gives each a title.
+
+    >>> explore(study.participants, columns=["hanabiexp", "like"])
+    <Survey explorer (simulated data): an interactive view>
+    """
+    check_type("people", people, pd.DataFrame, "a data frame")
+    if columns is None:
+        named = [c for c in people if isinstance(c, str)]
+        columns = [c for c in named if _section(people, c) != _OTHER and _fits(people[c])]
+        columns += ["ai"] if _split(people) else []
+    names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
+    titles = columns if isinstance(columns, Mapping) else {}
+    filled = [c for c in names if column(people, c).notna().any()]
+    variables = [_variable(people, c, titles.get(c)) for c in filled]
+    variables.sort(key=lambda variable: _SECTIONS.index(variable.section))
+    if len(variables) < 2 or all(variable.values is None for variable in variables):
+        raise InsufficientDataError("the explorer needs two columns with answers or numbers")
+    split = _split(people)
+    colors = list(style.palette(people).values()) if split else []
+    title = "Survey explorer" + (f" ({LABEL.lower()})" if is_marked(people) else "")
+    notes = _notes(people, [c for c in names if c not in filled])
+    return view(title, variables, split, colors, name, notes)
+
+
 def _described(variable: Offered) -> dict[str, Any]:
     keys = ("column", "title", "section", "levels", "kind", "bands")
     return {key: getattr(variable, key) for key in keys} | {"digits": _digits(variable)}
@@ -79,7 +128,7 @@ def _described(variable: Offered) -> dict[str, Any]:
 def _digits(variable: Offered) -> int:
     """The decimals of a mean: two, or enough for a hundredth of the range."""
     spread = 0 if variable.values is None else np.ptp(variable.values[variable.places >= 0])
-    return max(2, 2 - math.floor(math.log10(spread))) if spread else 2
+    return wording.decimals(spread / 10)
 
 
 def _against(
@@ -142,66 +191,10 @@ def _slope(x: Offered, y: Offered, rows: Any) -> list[str]:
     slope, df = xs @ ys / (xs @ xs), len(rows) - 2
     residuals = ys - slope * xs
     half = special.stdtrit(df, 0.975) * math.sqrt(residuals @ residuals / df / (xs @ xs))
-    digits = max(2, 1 - math.floor(math.log10(max(half, abs(slope) / 100))))
+    digits = wording.decimals(max(half, abs(slope) / 100))
     # Answers often give a tie such as 0.125, which must round the same way on every machine.
     ends = (round(value, digits + 6) for value in (slope, slope - half, slope + half))
     return [f"{value:z.{digits}f}" for value in ends]
-
-
-# Which columns the explorer offers, in which words and colours. `views.explorer` shows them.
-
-
-_SECTIONS = _ANSWERS, _SCORES, _BEHAVIOR, _OTHER = ("Answers", "Scores", "Behaviour", "Other")
-_SCORE_COLUMNS = ("score", "strict_score", "strikeout")
-_BEHAVIOR_COLUMNS = (
-    "hints",
-    "plays",
-    "discards",
-    "misplays",
-    "points_lost",
-    "hints_played",
-    "hints_misplayed",
-    "information_per_play",
-    "communicativeness",
-)
-_MOST_VALUES, _BANDS = 7, 5  # a number with more values than that is cut into bands
-_MOST_LEVELS, _MOST_GROUPS = 12, 8  # that a plot has room for
-
-
-def explore(
-    people: pd.DataFrame,
-    name: str = "study.participants",
-    columns: Sequence[str] | Mapping[str, str] | None = None,
-) -> Viewer:
-    """An interactive view of any answer, score or behaviour against any other, split by AI or not.
-
-    It shows the means with their intervals, the least-squares slope, and the line that saves the
-    plot for print. ``name`` is what that line calls ``people``, which should have a row a person.
-
-    It offers the answers, the scores, ``ai``, and each column that is named as a measure of
-    ``study.behavior`` is, with or without a prefix: ``misplays``, ``ai_misplays``. ``columns``
-    chooses others instead: a list, or a dict that gives each a title.
-
-    >>> explore(study.participants, columns=["hanabiexp", "like"])
-    <Survey explorer (simulated data): an interactive view>
-    """
-    check_type("people", people, pd.DataFrame, "a data frame")
-    if columns is None:
-        named = [c for c in people if isinstance(c, str)]
-        columns = [c for c in named if _section(people, c) != _OTHER and _fits(people[c])]
-        columns += ["ai"] if _split(people) else []
-    names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
-    titles = columns if isinstance(columns, Mapping) else {}
-    filled = [c for c in names if column(people, c).notna().any()]
-    variables = [_variable(people, c, titles.get(c)) for c in filled]
-    variables.sort(key=lambda variable: _SECTIONS.index(variable.section))
-    if len(variables) < 2 or all(variable.values is None for variable in variables):
-        raise InsufficientDataError("the explorer needs two columns with answers or numbers")
-    split = _split(people)
-    colors = list(style.palette(people).values()) if split else []
-    title = "Survey explorer" + (f" ({LABEL.lower()})" if is_marked(people) else "")
-    notes = _notes(people, [c for c in names if c not in filled])
-    return view(title, variables, split, colors, name, notes)
 
 
 def _section(people: pd.DataFrame, name: str) -> str:

@@ -11,6 +11,8 @@ from hanabi_analysis.game.rules import MAX_SCORE
 from hanabi_analysis.stats.describe import means
 from hanabi_analysis.stats.formula import column
 
+_CELL = 0.64  # inches: the least width that holds an interval
+
 
 def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
     """How many games ended on each score with each AI, as in the paper's Figures 6 and 7.
@@ -72,12 +74,6 @@ def trajectories(games: pd.DataFrame, ai: str, ax: Axes | None = None) -> Axes:
         note = style.count_note(len(rows), len(own), rows.participant.nunique())
         ax.set_title(f"{style.plain(ai)}\n{note}")
     return ax
-
-
-# The cross-play matrix.
-
-
-_CELL = 0.64  # inches: the least width that holds an interval
 
 
 def cross_play(games: pd.DataFrame, outcome: str = "score", ax: Axes | None = None) -> Axes:

@@ -1,4 +1,8 @@
-"""Fitting names, labels and legends to a plot: fonts that have their letters, and room."""
+"""Fitting names, labels and legends to a plot: fonts that have their letters, and room.
+
+Lengths are in points. The room is worked out from the figure's size, and not from its layout,
+which depends on what is fitted here.
+"""
 
 import math
 import re
@@ -19,6 +23,36 @@ from matplotlib.ticker import Formatter
 from hanabi_analysis.errors import warn
 
 MISSING_GLYPH = r"Glyph \d+ .*missing from"  # matplotlib's warning, for each character and drawing
+SMALL = 7.0  # no type is smaller in print
+LINE = 1.25 * SMALL
+OWN_FIGURE = "_own_figure"  # an attribute of axes
+_SLANTED = 85  # the longest line of a name that is set at a slant
+_KEY, _BETWEEN = 1.6 * SMALL, 1.0 * SMALL  # a legend's handle with its gap, and between columns
+_LEGEND: dict[str, Any] = {
+    "fontsize": SMALL,
+    "frameon": False,
+    "handlelength": 1.2,
+    "handletextpad": 0.4,
+    "columnspacing": 1.0,
+    "labelspacing": 0.3,
+    "borderaxespad": 0,
+}
+
+
+class _Names(Formatter):
+    """Names for the ticks at 0, 1, 2..., wrapped for the size at which the figure is drawn."""
+
+    def __init__(self, ax: Axes, names: Sequence[str], room: float | None = None) -> None:
+        self._ax, self._names, self._room = ax, names, room
+        self.overhang = 0.7 * min(measure(names[0]), room or 0)  # to the left, at a slant
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: Any) -> list[str]:
+        room = self._room or inner_width(self._ax) / len(self._names) - 3
+        named = dict(enumerate(self._names))
+        return [wrap(named.get(value, ""), room) for value in values]
 
 
 def cover(figure: Figure, axes: list[Axes] | None = None) -> None:
@@ -50,50 +84,6 @@ def cover(figure: Figure, axes: list[Axes] | None = None) -> None:
         warn(message)
 
 
-def _fallbacks(needed: frozenset[str]) -> tuple[list[str], frozenset[str]]:
-    """Families that have these characters, and the characters that none has."""
-    fonts = [font for font in font_manager.fontManager.ttflist if "Last Resort" not in font.name]
-    upright = [font for font in fonts if font.style == "normal" and font.weight in (400, "normal")]
-    # One font for a whole name if there is one, and a sans-serif if there is a choice.
-    upright.sort(key=lambda f: (-len(needed & _characters(f.fname)), "Sans" not in f.name, f.name))
-    families = []
-    for font in upright:
-        if needed & _characters(font.fname):
-            families.append(font.name)
-            needed -= _characters(font.fname)
-    return families, needed
-
-
-@cache
-def _characters(path: str) -> frozenset[str]:
-    try:
-        font = font_manager.get_font(path)
-    except (OSError, RuntimeError):  # removed since matplotlib listed it, or of bitmaps
-        return frozenset()
-    return frozenset(map(chr, font.get_charmap()))
-
-
-# Fitting names, labels and legends to the room that a plot has. Lengths are in points.
-#
-# The room is worked out from the figure's size, and not from its layout, which depends on them.
-
-
-SMALL = 7.0  # no type is smaller in print
-LINE = 1.25 * SMALL
-OWN_FIGURE = "_own_figure"  # an attribute of axes
-_SLANTED = 85  # the longest line of a name that is set at a slant
-_KEY, _BETWEEN = 1.6 * SMALL, 1.0 * SMALL  # a legend's handle with its gap, and between columns
-_LEGEND: dict[str, Any] = {
-    "fontsize": SMALL,
-    "frameon": False,
-    "handlelength": 1.2,
-    "handletextpad": 0.4,
-    "columnspacing": 1.0,
-    "labelspacing": 0.3,
-    "borderaxespad": 0,
-}
-
-
 @lru_cache(4096)
 def measure(text: str, size: float = SMALL) -> float:
     """The width of the longest line."""
@@ -102,11 +92,6 @@ def measure(text: str, size: float = SMALL) -> float:
         warnings.filterwarnings("ignore", MISSING_GLYPH)
         lines = text.split("\n")
         return max(text_to_path.get_text_width_height_descent(x, font, False)[0] for x in lines)
-
-
-def _pieces(line: str) -> list[str]:
-    """Split where a line may break: after a space, or a mark that joins words but not numbers."""
-    return re.split(r"(?<= )|(?<=[^\d\s][-_/])", line.replace("n = ", "n\0=\0"))
 
 
 def wrap(text: str, room: float, size: float = SMALL) -> str:
@@ -132,37 +117,9 @@ def cell(ax: Axes) -> tuple[float, float]:
     return width * len(spec.colspan) / columns, height * len(spec.rowspan) / rows
 
 
-def _left(ax: Axes) -> float:
-    ticks = [measure(label.get_text()) for label in ax.get_yticklabels()]
-    slanted = getattr(ax.xaxis.get_major_formatter(), "overhang", 0)
-    return max(max(ticks, default=0) + 10 + 12 * len(ax.get_ylabel().splitlines()), slanted)
-
-
-def _right(ax: Axes) -> float:
-    beside = ax.get_yaxis_transform()
-    notes = [t for t in ax.texts if t.get_transform() == beside and t.get_position()[0] > 1]
-    return 4 + max((measure(text.get_text()) + 4 for text in notes), default=0)
-
-
 def inner_width(ax: Axes) -> float:
     """About how wide the axes will be, between the labels beside them."""
     return max(cell(ax)[0] - _left(ax) - _right(ax), 30)
-
-
-class _Names(Formatter):
-    """Names for the ticks at 0, 1, 2..., wrapped for the size at which the figure is drawn."""
-
-    def __init__(self, ax: Axes, names: Sequence[str], room: float | None = None) -> None:
-        self._ax, self._names, self._room = ax, names, room
-        self.overhang = 0.7 * min(measure(names[0]), room or 0)  # to the left, at a slant
-
-    def __call__(self, x: float, pos: int | None = None) -> str:
-        return self.format_ticks([x])[0]
-
-    def format_ticks(self, values: Any) -> list[str]:
-        room = self._room or inner_width(self._ax) / len(self._names) - 3
-        named = dict(enumerate(self._names))
-        return [wrap(named.get(value, ""), room) for value in values]
 
 
 def names_below(ax: Axes, names: Sequence[str]) -> None:
@@ -190,13 +147,80 @@ def set_height(ax: Axes, points: float) -> None:
         ax.figure.set_figheight(points / 72)  # type: ignore[union-attr]
 
 
-def _grow(ax: Axes, points: float) -> None:
-    set_height(ax, cell(ax)[1] + max(points, 0))
-
-
 def legend_above(ax: Axes, handles: list[Any], labels: list[str]) -> None:
     """A legend above the axes, where it hides nothing, in as few rows as fit."""
     _grow(ax, _place_legend(ax, handles, labels) - 2 * LINE)
+
+
+def refit_legend(ax: Axes) -> None:
+    """Arrange a legend of ours again, if the figure's new size asks for it."""
+    if entries := getattr(ax.get_legend(), "_entries", None):
+        handles, labels, arrangement = entries
+        if _arrangement(ax, labels) != arrangement:
+            _place_legend(ax, handles, labels)
+
+
+def labels_of(ax: Axes) -> tuple[Text, Text, Text]:
+    """The labels of x and y, and the title."""
+    return ax.xaxis.label, ax.yaxis.label, ax.title
+
+
+def wrap_labels(ax: Axes) -> None:
+    """Break the axis labels and the title, where they would run off the plot."""
+    width, height = cell(ax)
+    # A label is centred on the axes, so the nearer margin bounds it.
+    across = min(inner_width(ax) + 2 * min(_left(ax), _right(ax)), width) - 2
+    lines = max((label.get_text().count("\n") for label in ax.get_xticklabels()), default=0)
+    slanted = getattr(ax.xaxis.get_major_formatter(), "overhang", 0)
+    upright = max(height - 50 - max(LINE * lines, slanted), 0.5 * height)
+    for text, room in zip(labels_of(ax), (across, upright, across), strict=True):
+        if not re.search(r"(?<!\\)\$", text.get_text()):  # mathematics must stay in one piece
+            text.set_text(wrap(text.get_text(), room, float(text.get_fontsize())))
+    _grow(ax, LINE * ax.get_xlabel().count("\n"))
+
+
+def _fallbacks(needed: frozenset[str]) -> tuple[list[str], frozenset[str]]:
+    """Families that have these characters, and the characters that none has."""
+    fonts = [font for font in font_manager.fontManager.ttflist if "Last Resort" not in font.name]
+    upright = [font for font in fonts if font.style == "normal" and font.weight in (400, "normal")]
+    # One font for a whole name if there is one, and a sans-serif if there is a choice.
+    upright.sort(key=lambda f: (-len(needed & _characters(f.fname)), "Sans" not in f.name, f.name))
+    families = []
+    for font in upright:
+        if needed & _characters(font.fname):
+            families.append(font.name)
+            needed -= _characters(font.fname)
+    return families, needed
+
+
+@cache
+def _characters(path: str) -> frozenset[str]:
+    try:
+        font = font_manager.get_font(path)
+    except (OSError, RuntimeError):  # removed since matplotlib listed it, or of bitmaps
+        return frozenset()
+    return frozenset(map(chr, font.get_charmap()))
+
+
+def _pieces(line: str) -> list[str]:
+    """Split where a line may break: after a space, or a mark that joins words but not numbers."""
+    return re.split(r"(?<= )|(?<=[^\d\s][-_/])", line.replace("n = ", "n\0=\0"))
+
+
+def _left(ax: Axes) -> float:
+    ticks = [measure(label.get_text()) for label in ax.get_yticklabels()]
+    slanted = getattr(ax.xaxis.get_major_formatter(), "overhang", 0)
+    return max(max(ticks, default=0) + 10 + 12 * len(ax.get_ylabel().splitlines()), slanted)
+
+
+def _right(ax: Axes) -> float:
+    beside = ax.get_yaxis_transform()
+    notes = [t for t in ax.texts if t.get_transform() == beside and t.get_position()[0] > 1]
+    return 4 + max((measure(text.get_text()) + 4 for text in notes), default=0)
+
+
+def _grow(ax: Axes, points: float) -> None:
+    set_height(ax, cell(ax)[1] + max(points, 0))
 
 
 def _columns(entries: int, count: int) -> list[list[int]]:
@@ -234,30 +258,3 @@ def _place_legend(ax: Axes, handles: list[Any], labels: list[str]) -> float:
     if title := ax.get_title("left"):
         ax.set_title(title, loc="left", pad=LINE * lines + 9, weight="bold", size=8)
     return LINE * lines
-
-
-def refit_legend(ax: Axes) -> None:
-    """Arrange a legend of ours again, if the figure's new size asks for it."""
-    if entries := getattr(ax.get_legend(), "_entries", None):
-        handles, labels, arrangement = entries
-        if _arrangement(ax, labels) != arrangement:
-            _place_legend(ax, handles, labels)
-
-
-def labels_of(ax: Axes) -> tuple[Text, Text, Text]:
-    """The labels of x and y, and the title."""
-    return ax.xaxis.label, ax.yaxis.label, ax.title
-
-
-def wrap_labels(ax: Axes) -> None:
-    """Break the axis labels and the title, where they would run off the plot."""
-    width, height = cell(ax)
-    # A label is centred on the axes, so the nearer margin bounds it.
-    across = min(inner_width(ax) + 2 * min(_left(ax), _right(ax)), width) - 2
-    lines = max((label.get_text().count("\n") for label in ax.get_xticklabels()), default=0)
-    slanted = getattr(ax.xaxis.get_major_formatter(), "overhang", 0)
-    upright = max(height - 50 - max(LINE * lines, slanted), 0.5 * height)
-    for text, room in zip(labels_of(ax), (across, upright, across), strict=True):
-        if not re.search(r"(?<!\\)\$", text.get_text()):  # mathematics must stay in one piece
-            text.set_text(wrap(text.get_text(), room, float(text.get_fontsize())))
-    _grow(ax, LINE * ax.get_xlabel().count("\n"))

@@ -20,6 +20,8 @@ from hanabi_analysis.stats.formula import column, prepare
 from hanabi_analysis.stats.linear import tukey
 from hanabi_analysis.stats.mixed_models import residuals
 
+_RISK_BINS = (-1, 0, 0.2, 0.4, 0.6, 0.8, 1)  # sure plays have a bin of their own
+
 
 def letter_plot(
     formula: str, data: pd.DataFrame, factor: str = "ai", ax: Axes | None = None
@@ -127,19 +129,6 @@ def intervals(
     return ax
 
 
-def _are_means(parts: Parts) -> bool:
-    """Whether the estimates are levels, for which zero is no reference, and not effects."""
-    return all(
-        (how := method_of(part)) and how.method == "marginal_means" for part in parts.values()
-    )
-
-
-# Plots that check a result: diagnostics and calibration.
-
-
-_RISK_BINS = (-1, 0, 0.2, 0.4, 0.6, 0.8, 1)  # sure plays have a bin of their own
-
-
 def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> Figure:
     """A model's residuals against its fitted values and against the normal distribution.
 
@@ -199,3 +188,10 @@ def calibration(plays: pd.DataFrame, cluster: str | None = None, ax: Axes | None
         ax.set_xlabel(f"Risk ({style.count_note(len(rows), len(plays))})")
         ax.set_ylabel("Plays that failed")
     return ax
+
+
+def _are_means(parts: Parts) -> bool:
+    """Whether the estimates are levels, for which zero is no reference, and not effects."""
+    return all(
+        (how := method_of(part)) and how.method == "marginal_means" for part in parts.values()
+    )

@@ -25,6 +25,20 @@ from hanabi_analysis.stats.formula import column
 
 Frame: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 Parts = dict[str, pd.DataFrame]  # by label, in words
+_P_VALUE = re.compile(r"p(_\w+)?( \(.*\))?")
+_IDENTIFIER = re.compile(r"(?i)(.*[_ ])?(deck|game|id|participant|seed|year)")
+_NUMBER_AS_TEXT = re.compile(r"(-?\d[\d,.]*%?( \(.{1,9}\))?)?")
+_DETAILS = {
+    *("se", "df", "p_term", "wilcoxon", "p_wilcoxon", "tost_lower", "tost_upper", "equivalent"),
+    *("versus", "level_letters", "versus_letters", "sd_group", "sd_residual", "resamples"),
+}
+_OF_A_MODEL = {"term", "contrast", "p", "se", "variable"}  # columns that a row a group never has
+_SPREADS = {"sd_group": "between {}s", "sd_residual": "within them"}
+_AS_ZERO = 1e-4  # of the residual SD: lme4's bound for a singular fit, below which digits are noise
+_WARNINGS = {
+    ("singular", True): "The fit is singular.",
+    ("converged", False): "The fit did not converge.",
+}
 
 
 def stacked(
@@ -59,22 +73,6 @@ def simulated_note(parts: Parts) -> str:
     return LABEL + some if marked else ""
 
 
-def _flat(frame: Any) -> pd.DataFrame:
-    """One row of text names, with an index that says something turned into columns."""
-    check_type("frame", frame, pd.DataFrame | pd.Series, "a table such as study.games")
-    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
-    unnamed = frame.index.names == [None]
-    row_numbers = unnamed and frame.index.dtype.kind == "i"
-    flat = frame.set_axis(list(map(_name, frame.columns)), axis="columns")
-    flat = flat.rename_axis("") if unnamed else flat
-    result: pd.DataFrame = flat.reset_index(drop=row_numbers, allow_duplicates=True)
-    return mark(result.rename(columns=str), is_marked(frame))
-
-
-def _name(name: object) -> str:
-    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
-
-
 def joined(parts: Parts) -> pd.DataFrame:
     """The parts' rows. Whole numbers stay so where some parts lack their column."""
     whole = pd.concat(parts.values(), ignore_index=True)
@@ -82,18 +80,6 @@ def joined(parts: Parts) -> pd.DataFrame:
         if all(part[name].dtype.kind == "i" for part in parts.values() if name in part):
             whole[name] = whole[name].astype("Int64")
     return whole
-
-
-# Which of a frame's columns a table prints, and their cells.
-
-
-_P_VALUE = re.compile(r"p(_\w+)?( \(.*\))?")
-_IDENTIFIER = re.compile(r"(?i)(.*[_ ])?(deck|game|id|participant|seed|year)")
-_NUMBER_AS_TEXT = re.compile(r"(-?\d[\d,.]*%?( \(.{1,9}\))?)?")
-_DETAILS = {
-    *("se", "df", "p_term", "wilcoxon", "p_wilcoxon", "tost_lower", "tost_upper", "equivalent"),
-    *("versus", "level_letters", "versus_letters", "sd_group", "sd_residual", "resamples"),
-}
 
 
 def usual(frame: pd.DataFrame, odds: bool) -> list[str]:
@@ -152,39 +138,6 @@ def is_number(values: "pd.Series[Any]") -> bool:
     return is_numeric_dtype(values) and not is_bool_dtype(values)
 
 
-def _column(name: str, header: str, values: "pd.Series[Any]", digits: int) -> GridColumn:
-    known = values.dropna()
-    if not is_number(values):
-        texts = list(known)
-    elif not is_float_dtype(values):
-        texts = [str(v) if _IDENTIFIER.fullmatch(name) else f"{v:,}" for v in known]
-    elif _P_VALUE.fullmatch(name) and known.between(0, 1).all():
-        texts = list(map(wording.p_value, known))
-    elif _IDENTIFIER.fullmatch(name) and not any(known % 1):
-        texts = [f"{value:.0f}" for value in known]
-    elif name == "df":
-        texts = wording.numbers(list(known), int(any(known % 1)))
-    else:
-        texts = wording.numbers(list(known), digits)
-    remaining = iter(texts)
-    cells = ["" if gap else next(remaining) for gap in values.isna()]
-    # Plain digits in a column of text are names, such as those of decks.
-    written = all(map(_NUMBER_AS_TEXT.fullmatch, cells)) and not all(map(str.isdigit, texts))
-    return GridColumn(header, cells, is_number(values) or written)
-
-
-# What stands under a table: how it was computed, on how many rows, and what went wrong.
-
-
-_OF_A_MODEL = {"term", "contrast", "p", "se", "variable"}  # columns that a row a group never has
-_SPREADS = {"sd_group": "between {}s", "sd_residual": "within them"}
-_AS_ZERO = 1e-4  # of the residual SD: lme4's bound for a singular fit, below which digits are noise
-_WARNINGS = {
-    ("singular", True): "The fit is singular.",
-    ("converged", False): "The fit did not converge.",
-}
-
-
 def remarks(parts: Parts, headed: bool, chosen: list[str]) -> tuple[set[str], list[str], list[str]]:
     """The columns that need no printing, the parts' headings, and the sentences of the note.
 
@@ -207,6 +160,74 @@ def remarks(parts: Parts, headed: bool, chosen: list[str]) -> tuple[set[str], li
 def has_one_n(result: pd.DataFrame) -> bool:
     """Whether ``n`` is that of the whole result, and not of each row."""
     return "n" in _facts(result)
+
+
+def grid(
+    parts: Parts, by: str | None, chosen: list[str] | None, headers: Mapping[str, str], digits: int
+) -> Grid:
+    """``parts`` under their labels, which the column ``by`` holds, in the ``chosen`` columns."""
+    parts = {label: _distinct(part) for label, part in parts.items()}
+    # Parts of one row each need no headings: their labels make the first column.
+    headed = by is not None and any(len(part) != 1 for part in parts.values())
+    told, headings, notes = remarks(parts, headed, chosen or [])
+
+    shown = {label: _worded(part, by, label, digits) for label, part in parts.items()}
+    wanted = chosen is None or ("odds_ratio" in chosen and "estimate" not in chosen)
+    if odds := wanted and all(map(_has_log_odds, parts.values())):
+        shown = {label: _as_odds(shown[label], part) for label, part in parts.items()}
+    frame = joined(shown)
+    if len(frame) < sum(map(len, parts.values())):
+        notes.append("The thresholds between answers are not shown.")
+
+    names = usual(frame, odds) if chosen is None else chosen
+    names = [name for name in names if name not in told and not (headed and name == by)]
+    twins = {f"{name} (R)": f"{header} (R)" for name, header in headers.items()}
+    titles = {name: _header(name, parts) for name in names} | twins | dict(headers)
+    estimate = "odds_ratio" if odds else estimate_of(frame, parts)
+    columns = printed(frame[names], estimate, titles, digits, _level(parts))
+    if by is None and names[:2] == ["variable", "level"] and _kind(parts[""]) == "sample":
+        variables, levels, *groups = columns
+        first, above = _nested(variables, levels)
+        return Grid([first, *groups], above, " ".join(notes))
+    starts = np.cumsum([0, *map(len, shown.values())]).tolist()
+    return Grid(list(columns), dict(zip(starts, headings, strict=False)), " ".join(notes))
+
+
+def _flat(frame: Any) -> pd.DataFrame:
+    """One row of text names, with an index that says something turned into columns."""
+    check_type("frame", frame, pd.DataFrame | pd.Series, "a table such as study.games")
+    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    unnamed = frame.index.names == [None]
+    row_numbers = unnamed and frame.index.dtype.kind == "i"
+    flat = frame.set_axis(list(map(_name, frame.columns)), axis="columns")
+    flat = flat.rename_axis("") if unnamed else flat
+    result: pd.DataFrame = flat.reset_index(drop=row_numbers, allow_duplicates=True)
+    return mark(result.rename(columns=str), is_marked(frame))
+
+
+def _name(name: object) -> str:
+    return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
+
+
+def _column(name: str, header: str, values: "pd.Series[Any]", digits: int) -> GridColumn:
+    known = values.dropna()
+    if not is_number(values):
+        texts = list(known)
+    elif not is_float_dtype(values):
+        texts = [str(v) if _IDENTIFIER.fullmatch(name) else f"{v:,}" for v in known]
+    elif _P_VALUE.fullmatch(name) and known.between(0, 1).all():
+        texts = list(map(wording.p_value, known))
+    elif _IDENTIFIER.fullmatch(name) and not any(known % 1):
+        texts = [f"{value:.0f}" for value in known]
+    elif name == "df":
+        texts = wording.numbers(list(known), int(any(known % 1)))
+    else:
+        texts = wording.numbers(list(known), digits)
+    remaining = iter(texts)
+    cells = ["" if gap else next(remaining) for gap in values.isna()]
+    # Plain digits in a column of text are names, such as those of decks.
+    written = all(map(_NUMBER_AS_TEXT.fullmatch, cells)) and not all(map(str.isdigit, texts))
+    return GridColumn(header, cells, is_number(values) or written)
 
 
 def _facts(result: pd.DataFrame) -> set[str]:
@@ -284,37 +305,6 @@ def _merged(sentences: Mapping[str, list[str]]) -> list[str]:
     return [text for own in grouped.values() for text in own]
 
 
-def grid(
-    parts: Parts, by: str | None, chosen: list[str] | None, headers: Mapping[str, str], digits: int
-) -> Grid:
-    """``parts`` under their labels, which the column ``by`` holds, in the ``chosen`` columns."""
-    parts = {label: _distinct(part) for label, part in parts.items()}
-    # Parts of one row each need no headings: their labels make the first column.
-    headed = by is not None and any(len(part) != 1 for part in parts.values())
-    told, headings, notes = remarks(parts, headed, chosen or [])
-
-    shown = {label: _worded(part, by, label, digits) for label, part in parts.items()}
-    wanted = chosen is None or ("odds_ratio" in chosen and "estimate" not in chosen)
-    if odds := wanted and all(map(_has_log_odds, parts.values())):
-        shown = {label: _as_odds(part) for label, part in shown.items()}
-    frame = joined(shown)
-    if len(frame) < sum(map(len, parts.values())):
-        notes.append("The thresholds between answers are not shown.")
-
-    names = usual(frame, odds) if chosen is None else chosen
-    names = [name for name in names if name not in told and not (headed and name == by)]
-    twins = {f"{name} (R)": f"{header} (R)" for name, header in headers.items()}
-    titles = {name: _header(name, parts) for name in names} | twins | dict(headers)
-    estimate = "odds_ratio" if odds else estimate_of(frame, parts)
-    columns = printed(frame[names], estimate, titles, digits, _level(parts))
-    if by is None and names[:2] == ["variable", "level"] and _kind(parts[""]) == "sample":
-        variables, levels, *groups = columns
-        first, above = _nested(variables, levels)
-        return Grid([first, *groups], above, " ".join(notes))
-    starts = np.cumsum([0, *map(len, shown.values())]).tolist()
-    return Grid(list(columns), dict(zip(starts, headings, strict=False)), " ".join(notes))
-
-
 def _distinct(frame: pd.DataFrame) -> pd.DataFrame:
     """With spaces after the names that repeat."""
     names = list(frame.columns)
@@ -345,9 +335,9 @@ def _has_log_odds(result: pd.DataFrame) -> bool:
     return is_ours and {"odds_ratio", "lower", "upper"} <= set(result)
 
 
-def _as_odds(result: pd.DataFrame) -> pd.DataFrame:
+def _as_odds(worded: pd.DataFrame, result: pd.DataFrame) -> pd.DataFrame:
     """With the odds ratio in the estimate's place and between its own bounds, and no thresholds."""
-    odds = result.copy()
+    odds = worded.copy()
     odds.insert(list(odds).index("lower"), "odds_ratio", odds.pop("odds_ratio"))
     with np.errstate(over="ignore"):
         odds[["lower", "upper"]] = np.exp(odds[["lower", "upper"]])
@@ -355,11 +345,13 @@ def _as_odds(result: pd.DataFrame) -> pd.DataFrame:
             odds.insert(list(odds).index("lower"), "odds_ratio (R)", np.exp(odds["estimate (R)"]))
     if "term" not in odds:
         return odds
+    terms = result.term.astype(str)
     if "estimate" in odds:  # its bounds are those of the odds themselves
-        intercept = odds.term == "Intercept"
+        intercept = terms.isin(["(Intercept)", "Intercept", "intercept"])
         odds.loc[intercept, "odds_ratio"] = np.exp(odds.estimate[intercept])
         odds.loc[intercept, "term"] = "Intercept (odds)"
-    return odds[odds.odds_ratio.notna() | ~odds.term.str.contains("|", regex=False)]
+    is_effect = terms.isin(list((method_of(result) or Method()).terms)) | odds.odds_ratio.notna()
+    return odds[is_effect | ~terms.str.contains("|", regex=False)]
 
 
 def _header(name: str, parts: Parts) -> str:

@@ -28,6 +28,7 @@ _MOST = 11  # answers that bars and a legend can tell apart
 _RANGES = ((1, 5), (1, 7), (0, 1), (0, 4), (0, 6), (1, 10), (0, 10), (-2, 2), (-3, 3))
 _LOW_POLE = re.compile(r"\b(dis(?!card)|un(?!der|sure)|bad|poor|worse|negative|difficult)", re.I)
 _MIDDLE = re.compile(r"\b(neutral|neither|undecided|same)\b", re.I)
+_BAR = 0.72  # of the height of a row
 
 
 class AnswerScale(NamedTuple):
@@ -35,6 +36,14 @@ class AnswerScale(NamedTuple):
 
     answers: list[str]
     remark: str = ""
+
+
+class _Item(NamedTuple):
+    title: str
+    labels: list[str]  # of its answers
+    counts: pd.DataFrame  # a row a group, and a column an answer
+    note: str
+    two_poles: bool
 
 
 def as_text(value: object) -> str:
@@ -83,14 +92,6 @@ def has_order(item: "pd.Series[Any]") -> bool:
     return bool(item.dtype.ordered) or not categories.is_monotonic_increasing
 
 
-def _numeric(found: list[str]) -> AnswerScale:
-    for low, high in _RANGES:
-        if set(found) <= set(steps := list(map(str, range(low, high + 1)))):
-            ends = {steps[0], steps[-1]} <= set(found)
-            return AnswerScale(steps, "" if ends else f"scale taken as {low} to {high}")
-    return AnswerScale(sorted(found, key=float))
-
-
 def has_two_poles(labels: list[str], scale: AnswerScale) -> bool:
     """Whether the answers run from one side to its opposite, as agreement does and age does not."""
     if len(labels) < 3 or "no order" in scale.remark:
@@ -99,9 +100,6 @@ def has_two_poles(labels: list[str], scale: AnswerScale) -> bool:
     ends = labels[0].casefold(), labels[-1].casefold()
     in_words = _LOW_POLE.search(labels[0]) or _MIDDLE.search(labels[len(labels) // 2])
     return labels in ratings or bool(in_words) or ends == ("never", "always")
-
-
-# Cutting a number into a few bands, so that it can stand where an answer does.
 
 
 def banded(values: "pd.Series[Any]", count: int) -> "pd.Series[Any]":
@@ -123,24 +121,6 @@ def banded(values: "pd.Series[Any]", count: int) -> "pd.Series[Any]":
         for number, low, high in ends.itertuples()
     }
     return band.map(names).astype(pd.CategoricalDtype(list(names.values()), ordered=True))
-
-
-def _distinct_words(values: Any) -> dict[float, str]:
-    """Each number with two significant digits, or as many as tell them all apart."""
-    for digits in range(2, 18):
-        words = {value: _rounded(value, digits) for value in values}
-        if len(set(words.values())) == len(words):
-            break
-    return words
-
-
-def _rounded(value: float, digits: int) -> str:
-    if abs(value) >= 10 ** (digits - 1):
-        return f"{value:.0f}"
-    return f"{value:.{digits}g}"
-
-
-# An outcome against the answers to a question.
 
 
 def complete(data: pd.DataFrame, *names: str) -> pd.DataFrame:
@@ -211,64 +191,6 @@ def score_by(
     return ax
 
 
-def _points(rows: pd.DataFrame, outcome: str, places: list[float], step: float) -> pd.DataFrame:
-    """Each row's ``person``, its group's ``place``, and the ``x`` and ``y`` at which to draw it."""
-    y = numbers(coded(rows, outcome)[outcome], outcome)
-    person = np.arange(len(rows))
-    if "participant" in rows:  # a row without one is a person of its own
-        codes, _ = pd.factorize(rows.participant)
-        person = np.where(codes < 0, len(rows) + person, codes)
-    points = pd.DataFrame({"person": person, "place": places})
-    rng = np.random.default_rng(0)
-    jitter = rng.uniform(-1, 1, len(rows)) * min(step / 3, 0.2)
-    if not points.duplicated().any():  # a person's points shift alike, so that slopes stay true
-        jitter = pd.Series(jitter).groupby(person).transform("first").to_numpy()
-    if rows[outcome].dtype.kind in "bO":  # with so few values, the points would hide each other
-        y = y + rng.uniform(-0.04, 0.04, len(rows)) * max(1, np.ptp(y))
-    return points.assign(x=points.place + jitter, y=y)
-
-
-def _join_people(ax: Axes, points: pd.DataFrame) -> None:
-    centers = points.groupby(["person", "place"])[["x", "y"]].mean()
-    repeated = centers[centers.index.get_level_values("person").duplicated(keep=False)]
-    if lines := [own.to_numpy() for _, own in repeated.groupby("person")]:
-        alpha = float(np.clip(12 / len(lines), 0.15, 0.6))
-        ax.add_collection(LineCollection(lines, color="0.45", lw=0.4, alpha=alpha, zorder=0.5))
-
-
-def _outcome_axis(ax: Axes, rows: pd.DataFrame, outcome: str) -> None:
-    """Label the outcome, and leave room below it for the row of n."""
-    values, (low, high) = rows[outcome], ax.get_ylim()
-    if outcome in ("score", "strict_score") and values.between(0, 25).all():
-        low, high = -0.5, 25.5
-        ax.set_yticks(range(0, 26, 5))
-    elif isinstance(values.dtype, pd.CategoricalDtype):
-        answers = values.dtype.categories
-        low, high = 0.7, len(answers) + 0.3
-        ax.set_yticks(range(1, len(answers) + 1), list(map(style.labeler(outcome, rows), answers)))
-    elif values.dtype.kind == "b":
-        low, high = -0.06, 1.06
-        ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
-    else:
-        ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
-    ax.set_ylim(low - 0.1 * (high - low), high)
-    ax.set_ylabel("Share of strike-outs" if outcome == "strikeout" else style.title(outcome, rows))
-
-
-# Stacked bars of the answers to one question or several.
-
-
-_BAR = 0.72  # of the height of a row
-
-
-class _Item(NamedTuple):
-    title: str
-    labels: list[str]  # of its answers
-    counts: pd.DataFrame  # a row a group, and a column an answer
-    note: str
-    two_poles: bool
-
-
 def likert(
     data: pd.DataFrame,
     question: str | Sequence[str],
@@ -315,6 +237,73 @@ def likert(
         shares = f"Share of answers to “{stem}”" if stem else "Share of answers"
         ax.set_xlabel(shares if titles else f"{items[0].title} ({items[0].note})")
     return ax
+
+
+def _numeric(found: list[str]) -> AnswerScale:
+    for low, high in _RANGES:
+        if set(found) <= set(steps := list(map(str, range(low, high + 1)))):
+            ends = {steps[0], steps[-1]} <= set(found)
+            return AnswerScale(steps, "" if ends else f"scale taken as {low} to {high}")
+    return AnswerScale(sorted(found, key=float))
+
+
+def _distinct_words(values: Any) -> dict[float, str]:
+    """Each number with two significant digits, or as many as tell them all apart."""
+    for digits in range(2, 18):
+        words = {value: _rounded(value, digits) for value in values}
+        if len(set(words.values())) == len(words):
+            break
+    return words
+
+
+def _rounded(value: float, digits: int) -> str:
+    if abs(value) >= 10 ** (digits - 1):
+        return f"{value:.0f}"
+    return f"{value:.{digits}g}"
+
+
+def _points(rows: pd.DataFrame, outcome: str, places: list[float], step: float) -> pd.DataFrame:
+    """Each row's ``person``, its group's ``place``, and the ``x`` and ``y`` at which to draw it."""
+    y = numbers(coded(rows, outcome)[outcome], outcome)
+    person = np.arange(len(rows))
+    if "participant" in rows:  # a row without one is a person of its own
+        codes, _ = pd.factorize(rows.participant)
+        person = np.where(codes < 0, len(rows) + person, codes)
+    points = pd.DataFrame({"person": person, "place": places})
+    rng = np.random.default_rng(0)
+    jitter = rng.uniform(-1, 1, len(rows)) * min(step / 3, 0.2)
+    if not points.duplicated().any():  # a person's points shift alike, so that slopes stay true
+        jitter = pd.Series(jitter).groupby(person).transform("first").to_numpy()
+    if rows[outcome].dtype.kind in "bO":  # with so few values, the points would hide each other
+        y = y + rng.uniform(-0.04, 0.04, len(rows)) * max(1, np.ptp(y))
+    return points.assign(x=points.place + jitter, y=y)
+
+
+def _join_people(ax: Axes, points: pd.DataFrame) -> None:
+    centers = points.groupby(["person", "place"])[["x", "y"]].mean()
+    repeated = centers[centers.index.get_level_values("person").duplicated(keep=False)]
+    if lines := [own.to_numpy() for _, own in repeated.groupby("person")]:
+        alpha = float(np.clip(12 / len(lines), 0.15, 0.6))
+        ax.add_collection(LineCollection(lines, color="0.45", lw=0.4, alpha=alpha, zorder=0.5))
+
+
+def _outcome_axis(ax: Axes, rows: pd.DataFrame, outcome: str) -> None:
+    """Label the outcome, and leave room below it for the row of n."""
+    values, (low, high) = rows[outcome], ax.get_ylim()
+    if outcome in ("score", "strict_score") and values.between(0, 25).all():
+        low, high = -0.5, 25.5
+        ax.set_yticks(range(0, 26, 5))
+    elif isinstance(values.dtype, pd.CategoricalDtype):
+        answers = values.dtype.categories
+        low, high = 0.7, len(answers) + 0.3
+        ax.set_yticks(range(1, len(answers) + 1), list(map(style.labeler(outcome, rows), answers)))
+    elif values.dtype.kind == "b":
+        low, high = -0.06, 1.06
+        ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])
+    else:
+        ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= high])
+    ax.set_ylim(low - 0.1 * (high - low), high)
+    ax.set_ylabel("Share of strike-outs" if outcome == "strikeout" else style.title(outcome, rows))
 
 
 def _items(

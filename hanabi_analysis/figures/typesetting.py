@@ -1,4 +1,4 @@
-"""A table's cells as plain text, HTML and LaTeX."""
+"""A table's cells as plain text, HTML, and LaTeX that needs only booktabs."""
 
 import html
 import math
@@ -10,6 +10,81 @@ from typing import NamedTuple
 
 _MINUS = re.compile(r"(?<![\w.])-(?=[\d∞])")
 _FIGURE_SPACE = "\N{FIGURE SPACE}"  # as wide as a digit
+_MATH = {
+    "\N{MINUS SIGN}": "-",
+    "\N{MULTIPLICATION SIGN}": r"\times",
+    "\N{PRIME}": "'",
+    "\N{MICRO SIGN}": r"\mu",
+    "\\": r"\backslash",
+    "~": r"\sim",
+    "≥": r"\geq",
+    "≤": r"\leq",
+    "≠": r"\neq",
+    "≈": r"\approx",
+    "±": r"\pm",
+    "÷": r"\div",
+    "·": r"\cdot",
+    "∞": r"\infty",
+    "√": r"\surd",
+    "✓": r"\surd",
+    "✗": r"\times",
+    "∈": r"\in",
+    "∑": r"\sum",
+    "∆": r"\Delta",
+    "→": r"\rightarrow",
+    "←": r"\leftarrow",
+    "↔": r"\leftrightarrow",
+    "↑": r"\uparrow",
+    "↓": r"\downarrow",
+    "°": r"^\circ",
+    "«": r"\ll",
+    "»": r"\gg",
+    **{char: char for char in "<>|"},
+}
+_ESCAPES = str.maketrans(
+    {
+        **{char: "\\" + char for char in "&%$#{}"},
+        **{char: f"${command}$" for char, command in _MATH.items()},
+        **dict.fromkeys(map(chr, range(32)), " "),
+        **dict.fromkeys("\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}", r"\,"),
+        "\N{EM SPACE}": r"\hspace*{1em}",
+        "_": r"\_\allowbreak{}",
+        "^": r"\textasciicircum{}",
+        '"': r"\texttt{\char34}",
+        "`": r"\`{}",
+    }
+)
+# One by itself is a symbol. Several are a word, which needs a Greek font as other scripts do.
+_GREEK = re.compile(
+    r"(?<![\u0370-\u03ff])[\u03b1-\u03be\u03c0\u03c1\u03c3-\u03c9ΓΔΘΛΞΠΣΦΨΩ](?![\u0370-\u03ff])"
+)
+_SCRIPTS = {"^": re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+"), "_": re.compile("[₀-₉ₚ]+")}
+# In em, rounded up from Times as IEEE sets it. Digits and other small letters take 0.5.
+_WIDTHS = {
+    char: width
+    for width, chars in {
+        0.25: ",.",
+        0.28: "/:;ijlt",
+        0.35: " !'()-I[]fr",
+        0.39: "Js",
+        0.45: "?acez",
+        0.62: "EFLPSTZ",
+        0.73: "ABCDGHKNOQRUVXYw",
+        0.78: "&m" + "".join(_MATH),
+        1.0: "%@MW\N{EM SPACE}",
+    }.items()
+    for char in chars
+}
+# Widths are in em of ``\footnotesize``, which is 8 points in an IEEE paper.
+_COLUMN, _PAGE = 31.0, 63.0  # a little under 3.5 and 7.16 inches
+_WIDER_FONT = 1.1  # Computer Modern against Times
+_EM_AN_INCH = 72 / 9 / _WIDER_FONT  # in a one-column paper, whose tables have 9 points
+_TIGHT, _USUAL, _LOOSE = 0.6, 1.5, 5.0  # gaps between columns
+_NOTE = 24.0  # a table spreads towards this width, rather than squeeze a long note
+_INDENT = 0.8  # of a cell's later lines
+_MOST_LINES = 3  # in the average row, before a table takes the page rather than wrap
+_TALLEST, _TALLEST_IN_ONE_COLUMN = 60, 36  # lines of rows in a float, beside its caption and note
+_SYMBOL = re.compile(r"(?<![\w'\\{])(df|[Fgnprt])(?![\w'])")
 
 
 @dataclass(frozen=True)
@@ -81,80 +156,16 @@ class Grid:
         )
 
 
-def _cell(tag: str, text: str, column: GridColumn) -> str:
-    side = "right" if column.numeric else "left"
-    wrap = ";white-space:nowrap" if column.numeric and tag == "td" else ""
-    return f'<{tag} style="text-align:{side}{wrap}">{html.escape(text)}</{tag}>'
+class _Layout(NamedTuple):
+    headers: list[list[str]]  # the lines of each
+    widths: list[float]
+    wrapped: list[bool]
+    gap: float
+    least: list[float]  # the width of each column's longest word
 
-
-# Text as LaTeX that prints it as it is, and the room that it will take.
-
-
-_MATH = {
-    "\N{MINUS SIGN}": "-",
-    "\N{MULTIPLICATION SIGN}": r"\times",
-    "\N{PRIME}": "'",
-    "\N{MICRO SIGN}": r"\mu",
-    "\\": r"\backslash",
-    "~": r"\sim",
-    "≥": r"\geq",
-    "≤": r"\leq",
-    "≠": r"\neq",
-    "≈": r"\approx",
-    "±": r"\pm",
-    "÷": r"\div",
-    "·": r"\cdot",
-    "∞": r"\infty",
-    "√": r"\surd",
-    "✓": r"\surd",
-    "✗": r"\times",
-    "∈": r"\in",
-    "∑": r"\sum",
-    "∆": r"\Delta",
-    "→": r"\rightarrow",
-    "←": r"\leftarrow",
-    "↔": r"\leftrightarrow",
-    "↑": r"\uparrow",
-    "↓": r"\downarrow",
-    "°": r"^\circ",
-    "«": r"\ll",
-    "»": r"\gg",
-    **{char: char for char in "<>|"},
-}
-_ESCAPES = str.maketrans(
-    {
-        **{char: "\\" + char for char in "&%$#{}"},
-        **{char: f"${command}$" for char, command in _MATH.items()},
-        **dict.fromkeys(map(chr, range(32)), " "),
-        **dict.fromkeys("\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}", r"\,"),
-        "\N{EM SPACE}": r"\hspace*{1em}",
-        "_": r"\_\allowbreak{}",
-        "^": r"\textasciicircum{}",
-        '"': r"\texttt{\char34}",
-        "`": r"\`{}",
-    }
-)
-# One by itself is a symbol. Several are a word, which needs a Greek font as other scripts do.
-_GREEK = re.compile(
-    r"(?<![\u0370-\u03ff])[\u03b1-\u03be\u03c0\u03c1\u03c3-\u03c9ΓΔΘΛΞΠΣΦΨΩ](?![\u0370-\u03ff])"
-)
-_SCRIPTS = {"^": re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+"), "_": re.compile("[₀-₉ₚ]+")}
-# In em, rounded up from Times as IEEE sets it. Digits and other small letters take 0.5.
-_WIDTHS = {
-    char: width
-    for width, chars in {
-        0.25: ",.",
-        0.28: "/:;ijlt",
-        0.35: " !'()-I[]fr",
-        0.39: "Js",
-        0.45: "?acez",
-        0.62: "EFLPSTZ",
-        0.73: "ABCDGHKNOQRUVXYw",
-        0.78: "&m" + "".join(_MATH),
-        1.0: "%@MW\N{EM SPACE}",
-    }.items()
-    for char in chars
-}
+    @property
+    def total(self) -> float:
+        return round(sum(self.widths) + self.gap * (len(self.widths) - 1), 6)
 
 
 def escape(text: str) -> str:
@@ -169,11 +180,6 @@ def escape(text: str) -> str:
     return re.sub(r"^\s*([*\[])", r"{\1}", text)
 
 
-def _letter(match: re.Match[str]) -> str:
-    name = unicodedata.name(match[0]).split()[-1].replace("LAMDA", "LAMBDA")
-    return f"$\\{name.title() if match[0].isupper() else name.lower()}$"
-
-
 def width(text: str) -> float:
     """About how many em ``text`` takes."""
     return sum(_WIDTHS.get(c, 1 if unicodedata.east_asian_width(c) == "W" else 0.5) for c in text)
@@ -182,34 +188,6 @@ def width(text: str) -> float:
 def longest_word(text: str) -> float:
     """The width of the widest piece of ``text`` that LaTeX will not break."""
     return max(map(width, re.split(r" |(?<=[-_])", text)))
-
-
-# Tables as LaTeX that needs only booktabs, fitted to a column or else to the page.
-#
-# Widths are in em of ``\footnotesize``, which is 8 points in an IEEE paper.
-
-
-_COLUMN, _PAGE = 31.0, 63.0  # a little under 3.5 and 7.16 inches
-_WIDER_FONT = 1.1  # Computer Modern against Times
-_EM_AN_INCH = 72 / 9 / _WIDER_FONT  # in a one-column paper, whose tables have 9 points
-_TIGHT, _USUAL, _LOOSE = 0.6, 1.5, 5.0  # gaps between columns
-_NOTE = 24.0  # a table spreads towards this width, rather than squeeze a long note
-_INDENT = 0.8  # of a cell's later lines
-_MOST_LINES = 3  # in the average row, before a table takes the page rather than wrap
-_TALLEST, _TALLEST_IN_ONE_COLUMN = 60, 36  # lines of rows in a float, beside its caption and note
-_SYMBOL = re.compile(r"(?<![\w'\\{])(df|[Fgnprt])(?![\w'])")
-
-
-class _Layout(NamedTuple):
-    headers: list[list[str]]  # the lines of each
-    widths: list[float]
-    wrapped: list[bool]
-    gap: float
-    least: list[float]  # the width of each column's longest word
-
-    @property
-    def total(self) -> float:
-        return round(sum(self.widths) + self.gap * (len(self.widths) - 1), 6)
 
 
 def to_latex(grid: Grid, label: str, inches: float | None = None) -> str:
@@ -235,6 +213,17 @@ def to_latex(grid: Grid, label: str, inches: float | None = None) -> str:
         lines += [rf"\begin{{{kind}}}[tp]", caption, r"\centering\footnotesize\smallskip"]
         lines += [*_tabular(grid, layout, rows), rf"\end{{{kind}}}"]
     return "\n".join(lines) + "\n"
+
+
+def _cell(tag: str, text: str, column: GridColumn) -> str:
+    side = "right" if column.numeric else "left"
+    wrap = ";white-space:nowrap" if column.numeric and tag == "td" else ""
+    return f'<{tag} style="text-align:{side}{wrap}">{html.escape(text)}</{tag}>'
+
+
+def _letter(match: re.Match[str]) -> str:
+    name = unicodedata.name(match[0]).split()[-1].replace("LAMDA", "LAMBDA")
+    return f"$\\{name.title() if match[0].isupper() else name.lower()}$"
 
 
 def _fit(grid: Grid, limit: float) -> _Layout:

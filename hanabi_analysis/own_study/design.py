@@ -27,6 +27,18 @@ BY_POSITION, BY_TREND = "C(block)", "log2_block"
 MOST_ANSWERS = 11  # of an ordinal outcome; more are taken as numbers
 _ENOUGH = 5  # people, to estimate how people differ
 _FEW_BLOCKS = 4
+NO_PEOPLE = "This study has no known participants who played with an AI."
+ONE_AI = "Everyone played with the same AI, so there are no AIs to compare."
+SCORES = {"score": "score", "strict_score": "score with strike-outs as 0"}
+BEHAVIOR = {
+    "communicativeness": "Communicativeness",
+    "information_per_play": "Information per play",
+    "misplays": "Misplays per game",
+    "hints_played": "Hints that led to a good play",
+    "hints_misplayed": "Hints that led to a misplay",
+}
+_BLOCK = ["participant", "block"]
+_RENAMED = {"block": "survey_block"}  # the one question whose column differs in ``blocks``
 
 
 @dataclass(frozen=True)
@@ -103,9 +115,9 @@ class DesignModel:
         return self._worded(table)
 
     def _worded(self, table: pd.DataFrame) -> pd.DataFrame:
-        items = {**described_method(table).items, "unit": self.group}
-        items["of_outcome"] = " of score" if self.outcome == "score" else ""
-        outcome = f"answer to {self.title}" if "odds_ratio" in table else self.title
+        how, named = described_method(table), " of score" if self.outcome == "score" else ""
+        items = {**how.items, "unit": self.group, "of_outcome": named}
+        outcome = f"answer to {self.title}" if how.method == "ordinal" else self.title
         return redescribed(table, outcome=outcome, items=items, group=self.group)
 
     def words(self) -> str:
@@ -122,103 +134,6 @@ class DesignModel:
         if self.ordinal:
             return f"a cumulative-logit mixed model {effects} (adaptive quadrature, Wald tests)"
         return f"a linear mixed model {effects} (REML, Satterthwaite's degrees of freedom)"
-
-
-def model_for(blocks: pd.DataFrame, column: str, title: str, between: bool) -> DesignModel:
-    """The model for a column, going by the blocks that have it.
-
-    A study within people may have asked a question only once, which is then compared between them.
-    """
-    outcome, values = "score" if column == "score" else "outcome", blocks[column]
-    rows = blocks[["participant", "block", "ai", "score"]].assign(**{outcome: values})
-    rows[BY_TREND] = np.log2(rows.block.astype(float))
-    if is_ordered(values) and len(values.cat.categories) > MOST_ANSWERS:
-        rows = stats.coded(rows, outcome)
-    known = rows.dropna(subset=outcome).sort_values("block", kind="stable")
-    # Meeting an AI again calls for random slopes, which the ordinal model does not have.
-    slopes = not is_ordered(rows[outcome]) and _repeaters(known, "ai") >= _ENOUGH
-    used = known if slopes else known.drop_duplicates(["participant", "ai"])
-    enough = max(2, min(_ENOUGH, known.participant.nunique() / 2))
-    repeated = not between and _repeaters(used) >= enough
-    if between:
-        used = known[known.index.isin(first_blocks(rows).index)]
-    elif not repeated:
-        used = first_blocks(known)
-    rows[outcome] = rows[outcome].where(rows.index.isin(used.index))
-    order = _order_term(used) if repeated else None
-    return DesignModel(
-        rows, outcome, title, repeated, order, repeated and slopes, len(known) - len(used)
-    )
-
-
-def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
-    """Each person's earliest row."""
-    return blocks.sort_values("block", kind="stable").drop_duplicates("participant")
-
-
-def _repeaters(rows: pd.DataFrame, *same: str) -> int:
-    """How many people have several rows that agree in these columns."""
-    return rows.participant[rows.duplicated(["participant", *same])].nunique()
-
-
-def _order_term(rows: pd.DataFrame) -> str | None:
-    ais, positions = rows.ai.nunique(), rows.block.nunique()
-    if positions > max(ais, _FEW_BLOCKS):
-        return BY_TREND
-    cells = pd.get_dummies(rows[["ai", "block"]].astype(str).drop_duplicates(), dtype=float)
-    return BY_POSITION if np.linalg.matrix_rank(cells) == ais + positions - 1 else None
-
-
-def practice(games: pd.DataFrame, group: str) -> pd.DataFrame:
-    """The trend of a person's scores over their games."""
-    finished = games.groupby("participant").score.count()
-    if (finished > 1).sum() < 2:
-        raise CannotFitError("fewer than two people finished more than one game")
-    trend = "log2_game"
-    games = games.assign(**{trend: np.log2(games.groupby("participant").cumcount() + 1)})
-    several_ais = games.ai[games.score.notna()].nunique() > 1
-    formula = f"score ~ ai + {trend}" if several_ais else f"score ~ {trend}"
-    slopes = trend if (finished > 2).sum() >= _ENOUGH else None
-    with _fitting():
-        table = redescribed(stats.mixed(formula, games, slopes=slopes), group=group)
-    return _term(table, trend, "each doubling of the games played")
-
-
-@contextmanager
-def _fitting() -> Iterator[None]:
-    """Tables and sentences say themselves when a fit is singular or has not converged.
-
-    A refusal is put in plain words, since the reader did not write the formula that it names.
-    """
-    with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
-        try:
-            with np.errstate(invalid="ignore"):
-                yield
-        except CannotFitError as error:
-            raise CannotFitError("the values are too few or too alike for a model") from error
-
-
-def _term(table: pd.DataFrame, term: str, words: str) -> pd.DataFrame:
-    """One slope, as a contrast of no factor: that of values which are one step apart."""
-    row = table[table.term == term].reset_index(drop=True)
-    return row.assign(term=words).rename(columns={"term": "contrast"})
-
-
-# What a study asked and measured, and the model for each of those.
-
-
-NO_PEOPLE = "This study has no known participants who played with an AI."
-ONE_AI = "Everyone played with the same AI, so there are no AIs to compare."
-SCORES = {"score": "score", "strict_score": "score with strike-outs as 0"}
-BEHAVIOR = {
-    "communicativeness": "Communicativeness",
-    "information_per_play": "Information per play",
-    "misplays": "Misplays per game",
-    "hints_played": "Hints that led to a good play",
-    "hints_misplayed": "Hints that led to a misplay",
-}
-_BLOCK = ["participant", "block"]
-_RENAMED = {"block": "survey_block"}  # the one question whose column differs in ``blocks``
 
 
 class Plan:
@@ -332,6 +247,86 @@ class Plan:
         """The model for each measure of how the people played, by its title."""
         rows = self.behavior("human")
         return {title: self._model(rows, name, f"“{title}”") for name, title in BEHAVIOR.items()}
+
+
+def model_for(blocks: pd.DataFrame, column: str, title: str, between: bool) -> DesignModel:
+    """The model for a column, going by the blocks that have it.
+
+    A study within people may have asked a question only once, which is then compared between them.
+    """
+    outcome, values = "score" if column == "score" else "outcome", blocks[column]
+    rows = blocks[["participant", "block", "ai", "score"]].assign(**{outcome: values})
+    rows[BY_TREND] = np.log2(rows.block.astype(float))
+    if is_ordered(values) and len(values.cat.categories) > MOST_ANSWERS:
+        rows = stats.coded(rows, outcome)
+    known = rows.dropna(subset=outcome).sort_values("block", kind="stable")
+    # Meeting an AI again calls for random slopes, which the ordinal model does not have.
+    slopes = not is_ordered(rows[outcome]) and _repeaters(known, "ai") >= _ENOUGH
+    used = known if slopes else known.drop_duplicates(["participant", "ai"])
+    enough = max(2, min(_ENOUGH, known.participant.nunique() / 2))
+    repeated = not between and _repeaters(used) >= enough
+    if between:
+        used = known[known.index.isin(first_blocks(rows).index)]
+    elif not repeated:
+        used = first_blocks(known)
+    rows[outcome] = rows[outcome].where(rows.index.isin(used.index))
+    order = _order_term(used) if repeated else None
+    return DesignModel(
+        rows, outcome, title, repeated, order, repeated and slopes, len(known) - len(used)
+    )
+
+
+def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
+    """Each person's earliest row."""
+    return blocks.sort_values("block", kind="stable").drop_duplicates("participant")
+
+
+def practice(games: pd.DataFrame, group: str) -> pd.DataFrame:
+    """The trend of a person's scores over their games."""
+    finished = games.groupby("participant").score.count()
+    if (finished > 1).sum() < 2:
+        raise CannotFitError("fewer than two people finished more than one game")
+    trend = "log2_game"
+    games = games.assign(**{trend: np.log2(games.groupby("participant").cumcount() + 1)})
+    several_ais = games.ai[games.score.notna()].nunique() > 1
+    formula = f"score ~ ai + {trend}" if several_ais else f"score ~ {trend}"
+    slopes = trend if (finished > 2).sum() >= _ENOUGH else None
+    with _fitting():
+        table = redescribed(stats.mixed(formula, games, slopes=slopes), group=group)
+    return _term(table, trend, "each doubling of the games played")
+
+
+def _repeaters(rows: pd.DataFrame, *same: str) -> int:
+    """How many people have several rows that agree in these columns."""
+    return rows.participant[rows.duplicated(["participant", *same])].nunique()
+
+
+def _order_term(rows: pd.DataFrame) -> str | None:
+    ais, positions = rows.ai.nunique(), rows.block.nunique()
+    if positions > max(ais, _FEW_BLOCKS):
+        return BY_TREND
+    cells = pd.get_dummies(rows[["ai", "block"]].astype(str).drop_duplicates(), dtype=float)
+    return BY_POSITION if np.linalg.matrix_rank(cells) == ais + positions - 1 else None
+
+
+@contextmanager
+def _fitting() -> Iterator[None]:
+    """Tables and sentences say themselves when a fit is singular or has not converged.
+
+    A refusal is put in plain words, since the reader did not write the formula that it names.
+    """
+    with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
+        try:
+            with np.errstate(invalid="ignore"):
+                yield
+        except CannotFitError as error:
+            raise CannotFitError("the values are too few or too alike for a model") from error
+
+
+def _term(table: pd.DataFrame, term: str, words: str) -> pd.DataFrame:
+    """One slope, as a contrast of no factor: that of values which are one step apart."""
+    row = table[table.term == term].reset_index(drop=True)
+    return row.assign(term=words).rename(columns={"term": "contrast"})
 
 
 def _without_stems(full: Wording) -> Wording:

@@ -24,6 +24,7 @@ from hanabi_analysis.stats.results import HOLM, described_method, with_holm
 
 Results = dict[str, pd.DataFrame]
 _PREFIX = "your_"  # of the files, to keep them apart from the other notebooks'
+Test = Callable[[DesignModel], pd.DataFrame]
 
 
 class _TextPiece(str):
@@ -125,12 +126,6 @@ class Part:
             display(piece if isinstance(piece, _TextPiece) else piece.shown)  # type: ignore[no-untyped-call]
 
 
-# Running one test for each of several outcomes, as one family.
-
-
-Test = Callable[[DesignModel], pd.DataFrame]
-
-
 def compare_ais(
     part: Part, plan: Plan, name: str, models: Mapping[str, DesignModel], caption: str
 ) -> None:
@@ -167,7 +162,9 @@ def family(
     for notice, titles in notices.items():
         which = "" if len(titles) == len(models) else f": {prose.listed(titles)}"
         part.say(f"{notice}{which}.")
-    odds = {key: table for key, table in results.items() if "odds_ratio" in table}
+    odds = {
+        key: table for key, table in results.items() if described_method(table).method == "ordinal"
+    }
     differences = {key: table for key, table in results.items() if key not in odds}
     headers = p_header(*results.values())
     part.table(name, differences, caption, headers=headers)

@@ -25,6 +25,7 @@ REPRODUCED, SAME, PARTLY, DIFFERENT, UNTESTED = VERDICTS = (
     "not reproduced",
     "not tested",
 )
+Published = dict[str, Any]
 
 
 class Finding(NamedTuple):
@@ -42,13 +43,7 @@ class Finding(NamedTuple):
         return self._replace(n=n, dropped=dropped)
 
 
-def _finding(texts: Sequence[str], reproduced: bool, same_conclusion: bool, rule: str) -> Finding:
-    verdict = REPRODUCED if reproduced else SAME if same_conclusion else DIFFERENT
-    return Finding(texts[0], texts[1], verdict, rule)
-
-
-def _listed(values: Mapping[str, Any], form: str = "") -> str:
-    return ", ".join(f"{name} {value:{form}}" for name, value in values.items())
+Check = Callable[[Study, Published], Finding]
 
 
 def quoted(published: Mapping[str, float]) -> Finding:
@@ -152,13 +147,6 @@ def unrecovered(finding: Finding) -> Finding:
     return finding._replace(verdict=verdict, rule=rule)
 
 
-# The claims of the paper and the script, each computed on a study.
-
-
-Published = dict[str, Any]
-Check = Callable[[Study, Published], Finding]
-
-
 @keeps_mark
 def claims(study: Study) -> pd.DataFrame:
     """Each claim of the paper and of the authors' R script, beside its value on ``study``.
@@ -184,6 +172,15 @@ def claims(study: Study) -> pd.DataFrame:
     return table.astype(
         {"n": "Int64", "dropped": "Int64", "verdict": pd.CategoricalDtype(list(VERDICTS))}
     )
+
+
+def _finding(texts: Sequence[str], reproduced: bool, same_conclusion: bool, rule: str) -> Finding:
+    verdict = REPRODUCED if reproduced else SAME if same_conclusion else DIFFERENT
+    return Finding(texts[0], texts[1], verdict, rule)
+
+
+def _listed(values: Mapping[str, Any], form: str = "") -> str:
+    return ", ".join(f"{name} {value:{form}}" for name, value in values.items())
 
 
 def _check(name: str, study: Study, published: Published) -> Finding:

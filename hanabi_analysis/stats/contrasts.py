@@ -23,6 +23,9 @@ from hanabi_analysis.stats.formula import (
 from hanabi_analysis.stats.results import contrast_name
 
 MAX_LEVELS = 50  # 1,225 contrasts
+_ANGLES = 2**13
+_DIRECTIONS = 2**17
+_BINS = 2**12
 
 
 class Cells(NamedTuple):
@@ -89,28 +92,6 @@ def check_estimable(model: Model, contrasts: Floats, what: str) -> None:
         )
 
 
-def _term(model: Model, factor: str) -> Term:
-    factors = {v.column: i for i, v in enumerate(model.variables) if v.levels}
-    labels = {v.label: i for i, v in enumerate(model.variables) if v.levels}
-    known = factors | labels
-    names = [factor] if factor in known else [name.strip() for name in factor.split(":")]
-    for name in names:
-        if name not in known:
-            raise ModelError(
-                f"{name!r} is not a factor of the formula, which has {list(labels) or 'none'}. "
-                "C() makes one of a numeric column."
-            )
-    return tuple(dict.fromkeys(known[name] for name in names))
-
-
-# P-values and critical values for all pairwise contrasts at once, and their letters.
-
-
-_ANGLES = 2**13
-_DIRECTIONS = 2**17
-_BINS = 2**12
-
-
 def max_t(contrasts: Floats, df: int) -> Callable[[float], float]:
     """The function P(max |T_i| > t), for t statistics whose estimates are ``contrasts @ z``.
 
@@ -132,24 +113,9 @@ def max_t(contrasts: Floats, df: int) -> Callable[[float], float]:
     return lambda t: float(weights @ stats.f.sf(t * t / (dimensions * m), dimensions, df))
 
 
-def _directions(dimensions: int) -> Floats:
-    if dimensions == 1:
-        return np.ones((1, 1))
-    if dimensions == 2:
-        angles = (np.arange(_ANGLES) + 0.5) * np.pi / _ANGLES
-        return np.column_stack([np.cos(angles), np.sin(angles)])
-    normal = stats.qmc.MultivariateNormalQMC(np.zeros(dimensions), rng=0).random(_DIRECTIONS)
-    return np.asarray(normal / np.linalg.norm(normal, axis=1, keepdims=True))
-
-
 def studentized_range(groups: int, df: int) -> Callable[[float], float]:
     """Tukey and Kramer's approximation of `max_t`, exact for groups of equal size."""
     return lambda t: _range_tail(t, groups, df)
-
-
-@lru_cache(4096)  # each value is a double integral, and a report repeats its tests
-def _range_tail(t: float, groups: int, df: int) -> float:
-    return float(stats.studentized_range.sf(t * np.sqrt(2), groups, df))
 
 
 def critical_value(p: Callable[[float], float], alpha: float, tests: int, df: int) -> float:
@@ -184,3 +150,32 @@ def letters(levels: Sequence[str], different: Iterable[tuple[str, str]]) -> dict
         level: "".join(name for name, group in zip(names, ordered, strict=True) if level in group)
         for level in levels
     }
+
+
+def _term(model: Model, factor: str) -> Term:
+    factors = {v.column: i for i, v in enumerate(model.variables) if v.levels}
+    labels = {v.label: i for i, v in enumerate(model.variables) if v.levels}
+    known = factors | labels
+    names = [factor] if factor in known else [name.strip() for name in factor.split(":")]
+    for name in names:
+        if name not in known:
+            raise ModelError(
+                f"{name!r} is not a factor of the formula, which has {list(labels) or 'none'}. "
+                "C() makes one of a numeric column."
+            )
+    return tuple(dict.fromkeys(known[name] for name in names))
+
+
+def _directions(dimensions: int) -> Floats:
+    if dimensions == 1:
+        return np.ones((1, 1))
+    if dimensions == 2:
+        angles = (np.arange(_ANGLES) + 0.5) * np.pi / _ANGLES
+        return np.column_stack([np.cos(angles), np.sin(angles)])
+    normal = stats.qmc.MultivariateNormalQMC(np.zeros(dimensions), rng=0).random(_DIRECTIONS)
+    return np.asarray(normal / np.linalg.norm(normal, axis=1, keepdims=True))
+
+
+@lru_cache(4096)  # each value is a double integral, and a report repeats its tests
+def _range_tail(t: float, groups: int, df: int) -> float:
+    return float(stats.studentized_range.sf(t * np.sqrt(2), groups, df))

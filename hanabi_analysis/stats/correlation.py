@@ -50,44 +50,6 @@ def kendall(
     return described(table, Method("kendall", notes, y, estimate="tau", items={"y": y}))
 
 
-def _interval(x: Floats, y: Floats, tau: float) -> Floats:
-    """From each row's influence on tau-b, which allows for ties, on Fisher's z scale."""
-    if len(x) < 10 or abs(tau) > 1 - 1e-12:
-        return np.full(2, np.nan)
-    n, agreement = len(x), _agreement(x, y)
-    untied_x, untied_y = _untied(x), _untied(y)
-    influence = 2 * agreement / np.sqrt(untied_x.mean() * untied_y.mean())
-    influence -= tau * (untied_x / untied_x.mean() + untied_y / untied_y.mean())
-    se = influence.std(ddof=1) / np.sqrt(n - 2)
-    half = stats.t.isf(0.025, n - 2) * se / (1 - tau**2)
-    return np.asarray(np.tanh(np.arctanh(tau) + np.array([-half, half])))
-
-
-def _untied(values: Floats) -> Floats:
-    """For each row, the number of rows with another value."""
-    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray(len(values) - counts[codes], dtype=float)
-
-
-def _agreement(x: Floats, y: Floats) -> Floats:
-    """For each row, the rows that are concordant with it less those that are discordant."""
-    if len(np.unique(x)) > len(np.unique(y)):
-        x, y = y, x
-    ranks = np.unique(y, return_inverse=True)[1]
-    balance = -np.bincount(ranks)  # by rank of y: rows with a lower x, less those with a higher
-    result = np.empty(len(x))
-    for _, rows in sorted(pd.Series(x).groupby(x).indices.items()):
-        own = np.bincount(ranks[rows], minlength=len(balance))
-        balance += own
-        up_to = balance.cumsum()
-        result[rows] = ((up_to - balance) - (up_to[-1] - up_to))[ranks[rows]]
-        balance += own
-    return result
-
-
-# The reliability of a scale.
-
-
 @keeps_mark
 def reliability(
     data: pd.DataFrame,
@@ -142,6 +104,41 @@ def reliability(
         "reliability", [note], names, None, 1 - alpha, estimate="alpha", items={"names": names}
     )
     return described(table, how)
+
+
+def _interval(x: Floats, y: Floats, tau: float) -> Floats:
+    """From each row's influence on tau-b, which allows for ties, on Fisher's z scale."""
+    if len(x) < 10 or abs(tau) > 1 - 1e-12:
+        return np.full(2, np.nan)
+    n, agreement = len(x), _agreement(x, y)
+    untied_x, untied_y = _untied(x), _untied(y)
+    influence = 2 * agreement / np.sqrt(untied_x.mean() * untied_y.mean())
+    influence -= tau * (untied_x / untied_x.mean() + untied_y / untied_y.mean())
+    se = influence.std(ddof=1) / np.sqrt(n - 2)
+    half = stats.t.isf(0.025, n - 2) * se / (1 - tau**2)
+    return np.asarray(np.tanh(np.arctanh(tau) + np.array([-half, half])))
+
+
+def _untied(values: Floats) -> Floats:
+    """For each row, the number of rows with another value."""
+    _, codes, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray(len(values) - counts[codes], dtype=float)
+
+
+def _agreement(x: Floats, y: Floats) -> Floats:
+    """For each row, the rows that are concordant with it less those that are discordant."""
+    if len(np.unique(x)) > len(np.unique(y)):
+        x, y = y, x
+    ranks = np.unique(y, return_inverse=True)[1]
+    balance = -np.bincount(ranks)  # by rank of y: rows with a lower x, less those with a higher
+    result = np.empty(len(x))
+    for _, rows in sorted(pd.Series(x).groupby(x).indices.items()):
+        own = np.bincount(ranks[rows], minlength=len(balance))
+        balance += own
+        up_to = balance.cumsum()
+        result[rows] = ((up_to - balance) - (up_to[-1] - up_to))[ranks[rows]]
+        balance += own
+    return result
 
 
 def _people(data: pd.DataFrame, used: npt.NDArray[np.bool_]) -> Ints:

@@ -34,6 +34,7 @@ from hanabi_analysis.stats.results import check_alpha
 from hanabi_analysis.wording import decimals
 
 PERSON = "participant"
+_MOST_WORDS = 12  # a text column with more different values is no set of answers
 
 
 class RepeatedPeopleWarning(HanabiAnalysisWarning):
@@ -78,9 +79,6 @@ def check_model(model: Model, data: pd.DataFrame, advice: str) -> None:
     """As `check`, unless the formula gives each person a level of their own."""
     if not any(variable.column == PERSON and variable.levels for variable in model.variables):
         check(data, model.used, advice)
-
-
-# A bootstrap that resamples people.
 
 
 def draws(groups: int, resamples: int, seed: int) -> npt.NDArray[np.int64]:
@@ -152,9 +150,6 @@ def bootstrap(
     return described(pd.DataFrame(table | counts), how)
 
 
-# Describing answers and scores: means and shares.
-
-
 def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """A copy in which answers are numbers: 1 for the lowest, as in `codebook`.
 
@@ -223,44 +218,6 @@ def means(
     return with_ungrouped(table.reset_index(), how, keys)
 
 
-def _student(table: pd.DataFrame) -> tuple[Any, Any]:
-    half = stats.t.isf(0.025, table.n - 1) * table.sd / np.sqrt(table.n)
-    return table["mean"] - half, table["mean"] + half
-
-
-def _wilson(table: pd.DataFrame) -> tuple[Any, Any]:
-    n, share, z = table.n, table["mean"], stats.norm.isf(0.025)
-    center = (n * share + z**2 / 2) / (n + z**2)
-    half = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
-    return center - half, center + half
-
-
-def _clustered(
-    values: "pd.Series[float]", keys: "list[pd.Series[Any]]", clusters: "pd.Series[Any]"
-) -> tuple[Any, Any]:
-    """Bootstrap intervals of the groups' means, from each cluster's sum and count."""
-    codes, names = pd.factorize(clusters, sort=True)
-    drawn = draws(len(names), 2000, 0) if len(names) else np.empty((0, 0), dtype=int)
-    rows = pd.DataFrame({"value": values.to_numpy(), "cluster": codes}, values.index)
-    bounds = []
-    for _, group in rows.groupby(keys, observed=True):
-        own = group.dropna()
-        if own.cluster.nunique() < 2:
-            bounds.append([np.nan, np.nan])
-            continue
-        sums = np.bincount(own.cluster, own.value, len(names))[drawn].sum(axis=1)
-        counts = np.bincount(own.cluster, minlength=len(names))[drawn].sum(axis=1)
-        bounds.append(np.quantile(sums[counts > 0] / counts[counts > 0], [0.025, 0.975]).tolist())
-    lower, upper = np.reshape(bounds, (-1, 2)).T
-    return lower, upper
-
-
-# Who took part: a paper's Table 1.
-
-
-_MOST_WORDS = 12  # a text column with more different values is no set of answers
-
-
 @keeps_mark
 def sample(
     data: pd.DataFrame, by: str | None = None, columns: Sequence[str] | None = None
@@ -296,6 +253,38 @@ def sample(
     table = pd.DataFrame(lines, columns=["variable", "level", *(name for name, _ in groups)])
     note = "Cells are n (% of the column), unless the row says mean (SD)."
     return described(table, Method("sample", [note], factor=by))
+
+
+def _student(table: pd.DataFrame) -> tuple[Any, Any]:
+    half = stats.t.isf(0.025, table.n - 1) * table.sd / np.sqrt(table.n)
+    return table["mean"] - half, table["mean"] + half
+
+
+def _wilson(table: pd.DataFrame) -> tuple[Any, Any]:
+    n, share, z = table.n, table["mean"], stats.norm.isf(0.025)
+    center = (n * share + z**2 / 2) / (n + z**2)
+    half = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
+    return center - half, center + half
+
+
+def _clustered(
+    values: "pd.Series[float]", keys: "list[pd.Series[Any]]", clusters: "pd.Series[Any]"
+) -> tuple[Any, Any]:
+    """Bootstrap intervals of the groups' means, from each cluster's sum and count."""
+    codes, names = pd.factorize(clusters, sort=True)
+    drawn = draws(len(names), 2000, 0) if len(names) else np.empty((0, 0), dtype=int)
+    rows = pd.DataFrame({"value": values.to_numpy(), "cluster": codes}, values.index)
+    bounds = []
+    for _, group in rows.groupby(keys, observed=True):
+        own = group.dropna()
+        if own.cluster.nunique() < 2:
+            bounds.append([np.nan, np.nan])
+            continue
+        sums = np.bincount(own.cluster, own.value, len(names))[drawn].sum(axis=1)
+        counts = np.bincount(own.cluster, minlength=len(names))[drawn].sum(axis=1)
+        bounds.append(np.quantile(sums[counts > 0] / counts[counts > 0], [0.025, 0.975]).tolist())
+    lower, upper = np.reshape(bounds, (-1, 2)).T
+    return lower, upper
 
 
 def _default_columns(data: pd.DataFrame, by: str | None) -> list[str]:

@@ -1,4 +1,4 @@
-"""From a formula and a frame to the numbers that both engines fit.
+"""From a formula and a frame to the numbers that both engines fit, with R's design matrix.
 
 A formula is parsed, never evaluated, and the engines see only positions: no column name or level
 reaches Python's ``eval`` or R's parser.
@@ -26,10 +26,14 @@ from hanabi_analysis.metadata import TermPart
 Floats = npt.NDArray[np.float64]
 Ints = npt.NDArray[np.intp]
 Term = tuple[int, ...]  # positions in `Model.variables`
-
 _CALL = re.compile(r"(log|scale|C)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
 _NUMBER = re.compile(r"`([\d.]+)`")
 _GRAMMAR = "Write 'outcome ~ terms', with column names, +, :, *, log(), scale() and C()."
+T = TypeVar("T")
+TOLERANCE = 1e-7  # R's, for a column that earlier ones explain
+MAX_COLUMNS = 1000
+MAX_CELLS = 2 * 10**8
+INTERCEPT = -1
 
 
 @dataclass(frozen=True)
@@ -72,6 +76,23 @@ class Model:
     def report(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Add the numbers of rows used and left out."""
         return frame.assign(n=int(self.used.sum()), dropped=int((~self.used).sum()))
+
+
+@dataclass(frozen=True)
+class Design:
+    """A design matrix with treatment contrasts, and each column's name and term."""
+
+    matrix: Floats
+    names: list[str]
+    terms: Ints  # positions in `Model.terms`, or INTERCEPT
+
+
+class _Part(NamedTuple):
+    """One variable's share in a column: its values, or whether it has ``level``."""
+
+    variable: int
+    level: int | None
+    name: str
 
 
 def prepare(
@@ -185,6 +206,77 @@ def scores(data: pd.DataFrame, name: str) -> "pd.Series[float]":
     return pd.Series(numbers(values, name), data.index, name=name)
 
 
+def design(model: Model) -> Design:
+    """The model's design matrix."""
+    rows = len(model.outcome)
+    columns, names, terms = [np.ones(rows)], ["(Intercept)"], [INTERCEPT]
+    for position, parts in _columns(model):
+        product = np.ones(rows)
+        for part in parts:
+            values = model.variables[part.variable].values
+            product *= values if part.level is None else values == part.level
+        columns.append(product)
+        names.append(_name(parts))
+        terms.append(position)
+    return Design(np.column_stack(columns), names, np.array(terms))
+
+
+def term_parts(model: Model) -> dict[str, list[TermPart]]:
+    """The variables of each term and of each column of the design, by its name."""
+    variables = model.variables
+    found = {model.label(term): [variables[i].part() for i in term] for term in model.terms}
+    for _, parts in _columns(model):
+        found[_name(parts)] = [variables[part.variable].part(part.level) for part in parts]
+    return found
+
+
+def average_row(model: Model, held: Mapping[int, int]) -> Floats:
+    """The design's row for a marginal mean, with some factors ``held`` at a level.
+
+    Every other factor takes each of its levels equally often, and numbers sit at their mean.
+    """
+
+    def average(part: _Part) -> float:
+        variable = model.variables[part.variable]
+        if variable.levels is None:
+            return float(variable.values.mean())
+        if part.variable in held:
+            return float(part.level == held[part.variable])
+        return 1 / len(variable.levels)
+
+    return np.array([1.0, *(math.prod(map(average, parts)) for _, parts in _columns(model))])
+
+
+def combinations(choices: Sequence[Sequence[T]]) -> list[tuple[T, ...]]:
+    """Every way to take one of each, in R's order: the first varies fastest."""
+    return [backwards[::-1] for backwards in itertools.product(*reversed(choices))]
+
+
+def independent(matrix: Floats) -> Ints:
+    """The columns that are no combination of those before them."""
+    basis = np.empty((min(matrix.shape), len(matrix)))
+    kept: list[int] = []
+    for j, vector in enumerate(matrix.T):
+        found = basis[: len(kept)]
+        rest = vector - (found @ vector) @ found
+        rest -= (found @ rest) @ found  # twice, or rounding errors build up
+        length = np.linalg.norm(rest)
+        if length > TOLERANCE * np.linalg.norm(vector):
+            basis[len(kept)] = rest / length
+            kept.append(j)
+    return np.array(kept, dtype=np.intp)
+
+
+def spans(matrix: Floats, vector: Floats) -> bool:
+    """Whether ``vector`` is a combination of the columns of ``matrix``."""
+    return matrix.shape[1] not in independent(np.column_stack([matrix, vector]))
+
+
+def variances(contrasts: Floats, cov: Floats) -> Floats:
+    """The variance of each contrast of estimates that have the covariance ``cov``."""
+    return np.asarray(((contrasts @ cov) * contrasts).sum(axis=1))
+
+
 def _squeezed(text: str) -> str:
     return re.sub(r"[\s`]", "", text)
 
@@ -269,76 +361,8 @@ def _variable(label: str, values: "pd.Series[Any]") -> Variable:
     return Variable(label, str(values.name), factor.cat.codes.to_numpy(dtype=np.intp), levels)
 
 
-# Design matrices as R builds them, and which of their columns carry information.
-
-
-T = TypeVar("T")
-TOLERANCE = 1e-7  # R's, for a column that earlier ones explain
-MAX_COLUMNS = 1000
-MAX_CELLS = 2 * 10**8
-INTERCEPT = -1
-
-
-@dataclass(frozen=True)
-class Design:
-    """A design matrix with treatment contrasts, and each column's name and term."""
-
-    matrix: Floats
-    names: list[str]
-    terms: Ints  # positions in `Model.terms`, or INTERCEPT
-
-
-class _Part(NamedTuple):
-    """One variable's share in a column: its values, or whether it has ``level``."""
-
-    variable: int
-    level: int | None
-    name: str
-
-
-def design(model: Model) -> Design:
-    """The model's design matrix."""
-    rows = len(model.outcome)
-    columns, names, terms = [np.ones(rows)], ["(Intercept)"], [INTERCEPT]
-    for position, parts in _columns(model):
-        product = np.ones(rows)
-        for part in parts:
-            values = model.variables[part.variable].values
-            product *= values if part.level is None else values == part.level
-        columns.append(product)
-        names.append(_name(parts))
-        terms.append(position)
-    return Design(np.column_stack(columns), names, np.array(terms))
-
-
-def term_parts(model: Model) -> dict[str, list[TermPart]]:
-    """The variables of each term and of each column of the design, by its name."""
-    variables = model.variables
-    found = {model.label(term): [variables[i].part() for i in term] for term in model.terms}
-    for _, parts in _columns(model):
-        found[_name(parts)] = [variables[part.variable].part(part.level) for part in parts]
-    return found
-
-
 def _name(parts: Sequence[_Part]) -> str:
     return ":".join(part.name for part in parts)
-
-
-def average_row(model: Model, held: Mapping[int, int]) -> Floats:
-    """The design's row for a marginal mean, with some factors ``held`` at a level.
-
-    Every other factor takes each of its levels equally often, and numbers sit at their mean.
-    """
-
-    def average(part: _Part) -> float:
-        variable = model.variables[part.variable]
-        if variable.levels is None:
-            return float(variable.values.mean())
-        if part.variable in held:
-            return float(part.level == held[part.variable])
-        return 1 / len(variable.levels)
-
-    return np.array([1.0, *(math.prod(map(average, parts)) for _, parts in _columns(model))])
 
 
 def _columns(model: Model) -> list[tuple[int, tuple[_Part, ...]]]:
@@ -357,11 +381,6 @@ def _columns(model: Model) -> list[tuple[int, tuple[_Part, ...]]]:
     return columns
 
 
-def combinations(choices: Sequence[Sequence[T]]) -> list[tuple[T, ...]]:
-    """Every way to take one of each, in R's order: the first varies fastest."""
-    return [backwards[::-1] for backwards in itertools.product(*reversed(choices))]
-
-
 def _codings(model: Model, position: int, i: int) -> list[_Part]:
     """Variable ``i``'s columns in a term.
 
@@ -374,28 +393,3 @@ def _codings(model: Model, position: int, i: int) -> list[_Part]:
     covered = not rest or any(rest <= set(term) for term in model.terms[:position])
     levels = list(enumerate(variable.levels))[1 if covered else 0 :]
     return [_Part(i, code, f"{variable.label}[{level}]") for code, level in levels]
-
-
-def independent(matrix: Floats) -> Ints:
-    """The columns that are no combination of those before them."""
-    basis = np.empty((min(matrix.shape), len(matrix)))
-    kept: list[int] = []
-    for j, vector in enumerate(matrix.T):
-        found = basis[: len(kept)]
-        rest = vector - (found @ vector) @ found
-        rest -= (found @ rest) @ found  # twice, or rounding errors build up
-        length = np.linalg.norm(rest)
-        if length > TOLERANCE * np.linalg.norm(vector):
-            basis[len(kept)] = rest / length
-            kept.append(j)
-    return np.array(kept, dtype=np.intp)
-
-
-def spans(matrix: Floats, vector: Floats) -> bool:
-    """Whether ``vector`` is a combination of the columns of ``matrix``."""
-    return matrix.shape[1] not in independent(np.column_stack([matrix, vector]))
-
-
-def variances(contrasts: Floats, cov: Floats) -> Floats:
-    """The variance of each contrast of estimates that have the covariance ``cov``."""
-    return np.asarray(((contrasts @ cov) * contrasts).sum(axis=1))

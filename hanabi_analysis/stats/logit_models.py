@@ -43,6 +43,65 @@ _MODELS = {
 }
 
 
+class _Fits:
+    """A model's fit on all of its terms or on some, each made once."""
+
+    def __init__(self, model: Model, groups: Ints | None, compute: _Compute) -> None:
+        self.full = design(model)
+        self.kept = independent(self.full.matrix)[1:]  # the cuts stand in for the intercept
+        self._model, self._groups, self._compute = model, groups, compute
+        self._y = model.outcome.astype(int)
+        self._made: dict[tuple[int, ...], Logit] = {}
+
+    @cached_property
+    def whole(self) -> Logit:
+        """The fit in the predictors' own units. Its covariance is NaN under separation."""
+        fit, slopes = self._on(self.kept), len(self.kept)
+        # Under separation the likelihood is flat, far out, so the gradient alone looks fine.
+        variance = fit.cov.diagonal()
+        curved = bool(np.all((variance > 0) & (variance < _RUNAWAY_SE**2)))
+        finite = curved and not quadrature.separated(self._y, self._standardized(self.kept))
+        x = self.full.matrix[:, self.kept]
+        back = np.diag(np.append(1 / x.std(axis=0), np.ones(self._y.max())))
+        back[slopes:, :slopes] = x.mean(axis=0) / x.std(axis=0)
+        cov = back @ fit.cov @ back.T if finite else np.full_like(fit.cov, np.nan)
+        converged = finite and fit.converged
+        return fit._replace(estimate=back @ fit.estimate, cov=cov, converged=converged)
+
+    def likelihood_ratio(self, position: int) -> float:
+        """The p of a term, after every term that does not contain it."""
+        others = self._model.not_containing(position)
+        without, including = self._columns(others), self._columns([*others, position])
+        gain = self._on(including).log_lik - self._on(without).log_lik
+        return float(stats.chi2.sf(2 * gain, len(including) - len(without)))
+
+    def _columns(self, terms: list[int]) -> Ints:
+        columns = np.flatnonzero(np.isin(self.full.terms, [INTERCEPT, *terms]))
+        return columns[independent(self.full.matrix[:, columns])[1:]]
+
+    def _standardized(self, columns: Ints) -> Floats:
+        x = self.full.matrix[:, columns]
+        return np.asarray((x - x.mean(axis=0)) / x.std(axis=0))
+
+    def _on(self, columns: Ints) -> Logit:
+        if tuple(columns) not in self._made:
+            self._made[tuple(columns)] = self._fit(self._standardized(columns))
+        return self._made[tuple(columns)]
+
+    def _fit(self, x: Floats) -> Logit:
+        if self._groups is None:
+            return self._ungrouped(x)
+        fit = self._compute(self._y, x, self._groups)
+        # A search only nears a standard deviation of 0, where the model has no groups.
+        if fit.sd_group < 0.1:
+            plain = self._ungrouped(x)
+            return plain if plain.log_lik > fit.log_lik - 1e-6 else fit
+        return fit
+
+    def _ungrouped(self, x: Floats) -> Logit:
+        return self._compute(self._y, x, None) if x.size else _cuts_alone(self._y)
+
+
 @keeps_mark
 def ordinal(
     formula: str,
@@ -115,65 +174,6 @@ def logistic(
     if len(model.answers) < 2:
         raise CannotFitError(f"{model.response!r} is {model.answers[0]} in every complete row")
     return _result("logistic", model, data, group, pairs, engine, alpha)
-
-
-class _Fits:
-    """A model's fit on all of its terms or on some, each made once."""
-
-    def __init__(self, model: Model, groups: Ints | None, compute: _Compute) -> None:
-        self.full = design(model)
-        self.kept = independent(self.full.matrix)[1:]  # the cuts stand in for the intercept
-        self._model, self._groups, self._compute = model, groups, compute
-        self._y = model.outcome.astype(int)
-        self._made: dict[tuple[int, ...], Logit] = {}
-
-    @cached_property
-    def whole(self) -> Logit:
-        """The fit in the predictors' own units. Its covariance is NaN under separation."""
-        fit, slopes = self._on(self.kept), len(self.kept)
-        # Under separation the likelihood is flat, far out, so the gradient alone looks fine.
-        variance = fit.cov.diagonal()
-        curved = bool(np.all((variance > 0) & (variance < _RUNAWAY_SE**2)))
-        finite = curved and not quadrature.separated(self._y, self._standardized(self.kept))
-        x = self.full.matrix[:, self.kept]
-        back = np.diag(np.append(1 / x.std(axis=0), np.ones(self._y.max())))
-        back[slopes:, :slopes] = x.mean(axis=0) / x.std(axis=0)
-        cov = back @ fit.cov @ back.T if finite else np.full_like(fit.cov, np.nan)
-        converged = finite and fit.converged
-        return fit._replace(estimate=back @ fit.estimate, cov=cov, converged=converged)
-
-    def likelihood_ratio(self, position: int) -> float:
-        """The p of a term, after every term that does not contain it."""
-        others = self._model.not_containing(position)
-        without, including = self._columns(others), self._columns([*others, position])
-        gain = self._on(including).log_lik - self._on(without).log_lik
-        return float(stats.chi2.sf(2 * gain, len(including) - len(without)))
-
-    def _columns(self, terms: list[int]) -> Ints:
-        columns = np.flatnonzero(np.isin(self.full.terms, [INTERCEPT, *terms]))
-        return columns[independent(self.full.matrix[:, columns])[1:]]
-
-    def _standardized(self, columns: Ints) -> Floats:
-        x = self.full.matrix[:, columns]
-        return np.asarray((x - x.mean(axis=0)) / x.std(axis=0))
-
-    def _on(self, columns: Ints) -> Logit:
-        if tuple(columns) not in self._made:
-            self._made[tuple(columns)] = self._fit(self._standardized(columns))
-        return self._made[tuple(columns)]
-
-    def _fit(self, x: Floats) -> Logit:
-        if self._groups is None:
-            return self._ungrouped(x)
-        fit = self._compute(self._y, x, self._groups)
-        # A search only nears a standard deviation of 0, where the model has no groups.
-        if fit.sd_group < 0.1:
-            plain = self._ungrouped(x)
-            return plain if plain.log_lik > fit.log_lik - 1e-6 else fit
-        return fit
-
-    def _ungrouped(self, x: Floats) -> Logit:
-        return self._compute(self._y, x, None) if x.size else _cuts_alone(self._y)
 
 
 def _cuts_alone(y: Ints) -> Logit:

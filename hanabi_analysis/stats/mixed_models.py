@@ -102,14 +102,6 @@ def residuals(formula: str, data: pd.DataFrame, group: str | None = None) -> pd.
     return model.report(table.assign(residual=model.outcome - table.fitted))
 
 
-def _notes(slopes: str | None) -> list[str]:
-    return [
-        "Linear mixed model {formula}.",
-        "Each {unit} has a random intercept" + (" and effect of {slopes}." if slopes else "."),
-        "The fit is by REML, with Satterthwaite's degrees of freedom.",
-    ]
-
-
 def estimates(fit: Mixed, alpha: float) -> pd.DataFrame:
     """The columns of `wald`, and ``df``."""
     return wald(fit.estimate, fit.se, fit.df, alpha).assign(df=fit.df)
@@ -164,29 +156,6 @@ def fit_mixed(
     )
 
 
-def _orthonormal(matrix: Floats) -> tuple[Floats, Floats]:
-    """Uncorrelated columns of mean square 1, and what turns their coefficients into the old."""
-    q, r = np.linalg.qr(matrix / np.sqrt(len(matrix)))
-    return q * np.sqrt(len(matrix)), np.linalg.inv(r)
-
-
-def _fits_exactly(y: Floats, x: Floats, z: Floats, groups: Ints) -> bool:
-    """Whether rows are left to estimate the residual variance from, and make it 0."""
-    rest, spare = np.column_stack([x, y]), len(y)
-    for rows in pd.Series(groups).groupby(groups).indices.values():
-        effects, _, rank, _ = np.linalg.lstsq(z[rows], rest[rows], rcond=1e-9)
-        rest[rows] -= z[rows] @ effects
-        spare -= int(rank)
-    negligible = 1e-7 * np.sqrt(len(y))
-    directions, sizes, _ = np.linalg.svd(rest[:, :-1], full_matrices=False)
-    within = directions[:, sizes > negligible]
-    residual = rest[:, -1] - within @ (within.T @ rest[:, -1])
-    return spare > within.shape[1] and bool(np.linalg.norm(residual) < negligible)
-
-
-# Estimated marginal means.
-
-
 @keeps_mark
 def marginal_means(
     formula: str,
@@ -238,3 +207,31 @@ def marginal_means(
     items = {"unit": group, "slopes": slopes}
     how = Method("marginal_means", notes, factor=factor, level=1 - alpha, items=items)
     return reported(table.drop(columns="p"), model, how)
+
+
+def _notes(slopes: str | None) -> list[str]:
+    return [
+        "Linear mixed model {formula}.",
+        "Each {unit} has a random intercept" + (" and effect of {slopes}." if slopes else "."),
+        "The fit is by REML, with Satterthwaite's degrees of freedom.",
+    ]
+
+
+def _orthonormal(matrix: Floats) -> tuple[Floats, Floats]:
+    """Uncorrelated columns of mean square 1, and what turns their coefficients into the old."""
+    q, r = np.linalg.qr(matrix / np.sqrt(len(matrix)))
+    return q * np.sqrt(len(matrix)), np.linalg.inv(r)
+
+
+def _fits_exactly(y: Floats, x: Floats, z: Floats, groups: Ints) -> bool:
+    """Whether rows are left to estimate the residual variance from, and make it 0."""
+    rest, spare = np.column_stack([x, y]), len(y)
+    for rows in pd.Series(groups).groupby(groups).indices.values():
+        effects, _, rank, _ = np.linalg.lstsq(z[rows], rest[rows], rcond=1e-9)
+        rest[rows] -= z[rows] @ effects
+        spare -= int(rank)
+    negligible = 1e-7 * np.sqrt(len(y))
+    directions, sizes, _ = np.linalg.svd(rest[:, :-1], full_matrices=False)
+    within = directions[:, sizes > negligible]
+    residual = rest[:, -1] - within @ (within.T @ rest[:, -1])
+    return spare > within.shape[1] and bool(np.linalg.norm(residual) < negligible)
