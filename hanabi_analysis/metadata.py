@@ -127,22 +127,14 @@ def wording_of(*sources: object) -> Wording:
     """The wording of the first of these frames or series that carries one, else an empty one."""
     for source in sources:
         if carried := getattr(source, "attrs", {}).get(_WORDING):
-            return {name: words for name in carried if (words := words_for(name, source))}
+            return _still_true(carried, source)
     return {}
 
 
 def words_for(column: str, data: object) -> dict[str, Any]:
-    """One column's wording. It is empty once something else has been written over the answers.
-
-    Only rows of people or games are checked: a summary's column holds counts or correlations.
-    """
-    words: dict[str, Any] = getattr(data, "attrs", {}).get(_WORDING, {}).get(column, {})
-    if not words.get("labels") or not isinstance(data, pd.DataFrame):
-        return words
-    names = list(data.columns)
-    if names.count(column) != 1 or not any(name in names for name in _IDS):
-        return words
-    return words if _are_answers(data[column], words["labels"]) else {}
+    """One column's wording. It is empty once something else has been written over the answers."""
+    words = getattr(data, "attrs", {}).get(_WORDING, {}).get(column)
+    return _still_true({column: words}, data).get(column, {}) if words else {}
 
 
 def described(table: pd.DataFrame, how: Method) -> pd.DataFrame:
@@ -195,15 +187,30 @@ def _is_marked(source: object) -> bool:
     )
 
 
-def _are_answers(values: "pd.Series[Any]", labels: Mapping[str, str]) -> bool:
-    """Whether they can be these answers: in words, or as numbers, codes or means of those."""
-    if values.dtype.kind in "iuf":
-        stated = pd.to_numeric(pd.Series(list(labels)), errors="coerce").dropna()
-        ends = [0, len(labels), *stated]
-        return bool(values.dropna().between(min(ends), max(ends)).all())
-    is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
-    found = set(map(str, values.dtype.categories if is_categorical else values.dropna().unique()))  # type: ignore[union-attr]
-    return not found or not found.isdisjoint([*labels, *labels.values()])
+def _still_true(words: Wording, data: object) -> Wording:
+    """Without the questions whose column holds something other than their answers.
+
+    Only rows of people or games are checked: a summary's column holds counts or correlations.
+    """
+    if not isinstance(data, pd.DataFrame) or not any(name in data for name in _IDS):
+        return dict(words)
+    types = data.dtypes.to_dict() if data.columns.is_unique else {}
+
+    def holds(name: str, labels: Mapping[str, str]) -> bool:
+        if types[name].kind in "iuf":  # the answers' numbers or codes, or means of those
+            ends = [0, len(labels), *pd.to_numeric(pd.Series(list(labels)), "coerce").dropna()]
+            return bool(data[name].dropna().between(min(ends), max(ends)).all())
+        is_categorical = isinstance(types[name], pd.CategoricalDtype)
+        found = (
+            types[name].categories if is_categorical else data[name].dropna().unique()
+        ).tolist()
+        return not found or not {*labels, *labels.values()}.isdisjoint(map(str, found))
+
+    return {
+        name: own
+        for name, own in words.items()
+        if name not in types or not own.get("labels") or holds(name, own["labels"])
+    }
 
 
 def _are_among(values: np.ndarray, own: list[float], may_be_rounded: bool) -> bool:

@@ -156,7 +156,7 @@ class Grid:
         )
 
 
-class _Layout(NamedTuple):
+class _Wrapping(NamedTuple):
     headers: list[list[str]]  # the lines of each
     widths: list[float]
     wrapped: list[bool]
@@ -226,7 +226,7 @@ def _letter(match: re.Match[str]) -> str:
     return f"$\\{name.title() if match[0].isupper() else name.lower()}$"
 
 
-def _fit(grid: Grid, limit: float) -> _Layout:
+def _fit(grid: Grid, limit: float) -> _Wrapping:
     """To come within ``limit``, close the gaps, then break the headers, then wrap the text."""
     gaps = max(len(grid.columns) - 1, 1)
     for broken in (False, True):
@@ -238,7 +238,7 @@ def _fit(grid: Grid, limit: float) -> _Layout:
         if (room := (limit - sum(widths)) / gaps) >= _TIGHT:
             wanted = (min(width(grid.note), _NOTE) - sum(widths)) / gaps
             gap = min(max(wanted, _USUAL), _LOOSE, room)
-            return _Layout(headers, widths, [False] * len(widths), gap, widths)
+            return _Wrapping(headers, widths, [False] * len(widths), gap, widths)
     least = [
         full if column.numeric else max(map(longest_word, [column.header, *column.cells])) + _INDENT
         for column, full in zip(grid.columns, widths, strict=True)
@@ -247,7 +247,7 @@ def _fit(grid: Grid, limit: float) -> _Layout:
     gap = 1.0 if sum(least) + 4 * gaps < limit else _TIGHT
     shared = _share(limit - gap * gaps, least, widths, grid.columns)
     wrapped = [room < full for room, full in zip(shared, widths, strict=True)]
-    return _Layout(headers, shared, wrapped, gap, least)
+    return _Wrapping(headers, shared, wrapped, gap, least)
 
 
 def _share(
@@ -261,7 +261,7 @@ def _share(
     return widths
 
 
-def _heights(grid: Grid, layout: _Layout) -> list[float]:
+def _heights(grid: Grid, layout: _Wrapping) -> list[float]:
     """About how many lines each row takes, with its heading."""
     heights = [
         [math.ceil(1.1 * width(cell) / room) if wraps else 1 for cell in column.cells]
@@ -271,7 +271,7 @@ def _heights(grid: Grid, layout: _Layout) -> list[float]:
     return [max(1, *row) + 1.6 * (i in grid.headings) for i, row in rows]
 
 
-def _crowded(grid: Grid, layout: _Layout) -> bool:
+def _crowded(grid: Grid, layout: _Wrapping) -> bool:
     """Whether wrapping makes the rows hard to read, or the table too tall."""
     rows = _heights(grid, layout)
     return any(layout.wrapped) and sum(rows) > min(_MOST_LINES * len(rows), _TALLEST)
@@ -306,7 +306,7 @@ def _lines(column: GridColumn) -> list[str]:
     return lines
 
 
-def _tabular(grid: Grid, layout: _Layout, rows: range) -> list[str]:
+def _tabular(grid: Grid, layout: _Wrapping, rows: range) -> list[str]:
     specs, whole = _specs(grid, layout)
 
     def across(text: str, size: str = "") -> str:
@@ -332,7 +332,7 @@ def _tabular(grid: Grid, layout: _Layout, rows: range) -> list[str]:
     return [*lines, r"\end{tabular}"]
 
 
-def _specs(grid: Grid, layout: _Layout) -> tuple[list[str], str]:
+def _specs(grid: Grid, layout: _Wrapping) -> tuple[list[str], str]:
     """Each column's type, and the width of a line across them all."""
     specs = ["r" if column.numeric else "l" for column in grid.columns]
     wrapping = {i: room for i, room in enumerate(layout.widths) if layout.wrapped[i]}

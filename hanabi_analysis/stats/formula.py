@@ -87,7 +87,7 @@ class Design:
     terms: Ints  # positions in `Model.terms`, or INTERCEPT
 
 
-class _Part(NamedTuple):
+class _Coding(NamedTuple):
     """One variable's share in a column: its values, or whether it has ``level``."""
 
     variable: int
@@ -236,7 +236,7 @@ def average_row(model: Model, held: Mapping[int, int]) -> Floats:
     Every other factor takes each of its levels equally often, and numbers sit at their mean.
     """
 
-    def average(part: _Part) -> float:
+    def average(part: _Coding) -> float:
         variable = model.variables[part.variable]
         if variable.levels is None:
             return float(variable.values.mean())
@@ -361,13 +361,13 @@ def _variable(label: str, values: "pd.Series[Any]") -> Variable:
     return Variable(label, str(values.name), factor.cat.codes.to_numpy(dtype=np.intp), levels)
 
 
-def _name(parts: Sequence[_Part]) -> str:
+def _name(parts: Sequence[_Coding]) -> str:
     return ":".join(part.name for part in parts)
 
 
-def _columns(model: Model) -> list[tuple[int, tuple[_Part, ...]]]:
+def _columns(model: Model) -> list[tuple[int, tuple[_Coding, ...]]]:
     """For each column after the intercept, its term and the parts whose product it is."""
-    columns: list[tuple[int, tuple[_Part, ...]]] = []
+    columns: list[tuple[int, tuple[_Coding, ...]]] = []
     rows = len(model.outcome)
     most = min(MAX_COLUMNS, MAX_CELLS // rows)
     for position, term in enumerate(model.terms):
@@ -381,15 +381,15 @@ def _columns(model: Model) -> list[tuple[int, tuple[_Part, ...]]]:
     return columns
 
 
-def _codings(model: Model, position: int, i: int) -> list[_Part]:
+def _codings(model: Model, position: int, i: int) -> list[_Coding]:
     """Variable ``i``'s columns in a term.
 
     R drops a factor's first level if an earlier term holds all the rest of this one.
     """
     variable = model.variables[i]
     if variable.levels is None:
-        return [_Part(i, None, variable.label)]
+        return [_Coding(i, None, variable.label)]
     rest = set(model.terms[position]) - {i}
     covered = not rest or any(rest <= set(term) for term in model.terms[:position])
     levels = list(enumerate(variable.levels))[1 if covered else 0 :]
-    return [_Part(i, code, f"{variable.label}[{level}]") for code, level in levels]
+    return [_Coding(i, code, f"{variable.label}[{level}]") for code, level in levels]
