@@ -160,7 +160,7 @@ def effects_table(games: Sequence[StudyGame]) -> pd.DataFrame:
                 before.append(masks[target])
                 after.append(known.masks[target])
                 copies.append(unseen(known, target))
-            masks = known.masks.copy()
+            masks = known.masks.copy()  # as the next move finds them
             best.append(known.best_score() if event.card and not event.success else best[-1])
         replays.append((game, known.state.history, best))
     table = TABLES["effects"].from_rows(row for played in replays for row in _effects(*played))
@@ -224,7 +224,8 @@ def _effects(game: StudyGame, history: Sequence[Event], best: Sequence[int]) -> 
     """A game's rows, given the best score still possible after each number of moves."""
     name, ai = game.id, game.ai
     for turn, event in enumerate(history, 1):
-        hint, response = event.card is None, _response_to(history, turn)
+        hint = event.card is None
+        response = _response_to(history, turn) if hint else None
         lost = best[turn - 1] - best[turn]
         yield {
             "game": name,
@@ -247,14 +248,13 @@ def _effects(game: StudyGame, history: Sequence[Event], best: Sequence[int]) -> 
 def _response_to(history: Sequence[Event], turn: int) -> str | None:
     """What the receiver of the hint at ``turn`` does next with the cards that it touched."""
     hint = history[turn - 1]
-    if hint.card is None:
-        for event in history[turn : turn + 5]:
-            if event.seat == hint.move.target:
-                if event.move.slot not in hint.touched:
-                    return "other"
-                if event.move.action == DISCARD:
-                    return "discarded"
-                return "played" if event.success else "misplayed"
+    for event in history[turn : turn + 5]:
+        if event.seat == hint.move.target:
+            if event.move.slot not in hint.touched:
+                return "other"
+            if event.move.action == DISCARD:
+                return "discarded"
+            return "played" if event.success else "misplayed"
     return None
 
 
