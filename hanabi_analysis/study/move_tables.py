@@ -99,10 +99,7 @@ def agreement_table(games: Sequence[StudyGame], agent: Agent, tries: int) -> pd.
             "turn": turn,
             "seat": game.record.movers[turn - 1],
             "actor": game.record.actor(turn),
-            "agrees": judged.agrees,
-            "options": judged.options,
-            "exact": judged.exact,
-            "reason": judged.reason,
+            **judged._asdict(),
         }
         for game in games
         for turn, judged in enumerate(judge(game.record, agent, tries), 1)

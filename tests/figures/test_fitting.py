@@ -15,7 +15,7 @@ from matplotlib.text import Text
 
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import HanabiAnalysisWarning
-from tests.figures.test_likert import SEVEN
+from tests.figures.frames import SEVEN
 
 NAMES = ["gpt-4o-mini-2024-07-18 with chain of thought", "rainbow_dqn_other_play", "W" * 14]
 WORDING = "I could rely on my partner to understand my hints, even when the situation was difficult"

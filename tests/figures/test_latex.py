@@ -6,7 +6,7 @@ import pytest
 
 from hanabi_analysis import stats
 from hanabi_analysis.figures import table
-from tests.figures.test_tables import BALANCED, ODD
+from tests.figures.frames import BALANCED, ODD
 from tests.latex import ONE_COLUMN, TWO_COLUMNS, compile_paper
 
 pytestmark = pytest.mark.needs_latex

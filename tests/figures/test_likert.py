@@ -6,9 +6,7 @@ import hanabi_analysis as ha
 from hanabi_analysis.errors import HanabiAnalysisWarning
 from hanabi_analysis.figures import likert
 from hanabi_analysis.study.codebook import usual_scale
-
-FIVE = ["Strongly disagree", "Disagree", "Neither agree nor disagree", "Agree", "Strongly agree"]
-SEVEN = [*FIVE[:2], "Somewhat disagree", FIVE[2], "Somewhat agree", *FIVE[3:]]
+from tests.figures.frames import FIVE, SEVEN
 
 
 def answered(values, **others):

@@ -10,18 +10,9 @@ from hypothesis import strategies as st
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.figures import intervals, table
+from tests.figures.frames import BALANCED, ODD
 
 MINUS, TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
-ODD = pd.DataFrame(
-    {
-        "a_b & c": [r"\input{secret}", "[1] 50% #1 $x^2$ ~", "*<script>é", "=SUM(A1)"],
-        "estimate": [-1.23456789, -0.001, None, 2],
-        "p": [1e-9, 0.02954, None, 1],
-        "n": 10,
-        "dropped": 2,
-    }
-)
-BALANCED = pd.DataFrame({"ai": ["a"] * 10 + ["b"] * 10, "score": [*range(10), *range(5, 25, 2)]})
 
 
 def cells(shown):

@@ -11,10 +11,10 @@ import pytest
 
 import hanabi_analysis as ha
 from tests.logs import game_log, write_study
-from tests.study.test_consent import YES, write
-from tests.study.test_hanab_live import GAME
-from tests.study.test_load import assert_same
-from tests.study.test_own_study import GAMES, played, quietly_export
+from tests.study.hanab_live_game import GAME
+from tests.study.own_games import GAMES, played, quietly_export
+from tests.study.refusals import YES, write
+from tests.study.same_study import assert_same
 
 ID = "00a1b2c3d4e5f607"
 ONE = {f"log/game{ID}.log": game_log(1), f"log/survey{ID}.log": YES}

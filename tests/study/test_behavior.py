@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 
 import hanabi_analysis as ha
-from tests.study.test_hanab_live import GAME, load
+from tests.study.hanab_live_game import GAME, load
 
 
 def test_a_game_small_enough_to_count(tmp_path):

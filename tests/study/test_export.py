@@ -9,7 +9,7 @@ import pytest
 import hanabi_analysis as ha
 from hanabi_analysis.study.schema import TABLES
 from tests.logs import game_log, write_study
-from tests.study.test_load import assert_same
+from tests.study.same_study import assert_same
 
 
 @pytest.fixture

@@ -12,26 +12,8 @@ from hypothesis import strategies as st
 import hanabi_analysis as ha
 from hanabi_analysis.formats import source
 from tests.logs import deck
-from tests.study.test_load import SAVED, assert_same
-
-CARDS = [{"suitIndex": suit, "rank": rank} for suit in range(5) for rank in (1, 2, 3, 4, 5)]
-CARDS += [{"suitIndex": suit, "rank": rank} for suit in range(5) for rank in (1, 1, 2, 3, 4)]
-GAME = {  # Ann holds the reds, Bo the yellows
-    "id": 12,
-    "players": ["Ann", "Bö"],
-    "deck": CARDS,
-    "actions": [
-        {"type": 2, "target": 1, "value": 1.0},
-        {"type": 0, "target": 5},
-        {"type": 1, "target": 3},
-        *({"type": 0, "target": card} for card in (9, 4, 8)),
-    ],
-}
-
-
-def load(folder, game, name="game.json", **options):
-    (folder / name).write_text(json.dumps(game, indent=1))
-    return ha.load_study(folder / name, strict=True, **options)
+from tests.study.hanab_live_game import CARDS, GAME, load
+from tests.study.same_study import SAVED, assert_same
 
 
 def test_a_small_game(tmp_path):

@@ -10,19 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hanabi_analysis as ha
-from hanabi_analysis.api import contents_of
 from hanabi_analysis.eger2017.questions import CODEBOOK
 from hanabi_analysis.study.schema import TABLES, declared
-from hanabi_analysis.study.tables import table_names
 from tests.logs import game_log, score, write_study
+from tests.study.same_study import JUNK, SAVED, assert_same
 
 LOG = game_log(7)
 LAST = len(LOG.splitlines())
-
-
-def assert_same(study, clean, but=()):
-    for name in set(table_names(contents_of(clean))) - set(but):
-        pd.testing.assert_frame_equal(getattr(study, name), getattr(clean, name))
 
 
 def test_a_small_study(tmp_path):
@@ -55,22 +49,6 @@ def test_tables_keep_their_declared_shape_even_when_empty(tmp_path):
         assert not any(hasattr(pd.DataFrame, column) for column in frames[1])
         assert frames[1].index.equals(pd.RangeIndex(len(frames[1])))
     assert "1 left out" in repr(empty)
-
-
-SAVED = {
-    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
-    "cr": lambda text: text.replace("\n", "\r").encode(),
-    "bom": lambda text: text.encode("utf-8-sig"),
-    "utf-16": lambda text: text.encode("utf-16"),
-    "utf-16-be": lambda text: f"\ufeff{text}".encode("utf-16-be"),
-    "upper": lambda text: text.upper().encode(),
-    "lower": lambda text: text.lower().encode(),
-    "tabs": lambda text: text.replace(" ", "\t").encode(),
-    "stray spaces": lambda text: f" {text}".replace("\n", " \n  ").encode(),
-    "blank lines": lambda text: f"\n{text}".replace("\n", "\n\n").encode(),
-    "no last newline": lambda text: text.rstrip().encode(),
-    "score colon": lambda text: text.replace("Score", "Score:").encode(),
-}
 
 
 @pytest.mark.parametrize("how", SAVED)
@@ -228,11 +206,6 @@ def test_wrong_paths(tmp_path, name, cause):
         (tmp_path / file).write_text("hello")
     with pytest.raises(ha.HanabiAnalysisError, match=cause):
         ha.load_study(tmp_path / name)
-
-
-JUNK = st.sampled_from(
-    ["", "None", "-1", "9", "1e9", "\n", ",", '"', "²", "\0", "9" * 5000, "Score", "["]
-)
 
 
 @pytest.mark.slow

@@ -11,7 +11,7 @@ import hanabi_analysis as ha
 from hanabi_analysis.cli import main
 from hanabi_analysis.formats.study_files import WRITERS
 from tests.logs import game_log
-from tests.study.test_consent import LATER, study_files, traces_of_a, write
+from tests.study.refusals import LATER, study_files, traces_of_a, write
 
 pytestmark = pytest.mark.filterwarnings("ignore::hanabi_analysis.HanabiAnalysisWarning")
 

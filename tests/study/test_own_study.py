@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import random
 import re
 import warnings
 
@@ -12,14 +11,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import hanabi_analysis as ha
-from hanabi_analysis.formats.game_log import Note
-from hanabi_analysis.formats.game_log import write as write_log
-from hanabi_analysis.game.cards import FULL_DECK
-from hanabi_analysis.game.record import Position, Record, Seat
-from hanabi_analysis.game.rules import SERVER
 from tests.logs import game_log, write_study
 from tests.studies import games_of
-from tests.study.test_load import JUNK, SAVED, assert_same
+from tests.study.own_games import GAMES, played, quietly_export
+from tests.study.same_study import JUNK, SAVED, assert_same
 
 
 def test_the_samples(samples):
@@ -38,17 +33,6 @@ def test_the_samples(samples):
     assert games.index[games.taken_over].str[-2:].tolist() == ["a2", "a3"]
     assert games.participant.isna().equals(games.taken_over)
     assert games.ai["9b411b779f822f75"] == "self"
-
-
-def played(shuffle_seed, logged_seed, human="You"):
-    """A game on a deck that Python 3 shuffled, and its log."""
-    cards = list(FULL_DECK)
-    random.Random(shuffle_seed).shuffle(cards)
-    seats = (Seat("other", "ai"), Seat(human, "human"))
-    start = Position.before(Record("x", seats, SERVER, tuple(cards), logged_seed, (), b""), 1)
-    record = games_of(ha.simulate(["full", "outer"], 1, start=start))[0].record
-    record = dataclasses.replace(record, id="x", seats=seats)
-    return record, write_log(record, None, Note()).decode()
 
 
 def read(folder, text):
@@ -148,12 +132,6 @@ def test_the_authors_files_alone(study, without_logs):
             ask(without_logs)
 
 
-GAMES = """id, ai, deck, score, time, first
-00a1b2c3d4e5f607, full, 1, 12, 1490000000.0, yes
-00a1b2c3d4e5f607, outer, 77, 3, 1490000500.0, no
-12345678e9012345, outer, 2, 9, 1490000100.0, yes
-0012345678901234, outer, 2, 8, 1490000200.0, yes
-"""
 SURVEYS = "id,ai,deck,score,age,like,publish\n12345678e9012345, outer, 2, 9, , 4, yes\n"
 SHEET = {
     "spreadsheet": lambda text: (
@@ -183,12 +161,6 @@ def test_an_id_turned_into_a_number_is_named(tmp_path, old, new, line):
         ha.HanabiAnalysisError, match=f"games.csv:{line}: the ID '{re.escape(new)}' was turned"
     ):
         ha.load_study(tmp_path, strict=True)
-
-
-def quietly_export(study, folder, format):
-    with warnings.catch_warnings(action="ignore", category=ha.HanabiAnalysisWarning):
-        study.export(folder, format)
-    return folder
 
 
 @pytest.fixture(scope="module")

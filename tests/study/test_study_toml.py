@@ -18,7 +18,7 @@ from hanabi_analysis.cli import main
 from tests import invented
 from tests.invented import PEOPLE, REFUSER, TOML, as_csv, expected_blocks, qualtrics, wide, write
 from tests.logs import game_log
-from tests.study.test_consent import FORMATS, damage
+from tests.study.refusals import FORMATS, damage
 
 quietly = pytest.mark.filterwarnings("ignore::hanabi_analysis.HanabiAnalysisWarning")
 NO_SURVEY = 'games = "games"\nais = ["bot-*"]\n'
