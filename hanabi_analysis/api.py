@@ -20,13 +20,14 @@ from hanabi_analysis.errors import (
     InsufficientDataError,
     check_choice,
     check_count,
+    check_ids,
     check_type,
     warn,
 )
 from hanabi_analysis.files import StrPath
 from hanabi_analysis.formats.study_files import WRITERS, read_study, write_study
 from hanabi_analysis.game.record import Position
-from hanabi_analysis.study import consent, move_tables, tables
+from hanabi_analysis.study import consent, exclusions, move_tables, tables
 from hanabi_analysis.study.contents import DESIGNS, NEEDS, Contents, StudyGame
 from hanabi_analysis.study.decisions import Decisions, arrays, predictions_table
 from hanabi_analysis.text import ERROR
@@ -120,6 +121,11 @@ class Study:
         return self._table("problems")
 
     @cached_property
+    def exclusions(self) -> pd.DataFrame:
+        """One row for each game and person that was set aside, with the reason."""
+        return self._table("exclusions")
+
+    @cached_property
     def codebook(self) -> pd.DataFrame:
         """This study's questions and answers, with the columns of `hanabi_analysis.codebook`."""
         return self._contents.asked.table()
@@ -136,6 +142,29 @@ class Study:
     def title(self) -> str | None:
         """The title that ``study.toml`` gives."""
         return self._contents.title
+
+    def where(
+        self,
+        people: Iterable[str] | None = None,
+        games: Iterable[str] | None = None,
+        reason: str = "not selected",
+    ) -> "Study":
+        """The study of these people and games only. The rest go to `exclusions`, with ``reason``.
+
+        Games and blocks keep their numbers. A game goes if any of its people does.
+
+        >>> fewer = study.where(people=study.participants.participant[:10], reason="a pilot")
+        >>> len(fewer.participants), int(fewer.exclusions.game.isna().sum())
+        (10, 50)
+        """
+        check_type("reason", reason, str, "text")
+        held = self._contents
+        everyone, every_game = set(held.blocks), {game.id for game in held.games}
+        others = everyone - check_ids("people", people, everyone)
+        other_games = every_game - check_ids("games", games, every_game)
+        if people is not None:
+            other_games |= {game.id for game in held.games if not game.people}
+        return Study(exclusions.without(held, reason, others, other_games))
 
     def with_behavior(self) -> pd.DataFrame:
         """`participants`, with how each side played in the person's first game.

@@ -3,6 +3,7 @@
 import inspect
 import operator
 import warnings
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from types import UnionType
 from typing import Any
@@ -86,6 +87,17 @@ def check_count(name: str, value: Any, least: int = 1, most: int | None = None) 
             return number
     span = f"of at least {least}" if most is None else f"from {least} to {most}"
     raise ArgumentError(f"{name} must be a whole number {span}, not {value!r}")
+
+
+def check_ids(name: str, ids: object, known: Collection[str]) -> set[str]:
+    """The ``known`` IDs that ``ids`` lists, in any case; all of them for None."""
+    if isinstance(ids, str) or getattr(ids, "ndim", 1) > 1 or not isinstance(ids, Iterable | None):
+        raise ArgumentError(f"{name} must list IDs, as a column of the study's tables does")
+    spelled = {each.lower(): each for each in known}
+    wanted = spelled.keys() if ids is None else {str(each).lower() for each in ids}
+    if unknown := wanted - spelled.keys():
+        raise ArgumentError(f"the study has no {min(unknown)!r} among its {name}")
+    return {spelled[each] for each in wanted}
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -12,8 +12,9 @@ from hanabi_analysis.formats.responses import Given, Responses, same_answer
 from hanabi_analysis.formats.source import File
 from hanabi_analysis.formats.study_toml import Description
 from hanabi_analysis.game.record import AI, HUMAN, Seat
+from hanabi_analysis.study import exclusions
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import Contents, StudyGame
+from hanabi_analysis.study.contents import Contents, Exclusion, StudyGame
 from hanabi_analysis.text import natural, plain, quote
 
 
@@ -33,6 +34,7 @@ def for_logs(codebook: Codebook, described: Description) -> Codebook:
 def describe(read: Reader, described: Description, files: list[File]) -> None:
     """Add the people, the answers of the survey ``files``, and the codebook."""
     _name_players(read, described)
+    set_aside = _set_practice_aside(read, described.practice) if described.practice else ()
     responses = Responses(read, described)
     for survey, file in zip(described.surveys, files, strict=True):
         responses.add(survey, file)
@@ -48,9 +50,16 @@ def describe(read: Reader, described: Description, files: list[File]) -> None:
         "described": True,
         "title": described.title,
         "stated_design": stated,
+        "exclusions": set_aside,
         "without_games": tuple(dict.fromkeys(responses.without_games)),
         "unread_columns": tuple(dict.fromkeys(responses.unread_columns)),
     }
+
+
+def _set_practice_aside(read: Reader, count: int) -> tuple[Exclusion, ...]:
+    study = exclusions.without_practice(read.contents(), count)
+    read.games, read.surveys = {game.id: game for game in study.games}, dict(study.surveys)
+    return study.exclusions
 
 
 def _take_logged_answers(read: Reader, described: Description, responses: Responses) -> None:

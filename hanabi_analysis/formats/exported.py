@@ -4,7 +4,7 @@ import io
 import json
 import math
 from collections import Counter, defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, fields
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -15,12 +15,12 @@ from hanabi_analysis.formats import spreadsheet
 from hanabi_analysis.formats.reader import Reader, stems
 from hanabi_analysis.formats.source import DEALS, File, Source
 from hanabi_analysis.formats.spreadsheet import from_text, to_csv, to_parquet
-from hanabi_analysis.game.cards import CARDS, FULL_DECK
+from hanabi_analysis.game.cards import CARDS, FULL_DECK, fingerprint
 from hanabi_analysis.game.record import Outcome, Record, Seat
 from hanabi_analysis.game.rules import NO_PLAYS_LEFT, Move, Rules
 from hanabi_analysis.study import tables
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import DESCRIBING, LOG_NAME, Contents, Refusals, StudyGame
+from hanabi_analysis.study.contents import LOG_NAME, Contents, Exclusion, Refusals, StudyGame
 from hanabi_analysis.study.schema import TIME, Column, completed, declared
 from hanabi_analysis.text import ERROR, Problem, own_json, quote, without_point_zero
 
@@ -43,6 +43,8 @@ _NEEDED = {
 _IDS = ("game", "participant", "follows")
 # Tables whose other columns must agree with the rebuilt study.
 _COMPARED = ("games", "surveys", "participants")
+# Earlier versions did not count a study's own questions, number seedless decks, or join AIs.
+_DERIVED_SINCE = {"answered": 2, "deck": 3, "ai": 3, "block": 3}
 
 
 @dataclass
@@ -72,20 +74,35 @@ class _FirstDeals:
 
 
 @dataclass
+class _About:
+    """The fields of `Contents` that no table holds whole. Version 2 has the first three."""
+
+    described: bool
+    title: str | None
+    stated_design: str | None
+    factors: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    primary: tuple[str, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)
+    exclusions: tuple[Exclusion, ...] = ()
+    block_numbers: dict[str, dict[str, int]] = field(default_factory=dict)
+
+
+@dataclass
 class _Deals(_FirstDeals):
     """``deals.json``, with the refusals of consent that the answers do not show."""
 
     refused: list[str]
     unplaced: tuple[str, ...]
     codebook: Codebook
-    study: dict[str, Any]
+    study: _About
 
     def __post_init__(self) -> None:
         items = [scale.items for scale in self.codebook.scales.values()]
         if not all(items) or set().union(*items) - self.codebook.questions.keys():
             raise ValueError("a scale's item is no question")
-        if set(self.refused) - set(self.ids) or self.study.keys() != set(DESCRIBING):
-            raise ValueError("it lacks an ID, or a part of the study's description")
+        if set(self.refused) - set(self.ids):
+            raise ValueError("it lacks an ID")
 
 
 class ExportReader(Reader):
@@ -136,7 +153,7 @@ class ExportReader(Reader):
         self._ids: dict[str, str] = {name.lower(): name for name in deals.ids}
         if isinstance(deals, _Deals):
             self.refusals = Refusals(frozenset(deals.refused), deals.unplaced)
-            self.codebook, self.details = deals.codebook, deals.study
+            self.codebook, self.details = deals.codebook, vars(deals.study)
         self._declared = declared(completed(self.codebook, (), ()))
 
     def _doubt_lost_surveys(self) -> None:
@@ -239,8 +256,9 @@ class ExportReader(Reader):
             raise self._error("moves", stray[0], "the game has no such seat")
         movers, made = bytes(move[2] for move in moves), tuple(move[3] for move in moves)
         rules = Rules(**dict.fromkeys(deal.rules, True))
+        seed = None if row["deck"] == fingerprint(deal.cards) else row["deck"]
         record = Record(
-            name, seats, rules, deal.cards, row["deck"], made, movers,
+            name, seats, rules, deal.cards, seed, made, movers,
             row["inherited_turns"], deal.original, deal.guessed,
         )  # fmt: skip
         outcome, trace = Outcome(row["score"] or 0, None, None), None
@@ -279,8 +297,7 @@ class ExportReader(Reader):
         for line, row in stored.items():
             for name, value in row.items():
                 ours = expected.get(row[key], {}).get(name)
-                # Version 1 did not count a study's own questions as answered.
-                exempt = name == "time" or (name == "answered" and self._version == 1)
+                exempt = name == "time" or self._version < _DERIVED_SINCE.get(name, 1)
                 if not exempt and not _same(value, None if pd.isna(ours) else ours):
                     cause = (
                         f"{name} is {value!r}, but the games' moves and the answers give {ours!r}"
@@ -298,7 +315,7 @@ def write(study: Contents, format: str) -> dict[str, bytes]:
         refused=sorted(study.refusals.ids & ids),
         unplaced=study.refusals.unplaced,
         codebook=study.codebook,
-        study={name: getattr(study, name) for name in DESCRIBING},
+        study=_About(*(getattr(study, each.name) for each in fields(_About))),
     )
     encode = to_csv if format == "csv" else to_parquet
     files = {f"{n}.{format}": encode(tables.table(study, n)) for n in tables.table_names(study)}

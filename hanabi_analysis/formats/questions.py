@@ -26,7 +26,7 @@ from hanabi_analysis.study.codebook import (
 )
 from hanabi_analysis.study.contents import WITHIN
 from hanabi_analysis.study.schema import follows_blocks, is_reserved
-from hanabi_analysis.text import plain, quote
+from hanabi_analysis.text import natural, plain, quote
 
 _NUMBER = re.compile(r"[-+]?(\d{1,9}([.,]\d*)?|[.,]\d+)(e[-+]?\d)?", re.A)
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -187,7 +187,9 @@ class CodebookMaker:
             kind=kind_of(stated, self._texts[name], is_selection),
             per_block=stated.about == "block" if stated.about else self._is_per_block(name),
             limits=stated.limits,
-            ordered=stated.ordered,
+            ordered=stated.ordered and not stated.chooses,
+            named=name in self._described.questions or bool(self._scale_of(name).items),
+            chooses=bool(stated.chooses),
         )
 
     def _scale_of(self, name: str) -> StatedScale:
@@ -197,6 +199,9 @@ class CodebookMaker:
         """What is stated of a question or its scale, or else evident from the answers."""
         questions, scale = self._described.questions, self._scale_of(name)
         own = questions.get(name, StatedQuestion())
+        if name in self._described.factors and not own.answers:
+            levels = {plain(text): text for text in sorted(self._texts[name], key=natural)}
+            return replace(own, answers=tuple(levels.values()), ordered=False)
         source: Stated = own if own.answers or own.limits else scale
         if not (source.answers or source.limits or name == self._responses.consent):
             items = [i for i in scale.items or [name] if not questions.get(i, Stated()).answers]
@@ -213,6 +218,8 @@ class CodebookMaker:
         responses, is_item = self._responses, bool(self._scale_of(name).items)
         if name in responses.in_blocks:
             return True
+        if name in (*self._described.factors, *self._described.covariates):
+            return False
         if name in responses.in_rows or name not in responses.columns:
             return is_item or follows_blocks(name, self._by_block)
         # It was asked once. Where people meet one AI each, a rating is about that AI.

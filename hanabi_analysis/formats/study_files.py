@@ -47,10 +47,11 @@ def read_study(path: Path, codebook: Codebook, strict: bool) -> Contents:
     """What the files at ``path`` hold. ``codebook`` serves those that bring none of their own."""
     with open_source(path) as source:
         if description := source.one(DESCRIPTION):
-            read, notes, folders = _read_described(source, description, codebook, strict)
+            read, notes, study = _read_described(source, description, codebook, strict)
         else:
             read, unread, listed = _read_games(source, codebook, strict)
-            notes, folders = _account_for_files(source, unread, listed, read), source.folders
+            notes = _account_for_files(source, unread, listed, read)
+            study = read.contents(source.folders)
     if read.left_out:
         counts = Counter(what for what, _ in read.left_out)
         lost = " and ".join(counted(n, what) for what, n in counts.items())
@@ -59,7 +60,7 @@ def read_study(path: Path, codebook: Codebook, strict: bool) -> Contents:
         notes.insert(0, f"Left out {lost}; see study.problems. The first: {first}")
     if notes:
         warn(". ".join(notes))
-    return read.contents(folders)
+    return study
 
 
 def write_study(study: Contents, folder: Path, format: str) -> None:
@@ -104,9 +105,10 @@ def _read_games(
 
 def _read_described(
     source: Source, file: File, codebook: Codebook, strict: bool
-) -> tuple[Reader, list[str], tuple[Path, ...]]:
+) -> tuple[Reader, list[str], Contents]:
     from hanabi_analysis.formats import study_toml  # pydantic is slow to import
     from hanabi_analysis.formats.described import describe, for_logs
+    from hanabi_analysis.formats.stated_design import with_design
 
     described = study_toml.read(file.name, file.text())
     home = posixpath.dirname(file.path)
@@ -133,7 +135,7 @@ def _read_described(
         others = [f for f in source.outputs if not f.startswith(place(described.games))]
         games = games._replace(outputs=sorted({*games.outputs, *others}))
         notes = _account_for_files(games, unread + source.take(bool), listed, read)
-    return read, notes, source.folders + games.folders
+    return read, notes, with_design(read.contents(source.folders + games.folders), described)
 
 
 def _reader(source: Source, manifest: Manifest, codebook: Codebook, strict: bool) -> Reader:

@@ -13,7 +13,17 @@ from hanabi_analysis.errors import FileError
 from hanabi_analysis.text import plain, quote
 
 T = TypeVar("T")
-_ABOVE_SECTIONS = ("title", "games", "ais", "design")
+SCORES = ("score", "strict_score")  # the outcomes that are no question
+_ABOVE_SECTIONS = (
+    "title",
+    "games",
+    "ais",
+    "design",
+    "practice",
+    "factors",
+    "covariates",
+    "primary",
+)
 
 
 class _UnknownError(ValueError):
@@ -59,6 +69,18 @@ def _range(value: Any) -> tuple[float, float]:
     raise ValueError("must be the lowest and highest number, as in [0, 100]")
 
 
+def _number(value: Any) -> Any:
+    if type(value) not in (int, float):
+        raise ValueError("must be a number, with no quotes")
+    return value
+
+
+def _count(value: Any) -> Any:
+    if type(value) is not int or value < 0:
+        raise ValueError("must be a whole number, with no quotes")
+    return value
+
+
 def _by_name(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
@@ -81,7 +103,7 @@ class _Section:
         for key in data if isinstance(data, dict) else ():
             if key not in keys:
                 raise _UnknownError("has no key", key, keys)
-            if key == "ordered" and "answers" not in data:
+            if key in ("ordered", "chooses") and "answers" not in data:
                 raise ValueError("needs answers beside ordered", key)
             if key == "range" and "answers" in data:
                 raise ValueError("cannot have a range beside answers", key)
@@ -116,6 +138,7 @@ class StatedQuestion(Stated):
 
     columns: _Words = field(default=(), metadata={"alias": "column"})
     ordered: Annotated[bool, _one_of("true", "false")] = True
+    chooses: Annotated[str | None, _one_of("block", "ai")] = None
 
 
 @dataclass
@@ -136,6 +159,26 @@ class StatedScale(Stated):
 
 
 @dataclass
+class Exclude(_Section):
+    """Sets aside the listed ``people``, or those whose answer to ``question`` fails a test."""
+
+    reason: _Word
+    people: _Words = ()
+    question: _Word | None = None
+    unless: _Words = ()
+    among: _Words = field(default=(), metadata={"alias": "is"})
+    below: Annotated[float | None, BeforeValidator(_number)] = None
+    above: Annotated[float | None, BeforeValidator(_number)] = None
+
+    @model_validator(mode="after")
+    def _check_rule(self) -> "Exclude":
+        tests = self.unless or self.among or (self.below, self.above) != (None, None)
+        if bool(self.people) == bool(self.question) or bool(self.question) != bool(tests):
+            raise ValueError("needs either people, or a question with unless, is, below or above")
+        return self
+
+
+@dataclass
 class _Consent(_Section):
     question: _Word
     yes: _Word = "yes"
@@ -149,6 +192,12 @@ class Description(_Section):
     games: _Word = "."
     ais: _Words = ()
     design: Annotated[str | None, _one_of("within", "between")] = None
+    practice: Annotated[int, BeforeValidator(_count)] = 0
+    factors: _Words = ()
+    covariates: _Words = ()
+    primary: _Words = ()
+    labels: _ByName[_Word] = field(default_factory=dict)
+    exclude: Annotated[tuple[Exclude, ...], BeforeValidator(_listed)] = ()
     surveys: Annotated[tuple[Survey, ...], BeforeValidator(_listed)] = ()
     asks_consent: _Consent | None = field(default=None, metadata={"alias": "consent"})
     questions: _ByName[StatedQuestion] = field(default_factory=dict)
@@ -157,7 +206,7 @@ class Description(_Section):
     text: str = field(default="", init=False)
 
     def __post_init__(self) -> None:
-        spellings = {plain(name): name for name in self.questions}
+        spellings = {plain(name): name for name in (*self.questions, *self.scales)}
 
         def spelled(name: str) -> str:
             return spellings.setdefault(plain(name), name)
@@ -165,6 +214,11 @@ class Description(_Section):
         for scale in self.scales.values():
             scale.items = tuple(map(spelled, scale.items))
             scale.reverse = tuple(map(spelled, scale.reverse))
+        for rule in self.exclude:
+            rule.question = rule.question and spelled(rule.question)
+        self.factors = tuple(map(spelled, self.factors))
+        self.covariates = tuple(map(spelled, self.covariates))
+        self.primary = tuple(map(spelled, self.primary))
         self.consent = spelled(self.asks_consent.question) if self.asks_consent else None
         self.agrees = self.asks_consent.yes if self.asks_consent else _Consent.yes
 
@@ -183,7 +237,9 @@ class Description(_Section):
     def named(self) -> list[str]:
         """The questions that it names anywhere."""
         items = (item for scale in self.scales.values() for item in scale.items)
-        return list(filter(None, dict.fromkeys([*self.questions, *items, self.consent])))
+        used = [*self.factors, *self.covariates, *self.primary, *(r.question for r in self.exclude)]
+        asked = [name for name in used if name not in (*self.scales, *SCORES)]
+        return list(filter(None, dict.fromkeys([*self.questions, *items, *asked, self.consent])))
 
 
 def read(file: str, text: str) -> Description:

@@ -1,9 +1,11 @@
 """Cards and decks."""
 
+import hashlib
 import random
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cache
 
 COLORS = ("green", "yellow", "white", "blue", "red")
 RANKS = (1, 2, 3, 4, 5)
@@ -44,6 +46,23 @@ def shuffled_deck(seed: int) -> tuple[Card, ...]:
         j = int(uniform() * (i + 1))
         deck[i], deck[j] = deck[j], deck[i]
     return tuple(deck)
+
+
+def deck_number(deck: tuple[Card, ...]) -> int | None:
+    """The seed up to 1,000 that deals ``deck``, or else its `fingerprint`."""
+    return _seeds_by_deck().get(deck, fingerprint(deck)) if deck else None
+
+
+def fingerprint(deck: tuple[Card, ...]) -> int:
+    """A number that stands for the deck. A spreadsheet keeps its ten digits."""
+    return 10**9 + int.from_bytes(hashlib.sha256(bytes(c.code for c in deck)).digest()) % (
+        9 * 10**9
+    )
+
+
+@cache
+def _seeds_by_deck() -> dict[tuple[Card, ...], int]:
+    return {shuffled_deck(seed): seed for seed in range(1001)}
 
 
 def surplus(cards: Iterable[Card]) -> list[Card]:

@@ -31,6 +31,8 @@ class Question:
     per_block: bool = False  # about the games just played, and not about the person
     limits: tuple[float, float] | None = None  # of a number
     ordered: bool = True  # of a choice
+    named: bool = False  # by study.toml, under [questions] or [scales]
+    chooses: bool = False  # whether its answers are AIs, and perhaps such as "No preference"
 
     @property
     def dtype(self) -> pd.CategoricalDtype:

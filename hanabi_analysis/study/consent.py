@@ -5,7 +5,7 @@ may be that they could not read. `settle` makes `Refusals` of that, which every 
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from typing import NamedTuple
 from hanabi_analysis.errors import ConsentError, counted, warn
 from hanabi_analysis.game.record import AI
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import Answers, Contents, Refusals
+from hanabi_analysis.study.contents import Answers, Contents, Exclusion, Refusals
 
 REFUSES = "no"
 UNPLACED_SURVEY = "unplaced-refusal"  # stands for them in formats that hold only surveys
@@ -133,6 +133,8 @@ def _without(study: Contents, held: Withheld) -> Contents:
     games = [game for game in study.games if game.id not in held.games]
     rest = study.subset(games, study.surveys.keys() - held.surveys, keep_errors=False)
     named = {*_seated(study), *study.without_games, *(name for names in held for name in names)}
+    exclusions = _consented(study.exclusions, rest.blocks)
+    named |= {name for row in study.exclusions if row not in exclusions for name in row[:2] if name}
     gone = set(map(str.lower, named)) - set(map(str.lower, {*_people(rest), *_seated(rest)}))
     # A short number is far more likely a rating or a count than somebody's ID.
     gone = {name for name in gone if len(name) > 7 or not name.isdecimal()}
@@ -151,7 +153,15 @@ def _without(study: Contents, held: Withheld) -> Contents:
         message = f"Left out {counted(cut, 'answer')} that named someone without consent"
         warn(message)
     problems = [problem for problem in rest.problems if not names_them(problem.message)]
-    return replace(rest, surveys=surveys, problems=problems, refusals=Refusals())
+    rest = replace(rest, surveys=surveys, problems=problems, exclusions=exclusions)
+    return replace(rest, refusals=Refusals())
+
+
+def _consented(rows: Sequence[Exclusion], published: Collection[str]) -> tuple[Exclusion, ...]:
+    """The rows of people who consent, less the games that they shared with anyone else."""
+    agreed = {*published, *(row.participant for row in rows if row.consents)}
+    shared = {row.game for row in rows if row.game and row.participant not in agreed}
+    return tuple(row for row in rows if row.participant in agreed and row.game not in shared)
 
 
 def _seated(study: Contents) -> set[str]:

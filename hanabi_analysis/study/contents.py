@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hanabi_analysis.errors import InsufficientDataError
+from hanabi_analysis.game.cards import deck_number
 from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record
 from hanabi_analysis.game.rules import UNFINISHED
 from hanabi_analysis.study.codebook import Answers as Answers
@@ -19,11 +20,6 @@ from hanabi_analysis.study.schema import completed
 from hanabi_analysis.text import ERROR, Problem
 
 WITHIN, BETWEEN = DESIGNS = ("within", "between")
-DESCRIBING = (
-    "described",
-    "title",
-    "stated_design",
-)  # the fields of `Contents` that study.toml sets
 LOG_NAME = re.compile(r"(game|survey)(.+)\.log(?:\.txt)?", re.I)
 NO_MOVES = (
     "This study comes from the authors' CSV files, which hold no moves; those are in the logs."
@@ -50,8 +46,17 @@ class StudyGame:
 
     @property
     def ai(self) -> str | None:
-        """The AI that the person played with, in any seat. Of several AIs, the first."""
-        return next((seat.name for seat in self.record.seats if seat.actor == AI), None)
+        """The AI that people played with, or the set of them. Between AIs, the one in seat 0."""
+        names = [seat.name for seat in self.record.seats if seat.actor == AI]
+        if 1 < len(names) < len(self.record.seats):
+            return " + ".join(sorted(set(names)))
+        return names[0] if names else None
+
+    @property
+    def deck(self) -> int | None:
+        """The deck's logged seed, or else a number that its cards give."""
+        is_seedless = self.record.seed is None and not self.record.guessed
+        return deck_number(self.record.deck) if is_seedless else self.record.seed
 
     @property
     def partner(self) -> str | None:
@@ -93,19 +98,13 @@ class Block(NamedTuple):
     games: list[StudyGame]
 
 
-def blocks_of(games: Iterable[StudyGame]) -> dict[str, list[Block]]:
-    """Each person's blocks. A game of several people is in the blocks of each."""
-    played = defaultdict(list)
-    for game in games:
-        for person in [game.participant] if game.participant else game.people:
-            played[person].append(game)
-    blocks = {}
-    for person, own in played.items():
-        if all(game.number for game in own):
-            own.sort(key=lambda game: game.number or 0)
-        runs = enumerate(groupby(own, key=lambda game: game.ai), 1)
-        blocks[person] = [Block(person, number, ai, list(run)) for number, (ai, run) in runs]
-    return blocks
+class Exclusion(NamedTuple):
+    """A person's game that was set aside, or with no ``game`` the person."""
+
+    participant: str | None
+    game: str | None
+    reason: str
+    consents: bool = False  # to publication; kept here for a person, whose answers are gone
 
 
 class Refusals(NamedTuple):
@@ -127,9 +126,16 @@ class Contents:
     problems: Sequence[Problem] = ()
     simulated: bool = False
     folders: tuple[Path, ...] = ()  # that it was read from
-    described: bool = False  # by a study.toml, which may state the next two
+    described: bool = False  # by a study.toml, which may state the next six
     title: str | None = None
     stated_design: str | None = None
+    factors: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    primary: tuple[str, ...] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)  # by AI
+    exclusions: tuple[Exclusion, ...] = ()
+    # By person and game, once games were set aside. Otherwise the runs of games are counted.
+    block_numbers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     # What was passed over in its survey files. `check` names it, and no export holds it.
     without_games: tuple[str, ...] = ()  # respondents
     unread_columns: tuple[str, ...] = ()
@@ -153,8 +159,19 @@ class Contents:
 
     @cached_property
     def blocks(self) -> dict[str, list[Block]]:
-        """Each person's blocks."""
-        return blocks_of(self.games)
+        """Each person's blocks. A game of several people is in the blocks of each."""
+        played = defaultdict(list)
+        for game in self.games:
+            for person in [game.participant] if game.participant else game.people:
+                played[person].append(game)
+        return {person: self._blocks_of(person, own) for person, own in played.items()}
+
+    def _blocks_of(self, person: str, games: list[StudyGame]) -> list[Block]:
+        if all(game.number for game in games):
+            games.sort(key=lambda game: game.number or 0)
+        numbers = self.block_numbers.get(person, {})
+        runs = enumerate(groupby(games, key=lambda game: (numbers.get(game.id), game.ai)), 1)
+        return [Block(person, number or nth, ai, list(run)) for nth, ((number, ai), run) in runs]
 
     @property
     def design(self) -> str | None:
@@ -193,7 +210,7 @@ class Contents:
     ) -> "Contents":
         """These games and surveys, and the problems of their files. It keeps every refusal."""
         games = list(games)
-        kept = {"game": {game.id for game in games}, "survey": surveys}
+        kept = {"game": {game.id for game in games}, "survey": set(surveys)}
 
         def belongs(problem: Problem) -> bool:
             match = LOG_NAME.fullmatch(problem.file.rpartition("/")[2].lower())
@@ -207,6 +224,11 @@ class Contents:
             surveys={name: found for name, found in self.surveys.items() if name in surveys},
             owners={name: owner for name, owner in self.owners.items() if name in surveys},
             problems=list(filter(belongs, self.problems)),
+            block_numbers={
+                person: {name: number for name, number in own.items() if name in kept["game"]}
+                for person, own in self.block_numbers.items()
+                if not kept["game"].isdisjoint(own)
+            },
         )
 
 

@@ -9,7 +9,13 @@ import numpy as np
 import numpy.typing as npt
 import pandas as pd
 
-from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_choice, counted
+from hanabi_analysis.errors import (
+    ArgumentError,
+    InsufficientDataError,
+    check_choice,
+    check_ids,
+    counted,
+)
 from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import ACTORS, HUMAN
 from hanabi_analysis.game.rules import Move
@@ -191,11 +197,5 @@ def predictions_table(study: Contents, model: Any, ids: Iterable[str] | None) ->
 def _chosen(study: Contents, ids: Iterable[str] | None) -> Sequence[StudyGame]:
     """The games with these IDs, in the study's order; by default, all."""
     games = study.replayable()
-    if ids is None:
-        return games
-    if isinstance(ids, str | pd.DataFrame) or not isinstance(ids, Iterable):
-        raise ArgumentError("games must list game IDs, as study.games.game does")
-    wanted = {str(name).lower() for name in ids}
-    if unknown := wanted - {game.id for game in games}:
-        raise ArgumentError(f"the study has no game {min(unknown)!r}; see study.games.game")
+    wanted = check_ids("games", ids, [game.id for game in games])
     return [game for game in games if game.id in wanted]

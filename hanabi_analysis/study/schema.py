@@ -25,7 +25,7 @@ from hanabi_analysis.study.codebook import (
 )
 from hanabi_analysis.text import SEVERITIES
 
-FORMAT_VERSION = 2  # of exports; raise it when a reader must treat these columns differently
+FORMAT_VERSION = 3  # of exports; raise it when a reader must treat these columns differently
 TIME = "datetime64[us, UTC]"
 FATES = ("played", "misplayed", "discarded", "held")
 RESPONSES = ("played", "misplayed", "discarded", "other")
@@ -83,9 +83,13 @@ def _levels(levels: Sequence[str]) -> pd.CategoricalDtype:
 
 _GAME = Column("game", "str", "The game's ID")
 _PERSON = Column("participant", "str", "The person: their name, or in logs their first game's ID")
-_AI = Column("ai", "category", "The AI that the person played with; between AIs, the one in seat 0")
+_AI = Column(
+    "ai", "category", "The person's AI, or several as `a + b`; between AIs, the one in seat 0"
+)
 _DECK = Column(
-    "deck", "category", "The logged seed of the deck; `problems` says if it was not applied"
+    "deck",
+    "category",
+    "The deck's logged seed (`problems` says if it was not applied), or a number for its cards",
 )
 _IS_FIRST = Column("is_first", "bool", "Whether this is the person's first game")
 _BLOCK = "The place of this run of games with one AI among the person's, from 1"
@@ -276,6 +280,14 @@ TABLES = {
             Column("line", "Int64", "The line, from 1, if the problem has one"),
             Column("severity", _levels(SEVERITIES), "`error`: left out. `warning`: as it says"),
             Column("message", "str", "What is odd"),
+        ),
+    ),
+    "exclusions": Schema(
+        "a person's game that was set aside; a person who has no game left has one more row",
+        (
+            _PERSON,
+            Column("game", "str", "The game's ID; NA in the row for the person"),
+            Column("reason", "str", "`practice`, or the reason that was given"),
         ),
     ),
 }

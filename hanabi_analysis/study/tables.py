@@ -129,6 +129,11 @@ def problems_table(study: Contents) -> pd.DataFrame:
     return TABLES["problems"].from_rows(problem._asdict() for problem in study.problems)
 
 
+def exclusions_table(study: Contents) -> pd.DataFrame:
+    """One row for each game and person that was set aside."""
+    return TABLES["exclusions"].from_rows(row._asdict() for row in study.exclusions)
+
+
 def _with_answers(
     name: str, rows: Sequence[Row], given: list[Answers], study: Contents
 ) -> pd.DataFrame:
@@ -159,7 +164,7 @@ def _treatment_and_result(game: StudyGame | None) -> dict[str, Any]:
     strict_score = 0 if ending == STRIKEOUT else game.score
     return {
         "ai": game.ai,
-        "deck": game.record.seed,
+        "deck": game.deck,
         "score": game.score,
         "strict_score": strict_score if ended else None,
         "strikeout": ending == STRIKEOUT if ended else None,
@@ -178,6 +183,7 @@ _BUILDERS: dict[str, Callable[[Contents], pd.DataFrame]] = {
     "games": games_table,
     "seats": seats_table,
     "problems": problems_table,
+    "exclusions": exclusions_table,
 }
 _BUILDERS_FROM_MOVES = {
     "moves": move_tables.moves_table,
@@ -205,4 +211,7 @@ def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
 
     Every table gets the same, since pandas keeps ``attrs`` in a merge only if both sides agree.
     """
-    return mark(with_wording(frame, study.asked.wording()), study.simulated)
+    words = study.asked.wording()
+    if study.labels:
+        words["ai"] = {"title": "AI", "labels": dict(study.labels), "measured": True}
+    return mark(with_wording(frame, words), study.simulated)

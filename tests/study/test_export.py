@@ -29,7 +29,7 @@ def test_parquet_keeps_types(small, tmp_path):
             back["deck"] = back.deck.cat.rename_categories(int)
         pd.testing.assert_frame_equal(back, getattr(small, name))
     manifest = json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())
-    assert (manifest["format"], manifest["format_version"]) == ("parquet", 2)
+    assert (manifest["format"], manifest["format_version"]) == ("parquet", 3)
 
 
 def test_csv_holds_the_values_and_no_formula(small, tmp_path):
