@@ -9,8 +9,8 @@ from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import InsufficientDataError, counted
 from hanabi_analysis.own_study import design, prose
 from hanabi_analysis.own_study.design import BEHAVIOR, ONE_AI, DesignModel, Plan, model_for
-from hanabi_analysis.own_study.part import Part, compare_ais, family, p_header
-from hanabi_analysis.own_study.prose import listed, people
+from hanabi_analysis.own_study.part import Part
+from hanabi_analysis.own_study.prose import compare_ais, family, listed, p_header, people
 from hanabi_analysis.study import consent
 
 _MOST_ORDERS = 24  # to list: all those of four AIs

@@ -1,15 +1,19 @@
 """Results and methods in words."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 
 import pandas as pd
 
 from hanabi_analysis import stats
 from hanabi_analysis.errors import counted
-from hanabi_analysis.own_study.design import DesignModel, Plan
-from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.metadata import described
+from hanabi_analysis.own_study.design import ONE_AI, DesignModel, Plan
+from hanabi_analysis.own_study.part import Part, Results
+from hanabi_analysis.stats.results import HOLM, described_method, with_holm
 
+Test = Callable[[DesignModel], pd.DataFrame]
 ALPHA = 0.05
 CONFOUNDED = (
     "The order of the AIs did not vary enough to tell its effect from theirs, so a difference "
@@ -150,3 +154,71 @@ def _comparisons(plan: Plan) -> list[str]:
     if any(model.unused and not model.repeated for model in models):
         sentences.append("Tests without random effects used each person's first block.")
     return [*sentences, CONFOUNDED] if any(model.confounded for model in models) else sentences
+
+
+def compare_ais(
+    part: Part, plan: Plan, name: str, models: Mapping[str, DesignModel], caption: str
+) -> None:
+    """The effect of the AI in each model, with a caution where order may be behind it."""
+    if len(plan.ais) == 1:
+        part.say(ONE_AI)
+        return
+    family(part, name, models, DesignModel.ai_effect, caption)
+    if any(model.confounded for model in models.values()):
+        part.say(CONFOUNDED)
+
+
+def family(
+    part: Part, name: str, models: Mapping[str, DesignModel], test: Test, caption: str
+) -> None:
+    """Test each model, adjust for their number, and add the sentences and tables to ``part``."""
+    results, failed, notices = {}, dict[str, list[str]](), dict[str, list[str]]()
+    for key, model in models.items():
+        try:
+            result = test(model)
+            if model.ordinal and not result.converged.all():
+                result = test(model.on_codes())
+                notices.setdefault(AS_CODES, []).append(model.title)
+        except InsufficientDataError as error:
+            failed.setdefault(reason(error), []).append(model.title)
+            continue
+        results[key] = result
+        if model.unused:
+            notices.setdefault(unused(model), []).append(model.title)
+    results = _adjusted(results)
+    part.say_each(of_family(list(results.values())))
+    for reason, titles in failed.items():
+        part.say(f"No test of {listed(titles)} is possible: {reason}.")
+    for notice, titles in notices.items():
+        which = "" if len(titles) == len(models) else f": {listed(titles)}"
+        part.say(f"{notice}{which}.")
+    odds = {
+        key: table for key, table in results.items() if described_method(table).method == "ordinal"
+    }
+    differences = {key: table for key, table in results.items() if key not in odds}
+    headers = p_header(*results.values())
+    part.table(name, differences, caption, headers=headers)
+    caption += " An odds ratio above 1 means higher answers."
+    part.table(f"{name}_odds", odds, caption, headers=headers)
+
+
+def p_header(*results: pd.DataFrame) -> dict[str, str]:
+    """The header of ``p_holm``, which for a single test is plain p."""
+    return {"p_holm": "p"} if sum(map(len, results)) == 1 else {}
+
+
+def _adjusted(results: Results) -> Results:
+    """The results, with ``p_holm`` adjusted for the tests in all of them."""
+    if not results:
+        return {}
+    tests = with_holm(pd.concat({key: table[["p"]] for key, table in results.items()}))
+    count = tests.p.count()
+    adjustment = f"Holm's method adjusts p for {count:,} tests; the intervals are not adjusted."
+    adjusted = {}
+    for key, table in results.items():
+        how = described_method(table)
+        notes = [note for note in how.notes if note != HOLM] + ([adjustment] if count > 1 else [])
+        own = table.drop(columns="p_holm", errors="ignore")
+        own.insert(list(own).index("p") + 1, "p_holm", tests.p_holm.loc[key])
+        adjusted[key] = described(own, replace(how, notes=notes))
+    return adjusted

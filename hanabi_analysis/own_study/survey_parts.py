@@ -11,7 +11,8 @@ from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import HanabiAnalysisWarning, InsufficientDataError
 from hanabi_analysis.own_study import prose
 from hanabi_analysis.own_study.design import MOST_ANSWERS, DesignModel, Plan, first_blocks
-from hanabi_analysis.own_study.part import Part, compare_ais, family
+from hanabi_analysis.own_study.part import Part
+from hanabi_analysis.own_study.prose import compare_ais, family
 from hanabi_analysis.stats.results import redescribed
 
 _MOST_BARS = 12  # in a figure
