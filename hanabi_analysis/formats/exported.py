@@ -86,6 +86,7 @@ class _About:
     labels: dict[str, str] = field(default_factory=dict)
     exclusions: tuple[Exclusion, ...] = ()
     block_numbers: dict[str, dict[str, int]] = field(default_factory=dict)
+    unplaced_answers: tuple[str, ...] = ()
 
 
 @dataclass

@@ -134,6 +134,8 @@ class Contents:
     primary: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)  # by AI
     exclusions: tuple[Exclusion, ...] = ()
+    # Sentences, with no names, on answers left out because nothing shows which AI they are about.
+    unplaced_answers: tuple[str, ...] = ()
     # By person and game, once games were set aside. Otherwise the runs of games are counted.
     block_numbers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     # What was passed over in its survey files. `check` names it, and no export holds it.
