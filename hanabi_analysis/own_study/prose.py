@@ -7,7 +7,7 @@ from importlib.metadata import version
 import pandas as pd
 
 from hanabi_analysis import stats
-from hanabi_analysis.errors import counted
+from hanabi_analysis.errors import InsufficientDataError, counted
 from hanabi_analysis.metadata import described
 from hanabi_analysis.own_study.design import ONE_AI, DesignModel, Plan
 from hanabi_analysis.own_study.part import Part, Results
@@ -187,8 +187,8 @@ def family(
             notices.setdefault(unused(model), []).append(model.title)
     results = _adjusted(results)
     part.say_each(of_family(list(results.values())))
-    for reason, titles in failed.items():
-        part.say(f"No test of {listed(titles)} is possible: {reason}.")
+    for cause, titles in failed.items():
+        part.say(f"No test of {listed(titles)} is possible: {cause}.")
     for notice, titles in notices.items():
         which = "" if len(titles) == len(models) else f": {listed(titles)}"
         part.say(f"{notice}{which}.")
