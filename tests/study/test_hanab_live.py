@@ -20,7 +20,8 @@ def test_a_small_game(tmp_path):
     study = load(tmp_path, GAME)
     game = study.games.iloc[0]
     assert (game.game, game.score, game.strict_score, game.ending) == ("12", 1, 0, "strikeout")
-    assert game[["ai", "participant", "deck", "time"]].isna().all()
+    assert game[["ai", "participant", "time"]].isna().all()
+    assert game.deck >= 10**9  # no seed deals it
     assert study.seats.name.tolist() == ["Ann", "Bö"]
     assert study.seats.actor.isna().all()
     assert study.moves.slot.tolist()[1:] == [0, 3, 3, 3, 2]
@@ -37,7 +38,10 @@ def test_options_that_we_follow(tmp_path):
     for format in ("hanab-live", "logs", "csv"):
         with pytest.warns(ha.HanabiAnalysisWarning, match="without consent"):
             study.export(tmp_path / format, format)
-        assert_same(ha.load_study(tmp_path / format), study, but=["problems", "cards"])
+        again = ha.load_study(tmp_path / format)
+        assert_same(again, study, but=["problems", "cards", "games"])
+        assert again.games.drop(columns="deck").equals(study.games.drop(columns="deck"))
+        assert again.games.deck.isna().all() == (format == "logs")  # which never shows one hand
 
 
 def stalling(discards):
@@ -92,7 +96,10 @@ def test_a_game_that_stops_with_no_card_left_to_play_has_its_score(tmp_path, dis
     for format in ("hanab-live", "logs", "csv", "parquet"):
         with pytest.warns(ha.HanabiAnalysisWarning, match="without consent"):
             study.export(tmp_path / format, format)
-        assert ha.load_study(tmp_path / format, strict=True).games.equals(study.games)
+        games = ha.load_study(tmp_path / format, strict=True).games
+        assert games.drop(columns="deck").equals(study.games.drop(columns="deck"))
+        # A log never shows the hand of a player who only hints, so its deck is not known.
+        assert games.deck.isna().all() if format == "logs" else games.deck.equals(study.games.deck)
     played_on = load(tmp_path, GAME | {"deck": cards, "actions": stalling(discards + 3)})
     assert played_on.games[["turns", "ending"]].iloc[0].tolist() == [
         2 * discards + 6,

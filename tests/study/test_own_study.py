@@ -205,7 +205,7 @@ def test_the_public_data_is_still_itself_after_an_export(study, tmp_path):
             r"games.csv:3: the ID '12' is not one of this export's",
         ),
         ("surveys.csv", "vlike", "hate", "surveys.csv:3: like is 'hate', but"),
-        ("hanabi-analysis.json", '"format_version": 2', '"format_version": 3', "newer format"),
+        ("hanabi-analysis.json", '"format_version": 3', '"format_version": 4', "newer format"),
     ],
 )
 def test_an_edited_export_is_not_misread(awkward, tmp_path, file, old, new, cause):
@@ -255,7 +255,7 @@ def test_a_public_export_holds_nothing_of_those_without_consent(tmp_path, format
     assert not [path for path in written if "zq" in path.name + path.read_text()]
     assert len(ha.load_study(tmp_path / "out").games) == 4
     assert (
-        json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())["format_version"] == 2
+        json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())["format_version"] == 3
     )
 
 
