@@ -14,3 +14,4 @@ from .report.sections import skip_unsupported as skip_unsupported
 from .simulation import cross_play as cross_play
 from .simulation import fit_human as fit_human
 from .simulation import simulate as simulate
+from .views.playing import play as play

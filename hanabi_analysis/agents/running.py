@@ -2,7 +2,7 @@
 
 import copy
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -16,7 +16,7 @@ from hanabi_analysis.game.view import View, view
 
 
 class Agent(Protocol):
-    """Anything that can play."""
+    """Anything that can play. It may also have ``watch(view)``, for the moves of others."""
 
     def act(self, view: View, rng: random.Random) -> Move:
         """Choose a move, taking any randomness from ``rng``."""
@@ -73,37 +73,63 @@ def name_of(agent: Agent) -> str:
 
 def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tuple[Record, Outcome]:
     """Finish the game that ``start`` begins, with ``seat`` to move next."""
-    known, rng = start.replayed(seat), random.Random(f"{seed}:{start.id}")
-    state, players = known.state, [_fresh(agent) for agent in agents]
-    move = None
+    known, rng = Knowledge(start.deal()), random.Random(f"{seed}:{start.id}")
+    state, players = known.state, {place: fresh(agent) for place, agent in enumerate(agents)}
+    watching, where = watchers(players), f"seed {seed}, game {start.id}, deck {start.seed}"
+    for _ in start.turns(known):
+        show_turn(known, watching, where)
+    state.seat = seat
     while state.ending == UNFINISHED:
-        player = players[state.seat]
-        try:
-            move = player.act(view(known), rng)
-            if not isinstance(move, Move):
-                raise IllegalMoveError(f"act must return a Move, not {move!r}")
-            known.apply(_MOVES.get(move, move))
-        except Exception as error:
-            where = (
-                f"seed {seed}, game {start.id}, deck {start.seed}, turn {len(state.history) + 1}"
-            )
-            what = f"raised {type(error).__name__}: {error}"
-            if isinstance(error, IllegalMoveError):
-                what = f"made an illegal move ({move}): {error}"
-            raise AgentError(
-                f"agent {name_of(player)!r} in seat {state.seat} ({where}) {what}"
-            ) from error
+        if watching:
+            show_turn(known, watching, where, but=state.seat)
+        take_turn(known, players[state.seat], rng, where)
     movers, moves = zip(*[event[:2] for event in state.history], strict=True)
     record = replace(start, moves=moves, movers=bytes(movers), inherited=len(start.moves))
     return record, Outcome.of(state)
 
 
+def take_turn(known: Knowledge, agent: Agent, rng: random.Random, where: str) -> None:
+    """Let ``agent`` make the next move. ``where`` names the game in an `AgentError`."""
+    move = None
+    try:
+        move = agent.act(view(known), rng)
+        if not isinstance(move, Move):
+            raise IllegalMoveError(f"act must return a Move, not {move!r}")
+        known.apply(_MOVES.get(move, move))
+    except Exception as error:
+        what = f"raised {type(error).__name__}: {error}"
+        if isinstance(error, IllegalMoveError):
+            what = f"made an illegal move ({move}): {error}"
+        raise _failure(agent, known.state.seat, known, where, what) from error
+
+
+def watchers(players: Mapping[int, Agent]) -> dict[int, Any]:
+    """By seat, those of the ``players`` that have ``watch(view)``."""
+    return {seat: each for seat, each in players.items() if callable(getattr(each, "watch", None))}
+
+
+def show_turn(known: Knowledge, watching: Mapping[int, Any], where: str, but: int = -1) -> None:
+    """Before a move, give each of the `watchers` its own view, ``but`` the one that will `act`."""
+    for seat, agent in watching.items():
+        try:
+            if seat != but:
+                agent.watch(view(known, seat))
+        except Exception as error:
+            what = f"raised {type(error).__name__} in watch: {error}"
+            raise _failure(agent, seat, known, where, what) from error
+
+
+def _failure(agent: Agent, seat: int, known: Knowledge, where: str, what: str) -> AgentError:
+    turn = len(known.state.history) + 1
+    return AgentError(f"agent {name_of(agent)!r} in seat {seat} ({where}, turn {turn}) {what}")
+
+
 def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
     """Put a copy of ``agent`` in each seat, and ask it about each move."""
     name, known = name_of(agent), Knowledge(record.deal())
-    copies: list[Any] = [_fresh(agent) for _ in record.seats]
-    lists_moves = _lists_its_moves(agent)
-    rng = _WatchedRandom(record.id)
+    copies: list[Any] = [fresh(agent) for _ in record.seats]
+    lists_moves, watching = _lists_its_moves(agent), watchers(dict(enumerate(copies)))
+    rng, where = _WatchedRandom(record.id), f"game {record.id}, deck {record.seed}"
     for turn, seat, move in record.turns(known):
         seen, player = view(known), copies[seat]
         try:
@@ -115,13 +141,13 @@ def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
             if own and hasattr(player, "observe"):
                 player.observe(seen, move)
         except Exception as error:
-            where = f"game {record.id}, deck {record.seed}, turn {turn}"
             cause = f"{type(error).__name__}: {error}"
-            raise AgentError(f"agent {name!r} ({where}) raised {cause}") from error
+            raise AgentError(f"agent {name!r} ({where}, turn {turn}) raised {cause}") from error
+        show_turn(known, watching, where)
         yield Judgment(move in options, len(options), exact, reason)
 
 
-def _fresh(agent: Agent) -> Agent:
+def fresh(agent: Agent) -> Agent:
     """A copy for one game, so that no game depends on those played before it."""
     if type(agent) in BUILT_IN.values():
         return type(agent)()
@@ -155,9 +181,9 @@ def _ask(agent: Any, seen: View, move: Move) -> tuple[set[Move], str | None]:
 def _sample(agent: Agent, seen: View, rng: _WatchedRandom, tries: int) -> tuple[set[Move], bool]:
     """The moves that `act` returns, and whether it left nothing to chance."""
     rng.used = False
-    moves = {_fresh(agent).act(seen, rng)}
+    moves = {fresh(agent).act(seen, rng)}
     if rng.used:
-        moves |= {_fresh(agent).act(seen, rng) for _ in range(tries - 1)}
+        moves |= {fresh(agent).act(seen, rng) for _ in range(tries - 1)}
     if stray := [move for move in moves if not isinstance(move, Move)]:
         raise TypeError(f"act must return a Move, not {stray[0]!r}")
     return moves, not rng.used

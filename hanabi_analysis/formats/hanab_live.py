@@ -163,8 +163,8 @@ class LiveReader(Reader):
         return names
 
 
-def write(record: Record, simulated: bool) -> bytes:
-    """The game as the site takes it. Raises `IllegalMoveError` if its rules forbid a move."""
+def write(record: Record, simulated: bool, **more: object) -> bytes:
+    """The game for the site, with ``more`` keys. An `IllegalMoveError` if it forbids a move."""
     if record.guessed:
         raise IllegalMoveError("the order of an opening hand is unknown")
     options = {key: getattr(record.rules, ours) for key, ours in _RULES.items()}
@@ -199,7 +199,7 @@ def write(record: Record, simulated: bool) -> bytes:
         "options": {"variant": "No Variant", **{key: v for key, v in options.items() if v}},
         **({_SIMULATED: True} if simulated else {}),
     }
-    return json.dumps(game).encode() + b"\n"
+    return json.dumps(more | game).encode() + b"\n"
 
 
 def write_study(study: Contents) -> dict[str, bytes]:

@@ -32,7 +32,7 @@ _NAMED = (*_COLORS, *RANKS)
 
 
 class View(NamedTuple):
-    """All that the player to move has seen. It is a copy, and holds no hidden card.
+    """All that one player has seen. It is a copy, and holds no hidden card.
 
     Attributes
     ----------
@@ -108,10 +108,10 @@ class View(NamedTuple):
         return list(encoded_actions(len(self.hands), self.seat))
 
 
-def view(known: Knowledge) -> View:
-    """The view of the player whose turn it is."""
+def view(known: Knowledge, seat: int | None = None) -> View:
+    """The view of ``seat``, or else of the player whose turn it is."""
     state = known.state
-    seat, deck = state.seat, state.deck
+    seat, deck = state.seat if seat is None else seat, state.deck
     hands: list[tuple[Card, ...]] = [()] * state.players
     for other, hand in enumerate(state.hands):
         if other != seat:

@@ -68,7 +68,7 @@ class Moment:
     """The table just before a turn, and the move that is then made, if there is one."""
 
     names: tuple[str, ...]
-    hands: tuple[tuple[Card, ...], ...]
+    hands: tuple[tuple[Card | None, ...], ...]  # None lies face down
     masks: tuple[tuple[int, ...], ...]  # as in `Knowledge`
     stacks: dict[str, int]
     discards: tuple[Card, ...]
@@ -165,7 +165,8 @@ def text(now: Moment) -> str:
 
 def panels(now: Moment, backs: bool = False) -> tuple[Picture, Picture]:
     """The table in two halves. With ``backs``, a view can turn a hand face down."""
-    hands = [_hand(now, seat, backs) for seat in range(len(now.hands))]
+    seats = sorted(range(len(now.hands)), key=lambda seat: None in now.hands[seat])  # own hand last
+    hands = [_hand(now, seat, backs) for seat in seats]
     cut = (len(hands) - 1) // 2
     return (
         _panel("The table", _middle(now), _MIDDLE_HEIGHT, hands[:cut]),
@@ -213,14 +214,15 @@ def _initial(color: str) -> str:
     return color[0].upper()
 
 
-def _card(card: Card, mask: int | None = None) -> str:
+def _card(card: Card | None, mask: int | None = None) -> str:
     colors, ranks = (COLORS, RANKS) if mask is None else _possible(mask)
     told = ["".join(map(_initial, colors))] if len(colors) < len(COLORS) else []
     told += ["".join(map(str, ranks))] if len(ranks) < len(RANKS) else []
-    return f"{_initial(card.color)}{card.rank}" + (f"[{' '.join(told)}]" if told else "")
+    face = f"{_initial(card.color)}{card.rank}" if card else "??"
+    return face + (f"[{' '.join(told)}]" if told else "")
 
 
-def _picture(now: Moment, heading: str, notes: Sequence[str], wide: bool) -> Picture:
+def picture(now: Moment, heading: str, notes: Sequence[str], wide: bool) -> Picture:
     """Both panels, side by side or one above the other, between ``heading`` and ``notes``."""
     first, second = panels(now)
     width = 2 * _WIDTH + 4 if wide else _WIDTH
@@ -320,7 +322,10 @@ def _symbol(color: str, ink: str) -> Polygon:
 
 
 @cache
-def _face(card: Card) -> Group:
+def _face(card: Card | None) -> Group:
+    if card is None:
+        back = (_outline(Paint("#5b6470", INK)), Text(0, 39, "?", 29, bold=True, color=PAPER))
+        return Group(back, name="hidden card")
     shapes = (
         _outline(Paint(_FACES[card.color], INK)),
         _symbol(card.color, INK),
@@ -348,15 +353,11 @@ def _hand(now: Moment, seat: int, backs: bool) -> Group:
     return Group(tuple(shapes), name=f"hand of {now.names[seat]}")
 
 
-def _two_sided(card: Card, seat: int, players: int) -> list[Group]:
+def _two_sided(card: Card | None, seat: int, players: int) -> list[Group]:
     """The back for its holder, and the face for the rest. Choice 0 of the menu sees every hand."""
     holder = seat + 1
     rest = tuple(choice for choice in range(players + 1) if choice != holder)
-    back = (_outline(Paint("#5b6470", INK)), Text(0, 39, "?", 29, bold=True, color=PAPER))
-    return [
-        Group((_face(card),), hidden_from=(holder,)),
-        Group(back, name="hidden card", hidden_from=rest),
-    ]
+    return [Group((_face(card),), hidden_from=(holder,)), replace(_face(None), hidden_from=rest)]
 
 
 @cache
@@ -401,7 +402,7 @@ def _position_picture(position: Position, wide: bool, marked: bool) -> Picture:
     now = _position_moment(position)
     heading = f"Turn {now.turn}: {sentence(now)}" + (f" {LABEL}." if marked else "")
     notes = caveats(position.record, position.seats_mixed)
-    return _picture(now, heading, notes, wide)
+    return picture(now, heading, notes, wide)
 
 
 def _position_moment(position: Position) -> Moment:

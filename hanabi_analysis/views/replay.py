@@ -18,7 +18,7 @@ from hanabi_analysis.views.card_table import Moment, caveats, moment, sentence, 
 from hanabi_analysis.views.shapes import Markup
 from hanabi_analysis.views.viewer import Viewer, flipbook
 
-_ENDINGS = {
+ENDINGS = {
     "strikeout": "The game ends on its third strike.",
     "deck_out": "The game ends: the deck has run out.",
     "perfect": "The game ends with a perfect score.",
@@ -42,7 +42,7 @@ def game_view(game: StudyGame, simulated: bool, start: int) -> Viewer:
     captions = [
         "The deal.",
         *(f"Turn {now.turn} of {turns}: {sentence(now)}" for now in played),
-        _ENDINGS[game.outcome.ending or known.state.ending],
+        ENDINGS[game.outcome.ending or known.state.ending],
     ]
     asides = ["", *_asides(game), ""]
     return flipbook(

@@ -1,3 +1,15 @@
+// Put a view into `host`, apart from the page's styles and from a notebook's keys.
+function attach(host, html) {
+  host.attachShadow({ mode: "open" }).innerHTML = html;
+  const view = host.shadowRoot.querySelector(".view");
+  view.addEventListener("keydown", (event) => {
+    const saves = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s";
+    if (!saves) event.stopPropagation(); // to a notebook, "d d" means "delete this cell"
+    if (event.key === "Escape") host.closest("[tabindex]")?.focus();
+  });
+  return view;
+}
+
 // Build each view that is waiting for this script. An untrusted one has lost its data.
 function mount(version, start) {
   for (const host of document.querySelectorAll(`.ha-view[data-script="${version}"]`)) {
@@ -5,12 +17,6 @@ function mount(version, start) {
     if (host.shadowRoot || !content) continue;
     const { html, data } = JSON.parse(content.textContent);
     for (const standIn of host.querySelectorAll("p, pre")) standIn.remove();
-    host.attachShadow({ mode: "open" }).innerHTML = html;
-    const view = host.shadowRoot.querySelector(".view");
-    view.addEventListener("keydown", (event) => {
-      event.stopPropagation(); // to a notebook, "d d" means "delete this cell"
-      if (event.key === "Escape") host.closest("[tabindex]")?.focus();
-    });
-    start(view, data);
+    start(attach(host, html), data);
   }
 }
