@@ -18,6 +18,7 @@ Wording = dict[str, dict[str, Any]]
 
 LABEL = "Simulated data"
 ID_PREFIX = "sim-"
+_SIMULATED_ID = ID_PREFIX + r"([0-9]+-[0-9]+-)?[0-9]{4}"  # unlike a person's own, such as sim-ann
 _IDS = ("game", "participant")
 _WORDING, _METHOD, _SIMULATED, _INDEPENDENT = (
     "codebook",
@@ -57,6 +58,7 @@ class Method:
     sides: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by contrast
     sizes: Mapping[str, Sequence[int]] | None = None  # by contrast, of the two groups of a test
     terms: Mapping[str, Sequence[Sequence[Any]]] = field(default_factory=dict)  # of `TermPart`
+    baselines: Mapping[str, str] = field(default_factory=dict)  # each factor's first level
 
     def note(self) -> list[str]:
         """The sentences of a table's note. ``{of_outcome}`` is a gap that every one may have."""
@@ -181,7 +183,7 @@ def _is_marked(source: object) -> bool:
     # Joining and concatenating drop ``attrs``, but keep the IDs.
     ids = (source[name] for name in _IDS if source.ndim == 2 and name in source)
     return bool(source.attrs.get(_SIMULATED)) or any(
-        column.dtype == "str" and column.str.startswith(ID_PREFIX).any()
+        column.dtype == "str" and column.str.match(_SIMULATED_ID).any()
         for column in ids
         if column.ndim == 1
     )

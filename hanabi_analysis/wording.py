@@ -1,18 +1,22 @@
-"""Numbers, columns, answers and terms as a reader sees them.
+"""Numbers, columns, answers and terms as a reader sees them, in plain text, HTML and LaTeX.
 
 An argument ``data`` is a frame that may carry a codebook.
 """
 
+import html
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any, Self
 
 import pandas as pd
 
 from hanabi_analysis.metadata import Method, TermPart, method_of, words_for
 
 MINUS = "\N{MINUS SIGN}"
+SYMBOL = "\ufdd0"  # stands before a symbol of `Prose`; Unicode keeps it for such internal use
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS, _HUGE = 6, 1e12  # beyond these, a power of ten
 _NOISE = 1e-12  # a value this far below the others is a rounding error of zero
@@ -45,23 +49,118 @@ _CALL = re.compile(r"(log|scale|C)\(`?(.+?)`?\)")
 _UNITS = {"log": " (log)", "scale": " (per SD)"}
 _IN_GRID = re.compile(r"(.+?)(?: - (.+)| \[(.+)\])", re.S)  # Qualtrics, and Google Forms
 _PART = re.compile(r"(.+?)(?:\[(.*?)\])?(?::(?! )|$)")  # of a term: a variable, and maybe a level
+_VARIABLE = re.compile(r"(?:log|scale|C)\((?:`.+?`|.+?)\)|`.+?`|[\w.]+|\s*([~+*:])\s*")
+_OPERATORS = {"~": " on ", "+": ", ", "*": " crossed with ", ":": " \N{MULTIPLICATION SIGN} "}
+_DASHED = re.compile(r"\s[-\u2013\u2212]\s|\d[-\u2013]\d")
+_AIS = ("agent", "partner")  # the columns that name AIs, beside ``ai``
+_NOUNS = ("block", "deck", "game", "group", "participant", "player", "subject", "team")
+MATH_SIGNS = {
+    "\N{MINUS SIGN}": "-",
+    "\N{MULTIPLICATION SIGN}": r"\times",
+    "\N{PRIME}": "'",
+    "\N{MICRO SIGN}": r"\mu",
+    "\\": r"\backslash",
+    "~": r"\sim",
+    "≥": r"\geq",
+    "≤": r"\leq",
+    "≠": r"\neq",
+    "≈": r"\approx",
+    "±": r"\pm",
+    "÷": r"\div",
+    "·": r"\cdot",
+    "∞": r"\infty",
+    "√": r"\surd",
+    "✓": r"\surd",
+    "✗": r"\times",
+    "∈": r"\in",
+    "∑": r"\sum",
+    "∆": r"\Delta",
+    "→": r"\rightarrow",
+    "←": r"\leftarrow",
+    "↔": r"\leftrightarrow",
+    "↑": r"\uparrow",
+    "↓": r"\downarrow",
+    "°": r"^\circ",
+    "«": r"\ll",
+    "»": r"\gg",
+    **{char: char for char in "<>|"},
+}
+_ESCAPES = str.maketrans(
+    {
+        **{char: "\\" + char for char in "&%$#{}"},
+        **{char: f"${command}$" for char, command in MATH_SIGNS.items()},
+        **dict.fromkeys(map(chr, range(32)), " "),
+        **dict.fromkeys("\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}", r"\,"),
+        "\N{EM SPACE}": r"\hspace*{1em}",
+        "_": r"\_\allowbreak{}",
+        "^": r"\textasciicircum{}",
+        '"': r"\texttt{\char34}",
+        "`": r"\`{}",
+    }
+)
+# One by itself is a symbol. Several are a word, which needs a Greek font as other scripts do.
+_GREEK = re.compile(
+    r"(?<![\u0370-\u03ff])[\u03b1-\u03be\u03c0\u03c1\u03c3-\u03c9ΓΔΘΛΞΠΣΦΨΩ](?![\u0370-\u03ff])"
+)
+_SCRIPTS = {"^": re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+"), "_": re.compile("[₀-₉ₚ]+")}
+# What pdflatex cannot set without a package, but for those that its font encoding T1 has.
+_FOREIGN = re.compile(
+    r"[^ -~\xa0-\u017f\u2013\u2014\u2018\u2019“”…€]+|[ĦħĸĿŀŉŦŧ\u017f]|([ÐðÞþĐđŊŋĄąĘęĮįŲų])"
+)
 
 
-def p_value(p: float) -> str:
-    """Four decimals, or a bound."""
-    return "<0.0001" if p < 0.0001 else f"{p:.4f}"
+class Prose(str):
+    """Text that knows its statistical symbols, which are given with `SYMBOL` before them."""
+
+    marked: str
+
+    def __new__(cls, *texts: str) -> Self:
+        marked = " ".join(getattr(text, "marked", text) for text in texts if text)
+        prose = super().__new__(cls, marked.replace(SYMBOL, ""))
+        prose.marked = marked
+        return prose
+
+    def pieces(self) -> list[tuple[str, bool]]:
+        """The text in pieces, each with whether it is a symbol."""
+        pieces = re.split(f"{SYMBOL}([A-Za-z]*)", self.marked)
+        return [(piece, i % 2 == 1) for i, piece in enumerate(pieces) if piece]
+
+    def html(self) -> str:
+        """With the symbols in italics."""
+        return "".join(f"<i>{s}</i>" if italic else html.escape(s) for s, italic in self.pieces())
+
+    def latex(self, any_engine: bool = True) -> str:
+        """With the symbols in italics. In ``any_engine``, pdflatex names what it cannot set."""
+        text = "".join(rf"\textit{{{s}}}" if italic else escape(s) for s, italic in self.pieces())
+        text = re.sub(r"(?<=\\textit\{\w\}) (=|\$[<>]\$) ", r"~\1~", text)
+        return _FOREIGN.sub(_for_any_engine, text) if any_engine else text
 
 
-def p_phrase(p: float) -> str:
-    """As `p_value`, to stand in a sentence."""
-    return "p < 0.0001" if p < 0.0001 else f"p = {p_value(p)}"
+def escape(text: str) -> str:
+    """Text that prints as itself. Scripts other than Latin need XeLaTeX or LuaLaTeX."""
+    text = re.sub("-(?=-)", "-{}", unicodedata.normalize("NFC", text).translate(_ESCAPES))
+    for mark, pattern in _SCRIPTS.items():
+        for run in sorted(set(pattern.findall(text)), key=len, reverse=True):
+            digits = unicodedata.normalize("NFKC", run).replace("\N{MINUS SIGN}", "-")
+            text = text.replace(run, f"${mark}{{{digits}}}$")
+    text = re.sub(r"\b([np]) (=|\$[<>]\$) ", r"\1~\2~", _GREEK.sub(_letter, text))
+    # After the \\ that ends a row, these would be read as its options.
+    return re.sub(r"^\s*([*\[])", r"{\1}", text)
+
+
+def p_value(p: float, places: int = 3) -> str:
+    """Such as ``.032`` or ``<.001``, with more decimals where they show the side of .05."""
+    if not (least := 10**-places) <= p <= 1 - least:
+        return f"<{p_value(least, places)}" if p < least else f">{p_value(1 - least, places)}"
+    while round(p, places) == 0.05 and not math.isclose(p, 0.05):
+        places += 1
+    return apa_number(p, places, bounded=True)
 
 
 def apa_p(p: float) -> str:
     """Such as ``p = .032``."""
-    if not 0.001 <= p <= 0.999:
-        return "p < .001" if p < 0.001 else "p > .999"
-    return f"p = {apa_number(p, 3, bounded=True)}"
+    text = p_value(p)
+    return f"p {text[0]} {text[1:]}" if text[0] in "<>" else f"p = {text}"
 
 
 def apa_number(value: float, digits: int, bounded: bool = False) -> str:
@@ -111,6 +210,49 @@ def title(column: str, data: object) -> str:
     return " ".join(spelled).strip()
 
 
+def phrase(name: str, data: object) -> str:
+    """A variable inside a sentence, such as ``block`` for ``C(block)``. A question is in quotes."""
+    call = _CALL.fullmatch(name)
+    column, unit = (call[2], _UNITS.get(call[1], "")) if call else (name.strip("`"), "")
+    text, words = title(column, data), words_for(column, data)
+    if (words and not words.get("measured")) or "," in _TITLES.get(column, ""):
+        return f"“{text}”{unit}"
+    return (text[:1].lower() + text[1:] if column[:1].islower() and text != "AI" else text) + unit
+
+
+def groups(how: Method, data: object) -> str:
+    """What a model's groups are, such as ``participants``."""
+    unit = how.group if how.group != "group" else how.items.get("unit") or how.group
+    return f"{unit}s" if unit in _NOUNS else f"levels of {phrase(unit, data)}"
+
+
+def sample(n: float, count: float | None, how: Method, data: object) -> str:
+    """Such as ``31 from 16 participants``, of a model with ``count`` groups or with none."""
+    return f"{n:,.0f}" + ("" if count is None else f" from {count:,.0f} {groups(how, data)}")
+
+
+def note(how: Method, data: object) -> list[str]:
+    """The sentences on how a result was computed, with its columns and formula in words."""
+    items = {"of_outcome": f" of {phrase(how.outcome or '', data)}", **how.items}
+    for key, text in items.items():
+        if text and key in ("unit", "slopes", "y"):
+            items[key] = phrase(text, data)
+        elif text and key == "formula":  # several have a line each
+            items[key] = " or ".join(_formula(line, data) for line in text.split("\n"))
+        elif text and key == "event":
+            items[key] = event(how, data)
+    return replace(how, items=items).note()
+
+
+def event(how: Method, data: object) -> str:
+    """That of which a logistic or ordinal model gives the odds."""
+    outcome, value = phrase(how.outcome or "", data), how.items.get("event")
+    if how.method == "ordinal":
+        return f"a higher {'answer to ' if outcome[0] == '“' else ''}{outcome}"
+    is_plain = value in (None, "True", "1", "1.0") and outcome[0] != "“"
+    return outcome if is_plain else f"{outcome} being {answer(value, how.outcome or '', data)}"
+
+
 def header(column: str, table: pd.DataFrame) -> str:
     """The title of a column in a printed table, where a result's own columns go by their role."""
     how = method_of(table)
@@ -119,10 +261,10 @@ def header(column: str, table: pd.DataFrame) -> str:
         return column.replace("estimate", "Log odds" if "odds_ratio" in table else "Difference")
     if column == "estimate" and method == "marginal_means":
         return "Marginal mean"
-    if method == "sample" and column not in ("variable", "level", "all"):
-        return column  # of a group
+    if how and method == "sample" and column not in ("variable", "level", "all"):
+        return answer(column, how.factor or "", table)  # of a group
     if column == "groups" and how:
-        return f"{how.group.capitalize()}s"
+        return title(groups(how, table), None)
     if column in ("x", "y") and "tau" in table:
         return "Variable" if column == "x" else "With"
     return title(column, table)
@@ -141,36 +283,53 @@ def as_text(value: object) -> str:
 
 def answer(value: object, column: str, data: object) -> str:
     """One of a column's values in words."""
-    return _answer(value, column, words_for(column, data))
+    return _answer(value, column, words_for("ai" if column in _AIS else column, data))
 
 
-def term(name: str, how: Method, data: object) -> str:
+def term(name: str, how: Method, data: object, in_sentence: bool = False) -> str:
     """A model's term in words: ``ai[full]:log(game_number)`` is an AI by a logarithm."""
-    texts = []
-    for column, function, level in how.terms.get(name) or _read_term(name):
-        text = title(column, data) + _UNITS.get(function, "")
-        texts.append(text if level is None else f"{text}: {answer(level, column, data)}")
-    return " \N{MULTIPLICATION SIGN} ".join(texts)
+    if how.method == "ordinal" and "|" in name and name not in how.terms:  # a threshold
+        return " | ".join(answer(side, how.outcome or "", data) for side in name.split("|"))
+    texts, parts = [], how.terms.get(name) or list(_read_term(name))
+    for column, function, level in parts:
+        text = (phrase if in_sentence else title)(column, data) + _UNITS.get(function, "")
+        sides = [level, how.baselines.get(column) if in_sentence and len(parts) == 1 else None]
+        if at := " against ".join(answer(s, column, data) for s in sides if level and s):
+            text += f" ({at})" if in_sentence else f": {at}"
+        texts.append(text)
+    return _OPERATORS[":"].join(texts)
 
 
-def contrast(name: str, how: Method, data: object) -> str:
-    """A contrast of two levels in words, with a true minus sign."""
-    return sides_joined(name, how, MINUS, lambda side: answer(side, how.factor or "", data))
+def held(names: Iterable[str], how: Method, data: object) -> str:
+    """Such as ``where AI is outer``: these coefficients hold only there, if they also interact."""
+    owns = [{part[0] for part in how.terms.get(name, ())} for name in names]
+    values = {}
+    for parts in how.terms.values():
+        for own in (own for own in owns if own and own < {part[0] for part in parts}):
+            for column, function, _ in (part for part in parts if part[0] not in own):
+                zero = {"log": "1", "scale": "at its mean"}.get(function, "0")
+                values[column] = how.baselines.get(column, zero)
+    return where(values, data)
 
 
-def sides_joined(name: str, how: Method, joint: str, word: Callable[[str], str] = str) -> str:
-    """A contrast's sides around ``joint``, unless a level's own dash would leave them unclear.
+def where(values: Mapping[str, object], data: object) -> str:
+    """Such as ``where AI is outer and score is 5``; empty without ``values``."""
+    each = [f"{phrase(name, data)} is {answer(v, name, data)}" for name, v in values.items()]
+    return f"where {' and '.join(each)}" if each else ""
 
-    A contrast that came without its sides, as in a user's own frame, is read as ``"b - a"``.
-    """
-    sides = how.sides.get(name) or name.split(" - ")
-    is_clear = len(sides) == 2 and not any(" - " in side for side in sides)
-    return f" {joint} ".join(map(word, sides)) if is_clear else name
+
+def contrast(name: str, how: Method, data: object, joint: str = MINUS) -> str:
+    """A contrast's two levels in words. One that came without them is read as ``"b - a"``."""
+    sides = [_level(side, how, data) for side in how.sides.get(name) or name.split(" - ")]
+    quoted = [f"“{side}”" for side in sides] if any(map(_DASHED.search, sides)) else sides
+    return f" {joint} ".join(quoted) if len(sides) == 2 else name
 
 
 def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
     """What puts a column's values in words, be they terms, contrasts, variables or answers."""
-    how, words = method_of(data) or Method(), words_for(column, data)
+    how, words = method_of(data) or Method(), words_for("ai" if column in _AIS else column, data)
+    if column in ("level", "versus") and "versus" in data:
+        return lambda value: _level(str(value), how, data)
     if column == "contrast":
         return lambda value: contrast(str(value), how, data)
     if column == "term" and how.method != "bootstrap":
@@ -178,6 +337,36 @@ def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
     if column in ("variable", "by", "outcome") or (column in ("x", "y") and "tau" in data):
         return lambda value: title(str(value), data)
     return lambda value: _answer(value, column, words)
+
+
+def _formula(formula: str, data: object) -> str:
+    """Such as ``of score on AI, deck and block``."""
+    last = formula.rfind("+")
+
+    def word(found: re.Match[str]) -> str:
+        if found.start(1) == last >= 0:
+            return ", and " if "*" in formula else " and "
+        return _OPERATORS.get(found[1]) or phrase(found[0], data)
+
+    return "of " + _VARIABLE.sub(word, formula).removesuffix(" on 1")
+
+
+def _level(level: str, how: Method, data: object) -> str:
+    """A level of a result's factor in words, or a cell of several factors."""
+    factors = [part.column for part in _read_term(how.factor or "")] or [""]
+    parts = zip(level.split(":", len(factors) - 1), factors, strict=False)
+    return ", ".join(answer(value, factor, data) for value, factor in parts)
+
+
+def _for_any_engine(found: re.Match[str]) -> str:
+    codes = "".join(f"[U+{ord(char):04X}]" for char in found[0])
+    stand_in = rf"\fontencoding{{T1}}\selectfont {found[1]}" if found[1] else codes
+    return rf"\ifdefined\Umathchar {found[0]}\else{{{stand_in}}}\fi{{}}"
+
+
+def _letter(match: re.Match[str]) -> str:
+    name = unicodedata.name(match[0]).split()[-1].replace("LAMDA", "LAMBDA")
+    return f"$\\{name.title() if match[0].isupper() else name.lower()}$"
 
 
 def _not_zero(bound: float, digits: int) -> int:

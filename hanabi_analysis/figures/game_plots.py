@@ -29,7 +29,7 @@ def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
             counts = np.bincount(rows.score[rows.ai == ai].astype(int), minlength=MAX_SCORE + 1)
             x = np.arange(len(counts)) + (i - (len(looks) - 1) / 2) * width
             handles.append(ax.bar(x, counts, width, color=look.color))
-            labels.append(f"{style.plain(ai)} (n = {counts.sum():,})")
+            labels.append(f"{style.labeler('ai', games)(ai)} (n = {counts.sum():,})")
         style.legend_above(ax, handles, labels)
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
         ax.set(xlim=(-0.7, MAX_SCORE + 0.7), ylabel="Games")
@@ -72,7 +72,7 @@ def trajectories(games: pd.DataFrame, ai: str, ax: Axes | None = None) -> Axes:
         ax.tick_params(which="minor", labelbottom=False)
         style.counts_below(ax, trend.nth.tolist(), trend.n)
         note = style.count_note(len(rows), len(own), rows.participant.nunique())
-        ax.set_title(f"{style.plain(ai)}\n{note}")
+        ax.set_title(f"{style.labeler('ai', games)(ai)}\n{note}")
     return ax
 
 
@@ -111,9 +111,10 @@ def cross_play(games: pd.DataFrame, outcome: str = "score", ax: Axes | None = No
                 interval = f"[{lower:.{digits}f}, {upper:.{digits}f}]"
                 ax.text(x, y + 0.1, interval, c=ink, ha="center", va="top", size=style.SMALL)
         ax.set(xlim=(-0.5, len(seconds) - 0.5), ylim=(len(firsts) - 0.5, -0.5))
-        ax.set_yticks(range(len(firsts)), [layout.wrap(style.plain(ai), 60) for ai in firsts])
+        name = style.labeler("ai", games)
+        ax.set_yticks(range(len(firsts)), [layout.wrap(name(ai), 60) for ai in firsts])
         ax.set_ylabel("Moves first" if people.empty else "AI")
-        layout.names_below(ax, list(map(style.plain, seconds)))
+        layout.names_below(ax, list(map(name, seconds)))
         ax.set_xlabel(f"Partner ({_sizes(cells.n, len(games) - len(rows))})")
         ax.set_title(f"{style.title(outcome, games)}: mean and 95% interval")
         ax.tick_params(length=0)

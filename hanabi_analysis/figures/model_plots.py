@@ -140,7 +140,9 @@ def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> F
     table = residuals(formula, data, group)
     samples = {"Residual": table.residual}
     if group is not None:
-        samples[f"Effect of {style.plain(group)}"] = table.drop_duplicates(group).group_effect
+        samples[f"Effect of {style.plain(wording.phrase(group, data))}"] = table.drop_duplicates(
+            group
+        ).group_effect
     figure, (first, *others) = style.panels(1, 1 + len(samples), height=2.1)
     with style.drawing(table, first):
         first.scatter(table.fitted, table.residual, 4, style.INK, alpha=0.3, lw=0)
@@ -177,7 +179,7 @@ def calibration(plays: pd.DataFrame, cluster: str | None = None, ax: Axes | None
             ax.plot(own.risk, own["mean"], color=look.color, lw=1)
             ax.vlines(own.risk, own.lower, own.upper, style.INK, lw=0.8)
             handles.append(style.point(ax, own.risk, own["mean"], look))
-            labels.append(f"{style.plain(ai)} (n = {own.n.sum():,})")
+            labels.append(f"{style.labeler('ai', plays)(ai)} (n = {own.n.sum():,})")
         ax.legend(
             handles,
             [layout.wrap(text, 0.5 * layout.cell(ax)[0]) for text in labels],

@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 
 from hanabi_analysis import wording
 from hanabi_analysis.eger2017.questions import QUESTIONS
+from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.figures import style
 from hanabi_analysis.metadata import Method
 from hanabi_analysis.replication.specifications import CHOICES
@@ -26,6 +27,8 @@ def correlation_plot(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> correlation_plot(ha.stats.script.correlations(study)).get_xticklabels()[0].get_text()
     'Score'
     """
+    if not {"variable", "n", "dropped", *table.get("variable", ())} <= set(table):
+        raise ArgumentError("correlation_plot needs the result of stats.script.correlations")
     r = table.set_index("variable")[table.variable].iloc[1:, :-1]
     with style.drawing(table, ax, "page", 4.0) as ax:
         sns.heatmap(
@@ -71,7 +74,7 @@ def mosaic(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
             ax.bar_label(tiles, texts, label_type="center", size=style.SMALL, color=ink)
             handles.append(tiles)
             bottom = bottom + heights
-        style.legend_above(ax, handles, list(map(style.plain, sums.columns)))
+        style.legend_above(ax, handles, list(map(style.labeler("ai", table), sums.columns)))
         ax.set_xticks(centers, [textwrap.fill(name, 9) for name in sums.index])
         ax.yaxis.set_major_formatter(PercentFormatter(1))
         ax.set(xlim=(0, 1), ylim=(0, 1), ylabel="Share of summed enjoyment")

@@ -25,15 +25,15 @@ from hanabi_analysis.stats.formula import column
 
 Frame: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 Parts = dict[str, pd.DataFrame]  # by label, in words
-_P_VALUE = re.compile(r"p(_\w+)?( \(.*\))?")
+_P_VALUE = re.compile(r"p(_(holm|term|wilcoxon|equivalence|val(ue)?|adj\w*|unc|corr))?( \(.*\))?")
 _IDENTIFIER = re.compile(r"(?i)(.*[_ ])?(deck|game|id|participant|seed|year)")
-_NUMBER_AS_TEXT = re.compile(r"(-?\d[\d,.]*%?( \(.{1,9}\))?)?")
+_NUMBER_AS_TEXT = re.compile(r"([-<>]?\.?\d[\d,.]*%?( \(.{1,9}\))?)?")
 _DETAILS = {
     *("se", "df", "p_term", "wilcoxon", "p_wilcoxon", "tost_lower", "tost_upper", "equivalent"),
     *("versus", "level_letters", "versus_letters", "sd_group", "sd_residual", "resamples"),
 }
 _OF_A_MODEL = {"term", "contrast", "p", "se", "variable"}  # columns that a row a group never has
-_SPREADS = {"sd_group": "between {}s", "sd_residual": "within them"}
+_SPREADS = {"sd_group": "between {}", "sd_residual": "within them"}
 _AS_ZERO = 1e-4  # of the residual SD: lme4's bound for a singular fit, below which digits are noise
 _WARNINGS = {
     ("singular", True): "The fit is singular.",
@@ -150,8 +150,8 @@ def remarks(parts: Parts, headed: bool, chosen: list[str]) -> tuple[set[str], li
     told -= set(chosen) - {"n", "dropped", "ungrouped"}
     few = len(parts) <= 2  # the SDs of more would swamp the note; they are in the CSV
     sentences = _merged({label: _method(part, told, chosen, few) for label, part in parts.items()})
-    group = _group(next(iter(parts.values())))
-    counts = {label: _counts(block, told, group) for label, block in blocks.items()}
+    first = next(iter(parts.values()))
+    counts = {label: _counts(block, told, first) for label, block in blocks.items()}
     if len(same := set(counts.values())) == 1:
         return told, list(parts) if headed else [], sentences + [f"{n}." for n in same if n]
     return told, [f"{label} ({n})" if n else label for label, n in counts.items()], sentences
@@ -215,8 +215,6 @@ def _column(name: str, header: str, values: "pd.Series[Any]", digits: int) -> Gr
         texts = list(known)
     elif not is_float_dtype(values):
         texts = [str(v) if _IDENTIFIER.fullmatch(name) else f"{v:,}" for v in known]
-    elif _P_VALUE.fullmatch(name) and known.between(0, 1).all():
-        texts = list(map(wording.p_value, known))
     elif _IDENTIFIER.fullmatch(name) and not any(known % 1):
         texts = [f"{value:.0f}" for value in known]
     elif name == "df":
@@ -251,22 +249,18 @@ def _is_constant(values: "pd.Series[Any]") -> bool:
     return bool(values.notna().all()) and values.astype(str).nunique() == 1
 
 
-def _counts(result: pd.DataFrame, told: set[str], group: str) -> str:
+def _counts(result: pd.DataFrame, told: set[str], model: pd.DataFrame) -> str:
     """Such as ``n = 218; 22 left out``, from those of the columns ``told`` that ``result`` has."""
     first = {name: result[name].iloc[0] for name in told if name in result}
     parts = []
     if "n" in first:
-        groups = f" in {first['groups']:,.0f} {group}s" if "groups" in first else ""
-        parts.append(f"n = {first['n']:,.0f}{groups}")
+        how = method_of(model) or Method()
+        parts.append(f"n = {wording.sample(first['n'], first.get('groups'), how, model)}")
     if first.get("dropped") or ("dropped" in first and not first.get("ungrouped")):
         parts.append(f"{first['dropped']:,.0f} left out")
     if first.get("ungrouped") and not method_of(result):  # whose note would say so
         parts.append(f"{first['ungrouped']:,.0f} left out for belonging to no group")
     return "None left out" if parts == ["0 left out"] else "; ".join(parts)
-
-
-def _group(result: pd.DataFrame) -> str:
-    return (method_of(result) or Method()).group
 
 
 def _method(
@@ -276,9 +270,15 @@ def _method(
     fit = told | {"singular", "converged"}  # which are told even if a column shows them too
     first = {name: result[name].iloc[0] for name in fit & _facts(result)}
     how = method_of(result)
-    sentences = how.note() if how else []
+    sentences = wording.note(how, result) if how else []
+    if (
+        how
+        and {"term", "estimate"} <= set(result)
+        and (at := wording.held(result.term, how, result))
+    ):
+        sentences.append(f"A term that is also part of an interaction holds {at}.")
     if "p_wilcoxon" in result and not chosen:  # a further column would not fit
-        listed = ", ".join("none" if pd.isna(p) else wording.p_value(p) for p in result.p_wilcoxon)
+        listed = ", ".join(_p_values(result.p_wilcoxon, result).fillna("none"))
         sentences.append(f"Wilcoxon's p, row by row: {listed}.")
     if "y" in first and not how:
         sentences.append(f"Correlations are with: {wording.title(str(first['y']), result)}.")
@@ -286,7 +286,9 @@ def _method(
         first["sd_group"] = 0.0
     if spreads := [name for name in _SPREADS if name in first and with_spreads]:
         sizes = wording.numbers([first[name] for name in spreads], 2)
-        places = [_SPREADS[name].format(_group(result)) for name in spreads]
+        places = [
+            _SPREADS[name].format(wording.groups(how or Method(), result)) for name in spreads
+        ]
         found = map(" ".join, zip(sizes, places, strict=True))
         sentences.append(f"SD {' and '.join(found)}.")
     return sentences + [text for (name, bad), text in _WARNINGS.items() if first.get(name) == bad]
@@ -312,14 +314,25 @@ def _distinct(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _worded(part: pd.DataFrame, by: str | None, label: str, digits: int) -> pd.DataFrame:
-    """With all but the numbers as text."""
+    """With p-values, and all but numbers, as text."""
     shown = part.copy()
     for name, values in part.items():
         if not is_number(values):
             word = wording.namer(str(name), part)
             texts = pd.Series([_text(value, word, digits) for value in values], part.index, object)
             shown[name] = texts.mask(values.isna())
+        elif _P_VALUE.fullmatch(str(name)) and values.dropna().between(0, 1).all():
+            shown[name] = _p_values(values, part) if is_float_dtype(values) else values
     return shown if by is None else shown.assign(**{by: label})
+
+
+def _p_values(values: "pd.Series[Any]", result: pd.DataFrame) -> "pd.Series[Any]":
+    """As in a sentence; but once rounded, with only the decimals that are left."""
+    inner = values[values % 1 > 0]
+    known = (inner if len(inner) else result.select_dtypes("float")).to_numpy(float, na_value=0)
+    fewer = [places for places in (1, 2) if (known.round(places) == known).all()]
+    places = min(fewer) if fewer and not method_of(result, exact=True) else 3
+    return values.astype(object).map(lambda p: wording.p_value(p, places), na_action="ignore")
 
 
 def _text(value: object, word: Callable[[object], str], digits: int) -> str:

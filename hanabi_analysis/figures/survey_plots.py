@@ -182,7 +182,8 @@ def score_by(
             handles[cell.get("ai")] = style.point(ax, x, cell["mean"], look)
         _outcome_axis(ax, rows, outcome)
         if len(keys) > 1:
-            style.legend_above(ax, [handles[g] for g in groups], list(map(style.plain, groups)))
+            names = list(map(style.labeler("ai", data), groups))
+            style.legend_above(ax, [handles[g] for g in groups], names)
         ax.set_xlim(-0.5, len(answers) - 0.5)
         style.counts_below(ax, list(map(place, summary.to_dict("records"))), summary.n)
         layout.names_below(ax, list(map(style.labeler(question, data), answers)))
@@ -194,7 +195,7 @@ def score_by(
 def likert(
     data: pd.DataFrame,
     question: str | Sequence[str],
-    by: str | None = "ai",
+    by: str | Sequence[str] | None = "ai",
     ax: Axes | None = None,
     answers: Sequence[Any] | None = None,
     centered: bool | None = None,
@@ -206,7 +207,7 @@ def likert(
     question
         A column, or a list of them to draw under one legend.
     by
-        The column of groups, or None for everyone together.
+        The column of groups, a list of columns to cross, or None for everyone together.
     answers
         The whole scale, lowest first. Ordered categoricals and the usual scales of agreement need
         none. Numbers are taken to come from the shortest usual range, such as 1 to 5.
@@ -217,7 +218,8 @@ def likert(
     >>> len(likert(study.participants, "like").patches)  # five answers for three AIs
     15
     """
-    items = _items(data, [question] if isinstance(question, str) else list(question), by, answers)
+    names, by = ([x] if isinstance(x, str) else list(x) for x in (question, by or ()))
+    items = _items(data, names, by, answers)
     centered = all(item.two_poles for item in items) if centered is None else centered
     stem, items = _shared_stem(items)
     labels, titles = _shared_legend(items)
@@ -307,11 +309,11 @@ def _outcome_axis(ax: Axes, rows: pd.DataFrame, outcome: str) -> None:
 
 
 def _items(
-    data: pd.DataFrame, names: list[str], by: str | None, answers: Sequence[Any] | None
+    data: pd.DataFrame, names: list[str], by: list[str], answers: Sequence[Any] | None
 ) -> list[_Item]:
     if not names:
         raise ArgumentError("likert needs at least one question")
-    rows = {name: complete(data, name, *filter(None, [by])) for name in names}
+    rows = {name: complete(data, name, *by) for name in names}
     values = {name: column(own, name) for name, own in rows.items()}
     # Items with no order of their own share a scale, which one of them alone might not show.
     loose = [own for own in values.values() if not has_order(own)]
@@ -319,9 +321,10 @@ def _items(
     items = []
     for name, own in values.items():
         scale = scale_of([own], answers) if has_order(own) else shared
-        groups = column(rows[name], by) if by else pd.Series("", own.index)
-        counts = pd.crosstab(groups.to_numpy(), np.array(list(map(as_text, own))))
-        counts = counts.reindex(index=answer_levels(groups), columns=scale.answers, fill_value=0)
+        keys = [column(rows[name], key) for key in by]
+        groups = [pd.Categorical(key, answer_levels(key)) for key in keys] or [np.zeros(len(own))]
+        counts = pd.crosstab(groups, np.array(list(map(as_text, own))))
+        counts = counts.reindex(columns=scale.answers, fill_value=0)
         labels = list(map(style.labeler(name, data), scale.answers))
         note = "; ".join(filter(None, [style.count_note(len(own), len(data)), scale.remark]))
         title = style.title(name, data)
@@ -350,13 +353,16 @@ def _shared_legend(items: list[_Item]) -> tuple[list[str], list[str]]:
     return [str(code + 1) for code in range(len(labels))], titles
 
 
-def _ticks(items: list[_Item], by: str | None, data: pd.DataFrame, room: float) -> list[str]:
+def _ticks(items: list[_Item], by: list[str], data: pd.DataFrame, room: float) -> list[str]:
     """Each bar's group and n. Under several items they share a line, to keep the figure short."""
-    if by is None:
+    if not by:
         return [""] * len(items)
-    name, between = style.labeler(by, data), "\n" if len(items) == 1 else ", "
-    sizes = [size for item in items for size in item.counts.sum(axis=1).items()]
-    return [layout.wrap(f"{name(group)}{between}n = {n:,}", room) for group, n in sizes]
+    ticks, between = [], "\n" if len(items) == 1 else ", "
+    for group, n in (size for item in items for size in item.counts.sum(axis=1).items()):
+        values = zip(by, group if isinstance(group, tuple) else [group], strict=True)
+        name = ", ".join(style.labeler(key, data)(value) for key, value in values)
+        ticks.append(layout.wrap(f"{name}{between}n = {n:,}", room))
+    return ticks
 
 
 def _rows(

@@ -1,20 +1,20 @@
-"""Tables as a journal prints them: whole in a notebook, and saved as CSV and LaTeX."""
+"""Tables as a journal prints them: whole in a notebook, and saved as CSV, LaTeX or Word."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from hanabi_analysis import wording
-from hanabi_analysis.errors import ArgumentError, check_type
+from hanabi_analysis.errors import ArgumentError, check_count, check_type
 from hanabi_analysis.figures import result_tables
 from hanabi_analysis.figures.result_tables import Frame, simulated_note, stacked
 from hanabi_analysis.figures.saving import Saved, announce, with_suffix
 from hanabi_analysis.figures.style import inches
-from hanabi_analysis.figures.typesetting import Grid, to_latex
+from hanabi_analysis.figures.typesetting import Grid, to_latex, to_word
 from hanabi_analysis.files import StrPath, write_files
 from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.metadata import LABEL, mark
@@ -33,7 +33,12 @@ class Table:
         The LaTeX is for ``\\input``, and needs only the booktabs package. It is a whole float if
         the table has a caption, and otherwise a bare ``tabular``. It is laid out for a two-column
         paper; for a one-column paper, give the ``width`` of its text in inches.
+
+        A ``name`` that ends in ``.docx`` gives that one file, a Word table.
         """
+        if Path(name).suffix.lower() == ".docx":
+            write_files({Path(name).expanduser(): to_word(self._grid)})
+            return self
         stem = re.sub(
             r"[^\w.-]+", "-", with_suffix(name, "tex", ("csv", "tex")).stem, flags=re.ASCII
         )
@@ -73,7 +78,7 @@ def table(
     frame
         A frame, or a dict of them to stack under their labels.
     digits
-        Decimals. Values that would print as zero get more, and p-values have four.
+        Decimals. Values that would print as zero get more, and p-values have three.
     columns
         Those to show and save, in order. By default all are saved, and all are shown but a model's
         details, such as ``se`` and ``df``. ``n`` and ``dropped`` always stay.
@@ -90,8 +95,8 @@ def table(
         A sentence of your own, for the note.
 
     >>> table(pd.DataFrame([{"term": "ai", "F": 12.524, "p": 7e-6, "n": 218, "dropped": 22}]))
-    Term      F        p
-    AI    12.52  <0.0001
+    Term      F      p
+    AI    12.52  <.001
     n = 218; 22 left out.
     """
     _check(digits, caption, label)
@@ -111,8 +116,7 @@ def table(
 
 
 def _check(digits: int, caption: str | None, label: str | None) -> None:
-    if not isinstance(digits, int | np.integer) or digits < 0:
-        raise ArgumentError(f"digits must be a whole number of at least 0, not {digits!r}")
+    check_count("digits", digits, least=0)
     for name, text in {"caption": caption, "label": label}.items():
         check_type(name, text, str | None, "text")
     if label and not caption:

@@ -1,64 +1,18 @@
-"""A table's cells as plain text, HTML, and LaTeX that needs only booktabs."""
+"""A table's cells as plain text, HTML, a Word table, and LaTeX that needs only booktabs."""
 
 import html
+import io
 import math
 import re
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from hanabi_analysis.wording import MATH_SIGNS, SYMBOL, Prose, escape
 
 _MINUS = re.compile(r"(?<![\w.])-(?=[\d∞])")
 _FIGURE_SPACE = "\N{FIGURE SPACE}"  # as wide as a digit
-_MATH = {
-    "\N{MINUS SIGN}": "-",
-    "\N{MULTIPLICATION SIGN}": r"\times",
-    "\N{PRIME}": "'",
-    "\N{MICRO SIGN}": r"\mu",
-    "\\": r"\backslash",
-    "~": r"\sim",
-    "≥": r"\geq",
-    "≤": r"\leq",
-    "≠": r"\neq",
-    "≈": r"\approx",
-    "±": r"\pm",
-    "÷": r"\div",
-    "·": r"\cdot",
-    "∞": r"\infty",
-    "√": r"\surd",
-    "✓": r"\surd",
-    "✗": r"\times",
-    "∈": r"\in",
-    "∑": r"\sum",
-    "∆": r"\Delta",
-    "→": r"\rightarrow",
-    "←": r"\leftarrow",
-    "↔": r"\leftrightarrow",
-    "↑": r"\uparrow",
-    "↓": r"\downarrow",
-    "°": r"^\circ",
-    "«": r"\ll",
-    "»": r"\gg",
-    **{char: char for char in "<>|"},
-}
-_ESCAPES = str.maketrans(
-    {
-        **{char: "\\" + char for char in "&%$#{}"},
-        **{char: f"${command}$" for char, command in _MATH.items()},
-        **dict.fromkeys(map(chr, range(32)), " "),
-        **dict.fromkeys("\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}", r"\,"),
-        "\N{EM SPACE}": r"\hspace*{1em}",
-        "_": r"\_\allowbreak{}",
-        "^": r"\textasciicircum{}",
-        '"': r"\texttt{\char34}",
-        "`": r"\`{}",
-    }
-)
-# One by itself is a symbol. Several are a word, which needs a Greek font as other scripts do.
-_GREEK = re.compile(
-    r"(?<![\u0370-\u03ff])[\u03b1-\u03be\u03c0\u03c1\u03c3-\u03c9ΓΔΘΛΞΠΣΦΨΩ](?![\u0370-\u03ff])"
-)
-_SCRIPTS = {"^": re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+"), "_": re.compile("[₀-₉ₚ]+")}
 # In em, rounded up from Times as IEEE sets it. Digits and other small letters take 0.5.
 _WIDTHS = {
     char: width
@@ -70,7 +24,7 @@ _WIDTHS = {
         0.45: "?acez",
         0.62: "EFLPSTZ",
         0.73: "ABCDGHKNOQRUVXYw",
-        0.78: "&m" + "".join(_MATH),
+        0.78: "&m" + "".join(MATH_SIGNS),
         1.0: "%@MW\N{EM SPACE}",
     }.items()
     for char in chars
@@ -84,7 +38,10 @@ _NOTE = 24.0  # a table spreads towards this width, rather than squeeze a long n
 _INDENT = 0.8  # of a cell's later lines
 _MOST_LINES = 3  # in the average row, before a table takes the page rather than wrap
 _TALLEST, _TALLEST_IN_ONE_COLUMN = 60, 36  # lines of rows in a float, beside its caption and note
-_SYMBOL = re.compile(r"(?<![\w'\\{])(df|[Fgnprt])(?![\w'])")
+_SYMBOL = re.compile(r"“.*?”|(?<![\w'])(df|[Fgnprt])(?![\w'])")  # a user's words are in quotes
+_WORD_LINE, _LONGEST = 432, 18  # points across a Word page, and em of a column before it wraps
+_WORD_RULES = '<w:tcBorders {}><w:top w:val="{}"/><w:bottom w:val="single"/></w:tcBorders>'
+_NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -168,18 +125,6 @@ class _Wrapping(NamedTuple):
         return round(sum(self.widths) + self.gap * (len(self.widths) - 1), 6)
 
 
-def escape(text: str) -> str:
-    """Text that prints as itself. Scripts other than Latin need XeLaTeX or LuaLaTeX."""
-    text = re.sub("-(?=-)", "-{}", unicodedata.normalize("NFC", text).translate(_ESCAPES))
-    for mark, pattern in _SCRIPTS.items():
-        for run in sorted(set(pattern.findall(text)), key=len, reverse=True):
-            digits = unicodedata.normalize("NFKC", run).replace("\N{MINUS SIGN}", "-")
-            text = text.replace(run, f"${mark}{{{digits}}}$")
-    text = re.sub(r"\b([np]) (=|\$[<>]\$) ", r"\1~\2~", _GREEK.sub(_letter, text))
-    # After the \\ that ends a row, these would be read as its options.
-    return re.sub(r"^\s*([*\[])", r"{\1}", text)
-
-
 def width(text: str) -> float:
     """About how many em ``text`` takes."""
     return sum(_WIDTHS.get(c, 1 if unicodedata.east_asian_width(c) == "W" else 0.5) for c in text)
@@ -215,15 +160,44 @@ def to_latex(grid: Grid, label: str, inches: float | None = None) -> str:
     return "\n".join(lines) + "\n"
 
 
+def to_word(grid: Grid) -> bytes:
+    """A Word document of the table, ruled as in print, between its caption and its note."""
+    import docx  # only this needs it
+
+    def write(paragraph: Any, text: Prose, italic: bool = False) -> None:
+        for piece, is_symbol in text.pieces():
+            paragraph.add_run(_NOT_XML.sub(" ", piece)).italic = italic or is_symbol
+
+    document = docx.Document()
+    normal = document.styles["Normal"]
+    normal.font.name, normal.font.size = "Times New Roman", docx.shared.Pt(10)
+    normal.paragraph_format.space_before = normal.paragraph_format.space_after = docx.shared.Pt(2)
+    if grid.caption:
+        write(document.add_paragraph(), Prose(grid.caption))
+    table = document.add_table(0, len(grid.columns))
+    sizes = [1.5 + min(max(_widest(c), *map(width, _lines(c))), _LONGEST) for c in grid.columns]
+    for own, size in zip(table.columns, sizes, strict=True):
+        own.width = docx.shared.Pt(size * min(11, _WORD_LINE / sum(sizes)))
+    rows = [[_with_symbols(c.header), *map(Prose, c.typeset())] for c in grid.columns]
+    for i, texts in enumerate(zip(*rows, strict=True), -1):
+        if i in grid.headings:
+            cells = table.add_row().cells
+            write(cells[0].merge(cells[-1]).paragraphs[0], Prose(grid.headings[i]), italic=True)
+        for cell, text, column in zip(table.add_row().cells, texts, grid.columns, strict=True):
+            if i in (-1, len(column.cells) - 1):
+                rules = _WORD_RULES.format(docx.oxml.ns.nsdecls("w"), "single" if i < 0 else "nil")
+                cell._tc.get_or_add_tcPr().append(docx.oxml.parse_xml(rules))
+            cell.paragraphs[0].alignment = 2 if column.numeric else 0  # right, or left
+            write(cell.paragraphs[0], text)
+    write(document.add_paragraph(), _with_symbols(grid.note))
+    document.save(file := io.BytesIO())
+    return file.getvalue()
+
+
 def _cell(tag: str, text: str, column: GridColumn) -> str:
     side = "right" if column.numeric else "left"
     wrap = ";white-space:nowrap" if column.numeric and tag == "td" else ""
     return f'<{tag} style="text-align:{side}{wrap}">{html.escape(text)}</{tag}>'
-
-
-def _letter(match: re.Match[str]) -> str:
-    name = unicodedata.name(match[0]).split()[-1].replace("LAMDA", "LAMBDA")
-    return f"$\\{name.title() if match[0].isupper() else name.lower()}$"
 
 
 def _fit(grid: Grid, limit: float) -> _Wrapping:
@@ -352,8 +326,12 @@ def _specs(grid: Grid, layout: _Wrapping) -> tuple[list[str], str]:
     return specs, rf"\dimexpr\linewidth-{fixed * (_WIDER_FONT - 0.97) + 0.3:.1f}em\relax"
 
 
+def _with_symbols(text: str) -> Prose:
+    return Prose(_SYMBOL.sub(lambda found: SYMBOL + found[1] if found[1] else found[0], text))
+
+
 def _italic_symbols(text: str) -> str:
-    return _SYMBOL.sub(r"\\textit{\1}", escape(text))
+    return _with_symbols(text).latex(any_engine=False)
 
 
 def _header(column: GridColumn, lines: list[str], wrapped: bool) -> str:

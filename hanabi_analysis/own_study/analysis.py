@@ -79,7 +79,8 @@ class Analysis:
         return self._part(lambda part, plan: part.say(*prose.methods(plan)))
 
     def _part(self, fill: Callable[[Part, Plan], object]) -> Part:
-        part = Part()
+        name = fill.__name__.replace("<lambda>", "methods")
+        part = Part(name, self._plan.study.simulated)
         try:
             fill(part, self._plan)
         except InsufficientDataError as error:

@@ -1,6 +1,5 @@
 """A part of an analysis: sentences, tables and figures, to show and to save."""
 
-import html
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,20 +13,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hanabi_analysis import figures
+from hanabi_analysis.figures.saving import Saved, announce
 from hanabi_analysis.figures.tables import Table
-from hanabi_analysis.files import StrPath
+from hanabi_analysis.files import StrPath, write_files
+from hanabi_analysis.metadata import LABEL
+from hanabi_analysis.wording import Prose
 
 Results = dict[str, pd.DataFrame]
 _PREFIX = "your_"  # of the files, to keep them apart from the other notebooks'
+_PAGE = '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>Sentences</title>\n'
 
 
-class _TextPiece(str):
+class _TextPiece(Prose):
     def __repr__(self) -> str:
         return str(self)
 
     def _repr_html_(self) -> str:
         # The classes keep MathJax away from dollar signs.
-        return f'<p class="tex2jax_ignore mathjax_ignore">{html.escape(self)}</p>'
+        return f'<p class="tex2jax_ignore mathjax_ignore">{self.html()}</p>'
 
 
 @dataclass
@@ -72,21 +75,29 @@ class Part:
     Tables and figures are made only when they are shown or saved.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, name: str = "part", simulated: bool = False) -> None:
+        self._name, self._simulated = name, simulated
         self.results: dict[str, Any] = {}
         self._pieces: list[_TextPiece | _TablePiece | _FigurePiece] = []
 
     def save(self, folder: StrPath = ".") -> Self:
-        """Write the figures to ``folder/figures`` and the tables to ``folder/tables``."""
+        """Write the folders ``figures``, ``tables`` and ``sentences`` (as LaTeX and HTML)."""
         for piece in self._pieces:
             if not isinstance(piece, _TextPiece):
                 piece.save(Path(folder))
+        if said := [piece for piece in self._pieces if isinstance(piece, _TextPiece)]:
+            said = [_TextPiece(f"{LABEL}.")] * self._simulated + said
+            file = Path(folder, "sentences", f"{_PREFIX}{self._name}.tex").expanduser()
+            tex = "\n".join(f"{text.latex()}\n" for text in said)
+            page = _PAGE + "".join(f"<p>{text.html()}</p>\n" for text in said)
+            write_files({file: tex.encode(), file.with_suffix(".html"): page.encode()})
+            announce(self, Saved(file))
         return self
 
     def say(self, *sentences: str) -> None:
         """Add a paragraph, unless there is nothing to say."""
-        if text := " ".join(filter(None, sentences)):
-            self._pieces.append(_TextPiece(text))
+        if text := _TextPiece(*sentences):
+            self._pieces.append(text)
 
     def say_each(self, sentences: list[str]) -> None:
         """Add a paragraph for each sentence, as suits those full of numbers."""

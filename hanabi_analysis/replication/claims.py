@@ -14,7 +14,6 @@ from hanabi_analysis.metadata import keeps_mark
 from hanabi_analysis.replication import paper, script
 from hanabi_analysis.stats import coefficients, describe, kendall, means, mixed, ordinal, welch
 from hanabi_analysis.stats.results import described_method
-from hanabi_analysis.wording import p_phrase
 
 ALPHA = 0.05
 WEAK = 0.1  # up to here, the paper speaks of weak evidence
@@ -96,7 +95,7 @@ def correlation(published: float, tau: float, p: float) -> Finding:
     rule = (
         f"Tau: reproduced if equal to two decimals; same conclusion if of that sign, p < {ALPHA}."
     )
-    texts = [f"tau {published:.2f}", f"tau {tau:.2f}, {p_phrase(p)}"]
+    texts = [f"tau {published:.2f}", f"tau {tau:.2f}, {_p_phrase(p)}"]
     return _finding(texts, round(tau, 2) == published, tau * published > 0 and p < ALPHA, rule)
 
 
@@ -110,14 +109,14 @@ def significance(
         f"{ALPHA}, or both between {ALPHA} and {WEAK}."
     )
     if "p" in published:
-        text, matches = p_phrase(published["p"]), round(p, 4) == published["p"]
+        text, matches = _p_phrase(published["p"]), round(p, 4) == published["p"]
         same = all((p < level) == (published["p"] < level) for level in (ALPHA, WEAK))
     elif "p_below" in published:
         text, matches, same = f"p < {published['p_below']}", p < published["p_below"], p < ALPHA
     else:
         text = f"p {'<' if published['significant'] else '>'} {ALPHA}"
         matches = same = (p < ALPHA) == published["significant"]
-    texts = [text, f"{detail}, {p_phrase(p)}" if detail else p_phrase(p)]
+    texts = [text, f"{detail}, {_p_phrase(p)}" if detail else _p_phrase(p)]
     return _finding(texts, direction_holds and matches, direction_holds and same, rule)
 
 
@@ -133,7 +132,7 @@ def directions(signs: Mapping[str, int], effects: Mapping[str, tuple[float, floa
     return Finding(
         "; ".join(f"{name} {'above' if sign > 0 else 'below'} 0" for name, sign in signs.items()),
         "; ".join(
-            f"{name} {estimate:+.2f}, {p_phrase(p)}" for name, (estimate, p) in effects.items()
+            f"{name} {estimate:+.2f}, {_p_phrase(p)}" for name, (estimate, p) in effects.items()
         ),
         REPRODUCED if all(holds) else PARTLY if any(holds) else DIFFERENT,
         rule,
@@ -382,3 +381,8 @@ _OF_THE_SURVEY: dict[str, Check] = {
     "script_mod3_interactions": _mod3,
     "script_chi_square": _chi_square,
 }
+
+
+def _p_phrase(p: float) -> str:
+    """To the paper's four decimals."""
+    return "p < 0.0001" if p < 0.0001 else f"p = {p:.4f}"

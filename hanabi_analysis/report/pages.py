@@ -15,7 +15,11 @@ from hanabi_analysis.files import bundled
 from hanabi_analysis.report import notebooks
 from hanabi_analysis.report.notebooks import has_tag
 
-_SUFFIXES = {"figures": ("pdf", "svg", "png"), "tables": ("csv", "tex")}
+_SUFFIXES = {
+    "figures": ("pdf", "svg", "png"),
+    "tables": ("csv", "tex"),
+    "sentences": ("tex", "html"),
+}
 _PIXELS_AN_INCH = 135  # on screen; it makes a figure's 7-point type about as large as a caption's
 # Python puts the path of the kernel's scratch file before a warning, and a line of code after it.
 _OUR_WARNING = re.compile(r"(?m)^.*: HanabiAnalysisWarning: (.*)(?:\n  .*)?")
@@ -72,7 +76,7 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
 
 
 def downloads(file: str) -> str:
-    """Links to each format of a figure or table."""
+    """Links to each format of a figure, a table, or a part's sentences."""
     suffixes = _SUFFIXES[file.partition("/")[0]]
     return " ".join(f'<a href="{quote(file)}.{each}">{each.upper()}</a>' for each in suffixes)
 

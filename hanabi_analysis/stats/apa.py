@@ -8,24 +8,31 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
-from hanabi_analysis.errors import ArgumentError, check_type, counted
+from hanabi_analysis import wording
+from hanabi_analysis.errors import ArgumentError, check_choice, check_type, counted
 from hanabi_analysis.metadata import LABEL, Method, is_marked, method_of
-from hanabi_analysis.wording import MINUS, apa_interval, apa_number, apa_p, decimals, sides_joined
+from hanabi_analysis.wording import SYMBOL, Prose, apa_interval, apa_number, decimals, phrase
 
 Row = dict[str, Any]
+_FORMATS: dict[str, Callable[[Prose], str]] = {
+    "text": Prose,
+    "latex": Prose.latex,
+    "html": Prose.html,
+}
 
 
-def sentences(result: pd.DataFrame) -> list[str]:
+def sentences(result: pd.DataFrame, format: str = "text") -> list[str]:
     """A sentence for each row of a test or a model, with its statistic, interval and n.
 
     ``result`` is a table from `stats`, or some of its rows. A sentence says so if its fit is
-    doubtful, or its data simulated.
+    doubtful, or its data simulated. The ``format`` ``"latex"`` or ``"html"`` has italic symbols.
 
     >>> data = pd.DataFrame({"score": [1, 2, 3, 5, 7, 9], "ai": list("aaabbb")})
     >>> print(sentences(ha.stats.welch(data))[0].partition(" was ")[2])
     5.00, 95% CI [0.84, 9.16], t(2.94) = 3.87, p = .032, g = 2.53 (n = 3 and 3).
     """
     check_type("result", result, pd.DataFrame, "a table from stats, such as stats.welch(people)")
+    check_choice("format", format, tuple(_FORMATS))
     how = method_of(result, exact=True)  # a statistic from rounded numbers would be wrong
     if how is None or how.method not in _WORDS:
         raise ArgumentError(
@@ -38,24 +45,25 @@ def sentences(result: pd.DataFrame) -> list[str]:
         named: Row = {str(name): value for name, value in row.items()}
         own = how if how.outcome else replace(how, outcome=named.get("outcome"))  # as in `screen`
         try:
-            text, remarks = _WORDS[how.method](named, own), _remarks(named, own) + simulated
+            text = _WORDS[how.method](named, own, result)
+            remarks = _remarks(named, own, result) + simulated
         except KeyError as error:
             raise ArgumentError(f"sentences needs the result's column {error}") from None
         texts.append(f"{text} ({'; '.join(remarks)})." if remarks else f"{text}.")
-    return texts
+    return [_FORMATS[format](Prose(text)) for text in texts]
 
 
-def _remarks(row: Row, how: Method) -> list[str]:
+def _remarks(row: Row, how: Method, data: object) -> list[str]:
     if how.method == "sample" or pd.isna(row["n"]):  # `screen` has rows without a model
         return []
     if how.method == "paired":
         return [counted(row["n"], "pair"), *_if(row["dropped"], f"{row['dropped']:,} incomplete")]
-    size = f"{'n' if how.method == 'means' else 'N'} = {row['n']:,}"
     if how.sizes and row["contrast"] in how.sizes:
-        size = "n = {:,} and {:,}".format(*how.sizes[row["contrast"]])
+        size = SYMBOL + "n = {:,} and {:,}".format(*how.sizes[row["contrast"]])
         return [size, *_if(row["dropped"], f"{row['dropped']:,} left out of all groups")]
+    size = wording.sample(row["n"], row.get("groups"), how, data)
     return [
-        f"{size} in {counted(row['groups'], how.group)}" if "groups" in row else size,
+        f"{SYMBOL}{'n' if how.method == 'means' else 'N'} = {size}",
         *_if(row["dropped"], f"{row['dropped']:,} left out"),
         *_if(row.get("singular"), "singular fit"),
         *_if(not row.get("converged", True), "the fit did not converge"),
@@ -66,27 +74,46 @@ def _if(condition: object, text: str) -> list[str]:
     return [text] if condition else []
 
 
+def _p(p: float) -> str:
+    return SYMBOL + wording.apa_p(p)
+
+
+def _outcome(how: Method, data: object) -> str:
+    return phrase(how.outcome or "", data)
+
+
+def _effect(row: Row, how: Method, data: object, joint: str) -> str:
+    """A row's coefficient or contrast, and where it holds if not everywhere."""
+    if "term" in row:
+        name = wording.term(row["term"], how, data, in_sentence=True)
+        place = wording.held([row["term"]], how, data)
+    else:
+        name, place = wording.contrast(str(row["contrast"]), how, data, joint), ""
+    return f"{name}, {place}," if place else name
+
+
 def _p_values(row: Row) -> list[str]:
     adjusted = row["p_holm" if "p_holm" in row else "p"]
-    return [apa_p(row["p"]), *_if(adjusted != row["p"], f"Holm-adjusted {apa_p(adjusted)}")]
+    return [_p(row["p"]), *_if(adjusted != row["p"], f"Holm-adjusted {_p(adjusted)}")]
 
 
 def _statistic(row: Row, df: float | None) -> str:
     ratio = row["estimate"] / row["se"]
     name = "z" if df is None else f"t({df:.2f})".replace(".00", "")
-    return f"{name} = {apa_number(ratio, 2)}"
+    return f"{SYMBOL}{name} = {apa_number(ratio, 2)}"
 
 
-def _estimate(row: Row, how: Method) -> str:
+def _estimate(row: Row, how: Method, data: object) -> str:
     """A coefficient of a linear model, or a difference of means."""
-    if "term" in row:
-        subject = f"The coefficient of {row['term']} in the model of {how.outcome}"
+    effect, outcome = _effect(row, how, data, wording.MINUS), _outcome(how, data)
+    if row.get("term") == "(Intercept)":
+        subject = f"In the model of {outcome}, the intercept"
+    elif "term" in row:
+        subject = f"In the model of {outcome}, the coefficient of {effect}"
     elif how.factor is None:  # the contrast is one step of a number
-        subject = f"The change in {how.outcome} with {row['contrast']}"
+        subject = f"The change in {outcome} with {effect}"
     else:
-        subject = (
-            f"The difference in {how.outcome} ({sides_joined(str(row['contrast']), how, MINUS)})"
-        )
+        subject = f"The difference in {outcome} ({effect.removesuffix(',')})"
     if np.isnan(row["estimate"]):
         return f"{subject} could not be estimated"
     parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
@@ -95,25 +122,24 @@ def _estimate(row: Row, how: Method) -> str:
     parts.append(_statistic(row, how.residual_df or row["df"]))
     if how.method == "tukey":
         parts[1] = f"simultaneous {parts[1]}"
-        parts.append(f"Tukey-adjusted {apa_p(row['p'])}")
+        parts.append(f"Tukey-adjusted {_p(row['p'])}")
     else:
         parts += _p_values(row)
     if "g" in row:
-        parts.append(f"g = {apa_number(row['g'], 2)}")
+        parts.append(f"{SYMBOL}g = {apa_number(row['g'], 2)}")
     clauses = [f"{subject} was {', '.join(parts)}"]
     if "wilcoxon" in row:
-        clauses.append(f"Wilcoxon's V = {row['wilcoxon']:.10g}, {apa_p(row['p_wilcoxon'])}")
+        clauses.append(f"Wilcoxon's {SYMBOL}V = {row['wilcoxon']:.10g}, {_p(row['p_wilcoxon'])}")
     if how.margin is not None:
         bounds = apa_interval(0, row["tost_lower"], row["tost_upper"], 2 * how.level - 1)[1]
         shown = "was shown" if row["equivalent"] else "was not shown"
-        test = f"{bounds}, TOST {apa_p(row['p_equivalence'])}"
+        test = f"{bounds}, TOST {_p(row['p_equivalence'])}"
         clauses.append(f"equivalence within ±{how.margin:g} {shown}, {test}")
     return "; ".join(clauses)
 
 
-def _odds(row: Row, how: Method) -> str:
-    name = row["term"] if "term" in row else sides_joined(str(row["contrast"]), how, "against")
-    odds = f"a higher {how.outcome}" if how.method == "ordinal" else how.outcome
+def _odds(row: Row, how: Method, data: object) -> str:
+    name, odds = _effect(row, how, data, "against"), wording.event(how, data)
     if np.isnan(row["se"]):
         return f"The effect of {name} on the odds of {odds} could not be estimated"
     if np.isnan(row["odds_ratio"]):
@@ -126,17 +152,18 @@ def _odds(row: Row, how: Method) -> str:
     return f"The odds ratio of {odds} for {name} was {', '.join(parts)}"
 
 
-def _anova(row: Row, how: Method) -> str:
+def _anova(row: Row, how: Method, data: object) -> str:
     df, residual_df = row["df"], how.residual_df or 0
     if np.isnan(row["F"]):
         error = row["sum_sq"] / df
-        return f"The residual mean square was {error:.{decimals(error)}f}, on {df} df"
+        return f"The residual mean square was {error:.{decimals(error)}f}, on {df} {SYMBOL}df"
     share = row["F"] * df / (row["F"] * df + residual_df)
     tails = (1 + how.level) / 2, (1 - how.level) / 2
     lower, upper = (_eta_squared_bound(row["F"], df, residual_df, tail) for tail in tails)
     size = ", ".join(apa_interval(share, lower, upper, how.level, bounded=True))
-    test = f"F({df}, {residual_df}) = {row['F']:.2f}, {apa_p(row['p'])}"
-    return f"The test of {row['term']} on {how.outcome} gave {test}, partial η² = {size}"
+    test = f"{SYMBOL}F({df}, {residual_df}) = {row['F']:.2f}, {_p(row['p'])}"
+    name = wording.term(row["term"], how, data, in_sentence=True)
+    return f"The test of {name} on {_outcome(how, data)} gave {test}, partial η² = {size}"
 
 
 def _eta_squared_bound(ratio: float, df: int, residual_df: int, tail: float) -> float:
@@ -152,30 +179,30 @@ def _eta_squared_bound(ratio: float, df: int, residual_df: int, tail: float) -> 
     return float(optimize.brentq(excess, low, high))
 
 
-def _mean(row: Row, how: Method) -> str:
+def _mean(row: Row, how: Method, data: object) -> str:
     is_marginal = how.method == "marginal_means"
     keys = list(row)[: list(row).index("estimate" if is_marginal else "n")]
-    group = " and ".join(f"{key} = {row[key]}" for key in keys)
+    group = wording.where({key: row[key] for key in keys}, data)
     kind = "estimated marginal mean" if is_marginal else "mean"
-    subject = f"For {group}, the {kind} of {how.outcome}"
+    subject = f"W{group[1:]}, the {kind} of {_outcome(how, data)}"
     value = row["estimate" if is_marginal else "mean"]
     if np.isnan(value):
         return f"{subject} is unknown"
     parts = apa_interval(value, row["lower"], row["upper"], how.level)
     name, spread = ("SE", row["se"]) if is_marginal else ("SD", row["sd"])
-    parts += _if(not np.isnan(spread), f"{name} = {spread:.{decimals(spread)}f}")
+    parts += _if(not np.isnan(spread), f"{SYMBOL}{name} = {spread:.{decimals(spread)}f}")
     return f"{subject} was {', '.join(parts)}"
 
 
-def _kendall(row: Row, how: Method) -> str:
-    subject = f"Kendall's τ between {row['x']} and {row['y']}"
+def _kendall(row: Row, how: Method, data: object) -> str:
+    subject = f"Kendall's τ between {phrase(row['x'], data)} and {phrase(row['y'], data)}"
     if np.isnan(row["tau"]):
         return f"{subject} could not be estimated"
     parts = apa_interval(row["tau"], row["lower"], row["upper"], how.level, bounded=True)
     return f"{subject} was {', '.join(parts + _p_values(row))}"
 
 
-def _bootstrap(row: Row, how: Method) -> str:
+def _bootstrap(row: Row, how: Method, data: object) -> str:
     if np.isnan(row["estimate"]):
         return f"The value of {row['term']} could not be estimated"
     parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
@@ -183,23 +210,24 @@ def _bootstrap(row: Row, how: Method) -> str:
     return f"The value of {row['term']} was {', '.join(parts)}, from {source}"
 
 
-def _reliability(row: Row, how: Method) -> str:
+def _reliability(row: Row, how: Method, data: object) -> str:
     parts = apa_interval(row["alpha"], row["lower"], row["upper"], how.level, bounded=True)
-    return f"Cronbach's alpha for {how.outcome} was {', '.join(parts)}"
+    return f"Cronbach's alpha for {_outcome(how, data)} was {', '.join(parts)}"
 
 
-def _chi_square(row: Row, how: Method) -> str:
-    test = f"χ²({row['df']}) = {row['statistic']:.2f}, {apa_p(row['p'])}"
-    return f"The test of {how.outcome} by {row['by']} gave {test}"
+def _chi_square(row: Row, how: Method, data: object) -> str:
+    test = f"χ²({row['df']}) = {row['statistic']:.2f}, {_p(row['p'])}"
+    return f"The test of {how.outcome} by {phrase(row['by'], data)} gave {test}"
 
 
-def _sample(row: Row, how: Method) -> str:
+def _sample(row: Row, how: Method, data: object) -> str:
     label = ", ".join(filter(None, [row["variable"], row["level"]]))
-    groups = [f"{row[name]} for {name}" for name in list(row)[2:] if name != "all"]
+    names = [name for name in list(row)[2:] if name != "all"]
+    groups = [f"{row[name]} for {wording.answer(name, how.factor or '', data)}" for name in names]
     return f"{label}: {', '.join([row['all'] + ' in all', *groups])}"
 
 
-_WORDS: dict[str, Callable[[Row, Method], str]] = {
+_WORDS: dict[str, Callable[[Row, Method, object], str]] = {
     **dict.fromkeys(["coefficients", "tukey", "welch", "paired", "mixed"], _estimate),
     **dict.fromkeys(["ordinal", "logistic"], _odds),
     **dict.fromkeys(["means", "marginal_means"], _mean),

@@ -12,6 +12,7 @@ from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.formula import Floats, Ints, scores
 from hanabi_analysis.stats.results import check_alpha, holm_note, with_holm
+from hanabi_analysis.wording import phrase
 
 
 @keeps_mark
@@ -98,7 +99,7 @@ def reliability(
     lower, upper = 1 - (1 - estimate) * ratios
     row = {"items": len(items), "alpha": estimate, "lower": lower, "upper": upper}
     table = pd.DataFrame([row]).assign(n=used.sum(), dropped=(~used).sum())
-    names = ", ".join(f"{name} (reversed)" if name in reverse else name for name in items)
+    names = ", ".join(phrase(name, data) + " (reversed)" * (name in reverse) for name in items)
     note = f"Cronbach's alpha of {{names}}, with {interval}."
     how = Method(
         "reliability", [note], names, None, 1 - alpha, estimate="alpha", items={"names": names}

@@ -38,8 +38,8 @@ _Compute = Callable[[Ints, Floats, Ints | None], Logit]
 MAX_ANSWERS = 101  # a slider from 0 to 100
 _RUNAWAY_SE = 30  # in log odds for each standard deviation of a predictor
 _MODELS = {
-    "logistic": "Logistic regression {formula}, of the odds of {event}.",
-    "ordinal": "Cumulative-logit model {formula}, of the odds of a higher answer.",
+    "logistic": "Logistic regression {formula}, for the odds of {event}.",
+    "ordinal": "Cumulative-logit model {formula}, for the odds of a higher answer.",
 }
 
 
@@ -220,7 +220,7 @@ def _result(
         warn(f"{model.formula!r} did not converge; a predictor may separate the answers completely")
     random = [] if group is None else ["Each {unit} has a random intercept (adaptive quadrature)."]
     notes = [_MODELS[method], *random, "Intervals and p are Wald's.", *holm_note(table)]
-    items = {"unit": group, "event": f"{model.response} being {model.answers[1]}"}
+    items = {"unit": group, "event": model.answers[1]}
     how = Method(method, notes, factor=pairs, level=1 - alpha, items=items, sides=sides)
     return reported(table, model, how)
 

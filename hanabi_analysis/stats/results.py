@@ -44,7 +44,8 @@ def reported(table: pd.DataFrame, model: Model, how: Method) -> pd.DataFrame:
     """A model's table with its counts, and ``how`` with its outcome, formula and terms."""
     items = {"formula": model.formula, **how.items}
     terms = term_parts(model) if "term" in table else {}
-    how = replace(how, outcome=model.response, items=items, terms=terms)
+    baselines = {each.column: each.levels[0] for each in model.variables if each.levels}
+    how = replace(how, outcome=model.response, items=items, terms=terms, baselines=baselines)
     return described(model.report(table), how)
 
 

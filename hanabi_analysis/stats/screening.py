@@ -57,11 +57,12 @@ def screen(
     found = with_holm(pd.DataFrame(rows))
     counts = [name for name in ("n", "dropped", "groups") if name in found]
     found = found.astype(dict.fromkeys(counts, "Int64" if failures else np.int64))
+    kind = "linear" if how.method == "coefficients" else how.method
     notes = [
-        f"Each row is a model of its own (stats.{how.method}): {{formulas}}, plus that term.",
+        f"Each row adds its term to the {kind} model {{formula}}.",
         f"Holm's method adjusts p for all {found.p.count()} tests; the intervals are not adjusted.",
     ]
-    items = {"formulas": " or ".join(formulas)}
+    items = {"formula": "\n".join(formulas), "unit": how.items.get("unit")}
     return described(found, Method(how.method, notes, level=how.level, items=items, terms=terms))
 
 
