@@ -9,6 +9,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Any, Self
 
 import pandas as pd
@@ -23,6 +24,7 @@ _NOISE = 1e-12  # a value this far below the others is a rounding error of zero
 _TITLES = {
     "ai": "AI",
     "alpha": "Cronbach's \N{GREEK SMALL LETTER ALPHA}",
+    "df_residual": "Residual df",
     "dropped": "Left out",
     "gap": "Convention gap",
     "g": "Hedges' g",
@@ -44,6 +46,7 @@ _TITLES = {
     "tost_upper": "TOST upper bound",
     **{symbol: symbol for symbol in ("df", "n", "p", "r", "t")},
 }
+_ROLES = {("marginal_means", "estimate"): "Marginal mean", ("anova", "statistic"): "χ²"}
 _ABBREVIATIONS = {"ai": "AI", "id": "ID", "sd": "SD", "se": "SE", "log10": "log₁₀"}
 _CALL = re.compile(r"(log|scale|C)\(`?(.+?)`?\)")
 _UNITS = {"log": " (log)", "scale": " (per SD)"}
@@ -89,7 +92,7 @@ _ESCAPES = str.maketrans(
     {
         **{char: "\\" + char for char in "&%$#{}"},
         **{char: f"${command}$" for char, command in MATH_SIGNS.items()},
-        **dict.fromkeys(map(chr, range(32)), " "),
+        **dict.fromkeys(map(chr, [*range(32), *range(127, 160)]), " "),
         **dict.fromkeys("\N{THIN SPACE}\N{NARROW NO-BREAK SPACE}", r"\,"),
         "\N{EM SPACE}": r"\hspace*{1em}",
         "_": r"\_\allowbreak{}",
@@ -103,9 +106,9 @@ _GREEK = re.compile(
     r"(?<![\u0370-\u03ff])[\u03b1-\u03be\u03c0\u03c1\u03c3-\u03c9ΓΔΘΛΞΠΣΦΨΩ](?![\u0370-\u03ff])"
 )
 _SCRIPTS = {"^": re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+"), "_": re.compile("[₀-₉ₚ]+")}
-# What pdflatex cannot set without a package, but for those that its font encoding T1 has.
+# What pdflatex cannot set by default. The last are in its font encoding T1.
 _FOREIGN = re.compile(
-    r"[^ -~\xa0-\u017f\u2013\u2014\u2018\u2019“”…€]+|[ĦħĸĿŀŉŦŧ\u017f]|([ÐðÞþĐđŊŋĄąĘęĮįŲų])"
+    r"[^ -~\xa0-\u017e\u2013\u2014\u2018\u2019“”…€]+|[ĦħĸĿŀŉŦŧ]|([ÐðÞþĐđŊŋĄąĘęĮįŲų])"
 )
 
 
@@ -259,8 +262,8 @@ def header(column: str, table: pd.DataFrame) -> str:
     method = how.method if how else ""
     if column.removesuffix(" (R)") == "estimate" and {"odds_ratio", "contrast"} & set(table):
         return column.replace("estimate", "Log odds" if "odds_ratio" in table else "Difference")
-    if column == "estimate" and method == "marginal_means":
-        return "Marginal mean"
+    if (method, column) in _ROLES:
+        return _ROLES[method, column]
     if how and method == "sample" and column not in ("variable", "level", "all"):
         return answer(column, how.factor or "", table)  # of a group
     if column == "groups" and how:
@@ -310,6 +313,11 @@ def held(names: Iterable[str], how: Method, data: object) -> str:
                 zero = {"log": "1", "scale": "at its mean"}.get(function, "0")
                 values[column] = how.baselines.get(column, zero)
     return where(values, data)
+
+
+def within(columns: Iterable[str], how: Method) -> list[str]:
+    """The factors at whose levels a result's contrasts hold. They follow its own columns."""
+    return [name for name in dropwhile("dropped".__ne__, columns) if name in how.baselines]
 
 
 def where(values: Mapping[str, object], data: object) -> str:

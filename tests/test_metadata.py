@@ -8,6 +8,7 @@ import pytest
 import hanabi_analysis as ha
 from hanabi_analysis import figures, metadata, stats
 from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.formats.spreadsheet import to_csv
 
 SKILL = "How well the AI played"
 
@@ -60,7 +61,7 @@ def test_a_users_text_stays_whole_in_terms_and_notes():
     data = pd.DataFrame({"{y}": [1, 2, 3, 5, 6, 8], "ai": ["a"] * 3 + ["b]:c"] * 3})
     printed = repr(figures.table(stats.coefficients("`{y}` ~ ai", data)))
     assert "AI: b]:c" in printed
-    assert "Linear model `{y}` ~ ai, by least squares." in printed
+    assert "Linear model of {y} on AI, by least squares." in printed
 
 
 def test_a_note_without_a_method_survives_joins_with_its_like_only():
@@ -69,3 +70,12 @@ def test_a_note_without_a_method_survives_joins_with_its_like_only():
 
     assert metadata.method_of(pd.concat([noted(1.0, "A."), noted(2.0, "A.")])).note() == ["A."]
     assert metadata.method_of(pd.concat([noted(1.0, "A."), noted(2.0, "B.")])) is None
+
+
+def test_only_the_ids_that_we_give_mark_a_frame(demo):
+    simulated = [demo.games.game[0], demo.games.participant[0], "sim-00001", "sim-1-2-00001"]
+    for name in [*simulated, "sim-ann", "sim-7", "sim-"]:
+        people = pd.DataFrame({"participant": [name, *"bcd"], "ai": [*"aabb"], "score": range(4)})
+        marked = name in simulated
+        assert ("simulated" in stats.sentences(stats.welch(people))[0]) == marked
+        assert (b"simulated" in to_csv(people)) == marked

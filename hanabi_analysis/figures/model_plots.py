@@ -140,9 +140,8 @@ def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> F
     table = residuals(formula, data, group)
     samples = {"Residual": table.residual}
     if group is not None:
-        samples[f"Effect of {style.plain(wording.phrase(group, data))}"] = table.drop_duplicates(
-            group
-        ).group_effect
+        effect = style.plain(f"Effect of {wording.phrase(group, data)}")
+        samples[effect] = table.drop_duplicates(group).group_effect
     figure, (first, *others) = style.panels(1, 1 + len(samples), height=2.1)
     with style.drawing(table, first):
         first.scatter(table.fitted, table.residual, 4, style.INK, alpha=0.3, lw=0)

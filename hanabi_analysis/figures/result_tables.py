@@ -179,7 +179,7 @@ def grid(
     if len(frame) < sum(map(len, parts.values())):
         notes.append("The thresholds between answers are not shown.")
 
-    names = usual(frame, odds) if chosen is None else chosen
+    names = usual(frame[_in_order(frame, parts, by)], odds) if chosen is None else chosen
     names = [name for name in names if name not in told and not (headed and name == by)]
     twins = {f"{name} (R)": f"{header} (R)" for name, header in headers.items()}
     titles = {name: _header(name, parts) for name in names} | twins | dict(headers)
@@ -191,6 +191,16 @@ def grid(
         return Grid([first, *groups], above, " ".join(notes))
     starts = np.cumsum([0, *map(len, shown.values())]).tolist()
     return Grid(list(columns), dict(zip(starts, headings, strict=False)), " ".join(notes))
+
+
+def _in_order(frame: pd.DataFrame, parts: Parts, by: str | None) -> list[str]:
+    """The columns as they are read: a simple effect's levels first, and both df side by side."""
+    places: dict[str, float] = {name: i for i, name in enumerate(frame.columns)}
+    for part in parts.values():
+        factors = wording.within(part.columns, method_of(part) or Method())
+        places |= dict.fromkeys(factors, 0.5 if by == frame.columns[0] else -1)
+    places["df_residual"] = places.get("df", len(places))
+    return sorted(frame.columns, key=lambda name: places[name])
 
 
 def _flat(frame: Any) -> pd.DataFrame:
@@ -217,7 +227,7 @@ def _column(name: str, header: str, values: "pd.Series[Any]", digits: int) -> Gr
         texts = [str(v) if _IDENTIFIER.fullmatch(name) else f"{v:,}" for v in known]
     elif _IDENTIFIER.fullmatch(name) and not any(known % 1):
         texts = [f"{value:.0f}" for value in known]
-    elif name == "df":
+    elif name in ("df", "df_residual"):
         texts = wording.numbers(list(known), int(any(known % 1)))
     else:
         texts = wording.numbers(list(known), digits)
@@ -235,7 +245,7 @@ def _facts(result: pd.DataFrame) -> set[str]:
     """
     same = {name for name, values in result.items() if _is_constant(values)}
     found = {"ungrouped"} | ({"y"} if "tau" in result else set())
-    if "estimate" in result:
+    if "estimate" in result or _kind(result) == "anova":
         found |= {"singular", "converged", "sd_group", "sd_residual", "resamples"}
     same -= {"n", "dropped", "groups", "ungrouped"} - set(result.select_dtypes("number"))
     if {"n", "dropped"} <= same and _OF_A_MODEL & set(result) and _kind(result) != "paired":

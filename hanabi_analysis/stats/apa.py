@@ -88,7 +88,8 @@ def _effect(row: Row, how: Method, data: object, joint: str) -> str:
         name = wording.term(row["term"], how, data, in_sentence=True)
         place = wording.held([row["term"]], how, data)
     else:
-        name, place = wording.contrast(str(row["contrast"]), how, data, joint), ""
+        name = wording.contrast(str(row["contrast"]), how, data, joint)
+        place = wording.where({key: row[key] for key in wording.within(row, how)}, data)
     return f"{name}, {place}," if place else name
 
 
@@ -154,16 +155,22 @@ def _odds(row: Row, how: Method, data: object) -> str:
 
 def _anova(row: Row, how: Method, data: object) -> str:
     df, residual_df = row["df"], how.residual_df or 0
+    name = wording.term(row["term"], how, data, in_sentence=True)
+    subject = f"The test of {name} on {_outcome(how, data)} gave"
+    if "statistic" in row:
+        return f"{subject} χ²({df}) = {row['statistic']:.2f}, {_p(row['p'])}"
     if np.isnan(row["F"]):
         error = row["sum_sq"] / df
         return f"The residual mean square was {error:.{decimals(error)}f}, on {df} {SYMBOL}df"
+    both = f"({df}, {row.get('df_residual', residual_df):.2f})".replace(".00", "")
+    test = f"{subject} {SYMBOL}F{both} = {row['F']:.2f}, {_p(row['p'])}"
+    if "df_residual" in row:  # a mixed model has no one variance to take a share of
+        return test
     share = row["F"] * df / (row["F"] * df + residual_df)
     tails = (1 + how.level) / 2, (1 - how.level) / 2
     lower, upper = (_eta_squared_bound(row["F"], df, residual_df, tail) for tail in tails)
     size = ", ".join(apa_interval(share, lower, upper, how.level, bounded=True))
-    test = f"{SYMBOL}F({df}, {residual_df}) = {row['F']:.2f}, {_p(row['p'])}"
-    name = wording.term(row["term"], how, data, in_sentence=True)
-    return f"The test of {name} on {_outcome(how, data)} gave {test}, partial η² = {size}"
+    return f"{test}, partial η² = {size}"
 
 
 def _eta_squared_bound(ratio: float, df: int, residual_df: int, tail: float) -> float:

@@ -21,7 +21,7 @@ def saved(folder, frames, **options):
 def test_text_prints_as_it_is(tmp_path):
     paper = compile_paper(tmp_path, saved(tmp_path, {"odd": ODD}, caption=r"50% of \it & more"))
     text = paper.text.replace(" ", "")
-    assert all(part in text for part in ("input{secret}", "[1]50%#1$x", "<0.0001", "50%OF"))
+    assert all(part in text for part in ("input{secret}", "[1]50%#1$x", "<.001", "50%OF"))
     assert not paper.faults
 
 

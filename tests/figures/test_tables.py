@@ -26,7 +26,7 @@ def note(shown):
 
 def test_numbers_are_rounded_for_reading():
     lines = cells(table(ODD))
-    assert [line[1:] for line in lines[1:3]] == [["-1.23", "<0.0001"], ["-0.001", "0.0295"]]
+    assert [line[1:] for line in lines[1:3]] == [["-1.23", "<.001"], ["-0.001", ".030"]]
     assert lines[-1] == ["n = 10; 2 left out."]
 
 
@@ -160,7 +160,7 @@ def test_a_doubtful_fit_says_so_whichever_columns_are_chosen(demo):
     for columns in (None, ["term", "p"]):
         said = note(table(fit, columns=columns))
         assert "The fit is singular. The fit did not converge." in said
-        assert f"n = {len(demo.games):,} in {len(demo.participants)} groups" in said
+        assert f"n = {len(demo.games):,} from {len(demo.participants)} participants" in said
 
 
 def test_results_stack_under_their_labels_each_with_its_own_n(tmp_path):
@@ -287,7 +287,7 @@ def test_a_singular_fit_has_an_sd_of_zero_and_many_fits_keep_theirs_out_of_the_n
     rows = pd.DataFrame({"y": [1, 9, 8, 3, 2, 7, 9, 2], "x": [0, 1] * 4, "who": list("aabbccdd")})
     with pytest.warns(ha.HanabiAnalysisWarning, match="singular"):
         fit = ha.stats.mixed("y ~ x", rows, "who")
-    assert "SD 0.00 between groups" in repr(table(fit))
+    assert "SD 0.00 between levels of who" in repr(table(fit))
     stack = repr(table(dict.fromkeys("abc", fit)))
     assert "SD" not in stack
     assert "singular" in stack

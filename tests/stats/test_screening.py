@@ -41,7 +41,7 @@ def test_each_row_is_its_own_model_and_holm_covers_them_all(engine):
     assert found.p[3] == pytest.approx(alone.p)
     np.testing.assert_allclose(found.p_holm, multipletests(found.p, method="holm")[1])
     text = stats.sentences(found)[3]
-    assert "in the model of z" in text
+    assert "In the model of z" in text
     assert "t(38)" in text
 
 

@@ -51,8 +51,8 @@ def test_sentences_on_the_public_data(study):
         "TOST p = .129 (n = 78 and 78)."
     )
     assert stats.sentences(stats.ordinal("like ~ ai", people))[0] == (
-        "The odds ratio of a higher like for ai[full] was 1.30, 95% CI [0.73, 2.32], z = 0.88, "
-        "p = .380 (N = 214; 14 left out)."
+        "The odds ratio of a higher answer to “Enjoyed playing with the AI” for AI (full against "
+        "outer) was 1.30, 95% CI [0.73, 2.32], z = 0.88, p = .380 (N = 214; 14 left out)."
     )
     pairs = stats.ordinal("like ~ ai", people, pairs="ai")
     assert "for full against outer was 1.30" in stats.sentences(pairs)[0]
