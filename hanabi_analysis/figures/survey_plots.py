@@ -322,8 +322,8 @@ def _items(
     for name, own in values.items():
         scale = scale_of([own], answers) if has_order(own) else shared
         keys = [column(rows[name], key) for key in by]
-        groups = [pd.Categorical(key, answer_levels(key)) for key in keys] or [np.zeros(len(own))]
-        counts = pd.crosstab(groups, np.array(list(map(as_text, own))))
+        groups = [pd.Categorical(key, answer_levels(key)) for key in keys]
+        counts = pd.crosstab(groups or np.zeros(len(own)), np.array(list(map(as_text, own))))
         counts = counts.reindex(columns=scale.answers, fill_value=0)
         labels = list(map(style.labeler(name, data), scale.answers))
         note = "; ".join(filter(None, [style.count_note(len(own), len(data)), scale.remark]))

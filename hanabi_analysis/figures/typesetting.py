@@ -163,6 +163,7 @@ def to_latex(grid: Grid, label: str, inches: float | None = None) -> str:
 def to_word(grid: Grid) -> bytes:
     """A Word document of the table, ruled as in print, between its caption and its note."""
     import docx  # only this needs it
+    from docx.oxml import ns, parse_xml
 
     def write(paragraph: Any, text: Prose, italic: bool = False) -> None:
         for piece, is_symbol in text.pieces():
@@ -185,8 +186,8 @@ def to_word(grid: Grid) -> bytes:
             write(cells[0].merge(cells[-1]).paragraphs[0], Prose(grid.headings[i]), italic=True)
         for cell, text, column in zip(table.add_row().cells, texts, grid.columns, strict=True):
             if i in (-1, len(column.cells) - 1):
-                rules = _WORD_RULES.format(docx.oxml.ns.nsdecls("w"), "single" if i < 0 else "nil")
-                cell._tc.get_or_add_tcPr().append(docx.oxml.parse_xml(rules))
+                rules = _WORD_RULES.format(ns.nsdecls("w"), "single" if i < 0 else "nil")
+                cell._tc.get_or_add_tcPr().append(parse_xml(rules))
             cell.paragraphs[0].alignment = 2 if column.numeric else 0  # right, or left
             write(cell.paragraphs[0], text)
     write(document.add_paragraph(), _with_symbols(grid.note))

@@ -68,7 +68,8 @@ def test_a_comparison_reads_as_in_a_journal():
     assert header == ["Contrast", "Difference [95% CI]", "p (Holm)", "Hedges' g"]
     test = scipy.stats.ttest_ind(BALANCED.score[10:], BALANCED.score[:10], equal_var=False)
     interval = "9.50 [{:.2f}, {:.2f}]".format(*test.confidence_interval())
-    assert row == [f"b {MINUS} a", interval, f"{test.pvalue:.4f}", "1.90"]
+    assert test.pvalue < 0.001
+    assert row == [f"b {MINUS} a", interval, "<.001", "1.90"]
     assert "Welch" in said
     assert said.endswith("n = 20; 0 left out.")
 
@@ -110,7 +111,7 @@ def test_terms_and_answers_take_the_words_of_the_frames_codebook(demo):
     assert "Games played (log)" in terms
     assert f"AI: full {TIMES} Hanabi games played before: over 50" in terms
     pairs = stats.tukey("score ~ hanabiexp", demo.participants, "hanabiexp")
-    assert cells(table(pairs))[1][0] == f"1-10 {MINUS} none"
+    assert cells(table(pairs))[1][0] == f"“1-10” {MINUS} “none”"
     assert cells(table(pd.DataFrame({"like": ["vhate"]}))) == [["Like"], ["vhate"]]
 
 
@@ -144,7 +145,7 @@ def test_paired_tests_keep_their_pairs_in_the_row_and_wilcoxon_in_the_note():
     fit = stats.paired(BALANCED.assign(participant=[*range(10)] * 2), "ai", "score", "participant")
     header, row, [said] = cells(table(fit))
     assert row[header.index("n")] == "10"
-    assert f"Wilcoxon's p, row by row: {2 / 2**10:.4f}." in said
+    assert "Wilcoxon's p, row by row: .002." in said  # 2 of the 2**10 patterns of signs
 
 
 def test_the_sample_has_each_questions_answers_under_it(demo):
