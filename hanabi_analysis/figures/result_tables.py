@@ -198,7 +198,7 @@ def _in_order(frame: pd.DataFrame, parts: Parts, by: str | None) -> list[str]:
     places: dict[str, float] = {name: i for i, name in enumerate(frame.columns)}
     for part in parts.values():
         factors = wording.within(part.columns, method_of(part) or Method())
-        places |= dict.fromkeys(factors, 0.5 if by == frame.columns[0] else -1)
+        places |= dict.fromkeys(factors, 0.5 if by in frame.columns[:1] else -1)
     places["df_residual"] = places.get("df", len(places))
     return sorted(frame.columns, key=lambda name: places[name])
 

@@ -54,7 +54,7 @@ def test_a_fixed_order_is_called_confounded_wherever_ais_are_compared():
 
 def test_meeting_an_ai_again_calls_for_random_slopes():
     analysis = ha.Analysis(invented("within", 10, orders=["ABABAB", "BABABA"], drop_out=0))
-    assert "a random intercept and effect of ai" in repr(analysis.score())
+    assert "a random intercept and effect of AI" in repr(analysis.score())
     assert "The change in score with each doubling of the blocks played was" in repr(
         analysis.order()
     )
