@@ -21,14 +21,19 @@ SYMBOL = "\ufdd0"  # stands before a symbol of `Prose`; Unicode keeps it for suc
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS, _HUGE = 6, 1e12  # beyond these, a power of ten
 _NOISE = 1e-12  # a value this far below the others is a rounding error of zero
-_TITLES = {
+_MEASURES = {
     "ai": "AI",
+    "gap": "Convention gap",
+    "is_first": "First game",
+    "strict_score": "Score, strike-outs as 0",
+    "strikeout": "Strike-out",
+    "strikeouts": "Strike-outs",
+}
+_TITLES = _MEASURES | {
     "alpha": "Cronbach's \N{GREEK SMALL LETTER ALPHA}",
     "df_residual": "Residual df",
     "dropped": "Left out",
-    "gap": "Convention gap",
     "g": "Hedges' g",
-    "is_first": "First game",
     "lower": "Lower bound",
     "upper": "Upper bound",
     "p_equivalence": "p (TOST)",
@@ -37,9 +42,6 @@ _TITLES = {
     "p_wilcoxon": "p (Wilcoxon)",
     "sd_group": "SD between groups",
     "sd_residual": "Residual SD",
-    "strict_score": "Score, strike-outs as 0",
-    "strikeout": "Strike-out",
-    "strikeouts": "Strike-outs",
     "sum_sq": "Sum of squares",
     "tau": "Kendall's τ",
     "tost_lower": "TOST lower bound",
@@ -218,9 +220,12 @@ def phrase(name: str, data: object) -> str:
     call = _CALL.fullmatch(name)
     column, unit = (call[2], _UNITS.get(call[1], "")) if call else (name.strip("`"), "")
     text, words = title(column, data), words_for(column, data)
-    if (words and not words.get("measured")) or "," in _TITLES.get(column, ""):
+    if (words and not words.get("measured")) or "," in _MEASURES.get(column, ""):
         return f"“{text}”{unit}"
-    return (text[:1].lower() + text[1:] if column[:1].islower() and text != "AI" else text) + unit
+    if column in _TITLES and column not in _MEASURES:  # a variable called g is not Hedges'
+        return column + unit
+    is_ours = column[:1].islower() and not text[1:2].isupper()  # the capital, that is
+    return (text[:1].lower() + text[1:] if is_ours else text) + unit
 
 
 def groups(how: Method, data: object) -> str:
@@ -252,7 +257,7 @@ def event(how: Method, data: object) -> str:
     outcome, value = phrase(how.outcome or "", data), how.items.get("event")
     if how.method == "ordinal":
         return f"a higher {'answer to ' if outcome[0] == '“' else ''}{outcome}"
-    is_plain = value in (None, "True", "1", "1.0") and outcome[0] != "“"
+    is_plain = value is None or (value in ("True", "1", "1.0") and outcome[0] != "“")
     return outcome if is_plain else f"{outcome} being {answer(value, how.outcome or '', data)}"
 
 

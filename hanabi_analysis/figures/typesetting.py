@@ -176,9 +176,9 @@ def to_word(grid: Grid) -> bytes:
     if grid.caption:
         write(document.add_paragraph(), Prose(grid.caption))
     table = document.add_table(0, len(grid.columns))
-    sizes = [1.5 + min(max(_widest(c), *map(width, _lines(c))), _LONGEST) for c in grid.columns]
+    sizes = [1.5 + min(max(_widest(c), width(c.header)), _LONGEST) for c in grid.columns]
     for own, size in zip(table.columns, sizes, strict=True):
-        own.width = docx.shared.Pt(size * min(11, _WORD_LINE / sum(sizes)))
+        own.width = docx.shared.Pt(size * min(15, _WORD_LINE / sum(sizes)))
     rows = [[_with_symbols(c.header), *map(Prose, c.typeset())] for c in grid.columns]
     for i, texts in enumerate(zip(*rows, strict=True), -1):
         if i in grid.headings:

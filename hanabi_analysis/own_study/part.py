@@ -21,7 +21,7 @@ from hanabi_analysis.wording import Prose
 
 Results = dict[str, pd.DataFrame]
 _PREFIX = "your_"  # of the files, to keep them apart from the other notebooks'
-_PAGE = '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>Sentences</title>\n'
+_PAGE = '<!DOCTYPE html>\n<meta charset="utf-8">\n<title>Sentences</title>\n<body>\n'
 
 
 class _TextPiece(Prose):

@@ -83,6 +83,14 @@ def test_a_chance_of_winning_is_no_p_value():
     assert repr(table(pd.DataFrame({"p_win": [0, 0.5]}))).split()[-2:] == ["0.00", "0.50"]
 
 
+@pytest.mark.parametrize(
+    ("name", "words"), [("ai_hints", "AI hints"), ("alpha", "alpha"), ("Mood", "Mood")]
+)
+def test_a_column_without_a_codebook_keeps_its_meaning(name, words):
+    data = pd.DataFrame({name: [1, 2, 3, 5, 7, 9], "ai": list("aaabbb")})
+    assert f"difference in {words} (" in stats.sentences(stats.welch(data, outcome=name))[0]
+
+
 def test_levels_with_a_dash_are_quoted():
     data = pd.DataFrame({"score": [1, 2, 3, 5, 7, 9], "games": ["1 - 10"] * 3 + ["11 - 50"] * 3})
     result, contrast = stats.welch(data, "games"), f"“11 - 50” {MINUS} “1 - 10”"

@@ -64,7 +64,8 @@ def check_whole(site):
     """Every link works offline, every file is linked, and every section is shown."""
     linked, broken = links(site)
     assert broken == []
-    results = {file for name in ("figures", "tables", "data") for file in (site / name).iterdir()}
+    folders = ("figures", "tables", "sentences", "data")
+    results = {file for name in folders for file in (site / name).iterdir()}
     assert {*results, *(site / page for page in PAGES)} <= linked
     for page in (article(site / name) for name in PAGES):
         assert "Not shown" not in words(page)
@@ -178,6 +179,9 @@ def test_with_a_study_toml_your_study_is_the_report(tmp_path):
     assert "bot-" in findings(site)["10_your_study.html"]
     assert "without consent to publication" in words(article(site / "files.html"))
     assert links(site)[1] == []
+    page = article(site / "10_your_study.html")
+    assert page.select('a[href="sentences/your_methods.tex"]')
+    assert "p" in [symbol.text for symbol in page.select("p > i")]
     for page in site.rglob("*.html"):
         text = words(read(page).body)
         assert not re.findall(RESULTS_OF_2017, text), page.name
