@@ -92,7 +92,7 @@ def test_what_is_missing_is_counted():
     assert "1 person answered no question." in text
     assert "lack of games: the answers of 1 person." in text
     assert "6 people without consent" in text
-    assert "(N = 9 in 6 participants; 1 left out" in repr(analysis.finding())
+    assert "(N = 9 from 6 participants; 1 left out" in repr(analysis.finding())
 
 
 def test_problems_are_counted_by_kind_without_names_or_answers():
