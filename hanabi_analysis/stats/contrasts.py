@@ -1,24 +1,34 @@
-"""A factor's levels and their pairwise contrasts, singly and all at once."""
+"""Means, pairs and tests of terms, as contrasts of a reference grid; and pairs all at once."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import lru_cache, reduce
 from string import ascii_letters
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy import optimize, stats
 
 from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.stats.formula import (
+    INTERCEPT,
+    MAX_CELLS,
     Floats,
-    Ints,
+    Held,
     Model,
     Term,
-    average_row,
+    Variable,
+    answer_codes,
+    column,
     combinations,
     design,
     independent,
+    is_ordered,
+    numbers,
+    rows_at,
+    steps,
+    typed,
 )
 from hanabi_analysis.stats.results import contrast_name
 
@@ -28,22 +38,17 @@ _DIRECTIONS = 2**17
 _BINS = 2**12
 
 
-class Cells(NamedTuple):
-    """The levels of a factor, or the cells of several."""
-
-    term: Term
-    names: list[str]
-    codes: Ints  # for each cell, the level of each factor
-    rows: Floats  # for each cell, its marginal mean on the columns of `design`
+Within = str | Sequence[str] | None
 
 
 class Pairs(NamedTuple):
-    """Each later level against each earlier one."""
+    """Each later level against each earlier one, in each cell of the factors ``within``."""
 
     term: Term
     levels: list[str]
     sides: list[tuple[str, str]]
     contrasts: Floats  # on the columns of `design`
+    within: pd.DataFrame  # for each contrast, the level of each of those factors
 
     @property
     def names(self) -> list[str]:
@@ -51,29 +56,88 @@ class Pairs(NamedTuple):
         return [contrast_name(level, versus) for level, versus in self.sides]
 
 
-def cells_of(model: Model, factor: str) -> Cells:
-    """The levels of ``factor``, or the cells of ``"a:b"``."""
-    term = _term(model, factor)
-    levels = [model.variables[i].levels or () for i in term]
-    count = math.prod(map(len, levels))
-    if count > MAX_LEVELS:
-        raise CannotFitError(
-            f"{factor!r} has {count:,} levels, and at most {MAX_LEVELS} can be compared. "
-            "Merge levels, or make it the group of stats.mixed."
-        )
-    codes = combinations([range(len(own)) for own in levels])
-    rows = [average_row(model, dict(zip(term, cell, strict=True))) for cell in codes]
-    return Cells(term, list(map(":".join, combinations(levels))), np.array(codes), np.array(rows))
+def reference_grid(model: Model, axes: Sequence[Held]) -> Floats:
+    """The design's row for each way to take one place on every axis. The first varies fastest."""
+    sizes = [max(map(len, axis.values())) for axis in axes]
+    if math.prod(sizes) * rows_at(model, {}).size > MAX_CELLS:
+        raise CannotFitError(f"{model.formula!r} has too many combinations of levels to average")
+    places = np.unravel_index(np.arange(math.prod(sizes)), sizes, order="F")
+    held = {i: axis[i][place] for axis, place in zip(axes, places, strict=True) for i in axis}
+    return rows_at(model, held)
 
 
-def pairs_of(model: Model, factor: str) -> Pairs:
+def every_level(model: Model, term: Iterable[int]) -> list[Held]:
+    """An axis for each variable: all levels of a factor, or 0 and 1 of a number."""
+    return [{i: np.arange(len(model.variables[i].levels or (0, 1)))} for i in term]
+
+
+def cells_of(
+    model: Model, data: pd.DataFrame, names: Sequence[str], at: Mapping[str, Any]
+) -> tuple[list[Held], pd.DataFrame]:
+    """The axes of these factors and of the columns ``at`` chosen values, and their grid's cells."""
+    axes: dict[str, Held] = {}
+    shown: dict[str, pd.Series[Any]] = {}
+    for name in dict.fromkeys([*names, *at]):
+        if name not in at:
+            for i in _term(model, name):
+                variable = model.variables[i]
+                codes, first_rows = np.unique(variable.values, return_index=True)
+                shown[variable.column] = column(data, variable.column)[model.used].iloc[first_rows]
+                axes[variable.column] = {i: codes}
+            continue
+        own = {i: v for i, v in enumerate(model.variables) if v.column == name}
+        shown[name] = pd.Series(at[name])
+        if not own or shown[name].empty or shown[name].isna().any():
+            raise ModelError(f"at needs a predictor of {model.formula!r}, and values; not {name!r}")
+        found = column(data, name)[model.used]
+        axes[name] = {i: _as_fitted(v, found, shown[name]) for i, v in own.items()}
+    places = np.array(combinations([range(len(values)) for values in shown.values()])).T
+    cells = {name: shown[name].array[place] for name, place in zip(shown, places, strict=True)}
+    return list(axes.values()), pd.DataFrame(cells)
+
+
+def pairs_of(model: Model, data: pd.DataFrame, factor: str | None, within: Within = None) -> Pairs:
     """The contrasts of ``factor``, or of the cells of ``"a:b"``. Refuses any left undetermined."""
-    cells = cells_of(model, factor)
-    versus, level = np.triu_indices(len(cells.names), 1)
-    contrasts = cells.rows[level] - cells.rows[versus]
+    if factor is None:
+        raise ModelError("within needs pairs, the factor to compare, such as pairs='ai'")
+    term = _term(model, factor)
+    outer, cells = cells_of(model, data, [within] if isinstance(within, str) else within or [], {})
+    if any(i in axis for axis in outer for i in term):
+        raise ModelError(f"{factor!r} cannot be compared within its own levels")
+    levels = list(map(":".join, combinations([model.variables[i].levels or () for i in term])))
+    rows = reference_grid(model, [*every_level(model, term), *outer])
+    rows = rows.reshape(-1, len(levels), rows.shape[1])
+    versus, level = np.triu_indices(len(levels), 1)
+    contrasts = np.vstack(list(rows[:, level] - rows[:, versus]))
     check_estimable(model, contrasts, f"the contrasts of {factor!r}")
-    sides = [(cells.names[a], cells.names[b]) for a, b in zip(level, versus, strict=True)]
-    return Pairs(cells.term, cells.names, sides, contrasts)
+    sides = [(levels[a], levels[b]) for a, b in zip(level, versus, strict=True)] * len(rows)
+    cells = cells.loc[cells.index.repeat(len(level))].reset_index(drop=True)
+    return Pairs(term, levels, sides, contrasts, cells)
+
+
+def hypotheses(model: Model, type: int) -> dict[int, Floats]:
+    """By position, for each term that adds rank, the contrasts that its test sets to 0.
+
+    They are scaled as in lmerTest, since Satterthwaite's degrees of freedom depend on that.
+    """
+    full, found = design(model), {}
+    root = np.linalg.qr(full.matrix, mode="r")  # few rows, with the design's cross-products
+    for position, term in enumerate(model.terms):
+        if type == 3:
+            zero = {i: np.zeros(1) for i, v in enumerate(model.variables) if not v.levels}
+            others = [{i: zero[i]} for i in zero if i not in term]
+            weights = reduce(np.kron, [steps(model, position, i) for i in reversed(term)])
+            found[position] = weights @ reference_grid(model, [*every_level(model, term), *others])
+            continue
+        before = range(position) if type == 1 else model.not_containing(position)
+        order = np.hstack([np.flatnonzero(full.terms == t) for t in (INTERCEPT, *before, position)])
+        kept = order[independent(root[:, order])]
+        q, r = np.linalg.qr(root[:, kept])
+        if (own := full.terms[kept] == position).any():
+            found[position] = (q / r.diagonal())[:, own].T @ root
+    if type == 3 and found:
+        check_estimable(model, np.vstack(list(found.values())), "tests of type III")
+    return found
 
 
 def check_estimable(model: Model, contrasts: Floats, what: str) -> None:
@@ -86,10 +150,8 @@ def check_estimable(model: Model, contrasts: Floats, what: str) -> None:
     row_space = np.linalg.svd(matrix / scale, full_matrices=False).Vh[:rank]
     scaled = contrasts / scale
     if np.abs(scaled - scaled @ row_space.T @ row_space).max() > 1e-6 * np.abs(scaled).max():
-        raise CannotFitError(
-            f"{what} cannot be estimated: a cell has no rows, or another term is confounded with "
-            "it. Merge levels, or drop an interaction."
-        )
+        cause = _empty_cell(model) or "a term is confounded with others"
+        raise CannotFitError(f"{what} cannot be estimated: {cause}. Merge levels, or drop a term.")
 
 
 def max_t(contrasts: Floats, df: int) -> Callable[[float], float]:
@@ -161,9 +223,43 @@ def _term(model: Model, factor: str) -> Term:
         if name not in known:
             raise ModelError(
                 f"{name!r} is not a factor of the formula, which has {list(labels) or 'none'}. "
-                "C() makes one of a numeric column."
+                "C() makes one of a numeric column, and marginal_means takes its values in at."
             )
-    return tuple(dict.fromkeys(known[name] for name in names))
+    term = tuple(dict.fromkeys(known[name] for name in names))
+    if (count := math.prod(len(model.variables[i].levels or ()) for i in term)) > MAX_LEVELS:
+        raise CannotFitError(
+            f"{factor!r} has {count:,} levels, and at most {MAX_LEVELS} can be compared. "
+            "Merge levels, or make it the group of stats.mixed."
+        )
+    return term
+
+
+def _as_fitted(variable: Variable, found: "pd.Series[Any]", chosen: "pd.Series[Any]") -> Floats:
+    """``chosen`` values of the column ``found``, as the codes or in the units of ``variable``."""
+    if variable.levels:
+        codes = dict(zip(found, variable.values, strict=True))
+        if not all(level in codes for level in chosen):
+            raise ModelError(f"at must take {variable.column!r} from {list(variable.levels)}")
+        return np.array([codes[level] for level in chosen])
+    found = answer_codes(found) if is_ordered(found) else typed(found)
+    both = numbers(pd.concat([found, chosen]), f"at[{variable.column}]")
+    if variable.part().function == "log":
+        if both.min() <= 0:
+            raise ModelError(f"{variable.label} is undefined at 0 or less")
+        both = np.log(both)
+    # What is left, be it scale() or the days since the earliest time, is a straight line.
+    return np.polynomial.Polynomial.fit(both[: len(found)], variable.values, 1)(both[len(found) :])
+
+
+def _empty_cell(model: Model) -> str | None:
+    for term in model.terms:
+        factors = [model.variables[i] for i in term if model.variables[i].levels]
+        filled = set(zip(*(factor.values for factor in factors), strict=True))
+        for cell in combinations([list(enumerate(factor.levels or ())) for factor in factors]):
+            if cell and tuple(code for code, _ in cell) not in filled:
+                words = (f"{v.column} = {name}" for v, (_, name) in zip(factors, cell, strict=True))
+                return f"the cell with {' and '.join(words)} has no rows"
+    return None
 
 
 def _directions(dimensions: int) -> Floats:

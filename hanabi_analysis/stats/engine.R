@@ -7,21 +7,21 @@ as_frame <- function(values, levels) {
   as.data.frame(setNames(columns, sprintf("v%d", seq_along(values))))
 }
 
-fit_lm <- function(model) {
+fit_lm <- function(model, coding = "contr.treatment") {
   data <- if (length(model$values)) cbind(as_frame(model$values, model$levels), y = model$y)
           else data.frame(y = model$y)
   factors <- names(Filter(is.factor, data))
   # Named here, so that the session's options(contrasts = ...) cannot change a result.
-  contrasts <- if (length(factors)) sapply(factors, function(name) "contr.treatment", simplify = FALSE)
+  contrasts <- if (length(factors)) sapply(factors, function(name) coding, simplify = FALSE)
   lm(as.formula(model$formula), data, contrasts = contrasts)
 }
 
 anova <- function(model, type) {
-  fit <- fit_lm(model)
+  fit <- if (type == 3) fit_lm(model, "contr.sum") else fit_lm(model)
   labels <- attr(terms(fit), "term.labels")
   table <- if (type == 1 || !length(labels)) stats::anova(fit)
-           else suppressMessages(car::Anova(fit, type = 2, singular.ok = TRUE))
-  table <- table[table$Df > 0, ]
+           else suppressMessages(car::Anova(fit, type = type, singular.ok = TRUE))
+  table <- table[table$Df > 0 & rownames(table) != "(Intercept)", ]
   list(term = match(rownames(table), labels, nomatch = 0) - 1, df = table$Df,
        sum_sq = table$`Sum Sq`, F = table$`F value`, p = table$`Pr(>F)`)
 }
@@ -102,17 +102,19 @@ chi_square <- function(table) {
 }
 
 # The rest take design matrices. R's own warnings are returned as flags.
-mixed <- function(y, x, z, groups, contrasts) {
+mixed <- function(y, x, z, groups, contrasts, joint) {
   groups <- factor(groups)
   control <- lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9),
                                check.nobs.vs.nRE = "ignore", calc.derivs = TRUE)
   fit <- suppressMessages(suppressWarnings(
     lmerTest::lmer(y ~ 0 + x + (0 + z | groups), control = control)))
   table <- lmerTest::contest(fit, contrasts, joint = FALSE)
+  tests <- lapply(joint, function(rows) lmerTest::contest(fit, rows, eps = 1e-14))
   list(estimate = table$Estimate, se = table$`Std. Error`, df = table$df,
        group_cov = lme4::VarCorr(fit)$groups, sd_residual = sigma(fit),
        singular = lme4::isSingular(fit), converged = converged(fit),
-       fitted = fitted(fit), group_effects = as.matrix(lme4::ranef(fit)$groups))
+       fitted = fitted(fit), group_effects = as.matrix(lme4::ranef(fit)$groups),
+       F = vapply(tests, `[[`, 0, "F value"), df_residual = vapply(tests, `[[`, 0, "DenDF"))
 }
 
 logistic <- function(y, x, groups) if (is.null(groups)) glm_fit(y, x) else glmer_fit(y, x, groups)

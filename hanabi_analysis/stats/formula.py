@@ -26,6 +26,7 @@ from hanabi_analysis.metadata import TermPart
 Floats = npt.NDArray[np.float64]
 Ints = npt.NDArray[np.intp]
 Term = tuple[int, ...]  # positions in `Model.variables`
+Held = Mapping[int, npt.NDArray[Any]]  # by position in `Model.variables`
 _CALL = re.compile(r"(log|scale|C)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
 _NUMBER = re.compile(r"`([\d.]+)`")
 _GRAMMAR = "Write 'outcome ~ terms', with column names, +, :, *, log(), scale() and C()."
@@ -122,6 +123,25 @@ def prepare(
     return Model(formula, response, outcome, tuple(variables), terms, used, tuple(answers))
 
 
+def fittable(formula: str, data: pd.DataFrame, also: str | None = None) -> Model:
+    """A model that leaves some variation to test against."""
+    model = prepare(formula, data, also)
+    matrix = design(model).matrix
+    centered = model.outcome - model.outcome.mean()
+    if np.ptp(model.outcome) == 0:
+        raise CannotFitError(f"the outcome of {formula!r} is the same in all {len(matrix):,} rows")
+    if spans(matrix, centered):
+        raise CannotFitError(
+            f"{formula!r} fits its {len(matrix):,} rows exactly; nothing can be tested"
+        )
+    return model
+
+
+def has_ordered_outcome(formula: str, data: pd.DataFrame) -> bool:
+    """Whether a formula's outcome holds answers on a scale."""
+    return is_ordered(_evaluate(_parse(formula)[0], data))
+
+
 def group_codes(model: Model, data: pd.DataFrame, group: str) -> Ints:
     """Each used row's group, from 0. Refuses groups that can have no random intercepts."""
     codes, names = pd.factorize(column(data, group)[model.used])
@@ -208,17 +228,13 @@ def scores(data: pd.DataFrame, name: str) -> "pd.Series[float]":
 
 def design(model: Model) -> Design:
     """The model's design matrix."""
-    rows = len(model.outcome)
-    columns, names, terms = [np.ones(rows)], ["(Intercept)"], [INTERCEPT]
-    for position, parts in _columns(model):
-        product = np.ones(rows)
-        for part in parts:
-            values = model.variables[part.variable].values
-            product *= values if part.level is None else values == part.level
-        columns.append(product)
-        names.append(_name(parts))
-        terms.append(position)
-    return Design(np.column_stack(columns), names, np.array(terms))
+    columns = _columns(model)
+    matrix = rows_at(model, {i: variable.values for i, variable in enumerate(model.variables)})
+    return Design(
+        matrix if columns else np.ones((len(model.outcome), 1)),
+        ["(Intercept)", *(_name(parts) for _, parts in columns)],
+        np.array([INTERCEPT, *(position for position, _ in columns)]),
+    )
 
 
 def term_parts(model: Model) -> dict[str, list[TermPart]]:
@@ -230,21 +246,27 @@ def term_parts(model: Model) -> dict[str, list[TermPart]]:
     return found
 
 
-def average_row(model: Model, held: Mapping[int, int]) -> Floats:
-    """The design's row for a marginal mean, with some factors ``held`` at a level.
+def rows_at(model: Model, held: Held) -> Floats:
+    """Rows of the design, in which some variables are ``held`` at these values or levels' codes.
 
     Every other factor takes each of its levels equally often, and numbers sit at their mean.
     """
 
-    def average(part: _Coding) -> float:
-        variable = model.variables[part.variable]
-        if variable.levels is None:
-            return float(variable.values.mean())
-        if part.variable in held:
-            return float(part.level == held[part.variable])
-        return 1 / len(variable.levels)
+    def share(part: _Coding) -> Any:
+        variable, values = model.variables[part.variable], held.get(part.variable)
+        if values is None:
+            return 1 / len(variable.levels) if variable.levels else variable.values.mean()
+        return values if part.level is None else values == part.level
 
-    return np.array([1.0, *(math.prod(map(average, parts)) for _, parts in _columns(model))])
+    ones = np.ones(max(map(len, held.values()), default=1))
+    products = (math.prod(map(share, parts), start=ones) for _, parts in _columns(model))
+    return np.column_stack([ones, *products])
+
+
+def steps(model: Model, position: int, i: int) -> Floats:
+    """What variable ``i``'s columns in a term compare: levels with the first, or 1 with 0."""
+    each = np.eye(len(model.variables[i].levels or (0, 1)))
+    return each if len(_codings(model, position, i)) == len(each) else each[1:] - each[0]
 
 
 def combinations(choices: Sequence[Sequence[T]]) -> list[tuple[T, ...]]:

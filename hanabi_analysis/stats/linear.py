@@ -1,25 +1,33 @@
-"""Linear models: ANOVA tables, coefficients and Tukey contrasts."""
+"""ANOVA tables, and a linear model's coefficients and Tukey contrasts."""
 
 import dataclasses
 import itertools
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
-from hanabi_analysis.errors import CannotFitError, check_choice
+from hanabi_analysis.errors import CannotFitError, ModelError, check_choice
 from hanabi_analysis.metadata import Method, keeps_mark
-from hanabi_analysis.stats import contrasts, describe, engines, python_engine
-from hanabi_analysis.stats.contrasts import pairs_of
-from hanabi_analysis.stats.formula import Model, design, independent, prepare, spans
+from hanabi_analysis.stats import contrasts, describe, engines, logit_models, python_engine
+from hanabi_analysis.stats.contrasts import hypotheses, pairs_of
+from hanabi_analysis.stats.formula import Model, design, fittable, independent
+from hanabi_analysis.stats.mixed_models import about_fit, fit_mixed, model_notes, model_of
 from hanabi_analysis.stats.results import check_alpha, contrast_sides, reported, wald
 
 _ADVICE = "Use stats.mixed with group='participant'."
+_TYPES = {1: "sequential (type I)", 2: "type II", 3: "type III"}
 
 
 @keeps_mark
 def anova(
-    formula: str, data: pd.DataFrame, type: int = 1, engine: str = "statsmodels"
+    formula: str,
+    data: pd.DataFrame,
+    type: int = 1,
+    engine: str = "statsmodels",
+    group: str | None = None,
+    slopes: str | None = None,
 ) -> pd.DataFrame:
     """An analysis of variance, as R gives it.
 
@@ -32,14 +40,20 @@ def anova(
     ----------
     type
         1 tests each term after those before it: main effects as written, then interactions by
-        degree. 2 tests it after all terms that do not contain it.
+        degree. 2 tests it after all terms that do not contain it. 3 tests it averaged over the
+        other factors' levels with equal weights, and where the numbers that it interacts with are
+        0, as car and afex do; ``scale()`` centers those.
     engine
         ``"statsmodels"`` or ``"r"``. Both return the same frame.
+    group, slopes
+        The model is then that of `mixed`.
 
     Returns
     -------
     ``term`` (``Residuals`` last), ``df``, ``sum_sq``, ``F``, ``p``, ``n``, ``dropped``. A term's df
-    is the rank that it adds, and a term that adds none has no row.
+    is the rank that it adds, and a term that adds none has no row. A mixed model has no
+    ``Residuals``, but Satterthwaite's ``df_residual`` and the columns that describe its fit. An
+    ordered outcome gets the model of `ordinal`, and Wald's chi-square as ``statistic``, by type 3.
 
     >>> data = pd.DataFrame({"y": [1, 2, 3, 5, 6, 7], "ai": list("aaabbb")})
     >>> anova("y ~ ai", data).round(3)
@@ -47,9 +61,38 @@ def anova(
     0         ai   1    24.0  24.0  0.008  6        0
     1  Residuals   4     4.0   NaN    NaN  6        0
     """
-    check_choice("type", type, (1, 2))
-    model = fittable(formula, data)
-    describe.check_model(model, data, _ADVICE)
+    check_choice("type", type, tuple(_TYPES))
+    model, ordered = model_of(formula, data, group, slopes)
+    if ordered and type != 3:
+        raise ModelError(
+            f"{model.response!r} is not numeric. For tests of an ordinal model, use type=3. "
+            "To treat its answers as numbers, use stats.coded(data)."
+        )
+    items = {"sums": _TYPES[type], "unit": group, "slopes": slopes}
+    notes = ["Analysis of variance{of_outcome}, with {sums} sums of squares."]
+    if group is None and not ordered:
+        if type == 3:
+            hypotheses(model, type)  # refuses an empty cell, where car would test something else
+        describe.check_model(model, data, _ADVICE)
+        table = _sums_of_squares(model, type, engine)
+        how = Method("anova", notes, residual_df=int(table.df.iloc[-1]), items=items)
+        return reported(table, model, how)
+    tested = hypotheses(model, type)
+    joint = list(tested.values())
+    if group is None or ordered:
+        table = logit_models.wald_tests(model, data, group, joint, engine)
+        notes = ["Wald tests of {sums}.", *logit_models.model_notes("ordinal", group)]
+    else:
+        first = np.eye(1, len(design(model).names))
+        fit, df = fit_mixed(model, data, group, slopes, first, engine, joint), list(map(len, joint))
+        table = pd.DataFrame({"df": df, "sum_sq": fit.F * df * fit.sd_residual**2, "F": fit.F})
+        table = table.assign(p=stats.f.sf(fit.F, df, fit.df_residual), df_residual=fit.df_residual)
+        table, notes = table.assign(**about_fit(fit, formula)), notes + model_notes(group, slopes)
+    table.insert(0, "term", [model.label(model.terms[position]) for position in tested])
+    return reported(table, model, Method("anova", notes, items=items))
+
+
+def _sums_of_squares(model: Model, type: int, engine: str) -> pd.DataFrame:
     # R's checks for a perfect fit depend on the outcome's units and offset.
     centered = model.outcome - model.outcome.mean()
     unit = 2.0 ** np.round(np.log2(centered.std()))  # dividing by it is exact
@@ -58,11 +101,7 @@ def anova(
     )
     labels = [*map(model.label, model.terms), "Residuals"]
     table = pd.DataFrame(result._asdict())
-    table = table.assign(term=[labels[i] for i in result.term], sum_sq=result.sum_sq * unit**2)
-    sums = "sequential (type I)" if type == 1 else "type II"
-    note = "Analysis of variance{of_outcome}, with {sums} sums of squares."
-    how = Method("anova", [note], residual_df=int(result.df[-1]), items={"sums": sums})
-    return reported(table, model, how)
+    return table.assign(term=[labels[i] for i in result.term], sum_sq=result.sum_sq * unit**2)
 
 
 @keeps_mark
@@ -131,7 +170,7 @@ def tukey(
     check_choice("method", method, ("single-step", "hsd"))
     check_alpha(alpha)
     model = fittable(formula, data)
-    compared = pairs_of(model, factor)
+    compared = pairs_of(model, data, factor)
     describe.check_model(model, data, f"Use stats.mixed with pairs={factor!r}.")
     levels, pairs = compared.levels, compared.sides
     df = len(model.outcome) - len(independent(design(model).matrix))
@@ -164,7 +203,7 @@ def tukey(
 def robust_pairs(formula: str, data: pd.DataFrame, factor: str) -> pd.DataFrame:
     """Least-squares contrasts of ``factor``, with HC3 standard errors."""
     model = fittable(formula, data)
-    compared, matrix = pairs_of(model, factor), design(model).matrix
+    compared, matrix = pairs_of(model, data, factor), design(model).matrix
     kept = independent(matrix)
     leverage = (np.linalg.qr(matrix[:, kept]).Q ** 2).sum(axis=1)
     if leverage.max() > 1 - 1e-9:
@@ -173,17 +212,3 @@ def robust_pairs(formula: str, data: pd.DataFrame, factor: str) -> pd.DataFrame:
     test = fit.t_test(compared.contrasts[:, kept])
     table = wald(np.ravel(test.effect), np.ravel(test.sd), fit.df_resid, 0.05)
     return model.report(table.assign(contrast=compared.names, singular=False, converged=True))
-
-
-def fittable(formula: str, data: pd.DataFrame, also: str | None = None) -> Model:
-    """A model that leaves some variation to test against."""
-    model = prepare(formula, data, also)
-    matrix = design(model).matrix
-    centered = model.outcome - model.outcome.mean()
-    if np.ptp(model.outcome) == 0:
-        raise CannotFitError(f"the outcome of {formula!r} is the same in all {len(matrix):,} rows")
-    if spans(matrix, centered):
-        raise CannotFitError(
-            f"{formula!r} fits its {len(matrix):,} rows exactly; nothing can be tested"
-        )
-    return model

@@ -1,23 +1,26 @@
 """Ordinal models for answers on a scale, and logistic models for events."""
 
-from collections.abc import Callable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import stats
-from scipy.special import logit
+from scipy.special import expit, logit
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import Method, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine, quadrature
-from hanabi_analysis.stats.contrasts import Pairs, pairs_of
+from hanabi_analysis.stats.contrasts import Pairs, Within, every_level, pairs_of, reference_grid
 from hanabi_analysis.stats.formula import (
     INTERCEPT,
     Floats,
+    Held,
     Ints,
     Model,
+    column,
     design,
     group_codes,
     independent,
@@ -34,7 +37,6 @@ from hanabi_analysis.stats.results import (
     with_holm,
 )
 
-_Compute = Callable[[Ints, Floats, Ints | None], Logit]
 MAX_ANSWERS = 101  # a slider from 0 to 100
 _RUNAWAY_SE = 30  # in log odds for each standard deviation of a predictor
 _MODELS = {
@@ -46,10 +48,15 @@ _MODELS = {
 class _Fits:
     """A model's fit on all of its terms or on some, each made once."""
 
-    def __init__(self, model: Model, groups: Ints | None, compute: _Compute) -> None:
+    def __init__(
+        self, method: str, model: Model, data: pd.DataFrame, group: str | None, engine: str
+    ) -> None:
         self.full = design(model)
         self.kept = independent(self.full.matrix)[1:]  # the cuts stand in for the intercept
-        self._model, self._groups, self._compute = model, groups, compute
+        self._model, self._compute = model, engines.on(engine, getattr(python_engine, method))
+        self._groups = None if group is None else group_codes(model, data, group)
+        if group is None:
+            describe.check_model(model, data, f"Use stats.{method} with group='participant'.")
         self._y = model.outcome.astype(int)
         self._made: dict[tuple[int, ...], Logit] = {}
 
@@ -67,6 +74,23 @@ class _Fits:
         cov = back @ fit.cov @ back.T if finite else np.full_like(fit.cov, np.nan)
         converged = finite and fit.converged
         return fit._replace(estimate=back @ fit.estimate, cov=cov, converged=converged)
+
+    def contrasts(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+        """``rows`` on the columns that have a slope; those slopes; and their covariance."""
+        slopes = len(self.kept)
+        return rows[:, self.kept], self.whole.estimate[:slopes], self.whole.cov[:slopes, :slopes]
+
+    def about(self) -> dict[str, Any]:
+        """The columns that describe the fit. Warns of a doubtful one."""
+        fit, formula = self.whole, self._model.formula
+        if self._groups is not None and fit.sd_group == 0:
+            warn(f"{formula!r} is singular: the variance between groups is 0")
+        if not fit.converged:
+            warn(f"{formula!r} did not converge; a predictor may separate the answers completely")
+        if self._groups is None:
+            return {"converged": fit.converged}
+        spread = {"sd_group": fit.sd_group, "singular": fit.sd_group == 0}
+        return {**spread, "converged": fit.converged, "groups": self._groups.max() + 1}
 
     def likelihood_ratio(self, position: int) -> float:
         """The p of a term, after every term that does not contain it."""
@@ -110,13 +134,14 @@ def ordinal(
     engine: str = "statsmodels",
     alpha: float = 0.05,
     group: str | None = None,
+    within: Within = None,
 ) -> pd.DataFrame:
     """A cumulative-logit model of an ordered outcome. A positive estimate means higher answers.
 
     Parameters
     ----------
-    pairs
-        A factor. The rows are then its pairwise ``contrast``, with ``p_holm``.
+    pairs, within
+        Factors, as in `mixed`. The rows are then pairwise ``contrast``, with ``p_holm``.
     group
         A column, such as ``"participant"``, whose every value gets a random intercept. Odds ratios
         then compare one person with themselves, and the table gains ``sd_group``, ``singular`` and
@@ -135,6 +160,12 @@ def ordinal(
       contrast  odds_ratio
     0    b - a         9.0
     """
+    model = ordinal_model(formula, data, group)
+    return _result("ordinal", model, data, group, pairs, within, engine, alpha)
+
+
+def ordinal_model(formula: str, data: pd.DataFrame, group: str | None) -> Model:
+    """A model whose outcome is the codes of its answers."""
     model = prepare(formula, data, also=group, ordinal=True)
     if len(model.answers) > MAX_ANSWERS:
         raise ModelError(
@@ -143,7 +174,7 @@ def ordinal(
         )
     if len(independent(design(model).matrix)) < 2 or len(model.answers) < 2:
         raise CannotFitError(f"{formula!r} needs a predictor, and an outcome that varies")
-    return _result("ordinal", model, data, group, pairs, engine, alpha)
+    return model
 
 
 @keeps_mark
@@ -154,6 +185,7 @@ def logistic(
     pairs: str | None = None,
     engine: str = "statsmodels",
     alpha: float = 0.05,
+    within: Within = None,
 ) -> pd.DataFrame:
     """A logistic regression. A positive estimate makes True, or the higher of two values, likelier.
 
@@ -173,7 +205,51 @@ def logistic(
         )
     if len(model.answers) < 2:
         raise CannotFitError(f"{model.response!r} is {model.answers[0]} in every complete row")
-    return _result("logistic", model, data, group, pairs, engine, alpha)
+    return _result("logistic", model, data, group, pairs, within, engine, alpha)
+
+
+def wald_tests(
+    model: Model, data: pd.DataFrame, group: str | None, joint: Iterable[Floats], engine: str
+) -> pd.DataFrame:
+    """For each set of contrasts of an ordinal model, the chi-square test that all are 0."""
+    fits, tests = _Fits("ordinal", model, data, group, engine), []
+    for rows, slopes, cov in map(fits.contrasts, joint):
+        statistic = rows @ slopes @ np.linalg.solve(rows @ cov @ rows.T, rows @ slopes)
+        tests.append((len(rows), statistic, stats.chi2.sf(statistic, len(rows))))
+    return pd.DataFrame(tests, columns=["df", "statistic", "p"]).assign(**fits.about())
+
+
+def mean_codes(
+    model: Model,
+    data: pd.DataFrame,
+    group: str | None,
+    axes: Sequence[Held],
+    engine: str,
+    alpha: float,
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """An ordinal model's mean code in each cell of ``axes``, and the columns about its fit.
+
+    That mean is not linear, so it is found at each level of the other factors, and then averaged.
+    """
+    fits = _Fits("ordinal", model, data, group, engine)
+    factors = {i for i, variable in enumerate(model.variables) if variable.levels}
+    others = every_level(model, factors.difference(*axes))
+    rows, slopes, _ = fits.contrasts(reference_grid(model, [*axes, *others]))
+    codes = np.unique(column(data, model.response)[model.used].cat.codes) + 1
+    above = expit((rows @ slopes)[:, None] - fits.whole.estimate[len(slopes) :])  # each cut
+    by_cut = above * (1 - above) * np.diff(codes)
+    each = np.column_stack([above @ np.diff(codes), rows * by_cut.sum(axis=1)[:, None], -by_cut])
+    cells = each.reshape(-1, len(reference_grid(model, axes)), each.shape[1]).mean(axis=0)
+    se = np.sqrt(variances(cells[:, 1:], fits.whole.cov))  # by the delta method
+    table = wald(codes[0] + cells[:, 0], se, np.inf, alpha).assign(df=np.inf)
+    table[["lower", "upper"]] = table[["lower", "upper"]].clip(codes[0], codes[-1])
+    return table, fits.about()
+
+
+def model_notes(method: str, group: str | None) -> list[str]:
+    """The sentences that describe an ordinal or a logistic model."""
+    random = [] if group is None else ["Each {unit} has a random intercept (adaptive quadrature)."]
+    return [_MODELS[method], *random]
 
 
 def _cuts_alone(y: Ints) -> Logit:
@@ -190,39 +266,22 @@ def _result(
     data: pd.DataFrame,
     group: str | None,
     pairs: str | None,
+    within: Within,
     engine: str,
     alpha: float,
 ) -> pd.DataFrame:
     check_alpha(alpha)
-    compute = python_engine.logistic if method == "logistic" else python_engine.ordinal
-    groups = None if group is None else group_codes(model, data, group)
-    fits = _Fits(model, groups, engines.on(engine, compute))
-    if pairs is None:
-        table, sides = _terms(method, model, fits, alpha), {}
+    fits = _Fits(method, model, data, group, engine)
+    if pairs is None and not within:
+        table, sides, cells = _terms(method, model, fits, alpha), {}, None
     else:
-        compared = pairs_of(model, pairs)
-        table, sides = _contrasts(model, fits, compared, alpha), contrast_sides(compared.sides)
-    fit = fits.whole
-    if groups is None:
-        advice = f"Use stats.{method} with group='participant'."
-        describe.check_model(model, data, advice)
-        table = table.assign(converged=fit.converged)
-    else:
-        table = table.assign(
-            sd_group=fit.sd_group,
-            singular=fit.sd_group == 0,
-            converged=fit.converged,
-            groups=groups.max() + 1,
-        )
-        if fit.sd_group == 0:
-            warn(f"{model.formula!r} is singular: the variance between groups is 0")
-    if not fit.converged:
-        warn(f"{model.formula!r} did not converge; a predictor may separate the answers completely")
-    random = [] if group is None else ["Each {unit} has a random intercept (adaptive quadrature)."]
-    notes = [_MODELS[method], *random, "Intervals and p are Wald's.", *holm_note(table)]
+        compared = pairs_of(model, data, pairs, within)
+        table = _contrasts(model, fits, compared, alpha)
+        sides, cells = contrast_sides(compared.sides), compared.within
+    notes = [*model_notes(method, group), "Intervals and p are Wald's.", *holm_note(table)]
     items = {"unit": group, "event": model.answers[1]}
     how = Method(method, notes, factor=pairs, level=1 - alpha, items=items, sides=sides)
-    return reported(table, model, how)
+    return reported(table.assign(**fits.about()), model, how, cells)
 
 
 def _terms(method: str, model: Model, fits: _Fits, alpha: float) -> pd.DataFrame:
@@ -245,12 +304,11 @@ def _terms(method: str, model: Model, fits: _Fits, alpha: float) -> pd.DataFrame
 
 
 def _contrasts(model: Model, fits: _Fits, compared: Pairs, alpha: float) -> pd.DataFrame:
-    fit, slopes = fits.whole, len(fits.kept)
-    weights = compared.contrasts[:, fits.kept]
-    se = np.sqrt(variances(weights, fit.cov[:slopes, :slopes]))
-    table = with_holm(wald(weights @ fit.estimate[:slopes], se, np.inf, alpha))
+    rows, slopes, cov = fits.contrasts(compared.contrasts)
+    table = with_holm(wald(rows @ slopes, np.sqrt(variances(rows, cov)), np.inf, alpha))
     table.insert(0, "contrast", compared.names)
     term = tuple(sorted(compared.term))
-    p_term = fits.likelihood_ratio(model.terms.index(term)) if term in model.terms else np.nan
+    whole = term in model.terms and compared.within.empty  # a simple effect is no term
+    p_term = fits.likelihood_ratio(model.terms.index(term)) if whole else np.nan
     with np.errstate(over="ignore"):
         return table.assign(odds_ratio=np.exp(table.estimate), p_term=p_term)

@@ -1,25 +1,36 @@
 """Linear mixed models, for games that cluster in people, and marginal means."""
 
+from collections.abc import Mapping, Sequence
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import Method, keeps_mark
-from hanabi_analysis.stats import describe, engines, python_engine
-from hanabi_analysis.stats.contrasts import cells_of, check_estimable, pairs_of
+from hanabi_analysis.stats import describe, engines, logit_models, python_engine
+from hanabi_analysis.stats.contrasts import (
+    Within,
+    cells_of,
+    check_estimable,
+    pairs_of,
+    reference_grid,
+)
 from hanabi_analysis.stats.formula import (
     Floats,
     Ints,
     Model,
     column,
     design,
+    fittable,
     group_codes,
+    has_ordered_outcome,
     independent,
     variances,
 )
-from hanabi_analysis.stats.linear import fittable
 from hanabi_analysis.stats.python_engine import Mixed
 from hanabi_analysis.stats.results import (
+    beside,
     check_alpha,
     contrast_sides,
     holm_note,
@@ -28,18 +39,26 @@ from hanabi_analysis.stats.results import (
     with_holm,
 )
 
+_CODES = (
+    "The means are of the answers' codes, from 1.",
+    "The means are of the answers' codes, from 1, for a typical {unit}.",
+)
+
 
 @keeps_mark
 def mixed(
     formula: str,
     data: pd.DataFrame,
-    group: str = "participant",
+    group: str | None = "participant",
     slopes: str | None = None,
     pairs: str | None = None,
     engine: str = "statsmodels",
     alpha: float = 0.05,
+    within: Within = None,
 ) -> pd.DataFrame:
     """A linear model with a random intercept for each ``group``, fitted by REML.
+
+    With ``group=None`` it is the plain linear model, for a study between people.
 
     Parameters
     ----------
@@ -49,7 +68,10 @@ def mixed(
         interval is too narrow.
     pairs
         A factor. The rows are then its pairwise ``contrast``, with ``p_holm``, not the
-        coefficients.
+        coefficients. They average over the levels of other factors, with equal weights.
+    within
+        Another factor, or a list. The ``pairs`` are then compared at each of its levels (simple
+        effects), which a last column names. Holm's method spans all rows.
 
     Returns
     -------
@@ -64,22 +86,23 @@ def mixed(
     0    b - a       2.0  0.58  2.0
     """
     check_alpha(alpha)
-    model, sides = fittable(formula, data, also=group), {}
-    if pairs is None:
-        full = design(model)
+    check_slopes(group, slopes)
+    model = fittable(formula, data, also=group)
+    if pairs is None and not within:
+        full, sides, cells = design(model), {}, None
         kept = independent(full.matrix)
-        fit = fit_mixed(model, data, group, slopes, np.eye(len(full.names))[kept], engine)
-        table = estimates(fit, alpha).set_axis(kept).reindex(range(len(full.names)))
+        rows = np.eye(len(full.names))[kept]
+        table, about = _estimates(model, data, group, slopes, rows, engine, alpha, "mixed")
+        table = table.set_axis(kept).reindex(range(len(full.names)))
         table.insert(0, "term", full.names)
     else:
-        compared = pairs_of(model, pairs)
-        fit = fit_mixed(model, data, group, slopes, compared.contrasts, engine)
-        table = with_holm(estimates(fit, alpha))
-        table.insert(0, "contrast", compared.names)
-        sides = contrast_sides(compared.sides)
-    notes, items = _notes(slopes) + holm_note(table), {"unit": group, "slopes": slopes}
+        compared = pairs_of(model, data, pairs, within)
+        rows, sides, cells = compared.contrasts, contrast_sides(compared.sides), compared.within
+        table, about = _estimates(model, data, group, slopes, rows, engine, alpha, "mixed")
+        with_holm(table).insert(0, "contrast", compared.names)
+    notes, items = model_notes(group, slopes) + holm_note(table), {"unit": group, "slopes": slopes}
     how = Method("mixed", notes, factor=pairs, level=1 - alpha, items=items, sides=sides)
-    return reported(with_fit(table, fit, formula), model, how)
+    return reported(table.assign(**about), model, how, cells)
 
 
 @keeps_mark
@@ -102,30 +125,31 @@ def residuals(formula: str, data: pd.DataFrame, group: str | None = None) -> pd.
     return model.report(table.assign(residual=model.outcome - table.fitted))
 
 
-def estimates(fit: Mixed, alpha: float) -> pd.DataFrame:
-    """The columns of `wald`, and ``df``."""
-    return wald(fit.estimate, fit.se, fit.df, alpha).assign(df=fit.df)
-
-
-def with_fit(table: pd.DataFrame, fit: Mixed, formula: str) -> pd.DataFrame:
-    """Add the columns that describe the fit, and warn of a doubtful one."""
+def about_fit(fit: Mixed, formula: str) -> dict[str, Any]:
+    """The columns that describe the fit. Warns of a doubtful one."""
     if fit.singular:
         warn(f"{formula!r} is singular: a variance is 0, or a correlation is 1 or -1")
     if not fit.converged:
         warn(f"{formula!r} did not converge")
-    return table.assign(
-        sd_group=np.sqrt(fit.group_cov[0, 0]),
-        sd_residual=fit.sd_residual,
-        singular=fit.singular,
-        converged=fit.converged,
-        groups=len(fit.group_effects),
-    )
+    return {
+        "sd_group": np.sqrt(fit.group_cov[0, 0]),
+        "sd_residual": fit.sd_residual,
+        "singular": fit.singular,
+        "converged": fit.converged,
+        "groups": len(fit.group_effects),
+    }
 
 
 def fit_mixed(
-    model: Model, data: pd.DataFrame, group: str, slopes: str | None, contrasts: Floats, engine: str
+    model: Model,
+    data: pd.DataFrame,
+    group: str,
+    slopes: str | None,
+    contrasts: Floats,
+    engine: str,
+    joint: Sequence[Floats] = (),
 ) -> Mixed:
-    """Estimate ``contrasts`` of the design's columns.
+    """Estimate ``contrasts`` of the design's columns, and test each set of ``joint`` ones.
 
     The engine gets a standardised outcome and orthonormal columns. That is the same model, and
     keeps units and offsets away from the optimisers' tolerances.
@@ -145,7 +169,8 @@ def fit_mixed(
         raise CannotFitError(
             f"{model.formula!r} fits each group of {group!r} exactly; nothing can be tested"
         )
-    fit = engines.on(engine, python_engine.mixed)(y, x, z, groups, contrasts[:, kept] @ from_x)
+    singly, *jointly = (rows[:, kept] @ from_x for rows in (contrasts, *joint))
+    fit = engines.on(engine, python_engine.mixed)(y, x, z, groups, singly, jointly)
     return fit._replace(
         estimate=unit * fit.estimate + center * contrasts[:, 0],
         se=unit * fit.se,
@@ -165,12 +190,16 @@ def marginal_means(
     slopes: str | None = None,
     engine: str = "statsmodels",
     alpha: float = 0.05,
+    at: Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """The mean that a linear model predicts at each level of ``factor``, or cell of ``"a:b"``.
+    """The mean that a model predicts at each level of ``factor``, or cell of ``"a:b"``.
 
     The levels of every other factor weigh equally, and numeric terms sit at their mean. The
     differences between these means are the contrasts of `tukey`. With ``group``, and ``slopes``,
-    the model is that of `mixed`.
+    the model is that of `mixed`. An ordered outcome gets that of `ordinal`, and its mean code.
+
+    ``at`` chooses values of predictors, such as ``{"score": [5, 15, 25]}``, in their columns' own
+    units, even under ``log()`` or ``scale()``. Each gets its rows, and may be the ``factor``.
 
     Returns a column for each factor, ``estimate``, ``se``, ``lower``, ``upper``, ``df``, the
     columns that describe a mixed fit, and the whole model's ``n`` and ``dropped``.
@@ -182,39 +211,72 @@ def marginal_means(
     1  b       7.0  0.69
     """
     check_alpha(alpha)
-    if slopes is not None and group is None:
-        raise ModelError("slopes vary between groups, so they need group, such as 'participant'")
-    model = fittable(formula, data, also=group)
-    cells = cells_of(model, factor)
-    check_estimable(model, cells.rows, f"the means of {factor!r}")
-    if group is None:
-        describe.check_model(model, data, "Use stats.marginal_means with group='participant'.")
-        line = engines.on(engine, python_engine.least_squares)(model)
-        rows = cells.rows[:, line.columns]
-        se = np.sqrt(variances(rows, line.cov))
-        table = wald(rows @ line.estimate, se, line.df, alpha).assign(df=float(line.df))
-        notes = ["Linear model {formula}."]
+    model, ordered = model_of(formula, data, group, slopes)
+    names = [factor] if not at or factor in at else [name.strip() for name in factor.split(":")]
+    axes, cells = cells_of(model, data, names, at or {})
+    rows = reference_grid(model, axes)
+    check_estimable(model, rows, f"the means of {factor!r}")
+    if ordered:
+        table, about = logit_models.mean_codes(model, data, group, axes, engine, alpha)
+        notes = [*logit_models.model_notes("ordinal", group), _CODES[group is not None]]
     else:
-        fit = fit_mixed(model, data, group, slopes, cells.rows, engine)
-        table = with_fit(estimates(fit, alpha), fit, formula)
-        notes = _notes(slopes)
-    for place, position in enumerate(cells.term):
-        variable = model.variables[position]
-        first_rows = np.unique(variable.values, return_index=True)[1]  # of each level
-        levels = column(data, variable.column)[model.used].iloc[first_rows[cells.codes[:, place]]]
-        table.insert(place, variable.column, levels.array)
+        table, about = _estimates(model, data, group, slopes, rows, engine, alpha, "marginal_means")
+        notes = model_notes(group, slopes)
     notes.insert(0, "Estimated marginal means, with other factors' levels weighted equally.")
     items = {"unit": group, "slopes": slopes}
     how = Method("marginal_means", notes, factor=factor, level=1 - alpha, items=items)
-    return reported(table.drop(columns="p"), model, how)
+    return reported(beside(cells, table.drop(columns="p").assign(**about)), model, how)
 
 
-def _notes(slopes: str | None) -> list[str]:
+def model_of(
+    formula: str, data: pd.DataFrame, group: str | None, slopes: str | None
+) -> tuple[Model, bool]:
+    """The model that suits the outcome, and whether it is ordinal."""
+    check_slopes(group, slopes)
+    if not has_ordered_outcome(formula, data):
+        return fittable(formula, data, also=group), False
+    if slopes is not None:
+        raise ModelError("an ordinal model has no slopes. For a linear one, use stats.coded(data).")
+    return logit_models.ordinal_model(formula, data, group), True
+
+
+def check_slopes(group: str | None, slopes: str | None) -> None:
+    """Refuse random slopes without groups."""
+    if slopes is not None and group is None:
+        raise ModelError("slopes vary between groups, so they need group, such as 'participant'")
+
+
+def model_notes(group: str | None, slopes: str | None) -> list[str]:
+    """The sentences that describe a linear or a mixed model."""
+    if group is None:
+        return ["Linear model {formula}."]
     return [
         "Linear mixed model {formula}.",
         "Each {unit} has a random intercept" + (" and effect of {slopes}." if slopes else "."),
         "The fit is by REML, with Satterthwaite's degrees of freedom.",
     ]
+
+
+def _estimates(
+    model: Model,
+    data: pd.DataFrame,
+    group: str | None,
+    slopes: str | None,
+    rows: Floats,
+    engine: str,
+    alpha: float,
+    caller: str,
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """For contrasts of the design, the columns of `wald` and ``df``; and those of `about_fit`."""
+    if group is not None:
+        fit = fit_mixed(model, data, group, slopes, rows, engine)
+        table = wald(fit.estimate, fit.se, fit.df, alpha).assign(df=fit.df)
+        return table, about_fit(fit, model.formula)
+    describe.check_model(model, data, f"Use stats.{caller} with group='participant'.")
+    line = engines.on(engine, python_engine.least_squares)(model)
+    rows = rows[:, line.columns]
+    se = np.sqrt(variances(rows, line.cov))
+    return wald(rows @ line.estimate, se, line.df, alpha).assign(df=float(line.df)), {}
 
 
 def _orthonormal(matrix: Floats) -> tuple[Floats, Floats]:

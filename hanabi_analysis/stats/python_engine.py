@@ -18,17 +18,8 @@ from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 from hanabi_analysis.stats import quadrature
-from hanabi_analysis.stats.contrasts import critical_value, max_t, studentized_range
-from hanabi_analysis.stats.formula import (
-    INTERCEPT,
-    Design,
-    Floats,
-    Ints,
-    Model,
-    design,
-    independent,
-    variances,
-)
+from hanabi_analysis.stats.contrasts import critical_value, hypotheses, max_t, studentized_range
+from hanabi_analysis.stats.formula import Floats, Ints, Model, design, independent, variances
 from hanabi_analysis.stats.quadrature import Logit
 
 # SciPy's own distribution spends most of an ordinal fit on checking its arguments.
@@ -94,7 +85,7 @@ class ChiSquare(NamedTuple):
 
 
 class Mixed(NamedTuple):
-    """Contrasts of a linear mixed model, and what describes its fit."""
+    """Contrasts and joint tests of a linear mixed model, and what describes its fit."""
 
     estimate: Floats
     se: Floats
@@ -105,6 +96,8 @@ class Mixed(NamedTuple):
     converged: bool
     fitted: Floats
     group_effects: Floats  # a row for each group
+    F: Floats  # of each joint test
+    df_residual: Floats
 
 
 class _OrderedLogit(OrderedModel):  # type: ignore[misc]
@@ -126,34 +119,26 @@ class _OrderedLogit(OrderedModel):  # type: ignore[misc]
         return np.asarray(approx_fprime(params, self.score, centered=True))
 
 
-def _ols(model: Model, full: Design, columns: Ints) -> tuple[Any, Ints]:
-    """Fit on those of ``columns`` that add rank, and return the fit and which they were.
+def _ols(model: Model) -> tuple[Any, Ints]:
+    """Fit on the columns that add rank, and return the fit and which they were.
 
     statsmodels would keep the others, and so miscount degrees of freedom.
     """
-    kept = columns[independent(full.matrix[:, columns])]
-    ols = OLS(model.outcome, full.matrix[:, kept], hasconst=True)
+    matrix = design(model).matrix
+    kept = independent(matrix)
+    ols = OLS(model.outcome, matrix[:, kept], hasconst=True)
     ols.rank = len(kept)  # its own estimate depends on the columns' units
     ols.df_model, ols.df_resid = len(kept) - 1, len(model.outcome) - len(kept)
     return ols.fit(method="qr"), kept
 
 
 def anova(model: Model, type: int) -> Anova:
-    """Sums of squares of type 1 or 2. The squared effects of a QR fit are sequential sums."""
-    full = design(model)
-    whole, all_kept = _ols(model, full, np.arange(len(full.terms)))
-    terms, df, sum_sq = [], [], []
-    for position in range(len(model.terms)):
-        fit, kept = whole, all_kept
-        if type == 2:
-            order = [INTERCEPT, *model.not_containing(position), position]
-            columns = np.concatenate([np.flatnonzero(full.terms == term) for term in order])
-            fit, kept = _ols(model, full, columns)
-        effects = fit.model.effects[full.terms[kept] == position]
-        if len(effects):
-            terms.append(position)
-            df.append(len(effects))
-            sum_sq.append(effects @ effects)
+    """A term's sum of squares is the outcome's, in the directions that its hypothesis tests."""
+    (whole, kept), terms = _ols(model), hypotheses(model, type)
+    q, r = np.linalg.qr(whole.model.exog)
+    turned = (np.linalg.qr(np.linalg.solve(r.T, rows[:, kept].T)).Q for rows in terms.values())
+    sum_sq = [np.sum((model.outcome @ q @ directions) ** 2) for directions in turned]
+    df = list(map(len, terms.values()))
     ratio = np.divide(sum_sq, df) / whole.mse_resid
     return Anova(
         term=np.array([*terms, -1]),
@@ -166,8 +151,7 @@ def anova(model: Model, type: int) -> Anova:
 
 def least_squares(model: Model) -> LeastSquares:
     """A linear model."""
-    full = design(model)
-    fit, kept = _ols(model, full, np.arange(len(full.terms)))
+    fit, kept = _ols(model)
     return LeastSquares(kept, fit.params, fit.cov_params(), int(fit.df_resid))
 
 
@@ -231,12 +215,15 @@ def chi_square(table: Floats) -> ChiSquare:
     return ChiSquare(result.statistic, result.dof, result.pvalue)
 
 
-def mixed(y: Floats, x: Floats, z: Floats, groups: Ints, contrasts: Floats) -> Mixed:
+def mixed(
+    y: Floats, x: Floats, z: Floats, groups: Ints, contrasts: Floats, joint: list[Floats]
+) -> Mixed:
     """By REML. The effects of ``z`` vary between ``groups``, which count from 0."""
     reml = Reml(y, x, z, groups)
     theta, converged = reml.optimum()
     solution, sigma, factor = reml.solve(theta), reml.sigma(theta), reml.factor(theta)
     effects = reml.group_effects(theta)
+    ratio, df_residual = np.reshape([reml.f_test(theta, rows) for rows in joint], (-1, 2)).T
     return Mixed(
         estimate=contrasts @ solution.beta,
         se=sigma * np.sqrt(variances(contrasts, solution.unscaled_cov)),
@@ -247,6 +234,8 @@ def mixed(y: Floats, x: Floats, z: Floats, groups: Ints, contrasts: Floats) -> M
         converged=converged,
         fitted=x @ solution.beta + (z * effects[groups]).sum(axis=1),
         group_effects=effects,
+        F=ratio,
+        df_residual=df_residual,
     )
 
 
@@ -347,6 +336,16 @@ class Reml:
         start = np.eye(self._zz.shape[1])[self._lower]  # as in lme4
         result = optimize.minimize(profiled, start, method="BFGS", jac="3-point", tol=1e-6)
         return result.x, bool(np.abs(result.jac).max() < 1e-2)
+
+    def f_test(self, theta: Floats, contrasts: Floats) -> tuple[float, float]:
+        """F, and the denominator's df that give it the mean of its independent t² statistics."""
+        solution = self.solve(theta)
+        spread, turn = np.linalg.eigh(contrasts @ solution.unscaled_cov @ contrasts.T)
+        ratio = np.mean((turn.T @ contrasts @ solution.beta) ** 2 / spread) / self.sigma(theta) ** 2
+        df = self.satterthwaite(theta, turn.T @ contrasts)
+        if np.ptp(df) < 1e-3 or df.min() <= 2:  # t² then has no mean, and lmerTest takes 2
+            return ratio, df.mean() if np.ptp(df) < 1e-3 else 2
+        return ratio, 2 + 1 / np.mean(1 / (df - 2))
 
     def satterthwaite(self, theta: Floats, contrasts: Floats) -> Floats:
         """Each contrast's degrees of freedom, as lmerTest finds them."""

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.errors import ArgumentError, ModelError
 from hanabi_analysis.metadata import Method, described, method_of
 from hanabi_analysis.stats.formula import Model, term_parts
 
@@ -40,13 +40,22 @@ def with_holm(table: pd.DataFrame) -> pd.DataFrame:
     return table
 
 
-def reported(table: pd.DataFrame, model: Model, how: Method) -> pd.DataFrame:
-    """A model's table with its counts, and ``how`` with its outcome, formula and terms."""
+def reported(
+    table: pd.DataFrame, model: Model, how: Method, within: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """A model's table with its counts and ``within``, and ``how`` with the model's parts."""
     items = {"formula": model.formula, **how.items}
     terms = term_parts(model) if "term" in table else {}
     baselines = {each.column: each.levels[0] for each in model.variables if each.levels}
     how = replace(how, outcome=model.response, items=items, terms=terms, baselines=baselines)
-    return described(model.report(table), how)
+    return described(beside(model.report(table), within), how)
+
+
+def beside(left: pd.DataFrame, right: pd.DataFrame | None) -> pd.DataFrame:
+    """Join a result and the user's columns that name its rows."""
+    if right is not None and (shared := [name for name in left if name in right]):
+        raise ModelError(f"the result has a column {shared[0]!r} of its own; rename yours")
+    return left if right is None else left.join(right)
 
 
 def described_method(table: pd.DataFrame) -> Method:

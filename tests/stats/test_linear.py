@@ -190,7 +190,7 @@ def test_bad_contrasts_and_options_say_why():
     with pytest.raises(ha.HanabiAnalysisError, match="'statsmodels', 'r'"):
         stats.anova("y ~ a", data, engine="spss")
     with pytest.raises(ha.HanabiAnalysisError, match="type must be"):
-        stats.anova("y ~ a", data, type=3)
+        stats.anova("y ~ a", data, type=4)
 
 
 @pytest.mark.needs_r
