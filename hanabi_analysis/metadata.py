@@ -13,7 +13,8 @@ import pandas as pd
 
 P = ParamSpec("P")
 # By column: the question's ``title``, its answers' ``labels``, and if it asks for ``consent``.
-# A column that is ``measured`` has a title, but is no question.
+# A column that is ``measured`` has a title, but is no question. A ``private`` one could
+# identify someone, and is shown only when it is asked for by name.
 Wording = dict[str, dict[str, Any]]
 
 LABEL = "Simulated data"

@@ -199,7 +199,7 @@ def _slope(x: Offered, y: Offered, rows: Any) -> list[str]:
 
 def _section(people: pd.DataFrame, name: str) -> str:
     asked = words_for(name, people)
-    if asked.get("consent"):
+    if asked.get("consent") or asked.get("private"):
         return _OTHER
     if asked.get("measured"):
         return _BEHAVIOR

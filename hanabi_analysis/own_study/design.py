@@ -22,6 +22,7 @@ from hanabi_analysis.metadata import (
 )
 from hanabi_analysis.stats.formula import is_ordered
 from hanabi_analysis.stats.results import contrast_sides, described_method, redescribed
+from hanabi_analysis.study.consent import unsafe_columns
 
 BY_POSITION, BY_TREND = "C(block)", "log2_block"
 MOST_ANSWERS = 11  # of an ordinal outcome; more are taken as numbers
@@ -145,7 +146,8 @@ class Plan:
         self.contents = contents_of(study)
         self._played = [block for own in self.contents.blocks.values() for block in own if block.ai]
         self.has_people = bool(self._played)
-        self._questions = study.codebook.drop_duplicates("question").replace({"question": _RENAMED})
+        shown = study.codebook[~study.codebook.question.isin(unsafe_columns(self.contents))]
+        self._questions = shown.drop_duplicates("question").replace({"question": _RENAMED})
 
     @cached_property
     def blocks(self) -> pd.DataFrame:

@@ -14,10 +14,12 @@ from hanabi_analysis.own_study.prose import compare_ais, family, listed, p_heade
 from hanabi_analysis.study import consent
 
 _MOST_ORDERS = 24  # to list: all those of four AIs
-_MOST_PROBLEMS = 15  # kinds, to list
-_PARTICULARS = re.compile(
-    r"""(?<!\w)(['"])(\\.|[^\\])*?\1(?!\w)|[\w.]*\d{3}\w*"""
-)  # quotes and IDs
+_PLACES = {  # of problems, by the file's name
+    "in study.toml": r"\.toml$",
+    "in a survey or table": r"survey[^/]*\.log|\.(csv|tsv|xlsx?|ods)$",
+    "in a file of games": r"\.(log|\w*jsonl?|safetensors)$",
+    "in another file": "",
+}
 _MOST_CELLS = 9  # of AIs by positions, to draw
 
 
@@ -54,24 +56,23 @@ def sample(part: Part, plan: Plan) -> None:
 
 
 def _problems(part: Part, plan: Plan) -> None:
-    """Count what loading left out or noticed, by kind. Names and answers stay off the page."""
-    problems = plan.study.problems
+    """Count what was left out or noticed. No word of a message or a file's name is shown."""
+    codebook, problems = plan.study.codebook, plan.study.problems
+    unsafe = codebook[codebook.question.isin(consent.unsafe_columns(plan.contents))]
+    if hidden := unsafe.question[unsafe.kind != "text"].nunique():
+        part.say(
+            f"Left out because the answers could identify someone: {counted(hidden, 'question')}. "
+            "To analyse one, name it in study.toml."
+        )
     if problems.empty:
         return
-    names = {*plan.contents.blocks, *plan.contents.without_games, *plan.study.games.game}
-
-    def masked(message: str) -> str:
-        words = re.split(r"([\s,;:()]+)", _PARTICULARS.sub("…", message))
-        return "".join("…" if word in names else word for word in words)
-
-    kinds = problems[["severity"]].assign(problem=problems.message.map(masked))
-    counts = kinds.groupby(["severity", "problem"], observed=True).size().reset_index(name="times")
-    counts = counts.sort_values(["severity", "times"], ascending=[True, False])
-    shown = counts.head(_MOST_PROBLEMS).reset_index(drop=True)
-    rest = counts.times.sum() - shown.times.sum()
-    note = f"Not shown: {rest:,} more. " if rest else ""
-    note += "The command hanabi-analysis check gives the file and line of each."
+    places = problems.file.map(
+        lambda file: next(place for place, name in _PLACES.items() if re.search(name, file.lower()))
+    )
+    counts = problems.groupby(["severity", places.rename("problem")], observed=True).size()
+    note = "The command hanabi-analysis check gives the file, line and cause of each."
     caption = "Problems in the study's files and their rows. An error means that one was left out."
+    shown = counts.reset_index(name="times")
     part.table("problems", shown, caption, note=note, simulated=plan.study.simulated)
 
 

@@ -12,11 +12,13 @@ from typing import NamedTuple
 
 from hanabi_analysis.errors import ConsentError, counted, warn
 from hanabi_analysis.game.record import AI
-from hanabi_analysis.study.codebook import Codebook
+from hanabi_analysis.study.codebook import CHOICE, NUMBER, Codebook
 from hanabi_analysis.study.contents import Answers, Contents, Exclusion, Refusals
 
 REFUSES = "no"
 UNPLACED_SURVEY = "unplaced-refusal"  # stands for them in formats that hold only surveys
+# With more digits it could be a postcode, a phone number, a date or a place on a map.
+_SHORT_NUMBER = re.compile(r"-?\d{1,4}(\.\d{1,3})?")
 
 
 class Doubt(NamedTuple):
@@ -109,6 +111,30 @@ def withheld(study: Contents) -> Withheld:
             if name in games or name in after_them or person.get(name, name) not in consenting
         },
     )
+
+
+def safe_questions(study: Contents) -> set[str]:
+    """The questions that an export for the public, or a report's page, may show.
+
+    They are those that ``study.toml`` names, choices, and short numbers. A question that just one
+    log has may be a line of somebody's comment, so that its very name is free text.
+    """
+    safe = {study.codebook.consent}
+    for name, question in study.asked.questions.items():
+        given = [found[name] for found in study.surveys.values() if name in found]
+        is_short = all(map(_SHORT_NUMBER.fullmatch, filter(question.accepts, given)))
+        is_closed = question.kind == CHOICE or (question.kind == NUMBER and is_short)
+        is_asked = name in study.codebook.questions or len(given) > 1
+        is_modeled = question.name in (*study.covariates, *study.primary)
+        if question.named or is_modeled or (is_closed and is_asked):
+            safe.add(name)
+    return safe
+
+
+def unsafe_columns(study: Contents) -> set[str]:
+    """The columns of all questions but the `safe_questions`."""
+    questions = study.asked.questions
+    return {questions[name].name for name in questions.keys() - safe_questions(study)}
 
 
 def checked(study: Contents, public: bool) -> Contents:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hanabi_analysis.game.rules import STRIKEOUT, UNFINISHED
 from hanabi_analysis.metadata import mark, with_wording
-from hanabi_analysis.study import move_tables
+from hanabi_analysis.study import consent, move_tables
 from hanabi_analysis.study.codebook import CHOICE, NUMBER, Answers, Question
 from hanabi_analysis.study.contents import Block, Contents, StudyGame
 from hanabi_analysis.study.schema import TABLES, Row
@@ -212,6 +212,8 @@ def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
     Every table gets the same, since pandas keeps ``attrs`` in a merge only if both sides agree.
     """
     words = study.asked.wording()
+    for name in words.keys() & consent.unsafe_columns(study):
+        words[name]["private"] = True
     if study.labels:
         words["ai"] = {"title": "AI", "labels": dict(study.labels), "measured": True}
     return mark(with_wording(frame, words), study.simulated)

@@ -105,9 +105,8 @@ def test_problems_are_counted_by_kind_without_names_or_answers():
     ]
     study = with_games(study, games_of(study), problems=problems, without_games=("Ann",))
     assert ha.Analysis(study).sample().results["problems"].to_numpy().tolist() == [
-        ["error", "the game … can't be replayed", 1],
-        ["warning", "… is no answer to …", 2],
-        ["warning", "… has no games", 1],
+        ["error", "in a file of games", 1],
+        ["warning", "in a survey or table", 3],
     ]
 
 
