@@ -309,7 +309,7 @@ def term(name: str, how: Method, data: object, in_sentence: bool = False) -> str
 
 
 def held(names: Iterable[str], how: Method, data: object) -> str:
-    """Such as ``where AI is outer``: these coefficients hold only there, if they also interact."""
+    """Such as ``where AI is outer``: these terms hold only there, if they also interact."""
     owns = [{part[0] for part in how.terms.get(name, ())} for name in names]
     values = {}
     for parts in how.terms.values():
@@ -317,6 +317,9 @@ def held(names: Iterable[str], how: Method, data: object) -> str:
             for column, function, _ in (part for part in parts if part[0] not in own):
                 zero = {"log": "1", "scale": "at its mean"}.get(function, "0")
                 values[column] = how.baselines.get(column, zero)
+    if how.method == "anova":  # only type III holds anything, and it averages over factors
+        is_third = how.items.get("sums") == "type III"
+        values = {name: v for name, v in values.items() if is_third and name not in how.baselines}
     return where(values, data)
 
 

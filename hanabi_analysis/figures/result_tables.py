@@ -194,12 +194,13 @@ def grid(
 
 
 def _in_order(frame: pd.DataFrame, parts: Parts, by: str | None) -> list[str]:
-    """The columns as they are read: a simple effect's levels first, and both df side by side."""
+    """The columns as they are read: a simple effect's levels first, and like beside like."""
     places: dict[str, float] = {name: i for i, name in enumerate(frame.columns)}
     for part in parts.values():
         factors = wording.within(part.columns, method_of(part) or Method())
         places |= dict.fromkeys(factors, 0.5 if by in frame.columns[:1] else -1)
-    places["df_residual"] = places.get("df", len(places))
+    for name, beside in {"df_residual": "df", "statistic": "F"}.items():
+        places[name] = places.get(beside, places.get(name, 0))
     return sorted(frame.columns, key=lambda name: places[name])
 
 
@@ -281,11 +282,7 @@ def _method(
     first = {name: result[name].iloc[0] for name in fit & _facts(result)}
     how = method_of(result)
     sentences = wording.note(how, result) if how else []
-    if (
-        how
-        and {"term", "estimate"} <= set(result)
-        and (at := wording.held(result.term, how, result))
-    ):
+    if how and "term" in result and (at := wording.held(result.term, how, result)):
         sentences.append(f"A term that is also part of an interaction holds {at}.")
     if "p_wilcoxon" in result and not chosen:  # a further column would not fit
         listed = ", ".join(_p_values(result.p_wilcoxon, result).fillna("none"))

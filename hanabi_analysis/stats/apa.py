@@ -82,8 +82,8 @@ def _outcome(how: Method, data: object) -> str:
     return phrase(how.outcome or "", data)
 
 
-def _effect(row: Row, how: Method, data: object, joint: str) -> str:
-    """A row's coefficient or contrast, and where it holds if not everywhere."""
+def _effect(row: Row, how: Method, data: object, joint: str = wording.MINUS) -> str:
+    """A row's term or contrast, and where it holds if not everywhere."""
     if "term" in row:
         name = wording.term(row["term"], how, data, in_sentence=True)
         place = wording.held([row["term"]], how, data)
@@ -106,7 +106,7 @@ def _statistic(row: Row, df: float | None) -> str:
 
 def _estimate(row: Row, how: Method, data: object) -> str:
     """A coefficient of a linear model, or a difference of means."""
-    effect, outcome = _effect(row, how, data, wording.MINUS), _outcome(how, data)
+    effect, outcome = _effect(row, how, data), _outcome(how, data)
     if row.get("term") == "(Intercept)":
         subject = f"In the model of {outcome}, the intercept"
     elif "term" in row:
@@ -155,8 +155,7 @@ def _odds(row: Row, how: Method, data: object) -> str:
 
 def _anova(row: Row, how: Method, data: object) -> str:
     df, residual_df = row["df"], how.residual_df or 0
-    name = wording.term(row["term"], how, data, in_sentence=True)
-    subject = f"The test of {name} on {_outcome(how, data)} gave"
+    subject = f"The test of {_effect(row, how, data)} on {_outcome(how, data)} gave"
     if "statistic" in row:
         return f"{subject} χ²({df}) = {row['statistic']:.2f}, {_p(row['p'])}"
     if np.isnan(row["F"]):

@@ -112,6 +112,30 @@ def test_a_coefficient_beside_an_interaction_says_where_it_holds():
     assert "where" not in "".join(stats.sentences(stats.ordinal("q ~ ai + cond", data)))
 
 
+def test_f_tests_give_their_own_df_and_say_where_they_hold():
+    data = study_frame()
+    result = stats.anova("y ~ ai * cond", data, type=3, group="participant")
+    assert f"of AI on “Trust” gave F(1, 22) = {result.F[0]:.2f}, p" in stats.sentences(result)[0]
+    header, *_, note = repr(table(result)).splitlines()
+    assert re.split("  +", header) == ["Term", "df", "Residual df", "Sum of squares", "F", "p"]
+    assert note.endswith("within them. n = 48 from 24 participants; 0 left out.")
+    for type in 1, 2, 3:
+        said = stats.sentences(stats.anova("y ~ ai * score", one_each(data), type=type))[0]
+        assert ("of AI, where score is 0, on" in said) == (type == 3)
+    wald = stats.anova("q ~ ai * cond", one_each(data), type=3)
+    assert f"gave χ²(1) = {wald.statistic[0]:.2f}, p" in stats.sentences(wald)[0]
+
+
+def test_simple_effects_and_predictions_name_their_levels():
+    data = study_frame()
+    result = stats.mixed("y ~ ai * cond", data, pairs="ai", within="cond")
+    assert f"(full {MINUS} Ours, where “Explanations” is shown)" in stats.sentences(result)[1]
+    starts = [line.split()[0] for line in repr(table(result)).splitlines()[:3]]
+    assert starts == ["Explanations", "hidden", "shown"]
+    at = stats.marginal_means("y ~ ai + score", one_each(data), "ai", at={"score": [5]})
+    assert stats.sentences(at)[0].startswith("Where AI is Ours and score is 5, the estimated")
+
+
 def test_tables_have_words_and_their_csv_has_names(tmp_path):
     result = stats.mixed("y ~ ai * cond", study_frame(), pairs="ai:cond")
     printed = repr(table(result).save(tmp_path / "cells"))
