@@ -40,7 +40,9 @@ _MOST_LINES = 3  # in the average row, before a table takes the page rather than
 _TALLEST, _TALLEST_IN_ONE_COLUMN = 60, 36  # lines of rows in a float, beside its caption and note
 _SYMBOL = re.compile(r"“.*?”|(?<![\w'])(df|[Fgnprt])(?![\w'])")  # a user's words are in quotes
 _WORD_LINE, _LONGEST = 432, 18  # points across a Word page, and em of a column before it wraps
-_WORD_RULES = '<w:tcBorders {}><w:top w:val="{}"/><w:bottom w:val="single"/></w:tcBorders>'
+_WORD_RULES = (
+    '<w:tcBorders {}><w:top w:val="{}" w:sz="6"/><w:bottom w:val="single" w:sz="6"/></w:tcBorders>'
+)
 _NOT_XML = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]")
 
 

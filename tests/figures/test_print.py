@@ -77,6 +77,10 @@ def test_p_shows_its_side_in_a_sentence_and_a_table(p, text):
 def test_a_rounded_p_claims_no_more_than_is_known(decimals, bound):
     frame = pd.DataFrame({"t": [3.71234], "p": [0.0004]}).round(decimals)
     assert repr(table(frame)).split()[-1] == bound
+    data = pd.DataFrame({"score": [1, 2, 3.1, 13, 14.3, 16], "ai": list("aaabbb")})
+    model = stats.coefficients("score ~ ai", data)
+    assert 0.0001 < model.p[1] < 0.0005
+    assert repr(table(model.round(decimals))).splitlines()[2].split()[-1] == bound
 
 
 def test_a_chance_of_winning_is_no_p_value():
