@@ -2,7 +2,7 @@
 
 import copy
 import random
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
@@ -28,6 +28,7 @@ BUILT_IN: dict[str, type[Agent]] = {
 AIS = ("outer", "full", "intentional")  # their order in tables and plots, with the baseline first
 # Games store these and not an agent's own objects, to save memory and make numpy's integers plain.
 _MOVES = {move: move for move in (*PLAYS, *DISCARDS, *(h for to in HINTS for h in to.values()))}
+_Watchers = list[tuple[int, Any]]
 
 
 class Judgment(NamedTuple):
@@ -74,61 +75,51 @@ def name_of(agent: Agent) -> str:
 def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tuple[Record, Outcome]:
     """Finish the game that ``start`` begins, with ``seat`` to move next."""
     known, rng = Knowledge(start.deal()), random.Random(f"{seed}:{start.id}")
-    state, players = known.state, {place: fresh(agent) for place, agent in enumerate(agents)}
+    state, players = known.state, [fresh(agent) for agent in agents]
     watching, where = watchers(players), f"seed {seed}, game {start.id}, deck {start.seed}"
     for _ in start.turns(known):
-        show_turn(known, watching, where)
+        take_turn(known, None, watching, rng, where)
     state.seat = seat
     while state.ending == UNFINISHED:
-        if watching:
-            show_turn(known, watching, where, but=state.seat)
-        take_turn(known, players[state.seat], rng, where)
+        take_turn(known, players[state.seat], watching, rng, where)
     movers, moves = zip(*[event[:2] for event in state.history], strict=True)
     record = replace(start, moves=moves, movers=bytes(movers), inherited=len(start.moves))
     return record, Outcome.of(state)
 
 
-def take_turn(known: Knowledge, agent: Agent, rng: random.Random, where: str) -> None:
-    """Let ``agent`` make the next move. ``where`` names the game in an `AgentError`."""
-    move = None
+def watchers(players: Iterable[Agent | None]) -> _Watchers:
+    """Those of the ``players`` that have ``watch(view)``, each with its seat."""
+    return [(seat, agent) for seat, agent in enumerate(players) if hasattr(agent, "watch")]
+
+
+def take_turn(
+    known: Knowledge, mover: Agent | None, watching: _Watchers, rng: random.Random, where: str
+) -> None:
+    """Show the other `watchers` the table, and let ``mover`` move. With None, the caller does."""
+    state, move = known.state, None
     try:
-        move = agent.act(view(known), rng)
-        if not isinstance(move, Move):
-            raise IllegalMoveError(f"act must return a Move, not {move!r}")
-        known.apply(_MOVES.get(move, move))
+        for seat, agent in watching:
+            if mover is None or seat != state.seat:
+                agent.watch(view(known, seat))
+        if mover is not None:
+            seat, agent = state.seat, mover
+            move = mover.act(view(known), rng)
+            if not isinstance(move, Move):
+                raise IllegalMoveError(f"act must return a Move, not {move!r}")
+            known.apply(_MOVES.get(move, move))
     except Exception as error:
+        where = f"{where}, turn {len(state.history) + 1}"
         what = f"raised {type(error).__name__}: {error}"
         if isinstance(error, IllegalMoveError):
             what = f"made an illegal move ({move}): {error}"
-        raise _failure(agent, known.state.seat, known, where, what) from error
-
-
-def watchers(players: Mapping[int, Agent]) -> dict[int, Any]:
-    """By seat, those of the ``players`` that have ``watch(view)``."""
-    return {seat: each for seat, each in players.items() if callable(getattr(each, "watch", None))}
-
-
-def show_turn(known: Knowledge, watching: Mapping[int, Any], where: str, but: int = -1) -> None:
-    """Before a move, give each of the `watchers` its own view, ``but`` the one that will `act`."""
-    for seat, agent in watching.items():
-        try:
-            if seat != but:
-                agent.watch(view(known, seat))
-        except Exception as error:
-            what = f"raised {type(error).__name__} in watch: {error}"
-            raise _failure(agent, seat, known, where, what) from error
-
-
-def _failure(agent: Agent, seat: int, known: Knowledge, where: str, what: str) -> AgentError:
-    turn = len(known.state.history) + 1
-    return AgentError(f"agent {name_of(agent)!r} in seat {seat} ({where}, turn {turn}) {what}")
+        raise AgentError(f"agent {name_of(agent)!r} in seat {seat} ({where}) {what}") from error
 
 
 def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
     """Put a copy of ``agent`` in each seat, and ask it about each move."""
     name, known = name_of(agent), Knowledge(record.deal())
     copies: list[Any] = [fresh(agent) for _ in record.seats]
-    lists_moves, watching = _lists_its_moves(agent), watchers(dict(enumerate(copies)))
+    lists_moves, watching = _lists_its_moves(agent), watchers(copies)
     rng, where = _WatchedRandom(record.id), f"game {record.id}, deck {record.seed}"
     for turn, seat, move in record.turns(known):
         seen, player = view(known), copies[seat]
@@ -143,7 +134,7 @@ def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"
             raise AgentError(f"agent {name!r} ({where}, turn {turn}) raised {cause}") from error
-        show_turn(known, watching, where)
+        take_turn(known, None, watching, rng, where)
         yield Judgment(move in options, len(options), exact, reason)
 
 

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 from hanabi_analysis.game.cards import COLORS, RANKS, Card
 from hanabi_analysis.game.knowledge import TOUCHES, Knowledge
 from hanabi_analysis.game.record import Position, Record
-from hanabi_analysis.game.rules import MAX_STRIKES, MAX_TOKENS, Event
+from hanabi_analysis.game.rules import HAND_SIZE, MAX_STRIKES, MAX_TOKENS, Event
 from hanabi_analysis.metadata import LABEL
 from hanabi_analysis.views.shapes import (
     INK,
@@ -83,7 +83,7 @@ class Moment:
     @property
     def blind(self) -> bool:
         """Whether the move plays the deck's last card, unseen."""
-        return self.event is not None and self.event.move.slot == len(self.hands[self.seat])
+        return self.event is not None and self.event.move.slot == HAND_SIZE[len(self.hands)]
 
 
 def moment(record: Record, known: Knowledge) -> Moment:

@@ -23,7 +23,7 @@ def in_their_words(move, seat, players):
     return f"(Reveal player +{(move.target - seat) % players} {named})"
 
 
-def side_by_side(players, seed):
+def side_by_side(players, seed, seat=None):
     """A random game in both engines. Most plays are made to succeed, so that games run long."""
     rng, known = random.Random(seed), Knowledge(State(shuffled_deck(seed), players))
     ours, theirs = known.state, pyspiel.load_game("hanabi", {"players": players})
@@ -34,7 +34,7 @@ def side_by_side(players, seed):
             theirs.apply_action(5 * THEIR_COLORS.index(card.color) + card.rank - 1)
             continue
         seen = view(known)
-        yield seen, theirs
+        yield view(known, seat), theirs
         moves, hand = seen.legal_moves(), ours.hand(ours.seat)
         good = [m for m in moves if m.action == "play" and seen.is_playable(hand[m.slot])]
         dead = [m for m in moves if m.action == "discard" and seen.is_dead(hand[m.slot])]
@@ -62,6 +62,13 @@ def test_the_encoding_is_openspiels(players, bits):
     assert np.shape(vectors)[1] == bits
     assert np.any(vectors, axis=0).mean() > 0.97  # the games reach nearly every bit
     assert after_a_five == {0, 1}  # with and without a token won back
+
+
+@pytest.mark.parametrize("players", [2, 4])
+def test_a_watchers_encoding_is_openspiels(players):
+    for seat in range(players):
+        for seen, theirs in side_by_side(players, seed=seat, seat=seat):
+            assert seen.vector().tolist() == theirs.observation_tensor(seat)
 
 
 @pytest.mark.parametrize("players", [2, 5])

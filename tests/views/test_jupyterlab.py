@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -13,6 +14,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_outp
 from playwright.sync_api import expect
 
 import hanabi_analysis as ha
+from hanabi_analysis.game.cards import shuffled_deck
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("jupyterlab")]
 HINT = "Run this cell, or trust the notebook"
@@ -172,3 +174,111 @@ def test_run_all_passes_over_what_the_study_lacks_but_not_over_a_bug(lab, page):
     assert surveys == "Not shown: nobody in this study answered the survey."
     assert times.startswith("Not shown: the paper's snapshot is cut by time")
     assert answer == "42"
+
+
+@pytest.mark.parametrize("view", ["replay", "play"])
+def test_ctrl_s_saves_while_a_view_has_the_focus(lab, page, view):
+    code = {"replay": "ha.simulate(['full'] * 2, 1).game('sim-00001')", "play": "ha.play('full')"}
+    cell = new_code_cell(f"import hanabi_analysis as ha\n{code[view]}")
+    cells = lab.open(page, f"saved{view}.ipynb", [cell])
+    cells.first.locator(".cm-content").click()
+    page.keyboard.press("Control+Enter")
+    cells.first.get_by_role("group", name="The table").click()
+    page.keyboard.type("ddxabm", delay=30)
+    with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
+        page.keyboard.press("Control+s")
+    [saved] = nbformat.read(lab.folder / f"saved{view}.ipynb", 4).cells
+    assert saved.outputs
+
+
+DECKS = (731_904_552_117, 408_216_993_051)
+SET_UP = """import json, pathlib, hanabi_analysis as ha
+decks, agent = json.loads(pathlib.Path("plan.txt").read_text())
+class Talker(ha.agents.Intentional):
+    name = agent
+    def act(self, view, rng):
+        print("I see", *view.hands[view.partner])
+        return super().act(view, rng)"""
+
+
+def play_to_the_end(page, table, by_keys):
+    """Hint if the rules forbid a discard, else play on every sixth turn, else discard."""
+    status, log = table.locator(".status"), table.locator("li")
+    for turn in range(1, 100):
+        expect(status).to_have_text(re.compile("Your turn|The game ends"), timeout=PATIENCE)
+        if "ends" in status.inner_text():
+            break
+        made = log.count()
+        kind = "p" if turn % 6 == 0 else "d" if table.locator("[value=d1]").is_enabled() else "h"
+        button = table.locator(f"button[value^={kind}]:enabled").last
+        if by_keys:
+            page.keyboard.type(button.get_attribute("value"))
+        elif turn < 4:
+            button.dblclick(delay=150)  # slow enough for the partner to answer in between
+        else:
+            button.click()
+        expect(status).to_have_text(re.compile("Your turn|The game ends"), timeout=PATIENCE)
+        assert log.count() - made in (1, 2)
+    return status.inner_text()
+
+
+def test_two_whole_games_send_no_hidden_card_and_load_as_a_study(lab, page):
+    frames = []
+    page.on("websocket", lambda socket: socket.on("framereceived", lambda f: frames.append(f)))
+    (lab.folder / "plan.txt").write_text(json.dumps([DECKS, "treatment"]))
+    games = [f"ha.play(Talker, 'P01', decks[{n}], 'pilot/games', seat={n})" for n in (0, 1)]
+    cells = lab.open(page, "play.ipynb", list(map(new_code_cell, [SET_UP, *games])))
+    cells.first.locator(".cm-content").click()
+    for _ in range(3):
+        page.keyboard.press("Shift+Enter")
+    cells.nth(2).get_by_role("button", name="Start").wait_for()
+    assert not (lab.folder / "pilot").exists()
+    endings = [play_to_the_end(page, cells.nth(1), by_keys=False)]
+    cells.nth(2).get_by_role("button", name="Start").click()
+    endings.append(play_to_the_end(page, cells.nth(2), by_keys=True))
+    with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
+        page.keyboard.press("Control+s")
+
+    (lab.folder / "pilot/study.toml").write_text('games = "games"\nais = ["treatment"]')
+    study = ha.load_study(lab.folder / "pilot", strict=True)
+    listed = study.games[["game", "participant", "ai", "game_number"]].to_numpy().tolist()
+    assert listed == [["1", "P01", "treatment", 1], ["2", "P01", "treatment", 2]]
+    for ending, score in zip(endings, study.games.strict_score, strict=True):
+        assert f"Score: {score}." in ending
+
+    texts = [f.decode(errors="replace") if isinstance(f, bytes) else f for f in frames]
+    everything = "".join(texts) + (lab.folder / "play.ipynb").read_text()
+    for secret in ("suitIndex", "treatment", *map(str, DECKS)):
+        assert secret not in everything
+    assert not re.search(r"I see [a-z]+ \d", everything)
+
+    # Each frame names exactly the cards that are face up at its turn, by the study's tables.
+    game, checked = None, set()
+    for text in texts:
+        named = re.findall(r'aria-label=\\"(?:discarded )?([a-z]+ \d)\\"', text)
+        if not named or '"pictures"' not in text:
+            assert not named or "image/svg+xml" in text
+            continue
+        shown, _ = json.JSONDecoder().raw_decode(text, re.search('"_shown": ?', text).end())
+        hands = re.findall(r'"hand of (\w+)"', shown["pictures"][1])
+        assert hands == ["Partner", "P01"]
+        first = re.findall(r'aria-label="([a-z]+ \d)"', shown["pictures"][1])
+        turn = len(shown["log"])
+        if turn == 0:
+            game = "1" if first == list(map(str, shuffled_deck(DECKS[0])[5:10])) else "2"
+        else:
+            game = "1" if shown["log"][0].startswith("P01") else "2"
+        assert sorted(named) == face_up(study, game, turn)
+        checked.add((game, turn))
+    assert len(checked) == study.games.turns.sum() + 2
+
+
+def face_up(study, game, turn):
+    """The partner's hand, the discards and the tops of the stacks, after ``turn`` moves."""
+    moves = study.moves.query("game == @game and turn <= @turn").dropna(subset="card_rank")
+    cards = study.cards.query("game == @game and turn_drawn <= @turn")
+    held = cards[(cards.seat == 2 - int(game)) & ~(cards.turn_left <= turn).fillna(False)]
+    stacked = moves.success.fillna(False).astype(bool)
+    tops = moves[stacked].drop_duplicates("card_color", keep="last")
+    rows = [row for part in (held, moves[~stacked], tops) for row in part.itertuples()]
+    return sorted(f"{row.card_color} {row.card_rank}" for row in rows)

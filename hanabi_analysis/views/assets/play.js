@@ -9,9 +9,9 @@ function status({ unsaved, failed, ending, choices }) {
   return choices.length ? "Your turn." : "Waiting for your partner…";
 }
 
-function lines(tag, log) {
-  return log.map(([words, slot]) => {
-    const textContent = slot === null ? words : `${words} It was card ${slot + 1}.`;
+function lines(tag, { log, slots }) {
+  return log.map((words, i) => {
+    const textContent = slots[i] === null ? words : `${words} It was card ${slots[i] + 1}.`;
     return Object.assign(document.createElement(tag), { textContent });
   });
 }
@@ -30,8 +30,8 @@ function render({ model, el }) {
 
   function show(shown) {
     view.querySelectorAll(".panel").forEach((panel, i) => (panel.innerHTML = shown.pictures[i]));
-    find(".latest").replaceChildren(...lines("p", shown.log.slice(-2)));
-    find("ol").replaceChildren(...lines("li", shown.log));
+    find(".latest").replaceChildren(...lines("p", shown).slice(-2));
+    find("ol").replaceChildren(...lines("li", shown));
     find(".status").textContent = status(shown);
     for (const button of buttons) button.disabled = !shown.choices.includes(button.value);
     const go = find("[value=go]");
