@@ -242,7 +242,8 @@ class Study:
         games = self._contents.replayable()
         found = next((each for each in games if each.id.lower() == str(game).lower()), None)
         if found is None:
-            raise ArgumentError(f"the study has no game {game!r}; see study.games.game")
+            some = ", ".join(repr(each.id) for each in games[:3])
+            raise ArgumentError(f"the study has no game {game!r}; its games include {some}")
         return found
 
     def export(self, folder: StrPath, format: str = "csv", public: bool = False) -> None:

@@ -94,9 +94,13 @@ def _bare(board: Board, *over: Shape) -> Picture:
 
 
 def _arrows(before: Board, move: str) -> Group:
-    """An arrow on each marble that ``move`` has moved, where it now lies."""
+    """An arrow on each marble that has moved or was pushed, where it now lies, even if outside."""
     places, step = notation.marbles_and_step(before._moves[move])
-    shapes = []
+    theirs, paint = (before.white, _WHITE) if before.to_move == "black" else (before.black, _BLACK)
+    while cell_at(places[-1] + step) in theirs:
+        places += (places[-1] + step,)
+    lost = {cell_at(places[-1] + step)} - set(cells(before.radius))
+    shapes: list[Shape] = [_discs(lost, 10, paint, "pushed off")] if lost else []
     for place in places:
         start, end = _center(cell_at(place)), _center(cell_at(place + step))
         way = (end - start) / _ACROSS

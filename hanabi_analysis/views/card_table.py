@@ -163,10 +163,13 @@ def text(now: Moment) -> str:
     return "\n".join([*(f"{label:{width}}  {cards}" for label, cards in rows), counts])
 
 
-def panels(now: Moment, backs: bool = False) -> tuple[Picture, Picture]:
-    """The table in two halves. With ``backs``, a view can turn a hand face down."""
+def panels(now: Moment, backs: bool = False) -> tuple[Picture, ...]:
+    """The table in two halves. ``backs`` is for a replay, which can turn a hand face down."""
     seats = sorted(range(len(now.hands)), key=lambda seat: None in now.hands[seat])  # own hand last
     hands = [_hand(now, seat, backs) for seat in seats]
+    if backs and len(hands) > 3:  # two hands of four cards fit side by side on a phone
+        tiles = (_panel("A hand", [], 0, [hand], _WIDTH - _SLOT) for hand in hands)
+        return _panel("The table", _middle(now), _MIDDLE_HEIGHT, []), *tiles
     cut = (len(hands) - 1) // 2
     return (
         _panel("The table", _middle(now), _MIDDLE_HEIGHT, hands[:cut]),
@@ -250,13 +253,14 @@ def _lines(words: str, width: float, size: float, bold: bool = False) -> tuple[S
     )
 
 
-def _panel(name: str, shapes: Sequence[Shape], top: float, hands: Sequence[Group]) -> Picture:
+def _panel(
+    name: str, shapes: Sequence[Shape], top: float, hands: Sequence[Group], width: int = _WIDTH
+) -> Picture:
     """``shapes``, and from ``top`` down a row for each hand."""
     height = top + _HAND_HEIGHT * len(hands) + 2
     rows = (replace(hand, y=top + _HAND_HEIGHT * row) for row, hand in enumerate(hands))
-    return Picture(
-        _WIDTH, height, (Box(1, 1, _WIDTH - 2, height - 2, _GROUND, 6), *shapes, *rows), name
-    )
+    ground = Box(1, 1, width - 2, height - 2, _GROUND, 6)
+    return Picture(width, height, (ground, *shapes, *rows), name)
 
 
 def _label(x: float, y: float, words: str, anchor: str = "start") -> Text:

@@ -167,3 +167,15 @@ def test_what_cannot_be_explored_is_refused(people):
         ha.figures.explore(people, columns=["scroe", "trust"])
     with pytest.raises(InsufficientDataError):
         ha.figures.explore(people.iloc[:0])
+
+
+def test_the_choices_are_still_there_after_back(page, people, tmp_path):
+    ha.figures.explore(people).save(tmp_path / "explorer.html")
+    (tmp_path / "other.html").write_text("another page")
+    page.goto((tmp_path / "explorer.html").as_uri())
+    first = page.locator("code").inner_text()
+    choose(page, "trust", "strikeout", split=True)
+    chosen = page.locator("code").inner_text()
+    page.goto((tmp_path / "other.html").as_uri())
+    page.go_back()
+    assert page.locator("code").inner_text() == chosen != first

@@ -1,6 +1,7 @@
 """A Hanabi position and an Abalone board, as text, in a notebook and in print."""
 
 import itertools
+import random
 from xml.etree import ElementTree
 
 import pytest
@@ -10,10 +11,12 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from pypdf import PdfReader
 
 import hanabi_analysis as ha
-from hanabi_analysis.abalone import Board, Game
+from hanabi_analysis.abalone import Board, Game, drawing
+from hanabi_analysis.abalone.geometry import cells
 from hanabi_analysis.game.cards import FULL_DECK
 from hanabi_analysis.game.record import Position, Record, Seat
 from hanabi_analysis.game.rules import STANDARD
+from hanabi_analysis.views.shapes import Group
 
 MOVES = (
     ha.Move.hint(1, rank=3),
@@ -123,13 +126,38 @@ def test_a_saved_abalone_game_steps_through_its_moves(page, tmp_path):
     page.goto((tmp_path / "game.html").as_uri())
 
     def shown():
-        parts = ("black marbles", "white marbles", "moved")
+        parts = ("black marbles", "white marbles", "pushed off")
         counts = [page.locator(f"[aria-label='{part}'] > *").count() for part in parts]
-        return page.locator(".caption").inner_text(), counts
+        arrows = page.locator("[aria-label=moved] > polygon").count()
+        return page.locator(".caption").inner_text(), [*counts, arrows]
 
-    assert shown() == ("Start. Black 2, White 2; a side loses at 1. Black to move.", [2, 2, 0])
+    assert shown() == ("Start. Black 2, White 2; a side loses at 1. Black to move.", [2, 2, 0, 0])
     page.get_by_text("Next").click()
     assert shown()[0].startswith("Ply 1: Black played c2c3.")
+    assert shown()[1] == [2, 2, 0, 3]  # two marbles push a third
     page.keyboard.press("End")
     last = "Ply 3: Black played c3c4. Black 2, White 1. Black won after 3 plies."
-    assert shown() == (last, [2, 1, 2])
+    assert shown() == (last, [2, 1, 1, 3])
+
+
+@pytest.mark.parametrize("radius", [3, 5])
+def test_arrows_lead_from_one_abalone_board_to_the_next(radius):
+    """Moving back the marble under each arrow gives the board before, in crowded random games."""
+    rng, lost = random.Random(radius), 0
+    for _ in range(12):
+        places = [cell.name(radius) for cell in rng.sample(cells(radius), radius**2 * 2 - 2)]
+        before = Board(" ".join(places[::2]), " ".join(places[1::2]), radius=radius, lose_at=1)
+        for move in before.moves():
+            after, shapes = before.play(move), drawing._arrows(before, move).shapes
+            off = [complex(d.x, d.y) for s in shapes if isinstance(s, Group) for d in s.shapes]
+            now = {drawing._center(cell) for cell in (*after.black, *after.white)} | set(off)
+            tips = [shape.corners[0:3:2] for shape in shapes if not isinstance(shape, Group)]
+            ways = {rounded(tip - 8 * (tip - tail) / 11): (tip - tail) / 11 for tip, tail in tips}
+            back = {rounded(at - 30 * ways.get(at, 0)) for at in now}
+            assert back == {drawing._center(cell) for cell in (*before.black, *before.white)}
+            lost += len(off)
+    assert lost > 5
+
+
+def rounded(point):
+    return complex(round(point.real), round(point.imag))

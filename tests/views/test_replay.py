@@ -1,6 +1,7 @@
 """The replay, driven in a browser and compared with the study's tables."""
 
 import dataclasses
+import re
 
 import pytest
 
@@ -164,3 +165,40 @@ def test_names_stay_text(page):
     assert page.locator("img").count() == 0
     assert Odd.name in caption(page)
     assert Odd.name in labels(page)
+
+
+@pytest.mark.parametrize("mouse", [True, False])
+def test_arrows_step_and_uncover_no_hand_after_a_choice_of_eyes(page, mouse):
+    page.set_content(ha.simulate(["full", "outer"], 1).game("sim-00001")._repr_html_())
+    menu = page.get_by_label("See")
+    if mouse:
+        menu.dispatch_event("pointerdown")
+        menu.focus()
+        menu.select_option("as full did")
+    else:
+        menu.press("ArrowDown")
+    for key in ["End", "Home", *["ArrowRight"] * 3, "ArrowLeft", *["ArrowDown"] * mouse]:
+        page.keyboard.press(key)
+        assert menu.input_value() == "as full did"
+    assert caption(page).startswith("Turn 2 of")
+    assert [slot[0] for slot in hands(page)[0]] == ["hidden card"] * 5
+
+
+@pytest.mark.parametrize("players", [4, 5])
+def test_every_hand_fits_a_phones_screen_with_the_buttons(page, players, tmp_path):
+    ha.simulate(["random"] * players, 1).game("sim-00001", 2).save(tmp_path / "game.html")
+    page.set_viewport_size({"width": 390, "height": 664})
+    page.goto((tmp_path / "game.html").as_uri())
+    boxes = [hand.bounding_box() for hand in page.locator('[aria-label^="hand of"]').all()]
+    assert len(boxes) == players
+    for box in boxes:
+        assert box["x"] + box["width"] < 390
+        assert box["y"] + box["height"] < 664
+        assert box["width"] > 150
+
+
+def test_a_wrong_id_gets_some_right_ones(demo, tmp_path, capsys):
+    assert main(["replay", "nope", "--demo", "--out", str(tmp_path / "game.html")]) != 0
+    wrong, *right = re.findall("'(.+?)'", capsys.readouterr().err)
+    assert wrong == "nope"
+    assert len(set(right) & set(demo.games.game)) == 3

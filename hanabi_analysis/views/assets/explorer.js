@@ -124,6 +124,14 @@ function start(view, data) {
   const first = outcomes.find(({ column }) => column === "score") ?? outcomes.at(-1);
   find("[name=y]").value = first.column;
   find("[name=x]").value = data.variables.find((variable) => variable !== first).column;
-  view.addEventListener("input", show);
+
+  // A browser restores only the menus that were in the page's markup, so Back needs our own note.
+  const menus = [...view.querySelectorAll("select")];
+  const key = JSON.stringify([data.name, data.groups, data.variables.map(({ column }) => column)]);
+  history.state?.[key]?.forEach((value, i) => (menus[i].value = value));
+  view.addEventListener("input", () => {
+    show();
+    history.replaceState({ ...history.state, [key]: menus.map(({ value }) => value) }, "");
+  });
   show();
 }

@@ -23,7 +23,7 @@ function start(view, { frames, pieces }) {
 
   function onKey(event) {
     const by = { ArrowLeft: -1, ArrowRight: 1, Home: -frames.length, End: frames.length }[event.key];
-    if (!by || event.target === eyes || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (!by || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
     step(by);
   }
@@ -31,6 +31,11 @@ function start(view, { frames, pieces }) {
   for (const button of view.querySelectorAll("button")) {
     button.addEventListener("click", () => step(Number(button.value)));
   }
+  // After a choice by mouse, no key may change it by accident, and so uncover a hidden hand.
+  let byPointer = false;
+  eyes?.addEventListener("pointerdown", () => (byPointer = true));
+  eyes?.addEventListener("keydown", () => (byPointer = false));
+  eyes?.addEventListener("change", () => byPointer && view.focus({ preventScroll: true }));
   view.addEventListener("input", show);
   view.addEventListener("keydown", onKey);
   // On a page of its own, the view need not have the focus.
