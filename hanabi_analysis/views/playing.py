@@ -83,7 +83,7 @@ class LiveGame(anywidget.AnyWidget):
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
         """Make the person's move and then the agent's. A late or repeated message is void."""
         with self._busy, capture_output():  # what an agent prints could name the hidden cards
-            step, choice = message.get("step"), message.get("choice")
+            step, choice = message.get("step"), message.get("choice", "")
             if step != self._shown["step"] or choice not in self._shown["choices"]:
                 return
             if move := self._moves().get(choice):
