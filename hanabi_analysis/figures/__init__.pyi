@@ -5,6 +5,7 @@ from .game_plots import score_counts as score_counts
 from .game_plots import trajectories as trajectories
 from .model_plots import calibration as calibration
 from .model_plots import diagnostics as diagnostics
+from .model_plots import fitted as fitted
 from .model_plots import intervals as intervals
 from .model_plots import letter_plot as letter_plot
 from .replication import correlation_plot as correlation_plot

@@ -11,16 +11,79 @@ from matplotlib.ticker import PercentFormatter
 from scipy import stats
 
 from hanabi_analysis import wording
+from hanabi_analysis.errors import ModelError
 from hanabi_analysis.figures import layout, style
 from hanabi_analysis.figures.result_tables import Parts, has_one_n, simulated_note, stacked
 from hanabi_analysis.figures.survey_plots import complete
 from hanabi_analysis.metadata import method_of
 from hanabi_analysis.stats.describe import means
-from hanabi_analysis.stats.formula import column, prepare
+from hanabi_analysis.stats.formula import column, is_ordered, prepare, scores
 from hanabi_analysis.stats.linear import tukey
-from hanabi_analysis.stats.mixed_models import residuals
+from hanabi_analysis.stats.mixed_models import marginal_means, model_of, residuals
 
+# From Paul Tol's muted scheme, which holds under colour blindness; none is an AI's colour.
+_COLORS = ("#332288", "#44AA99", "#999933", "#882255", "#88CCEE", "#CC6677")
+_LINES = tuple(map(style.Look, _COLORS, "oDvPX<"))
 _RISK_BINS = (-1, 0, 0.2, 0.4, 0.6, 0.8, 1)  # sure plays have a bin of their own
+
+
+def fitted(
+    formula: str,
+    data: pd.DataFrame,
+    x: str = "score",
+    by: str | None = None,
+    group: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A model's outcome against the number ``x``: its rows, and its line in a 95% band.
+
+    The lines are `stats.marginal_means`, one for each level of ``by``, over the range of its own
+    rows. The model is mixed with ``group``, and ordinal for ordered answers, whose points jitter.
+
+    >>> fitted("like ~ score + ai", study.participants, by="ai").get_xlabel()[:5]
+    'Score'
+    """
+    model, ordered = model_of(formula, data, group, None)
+    rows, outcome = data[model.used], model.response
+    across = scores(rows, x).to_numpy()
+    keys = column(rows, by) if by else pd.Series("", rows.index)
+    levels = style.levels(keys)
+    looks = style.looks(keys) if by == "ai" else dict(zip(levels, _LINES, strict=False))
+    if len(looks) < len(levels) or any(v.levels for v in model.variables if v.column == x):
+        raise ModelError(f"x must be a number in the formula, and by have {len(_LINES)} levels at most")
+    ends = pd.Series(across).groupby(keys.to_numpy()).agg(["min", "max"])
+    grid = np.union1d(np.linspace(across.min(), across.max(), 50), ends)
+    at: dict[str, Any] = {x: grid}
+    if any(v.column == by and not v.levels for v in model.variables):  # as in scale(hanabiexp)
+        at[str(by)] = scores(rows, str(by)).groupby(keys.to_numpy()).first()[levels].tolist()
+    elif by:
+        at[by] = levels
+    table = marginal_means(formula, data, x, group, at=at)
+    lines = table[["estimate", "lower", "upper"]].to_numpy().reshape(len(levels), -1, 3)
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(rows))
+    heights = scores(rows, outcome).to_numpy() + jitter if ordered else model.outcome
+    with style.drawing(data, ax, height=3) as ax:
+        handles, labels = [], []
+        for (level, look), line in zip(looks.items(), lines, strict=True):
+            own, drawn = (keys == level).to_numpy(), np.clip(grid, *ends.loc[level]) == grid
+            ax.scatter(across[own], heights[own], 7, look.color, marker=look.marker, alpha=0.5, lw=0)
+            ax.fill_between(grid[drawn], *line[drawn, 1:].T, color=look.color, alpha=0.15, lw=0)
+            ax.plot(grid[drawn], line[drawn, 0], color=look.color, lw=1.5)
+            handles.append(style.point(ax, grid[drawn][[0, -1]], line[drawn, 0][[0, -1]], look))
+            labels.append(f"{style.labeler(by or x, data)(level)} (n = {own.sum():,})")
+        for axis, name in (ax.xaxis, x), (ax.yaxis, outcome):
+            if name in rows and is_ordered(rows[name]):
+                answers = map(style.labeler(name, data), rows[name].cat.categories)
+                ticks = [layout.wrap(answer, 55) for answer in answers]
+                axis.set_ticks(range(1, len(ticks) + 1), ticks)
+        note = style.count_note(len(rows), len(data), rows[group].nunique() if group else None)
+        doubt = "" if table.get("converged", pd.Series(True)).all() else "; the fit did not converge"
+        ax.set_xlabel(f"{style.title(x, data)} ({note}{doubt})")
+        ax.set_ylabel(style.title(outcome, data))
+        if by:
+            ax.set_title(style.title(by, data), loc="left", size=style.SMALL)
+            style.legend_above(ax, handles, labels)
+    return ax
 
 
 def letter_plot(

@@ -1,0 +1,118 @@
+"""Tests of terms, simple effects and predictions, against lmerTest, car and emmeans."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from hanabi_analysis import stats
+from hanabi_analysis.errors import CannotFitError, ModelError
+
+R = json.loads((Path(__file__).parents[1] / "reference" / "factorial.json").read_text())
+DATA = pd.DataFrame(R["data"]).assign(
+    high=lambda rows: rows.rating > 2, rating=lambda rows: pd.Categorical(rows.rating, ordered=True)
+)
+THREE_WAY, TWO_WAY = "ai * condition * round + log(score)", "ai * condition + score"
+MODELS = {
+    "linear": (stats.mixed, f"y ~ {THREE_WAY}", {"group": None}),
+    "covariate": (stats.mixed, "y ~ ai * score + condition", {"group": None}),
+    "nested": (stats.mixed, "y ~ ai + ai:condition", {"group": None}),
+    "mixed": (stats.mixed, f"y ~ {THREE_WAY}", {"group": "who"}),
+    "slopes": (stats.mixed, f"y ~ {TWO_WAY}", {"group": "who", "slopes": "ai"}),
+    "ordinal": (stats.ordinal, f"rating ~ {TWO_WAY}", {}),
+    "grouped": (stats.ordinal, f"rating ~ {TWO_WAY}", {"group": "who"}),
+    "logistic": (stats.logistic, f"high ~ {TWO_WAY}", {}),
+}
+WITHIN = {"averaged": None, "within": "condition", "within_two": ["condition", "round"]}
+
+
+def check(table, expected):
+    for name, values in expected.items():
+        np.testing.assert_allclose(table[name], values, rtol=1e-4, atol=1e-4, err_msg=name)
+
+
+@pytest.mark.parametrize("name", R["tests"])
+def test_terms_are_tested_as_in_car_and_lmertest(engine, name):
+    model, _, type = name.partition("_")
+    _, formula, options = MODELS[model]
+    table = stats.anova(formula, DATA, int(type or 3), engine, **options)
+    check(table[table.term != "Residuals"], R["tests"][name])
+
+
+@pytest.mark.parametrize(("kind", "name"), [(kind, name) for kind in WITHIN for name in R[kind]])
+def test_pairs_are_those_of_emmeans(engine, kind, name):
+    fit, formula, options = MODELS[name]
+    table = fit(formula, DATA, pairs="ai", within=WITHIN[kind], engine=engine, **options)
+    check(table, R[kind][name])
+    assert table.contrast[:3].tolist() == ["b - a", "c - a", "c - b"]
+    if WITHIN[kind]:
+        assert "".join(table.condition[:9]) == "xxxyyyzzz"
+
+
+@pytest.mark.parametrize("name", R["predicted"])
+def test_predictions_are_those_of_emmeans(engine, name):
+    _, formula, options = MODELS[name]
+    at = {"score": [5, 15, 25]}
+    table = stats.marginal_means(formula, DATA, "score:ai", engine=engine, at=at, **options)
+    check(table, R["predicted"][name])
+    assert (table.score.tolist(), "".join(table.ai)) == ([5, 15, 25] * 3, "aaabbbccc")
+
+
+def test_chosen_values_are_in_their_columns_own_units():
+    def means(term, data, values):
+        return stats.marginal_means(f"y ~ ai * {term}", data, "ai", at={"score": values}).estimate
+
+    expected, start = means("score", DATA, [5, 30]), pd.Timestamp("2017-03-01")
+    dated = DATA.assign(score=start + pd.to_timedelta(DATA.score, "D"))
+    np.testing.assert_allclose(means("scale(score)", DATA, [5, 30]), expected)
+    np.testing.assert_allclose(means("score", DATA, 5), expected[:3])
+    np.testing.assert_allclose(
+        means("score", dated, start + pd.to_timedelta([5, 30], "D")), expected
+    )
+
+
+def test_a_mean_code_counts_the_answers_that_nobody_gave():
+    answers = pd.Categorical([2, 2, 5, 2, 5, 5, 5], range(1, 6), ordered=True)
+    data = pd.DataFrame({"like": answers, "ai": list("aaabbbb")})
+    table = stats.marginal_means("like ~ ai", data, "ai")
+    np.testing.assert_allclose(table.estimate, [3, 4.25], atol=1e-5)
+    assert table.upper.max() == 5
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda data: stats.anova(f"y ~ {TWO_WAY}", data, 3),
+        lambda data: stats.anova(f"y ~ {TWO_WAY}", data, 3, group="who"),
+        lambda data: stats.anova(f"rating ~ {TWO_WAY}", data, 3),
+        lambda data: stats.mixed(f"y ~ {TWO_WAY}", data, "who", pairs="ai", within="condition"),
+        lambda data: stats.ordinal(f"rating ~ {TWO_WAY}", data, "ai"),
+        lambda data: stats.marginal_means(f"y ~ {TWO_WAY}", data, "score", at={"score": 5}),
+    ],
+)
+def test_an_empty_cell_is_named(call):
+    with pytest.raises(CannotFitError, match="cell with ai = b and condition = z has no rows"):
+        call(DATA.query("ai != 'b' or condition != 'z'"))
+
+
+@pytest.mark.parametrize(
+    ("fit", "options", "message"),
+    [
+        (stats.mixed, {"within": "condition"}, "within needs pairs"),
+        (stats.mixed, {"pairs": "ai", "within": "ai"}, "within its own levels"),
+        (stats.mixed, {"pairs": "ai", "within": "score"}, "not a factor"),
+        (stats.mixed, {"pairs": "ai", "within": "p"}, "column 'p' of its own"),
+        (stats.anova, {"slopes": "ai"}, "they need group"),
+        (stats.marginal_means, {"factor": "ai", "at": {"who": [1]}}, "needs a predictor"),
+        (stats.marginal_means, {"factor": "ai", "at": {"score": []}}, "and values"),
+        (stats.marginal_means, {"factor": "ai", "at": {"score": [0]}}, "undefined at 0"),
+        (stats.marginal_means, {"factor": "ai", "at": {"score": ["high"]}}, "not numeric"),
+        (stats.marginal_means, {"factor": "ai", "at": {"ai": ["d"]}}, "must take 'ai' from"),
+    ],
+)
+def test_a_wrong_request_says_why(fit, options, message):
+    data = DATA.assign(p=DATA["round"])
+    with pytest.raises(ModelError, match=message):
+        fit("y ~ ai * condition + p + log(score)", data, group=None, **options)
