@@ -16,7 +16,7 @@ from hanabi_analysis.figures import layout, style
 from hanabi_analysis.figures.result_tables import Parts, has_one_n, simulated_note, stacked
 from hanabi_analysis.figures.survey_plots import complete
 from hanabi_analysis.metadata import method_of
-from hanabi_analysis.stats.describe import means
+from hanabi_analysis.stats.describe import PERSON, means
 from hanabi_analysis.stats.formula import column, is_ordered, prepare, scores
 from hanabi_analysis.stats.linear import tukey
 from hanabi_analysis.stats.mixed_models import marginal_means, model_of, residuals
@@ -50,7 +50,7 @@ def fitted(
     levels = style.levels(keys)
     looks = style.looks(keys) if by == "ai" else dict(zip(levels, _LINES, strict=False))
     if len(looks) < len(levels) or any(v.levels for v in model.variables if v.column == x):
-        raise ModelError(f"x must be a number in the formula, and by have {len(_LINES)} levels at most")
+        raise ModelError(f"x must be a number, and by can have at most {len(_LINES)} levels")
     ends = pd.Series(across).groupby(keys.to_numpy()).agg(["min", "max"])
     grid = np.union1d(np.linspace(across.min(), across.max(), 50), ends)
     at: dict[str, Any] = {x: grid}
@@ -60,13 +60,14 @@ def fitted(
         at[by] = levels
     table = marginal_means(formula, data, x, group, at=at)
     lines = table[["estimate", "lower", "upper"]].to_numpy().reshape(len(levels), -1, 3)
-    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, len(rows))
-    heights = scores(rows, outcome).to_numpy() + jitter if ordered else model.outcome
+    jitter = np.random.default_rng(0).uniform(-0.2, 0.2, (2, len(rows)))
+    heights = scores(rows, outcome).to_numpy() + jitter[0] if ordered else model.outcome
+    points = np.array([across + jitter[1] * is_ordered(column(rows, x)), heights])
     with style.drawing(data, ax, height=3) as ax:
         handles, labels = [], []
         for (level, look), line in zip(looks.items(), lines, strict=True):
             own, drawn = (keys == level).to_numpy(), np.clip(grid, *ends.loc[level]) == grid
-            ax.scatter(across[own], heights[own], 7, look.color, marker=look.marker, alpha=0.5, lw=0)
+            ax.scatter(*points[:, own], 7, look.color, marker=look.marker, alpha=0.5, lw=0)
             ax.fill_between(grid[drawn], *line[drawn, 1:].T, color=look.color, alpha=0.15, lw=0)
             ax.plot(grid[drawn], line[drawn, 0], color=look.color, lw=1.5)
             handles.append(style.point(ax, grid[drawn][[0, -1]], line[drawn, 0][[0, -1]], look))
@@ -76,8 +77,8 @@ def fitted(
                 answers = map(style.labeler(name, data), rows[name].cat.categories)
                 ticks = [layout.wrap(answer, 55) for answer in answers]
                 axis.set_ticks(range(1, len(ticks) + 1), ticks)
-        note = style.count_note(len(rows), len(data), rows[group].nunique() if group else None)
-        doubt = "" if table.get("converged", pd.Series(True)).all() else "; the fit did not converge"
+        note = style.count_note(len(rows), len(data), rows.get(PERSON, rows.index).nunique())
+        doubt = "" if all(table.get("converged", ())) else "; the fit did not converge"
         ax.set_xlabel(f"{style.title(x, data)} ({note}{doubt})")
         ax.set_ylabel(style.title(outcome, data))
         if by:

@@ -35,6 +35,7 @@ TOLERANCE = 1e-7  # R's, for a column that earlier ones explain
 MAX_COLUMNS = 1000
 MAX_CELLS = 2 * 10**8
 INTERCEPT = -1
+_LEAST_DF = 0.5  # at which a 95% interval already reaches 165 standard errors to each side
 
 
 @dataclass(frozen=True)
@@ -120,7 +121,19 @@ def prepare(
         y, answers = scale.cat.codes, list(map(str, scale.cat.categories))
     variables = map(_variable, labels, (values[used] for values in predictors))
     outcome = numbers(y, response)
-    return Model(formula, response, outcome, tuple(variables), terms, used, tuple(answers))
+    model = Model(formula, response, outcome, tuple(variables), terms, used, tuple(answers))
+    if len(outcome) <= len(_columns(model)) + 2:  # or rows are sure to be left
+        check_freedom(model, len(outcome) - len(independent(design(model).matrix)) - bool(also))
+    return model
+
+
+def check_freedom(model: Model, df: float) -> None:
+    """Refuse a fit with almost no degrees of freedom, be they counted or Satterthwaite's."""
+    if not df >= _LEAST_DF:
+        raise CannotFitError(
+            f"too few for a model: {model.formula!r} has almost no degrees of freedom left in its "
+            f"{len(model.outcome):,} rows. It needs more people, or fewer terms."
+        )
 
 
 def fittable(formula: str, data: pd.DataFrame, also: str | None = None) -> Model:
@@ -147,8 +160,8 @@ def group_codes(model: Model, data: pd.DataFrame, group: str) -> Ints:
     codes, names = pd.factorize(column(data, group)[model.used])
     if len(names) < 2 or len(codes) == len(names):
         raise CannotFitError(
-            f"{len(codes):,} rows in {len(names):,} groups of {group!r} are too few: a mixed "
-            "model needs several groups, and more rows than groups"
+            f"{len(codes):,} rows in {len(names):,} groups of {group!r} are too few for a "
+            "model, which needs several groups, and more rows than groups"
         )
     if pd.Series(model.outcome).groupby(codes).nunique().max() == 1:
         raise CannotFitError(

@@ -83,8 +83,8 @@ def anova(
         table = logit_models.wald_tests(model, data, group, joint, engine)
         notes = ["Wald tests of {sums}.", *logit_models.model_notes("ordinal", group)]
     else:
-        first = np.eye(1, len(design(model).names))
-        fit, df = fit_mixed(model, data, group, slopes, first, engine, joint), list(map(len, joint))
+        each = np.vstack(joint or [np.ones((1, 1))])
+        fit, df = fit_mixed(model, data, group, slopes, each, engine, joint), list(map(len, joint))
         table = pd.DataFrame({"df": df, "sum_sq": fit.F * df * fit.sd_residual**2, "F": fit.F})
         table = table.assign(p=stats.f.sf(fit.F, df, fit.df_residual), df_residual=fit.df_residual)
         table, notes = table.assign(**about_fit(fit, formula)), notes + model_notes(group, slopes)

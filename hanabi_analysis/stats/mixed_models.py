@@ -20,6 +20,7 @@ from hanabi_analysis.stats.formula import (
     Floats,
     Ints,
     Model,
+    check_freedom,
     column,
     design,
     fittable,
@@ -171,6 +172,7 @@ def fit_mixed(
         )
     singly, *jointly = (rows[:, kept] @ from_x for rows in (contrasts, *joint))
     fit = engines.on(engine, python_engine.mixed)(y, x, z, groups, singly, jointly)
+    check_freedom(model, fit.df.min())
     return fit._replace(
         estimate=unit * fit.estimate + center * contrasts[:, 0],
         se=unit * fit.se,

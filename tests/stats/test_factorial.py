@@ -116,3 +116,32 @@ def test_a_wrong_request_says_why(fit, options, message):
     data = DATA.assign(p=DATA["round"])
     with pytest.raises(ModelError, match=message):
         fit("y ~ ai * condition + p + log(score)", data, group=None, **options)
+
+
+PILOT = pd.DataFrame(
+    {"who": list("ppqq"), "ai": list("abba"), "block": [1, 2] * 2, "y": [3, 3, 5, 2]}
+)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: stats.mixed("y ~ ai + block", PILOT, "who", pairs="ai"),
+        lambda: stats.anova("y ~ ai + block", PILOT, 3, group="who"),
+        lambda: stats.ordinal("y ~ ai + block", PILOT, group="who"),
+        lambda: stats.logistic("y ~ ai * block", PILOT.assign(y=PILOT.y > 2)),
+        lambda: stats.coefficients("y ~ ai * block", PILOT),
+        lambda: stats.mixed("y ~ ai", DATA.query("who == '1'"), "who"),
+        lambda: stats.mixed("y ~ condition", DATA.query("who in ['1', '36']"), "who"),
+        lambda: stats.anova("y ~ condition", DATA.query("who in ['1', '9', '36']"), group="who"),
+    ],
+)
+def test_too_few_are_refused_by_every_model(call):
+    with pytest.raises(CannotFitError, match="too few for a model"):
+        call()
+
+
+def test_one_degree_of_freedom_is_enough():
+    assert stats.anova("y ~ ai + block", PILOT).df.tolist() == [1, 1, 1]
+    apart = PILOT.assign(y=[1, 2, 9, 6])
+    assert stats.mixed("y ~ ai", apart, "who", pairs="ai").df[0] == pytest.approx(1, abs=1e-3)
