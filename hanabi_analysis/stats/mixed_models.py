@@ -172,7 +172,9 @@ def fit_mixed(
         )
     singly, *jointly = (rows[:, kept] @ from_x for rows in (contrasts, *joint))
     fit = engines.on(engine, python_engine.mixed)(y, x, z, groups, singly, jointly)
-    check_freedom(model, fit.df.min())
+    # Terms may use up all differences between groups, which Satterthwaite's df do not always show.
+    used_up = np.bincount(groups) @ (pd.DataFrame(x).groupby(groups).mean() ** 2).sum(axis=1)
+    check_freedom(model, min(fit.df.min(), groups.max() + 1 - used_up / len(y)))
     return fit._replace(
         estimate=unit * fit.estimate + center * contrasts[:, 0],
         se=unit * fit.se,

@@ -37,6 +37,9 @@ PLOTS = {
     "split": lambda: figures.score_by(ROWS, "trust", by_ai=True),
     "rating": lambda: figures.score_by(stats.coded(ROWS.assign(trust=ROWS.score)), "ai", "trust"),
     "letters": lambda: figures.letter_plot("score ~ ai", PEOPLE),
+    "fitted": lambda: figures.fitted(
+        "trust ~ score + ai", PEOPLE.astype({"trust": pd.CategoricalDtype(SEVEN, True)}), by="ai"
+    ),
     "counts": lambda: figures.score_counts(ROWS),
     "intervals": lambda: figures.intervals(dict.fromkeys(NAMES, stats.welch(PEOPLE)), "contrast"),
 }

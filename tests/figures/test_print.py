@@ -159,6 +159,7 @@ PLOTS = {
     "score_counts": figures.score_counts,
     "trajectories": lambda data: figures.trajectories(data.assign(game_number=1), "bot-mine"),
     "cross_play": lambda data: figures.cross_play(data.assign(partner=data.ai)),
+    "fitted": lambda data: figures.fitted("y ~ score + ai", one_each(data), by="ai"),
     "letter_plot": lambda data: figures.letter_plot("score ~ ai", one_each(data)),
     "intervals": lambda data: figures.intervals(stats.paired(data), "contrast"),
     "calibration": lambda data: figures.calibration(data.assign(risk=0.1, success=data.y > 0)),
