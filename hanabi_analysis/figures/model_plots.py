@@ -62,12 +62,14 @@ def fitted(
     lines = table[["estimate", "lower", "upper"]].to_numpy().reshape(len(levels), -1, 3)
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, (2, len(rows)))
     heights = scores(rows, outcome).to_numpy() + jitter[0] if ordered else model.outcome
-    points = np.array([across + jitter[1] * is_ordered(column(rows, x)), heights])
+    across = across + jitter[1] * is_ordered(column(rows, x))
     with style.drawing(data, ax, height=3) as ax:
         handles, labels = [], []
         for (level, look), line in zip(looks.items(), lines, strict=True):
             own, drawn = (keys == level).to_numpy(), np.clip(grid, *ends.loc[level]) == grid
-            ax.scatter(*points[:, own], 7, look.color, marker=look.marker, alpha=0.5, lw=0)
+            ax.scatter(
+                across[own], heights[own], 7, look.color, marker=look.marker, alpha=0.5, lw=0
+            )
             ax.fill_between(grid[drawn], *line[drawn, 1:].T, color=look.color, alpha=0.15, lw=0)
             ax.plot(grid[drawn], line[drawn, 0], color=look.color, lw=1.5)
             handles.append(style.point(ax, grid[drawn][[0, -1]], line[drawn, 0][[0, -1]], look))

@@ -124,17 +124,18 @@ def hypotheses(model: Model, type: int) -> dict[int, Floats]:
     root = np.linalg.qr(full.matrix, mode="r")  # few rows, with the design's cross-products
     for position, term in enumerate(model.terms):
         if type == 3:
-            zero = {i: np.zeros(1) for i, v in enumerate(model.variables) if not v.levels}
-            others = [{i: zero[i]} for i in zero if i not in term]
-            weights = reduce(np.kron, [steps(model, position, i) for i in reversed(term)])
+            numeric = {i for i, variable in enumerate(model.variables) if not variable.levels}
+            others = [{i: np.zeros(1)} for i in numeric - set(term)]
+            each: list[Any] = [steps(model, position, i) for i in reversed(term)]
+            weights = reduce(np.kron, each)
             found[position] = weights @ reference_grid(model, [*every_level(model, term), *others])
             continue
         before = range(position) if type == 1 else model.not_containing(position)
         order = np.hstack([np.flatnonzero(full.terms == t) for t in (INTERCEPT, *before, position)])
         kept = order[independent(root[:, order])]
-        q, r = np.linalg.qr(root[:, kept])
+        turned = np.linalg.qr(root[:, kept]).Q.T @ root
         if (own := full.terms[kept] == position).any():
-            found[position] = (q / r.diagonal())[:, own].T @ root
+            found[position] = (turned / turned[:, kept].diagonal()[:, None])[own]
     if type == 3 and found:
         check_estimable(model, np.vstack(list(found.values())), "tests of type III")
     return found

@@ -1,6 +1,6 @@
 """Ordinal models for answers on a scale, and logistic models for events."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -37,6 +37,7 @@ from hanabi_analysis.stats.results import (
     with_holm,
 )
 
+_Compute = Callable[[Ints, Floats, Ints | None], Logit]
 MAX_ANSWERS = 101  # a slider from 0 to 100
 _RUNAWAY_SE = 30  # in log odds for each standard deviation of a predictor
 _MODELS = {
@@ -53,7 +54,8 @@ class _Fits:
     ) -> None:
         self.full = design(model)
         self.kept = independent(self.full.matrix)[1:]  # the cuts stand in for the intercept
-        self._model, self._compute = model, engines.on(engine, getattr(python_engine, method))
+        self._model = model
+        self._compute: _Compute = engines.on(engine, getattr(python_engine, method))
         self._groups = None if group is None else group_codes(model, data, group)
         if group is None:
             describe.check_model(model, data, f"Use stats.{method} with group='participant'.")
