@@ -121,7 +121,7 @@ def hypotheses(model: Model, type: int) -> dict[int, Floats]:
     They are scaled as in lmerTest, since Satterthwaite's degrees of freedom depend on that.
     """
     full, found = design(model), {}
-    root = np.linalg.qr(full.matrix, mode="r")  # few rows, with the design's cross-products
+    root = np.linalg.qr(full.matrix).R  # few rows, with the design's cross-products
     for position, term in enumerate(model.terms):
         if type == 3:
             numeric = {i for i, variable in enumerate(model.variables) if not variable.levels}

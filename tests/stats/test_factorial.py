@@ -160,3 +160,8 @@ def test_one_degree_of_freedom_is_enough():
     assert stats.anova("y ~ ai + block", PILOT).df.tolist() == [1, 1, 1]
     apart = PILOT.assign(y=[1, 2, 9, 6])
     assert stats.mixed("y ~ ai", apart, "who", pairs="ai").df[0] == pytest.approx(1, abs=1e-3)
+
+
+def test_an_exact_fit_with_rows_to_spare_is_refused_as_that():
+    with pytest.raises(CannotFitError, match="fits its 185 rows exactly"):
+        stats.anova("y ~ score", DATA.assign(y=2 * DATA.score))

@@ -169,7 +169,7 @@ def test_text_stays_text(engine, tmp_path):
         ("y ~ same", "needs two levels"),
         ("y ~ gaps", "none of the 90 rows"),
         ("y0 ~ a", "same in all"),
-        ("y ~ C(x)", "exactly"),
+        ("y ~ C(x)", "too few for a model"),
         ("y ~ endless", "infinite"),
     ],
 )
