@@ -24,7 +24,6 @@ highlight_language = "text"
 myst_heading_anchors = 4
 myst_enable_extensions = ["attrs_block", "html_image"]
 nb_execution_mode = "off"
-nb_mime_priority_overrides = [("html", "application/vnd.jupyter.widget-view+json", None)]
 nb_code_prompt_show, nb_code_prompt_hide = "Show the code", "Hide the code"
 nb_render_text_lexer = "none"
 
