@@ -42,7 +42,7 @@ LISTENERS: list[Callable[[object, "Saved"], None]] = []
 
 
 class Saved(NamedTuple):
-    """One of the files of a figure or table, and a figure's caption and size in inches."""
+    """One of the files of a figure or table, its caption, and a figure's size in inches."""
 
     file: Path
     caption: str = ""

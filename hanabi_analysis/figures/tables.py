@@ -47,7 +47,7 @@ class Table:
         )
         contents = {"csv": to_csv(self._frame), "tex": tex.encode()}
         write_files({with_suffix(name, key, tuple(contents)): v for key, v in contents.items()})
-        announce(self, Saved(with_suffix(name, "tex", tuple(contents))))
+        announce(self, Saved(with_suffix(name, "tex", tuple(contents)), self._grid.caption or ""))
         return self
 
     def __repr__(self) -> str:

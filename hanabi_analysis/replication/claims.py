@@ -1,5 +1,6 @@
 """The claims of the paper and the script, and the rules by which each is reproduced."""
 
+import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
@@ -190,8 +191,9 @@ def _check(name: str, study: Study, published: Published) -> Finding:
         record=True, action="always", category=HanabiAnalysisWarning
     ) as caught:
         finding = check(study, published)
-    if caught:  # a caveat belongs beside its value
-        return finding._replace(computed=f"{finding.computed} ({caught[0].message})")
+    if caught:  # a caveat belongs beside its value, without the formula and the diagnosis
+        caveat = re.sub(r"^'.*~.*?'", "the fit", str(caught[0].message)).split(": ")[0]
+        return finding._replace(computed=f"{finding.computed}; {caveat}")
     return finding
 
 

@@ -23,6 +23,8 @@ from hanabi_analysis.stats.describe import with_ungrouped
 _FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
 _BANDS = {"3-7": 3, "8-12": 8, "13-17": 13, "18+": 18}
 _NO_VERDICTS = "This is not the 2017 study's data, so the claims get no verdicts."
+_SIGNS = {"reproduced": "✓ ", "same conclusion": "≈ ", "partly": "± ", "not reproduced": "✗ "}
+_TOPICS = ["main claim", "other results", "sample and self-play"]  # as in published.toml
 
 
 @cache
@@ -164,11 +166,12 @@ def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
     return mark(described(table, how))
 
 
-def claims_table(checked: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def claims_table(checked: Mapping[str, pd.DataFrame], at_a_glance: bool = False) -> pd.DataFrame:
     """The results of `stats.claims` on several samples as one table, for `figures.table`.
 
     Returns the ``source``, the ``claim`` with its published value, and a column for each key of
     ``checked``: the verdict, and then the value and its n. The note counts the verdicts.
+    ``at_a_glance`` groups the paper's claims, the main one first, and gives each verdict a sign.
 
     >>> claims_table({"all data": ha.stats.claims(study)}).loc[2].tolist()[:2]
     ['The paper', 'Size of the study. Published: people 224, games 1211']
@@ -184,16 +187,21 @@ def claims_table(checked: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     )
     tallies: dict[str, str] = {}
     for sample, claims in checked.items():
-        table[sample] = [_outcome(claim) for claim in claims.itertuples()]
+        table[sample] = [_outcome(claim, at_a_glance) for claim in claims.itertuples()]
         counts = claims.verdict.value_counts(sort=False)
         if listed := [f"{count} {verdict}" for verdict, count in counts.items() if count]:
             tallies[f"tally_{len(tallies)}"] = f"{sample}: {', '.join(listed)}"
+    if at_a_glance:
+        topics = {each["claim"]: each.get("topic", _TOPICS[1]) for each in published().values()}
+        topic = first.claim.map(topics).where(first.source != "Script")
+        table["source"] = ("The paper's " + topic).fillna(table.source)
+        table = table.loc[topic.map(_TOPICS.index, "ignore").sort_values(kind="stable").index]
     notes = [f"Verdicts on {{{key}}}." for key in tallies] or [_NO_VERDICTS]
     how = Method("claims", notes, items=tallies)
     return mark(described(table, how), is_marked(*checked.values()))
 
 
-def _outcome(claim: Any) -> str:
+def _outcome(claim: Any, signed: bool) -> str:
     """Such as ``Reproduced (p < 0.0001; n = 172; 13 left out)``."""
     details = [] if pd.isna(claim.computed) else [claim.computed]
     if pd.notna(claim.n):
@@ -202,5 +210,5 @@ def _outcome(claim: Any) -> str:
             details.append(f"{claim.dropped:,} left out")
     if pd.isna(claim.verdict):
         return "; ".join(details)
-    verdict = str(claim.verdict).capitalize()
+    verdict = _SIGNS.get(claim.verdict, "") * signed + str(claim.verdict).capitalize()
     return f"{verdict} ({'; '.join(details)})" if details else verdict

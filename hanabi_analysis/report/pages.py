@@ -25,19 +25,6 @@ _PIXELS_AN_INCH = 135  # on screen; it makes a figure's 7-point type about as la
 _OUR_WARNING = re.compile(r"(?m)^.*: HanabiAnalysisWarning: (.*)(?:\n  .*)?")
 _NO_CAPTION = "A figure, described in the text around it"
 _SENTENCES = re.compile(r"(?:\S+(?: \S+)+(?<=\.)\n)+")  # printed prose, and no columns
-# Of the manual's pages
-_ORDER = (
-    "own-study",
-    "report",
-    "data",
-    "data-dictionary",
-    "methods",
-    "figures",
-    "views",
-    "agents",
-    "human-model",
-    "abalone",
-)
 _ABOUT_2017 = "<!-- 2017 -->\n"
 _BLOCK = re.compile(r"(?ms)(?:^```.*?^```\n|^[^\n]+\n)+")  # a fence may hold blank lines
 _CODE = r"(?ms:^```.*?^```)|`[^`\n]+`"
@@ -52,7 +39,7 @@ class Page(NamedTuple):
     question: str
     finding: str  # Markdown
     leads: bool  # whether the finding opens the index
-    saved: list[str]  # such as figures/scores
+    saved: dict[str, str]  # the caption of each file, such as figures/scores
     figures: dict[str, str]  # of those, the figures as HTML
     notebook: NotebookNode
 
@@ -64,6 +51,7 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
     cells = notebooks.shown(notebook, is_2017)
     finding = "\n\n".join(_as_markdown(cell) for cell in cells if has_tag(cell, "finding"))
     leads = any(has_tag(cell, "lead") for cell in cells)
+    captions = {file: saved[file]["caption"] for file in saved}
     figures = {file: _figure(file, **saved[file]) for file in saved if file.startswith("figures/")}
     for cell in cells:
         if cell.cell_type == "code":
@@ -72,7 +60,7 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
             cell.metadata = {"tags": ["remove-input" if is_notice else "hide-input"]}
     laid_out = new_notebook(cells=_folded_together(cells), metadata=notebook.metadata)
     title, question = heading.lstrip("# "), question.strip("* \n")
-    return Page(name, title, question, finding, leads, list(saved), figures, laid_out)
+    return Page(name, title, question, finding, leads, captions, figures, laid_out)
 
 
 def downloads(file: str) -> str:
@@ -82,15 +70,14 @@ def downloads(file: str) -> str:
 
 
 def manual_pages(with_2017: bool) -> dict[str, str]:
-    """Each page's text by its path in the project, in reading order."""
-    files = {file.stem: file for file in sorted(bundled("docs").glob("*.md"))}
-    paths = {f"docs/{name}.md": files[name] for name in (*_ORDER, *files)}
+    """Each page's text by its path in the project, in the order of the README's table of them."""
+    readme = bundled("README.md").read_text(encoding="utf-8")
+    listed = re.findall(r"(?m)^\| \[.*?\]\(docs/([\w-]+\.md)\)", readme)
+    files = [*(bundled("docs") / name for name in listed), *sorted(bundled("docs").glob("*.md"))]
+    texts = {f"docs/{file.name}": file.read_text(encoding="utf-8") for file in files}
     if with_2017:  # the README is about those results from its first line
-        paths = {"README.md": bundled("README.md"), **paths}
-    texts = {name: path.read_text(encoding="utf-8") for name, path in paths.items()}
-    if not with_2017:
-        texts = {name: without_2017(text) for name, text in texts.items()}
-    return {name: text for name, text in texts.items() if text}
+        return {"README.md": "# Getting started\n" + readme.partition("\n")[2], **texts}
+    return {name: kept for name, text in texts.items() if (kept := without_2017(text))}
 
 
 def without_2017(text: str) -> str:
@@ -175,7 +162,8 @@ def _outputs(cell: NotebookNode, figures: dict[str, str]) -> list[NotebookNode]:
         elif images := [kind for kind in data if kind.startswith("image/")]:
             output = _unsaved_image(images[0], data)
         outputs.append(output)
-    unseen = [_exhibit("", file) for file in saved if file not in named and file not in figures]
+    unseen = [file for file in saved if file not in named and file not in figures]
+    unseen = [_exhibit(_caption(cell.metadata.saved[file]["caption"]), file) for file in unseen]
     return outputs + [_html(text) for text in (*map(figures.__getitem__, waiting), *unseen)]
 
 

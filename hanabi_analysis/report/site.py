@@ -46,13 +46,14 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     own_files(out, "report")  # refuse a wrong folder now, not after the wait
     contents = contents_of(study)
     consent.checked(contents, public=False)
-    paths = only or (notebooks.named([YOUR_STUDY]) if contents.described else notebooks.shipped())
+    paths = notebooks.named([YOUR_STUDY]) if contents.described else notebooks.shipped()
+    paths = [path for path in paths if not (is_own(study) and path.name[:2] in _GROUPS["Abalone"])]
     # The public logs support every section.
     lenient = not (study.edition == "all" and contents.has_moves)
     variables = {"HANABI_DATA": str(data.absolute()), "TMPDIR": str(scratch)}
     variables["OPENBLAS_NUM_THREADS"] = "1"  # the notebooks run side by side
     laid_out, files = [], dict[str, bytes]()
-    for name, notebook in notebooks.run_all(paths, scratch, variables, lenient).items():
+    for name, notebook in notebooks.run_all(only or paths, scratch, variables, lenient).items():
         laid_out.append(pages.page(name, notebook, study.edition == "all"))
         files |= _read(scratch / name, "*/*")
     files |= {f"data/{name}.csv": to_csv(getattr(study, name)) for name in table_names(contents)}
@@ -81,6 +82,10 @@ def _sources(study: Study, laid_out: list[Page]) -> dict[str, str]:
     """The files that Sphinx reads, beside those in ``book``."""
     own, contents = is_own(study), contents_of(study)
     docs = pages.manual_pages(with_2017=not own)
+    if own:  # only the pages that its results and its list of files refer to
+        citing = [cell.source for page in laid_out for cell in page.notebook.cells]
+        citing.append((_BOOK / "files.md.jinja").read_text(encoding="utf-8"))
+        docs = {name: text for name, text in docs.items() if name in "".join(citing)}
     relink = partial(pages.relink, present={*docs, *(f"{page.name}.ipynb" for page in laid_out)})
     texts = {name: relink(text, name) for name, text in docs.items()}
     findings = {}

@@ -17,7 +17,7 @@ _SIMULATED = (
 
 project = html_title = "Hanabi analysis"
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
-exclude_patterns = ["reference/paper.rst"] if _CONTEXT["own"] else []
+exclude_patterns = ["reference"] if _CONTEXT["own"] else []
 smartquotes = False
 highlight_language = "text"
 

@@ -13,3 +13,23 @@ document.addEventListener("DOMContentLoaded", () => {
     }
   }
 });
+
+// Set a verdict apart from its details. Its sign tells report.css which it is.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const cell of document.querySelectorAll(".exhibit td")) {
+    const [, verdict, sign, details] = cell.textContent.match(/^(([✓≈±✗]) [a-z ]+) \((.*)\)$/i) ?? [];
+    if (!verdict) continue;
+    const label = Object.assign(document.createElement("strong"), { textContent: verdict });
+    label.dataset.verdict = sign;
+    cell.replaceChildren(label, ` ${details}`);
+  }
+});
+
+// Search gives the notebooks' pages first, then the other results, and then the manual.
+document.addEventListener("DOMContentLoaded", () => {
+  const rank = (page) => (/^\d/.test(page) ? 2 : ["index", "files"].includes(page) ? 1 : 0);
+  if (window.Scorer) Scorer.score = ([page, , , , score]) => score + 1000 * rank(page);
+});
+
+// On a phone the menus cover the page, and the theme leaves them open after a jump within it.
+document.addEventListener("click", ({ target }) => target.closest("dialog a")?.closest("dialog").close());
