@@ -91,7 +91,7 @@ class Part:
             tex = "\n".join(f"{text.latex()}\n" for text in said)
             page = _PAGE + "".join(f"<p>{text.html()}</p>\n" for text in said)
             write_files({file: tex.encode(), file.with_suffix(".html"): page.encode()})
-            announce(self, Saved(file))
+            announce(self, Saved(file, f"The sentences of the part “{self._name}”, for a paper."))
         return self
 
     def say(self, *sentences: str) -> None:

@@ -182,9 +182,8 @@ def _caption(words: str | None) -> str:
 
 def _exhibit(body: str, file: str | None) -> str:
     if file:
-        body += (
-            f'<p class="downloads">Download {html.escape(Path(file).name)}: {downloads(file)}</p>'
-        )
+        name = html.escape(Path(file).name)
+        body += f'<p class="downloads">Download {name}: {downloads(file)}</p>'
     return f'<figure class="exhibit">{body}</figure>'
 
 

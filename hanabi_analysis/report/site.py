@@ -137,10 +137,8 @@ def _sphinx(texts: dict[str, str], scratch: Path) -> dict[str, bytes]:
     """Build the site in a process of its own, since Sphinx changes much global state."""
     source, built = scratch / "book", scratch / "html"
     shutil.copytree(_BOOK, source, copy_function=shutil.copyfile)
-    write_files({source / name: text.encode() for name, text in texts.items()})
-    write_files(
-        {source / "docs" / png.name: png.read_bytes() for png in bundled("docs").glob("*.png")}
-    )
+    images = {source / "docs" / png.name: png.read_bytes() for png in bundled("docs").glob("*.png")}
+    write_files(images | {source / name: text.encode() for name, text in texts.items()})
     command = [sys.executable, "-m", "sphinx", "-q", "-d", scratch / "doctrees", source, built]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")
     if done.returncode:

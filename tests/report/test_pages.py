@@ -18,6 +18,7 @@ from tests.report.reading import article, links, menu, read, words
 
 LOAD = "import hanabi_analysis as ha\nstudy = ha.load_study()"
 ODD = '<img src=x onerror=alert(1)> *A* [b](c.md) `$1` {{ d }} & "e"'
+HREFS = "all => all.map(link => link.getAttribute('href'))"
 built_once = pytest.mark.xdist_group("small site")
 
 
@@ -99,6 +100,7 @@ def small(tmp_path_factory):
         "\n".join([save % ("z", f"{ODD}. More."), save % ("a", "Łódź, größer."), table]),
         f"{position}\nha.figures.save(seen, 'figures/deal', caption='The deal.')\nseen",
         "ha.figures.score_counts(study.games);",
+        "ha.figures.table(study.games[['score']], caption='Only saved.').save('tables/u');",
         "study.game(study.games.game[0])",
         *(text("## Times", "needs:a snapshot"), text("Never."), "1 / 0"),
     ]
@@ -120,6 +122,16 @@ def test_your_study_leads_and_only_the_chosen_pages_follow(small):
     assert not list(small.glob("03*"))
     assert links(small)[1] == []
     assert article(small / "01_first.html").select_one("a[href='docs/figures.html#tables']")
+
+
+@pytest.mark.slow
+def test_a_study_without_a_study_toml_gets_no_abalone(tmp_path, monkeypatch):
+    ship(monkeypatch, tmp_path, _01_first=[text("[See](../docs/views.md)")], _07_abalone=["1 / 0"])
+    assert main(["report", "--data", "data"]) == 0
+    found = menu(tmp_path / "report")
+    assert list(found) == ["Further analyses of your data", "Downloads", "Manual"]
+    assert "docs/views.html" in found["Manual"]
+    assert not list((tmp_path / "report").rglob("*abalone*"))
 
 
 @pytest.mark.slow
@@ -148,6 +160,11 @@ def test_each_figure_and_table_has_its_caption_and_downloads_beside_it(small):
         ("Łódź, größer.", "Łódź, größer.", formats["a"]),
         (None, ODD, ["tables/t.csv", "tables/t.tex"]),
         ("The deal.", "The deal.", formats["deal"]),
+        (None, "Only saved.", ["tables/u.csv", "tables/u.tex"]),
+    ]
+    listed = article(small / "files.html").select("li:has(.downloads)")
+    assert [item.small.find_previous_sibling(string=True) for item in listed] == [
+        caption for _, caption, _ in shown
     ]
     assert exhibits[0].img.parent["href"] == "figures/z.png"
     *_, unsaved = images = article(small / "01_first.html").select("img")
@@ -180,6 +197,26 @@ def test_search_folded_code_and_the_replay_work_from_a_file(small, page):
     page.get_by_text("Turn 1 of").wait_for()
     assert page.locator(".exhibit img").evaluate_all("all => all.every(i => i.naturalWidth)")
     assert failed == []
+
+
+@built_once
+def test_search_gives_results_before_the_manual(small, page):
+    page.goto((small / "search.html").as_uri() + "?q=figures")  # a word of a manual page's title
+    found = page.locator("#search-results li > a")
+    found.filter(has_text="Figures and tables").first.wait_for()
+    order = [href.split(".html")[0] for href in found.evaluate_all(HREFS)]
+    assert order[0] == "01_first"
+    assert order == sorted(order, key=lambda name: name.startswith("docs/"))
+
+
+@built_once
+def test_on_a_phone_the_contents_close_after_a_tap(small, page):
+    page.set_viewport_size({"width": 375, "height": 700})
+    page.goto((small / "01_first.html").as_uri())
+    page.locator(".secondary-toggle:visible").click()
+    page.locator("dialog[open]").get_by_role("link", name="Times").click()
+    assert page.locator("dialog[open]").count() == 0
+    page.wait_for_function("document.querySelector('#times').getBoundingClientRect().top < 700")
 
 
 def test_the_manual_leaves_out_what_is_marked_as_about_2017():

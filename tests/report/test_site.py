@@ -2,6 +2,8 @@
 
 import json
 import re
+from difflib import SequenceMatcher
+from itertools import chain, combinations
 from pathlib import Path
 
 import pandas as pd
@@ -60,8 +62,32 @@ def test_everything_from_the_demo_says_that_it_is_simulated(demo_site):
     assert pd.concat(claims).verdict.isna().all()
 
 
+@on_the_demo
+def test_the_demos_index_and_manual_say_truly_what_is_marked(demo_site):
+    marked = {page.name for page in demo_site.rglob("*.html") if says_simulated(page)}
+    assert marked - {"search.html"} == {"index.html", "files.html", *PAGES}
+    assert re.search(RESULTS_OF_2017, words(article(demo_site / "README.html")))
+    for name in ("index.html", "docs/report.html"):
+        assert "The manual and the reference are not marked" in words(article(demo_site / name))
+
+
+def check_titles_and_captions(site):
+    """No two pages have nearly the same title, and every download has its caption."""
+    pages = [site / name for name in ("index.html", *chain(*menu(site).values()))]
+    titles = [re.sub(r"^(the|a) |#$", "", article(page).h1.text.lower()) for page in pages]
+    for two in combinations(titles, 2):
+        assert SequenceMatcher(None, *two).ratio() < 0.7, two
+    downloads = [each for page in pages for each in article(page).select(".downloads")]
+    assert downloads
+    for offered in downloads:
+        caption = offered.parent.figcaption or offered.find_previous_sibling(string=True)
+        assert caption, offered.text
+        assert len(caption.text.split()) >= 3, offered.text
+
+
 def check_whole(site):
     """Every link works offline, every file is linked, and every section is shown."""
+    check_titles_and_captions(site)
     linked, broken = links(site)
     assert broken == []
     folders = ("figures", "tables", "sentences", "data")
@@ -182,15 +208,38 @@ def test_with_a_study_toml_your_study_is_the_report(tmp_path):
     page = article(site / "10_your_study.html")
     assert page.select('a[href="sentences/your_methods.tex"]')
     assert "p" in [symbol.text for symbol in page.select("p > i")]
+    manual = [
+        f"docs/{name}.html" for name in ("data-dictionary", "figures", "methods", "own-study")
+    ]
+    assert list(menu(site)) == ["Your study", "Downloads", "Manual"]
+    assert sorted(menu(site)["Manual"]) == manual
+    assert not (site / "reference").exists()
+    check_titles_and_captions(site)
     for page in site.rglob("*.html"):
         text = words(read(page).body)
         assert not re.findall(RESULTS_OF_2017, text), page.name
-        assert not re.findall("<p |<!--", text) or page.name == "development.html", page.name
+        assert not re.findall("<p |<!--", text), page.name
     for file in site.rglob("*.*"):
         if "_static" not in file.parts and file.suffix in (".html", ".js", ".csv", ".tex", ".json"):
             text = file.read_text(encoding="utf-8")
             hidden = [*invented.SECRETS[:3], "R_resp", str(tmp_path)]
             assert [secret for secret in hidden if secret in text] == [], file.name
+
+
+def test_the_papers_page_gives_its_verdict_first(site, page):
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.goto((site / "03_paper.html").as_uri())
+    assert page.get_by_text("The paper's main result reproduces").bounding_box()["y"] < 300
+    table = page.locator("#the-claims table").first
+    assert table.bounding_box()["y"] < 3 * 768
+    assert (
+        table.locator("td")
+        .first.inner_text()
+        .startswith("First games: intentional scores above outer")
+    )
+    verdicts = set(table.locator("td strong").all_inner_texts())
+    assert verdicts == {"✓ Reproduced", "≈ Same conclusion", "± Partly", "✗ Not reproduced"}
+    assert "~" not in table.inner_text()  # a warning would quote its formula
 
 
 def test_no_page_is_wider_than_a_phone_and_the_verdicts_are_in_view(site, page):

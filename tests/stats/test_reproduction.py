@@ -180,6 +180,13 @@ def test_claims(editions):
     )
     assert both.loc["gamers", "snapshot"].endswith("yes 158, no 14, blank 13; n = 185)")
     assert "Verdicts on snapshot: 15 reproduced, 4 same" in repr(ha.figures.table(both))
+    assert both.index.equals(snapshot.index)
+    assert snapshot.computed["conclusion_both_beat_baseline"].endswith("1; the fit is singular")
+
+    glance = paper.claims_table({"snapshot": snapshot, "all data": everything}, at_a_glance=True)
+    assert (glance.index[0], glance.index[-1]) == ("tukey_first_intentional_outer", "script_time")
+    assert sorted(glance.index) == sorted(both.index)
+    assert glance.loc["script_time", "all data"] == "✗ " + both.loc["script_time", "all data"]
 
 
 @pytest.mark.slow
