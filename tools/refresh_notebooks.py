@@ -18,5 +18,8 @@ if ha.load_study(data).edition != "all" or engines.why_missing():
 for path in list(map(Path, sys.argv[1:])) or notebooks.shipped():
     with tempfile.TemporaryDirectory() as scratch:
         notebook = notebooks.run(path, Path(scratch), {"HANABI_DATA": str(data)})
+    for cell in notebook.cells:  # without its kernel, a widget would be shown as an error
+        for output in cell.get("outputs", ()):
+            output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
     write_files({path: (nbformat.writes(notebook) + "\n").encode()})
     print(path.name)
