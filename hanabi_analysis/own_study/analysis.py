@@ -43,8 +43,12 @@ class Analysis:
         self._plan = Plan(unedited(self.study))
 
     def finding(self) -> Part:
-        """The effect of the AI on score, in two sentences."""
+        """Which AI did better on each primary outcome, or else on score and each scale."""
         return self._part(play_parts.finding)
+
+    def primary(self) -> Part:
+        """The plots and tests behind the `finding`."""
+        return self._part(play_parts.primary)
 
     def sample(self) -> Part:
         """Who took part, in which condition and order, and who dropped out."""
@@ -66,6 +70,10 @@ class Analysis:
         """The answers to each item, and the effect of the AI on them."""
         return self._part(survey_parts.items)
 
+    def choices(self) -> Part:
+        """Which AI people chose, when they were asked to choose."""
+        return self._part(survey_parts.choices)
+
     def survey_and_score(self) -> Part:
         """How people's backgrounds and their ratings go with their scores."""
         return self._part(survey_parts.survey_and_score)
@@ -75,7 +83,19 @@ class Analysis:
         return self._part(play_parts.behavior)
 
     def methods(self) -> Part:
-        """A paragraph for a paper's methods section."""
+        """A paragraph for a paper's methods section, made from the models that the parts fit."""
+        self._plan.steps.clear()
+        for part in (
+            self.primary,
+            self.score,
+            self.scales,
+            self.items,
+            self.choices,
+            self.behavior,
+            self.order,
+            self.survey_and_score,
+        ):
+            part()
         return self._part(lambda part, plan: part.say(*prose.methods(plan)))
 
     def _part(self, fill: Callable[[Part, Plan], object]) -> Part:

@@ -1,35 +1,48 @@
 """What a study measured, and the model that its design calls for. See docs/methods.md."""
 
+import math
+import re
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.cluster.hierarchy import DisjointSet
+from scipy.stats import binomtest, fisher_exact
 
 from hanabi_analysis import stats, wording
 from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, InsufficientDataError
 from hanabi_analysis.metadata import (
+    Method,
+    TermPart,
     Wording,
+    described,
     inherit,
     with_wording,
     wording_of,
 )
-from hanabi_analysis.stats.formula import is_ordered
-from hanabi_analysis.stats.results import contrast_sides, described_method, redescribed
-from hanabi_analysis.study.consent import unsafe_columns
+from hanabi_analysis.stats.formula import design, independent, is_ordered, prepare
+from hanabi_analysis.stats.mixed_models import residuals
+from hanabi_analysis.stats.results import (
+    contrast_name,
+    contrast_sides,
+    described_method,
+    redescribed,
+)
 
 BY_POSITION, BY_TREND = "C(block)", "log2_block"
 MOST_ANSWERS = 11  # of an ordinal outcome; more are taken as numbers
-_ENOUGH = 5  # people, to estimate how people differ
+_ENOUGH = 5  # people, to estimate how people differ, or how a deck does
 _FEW_BLOCKS = 4
 NO_PEOPLE = "This study has no known participants who played with an AI."
-ONE_AI = "Everyone played with the same AI, so there are no AIs to compare."
+NO_AI = "no AI"  # the one condition of a study in which people played with each other
 SCORES = {"score": "score", "strict_score": "score with strike-outs as 0"}
 BEHAVIOR = {
     "communicativeness": "Communicativeness",
@@ -38,22 +51,41 @@ BEHAVIOR = {
     "hints_played": "Hints that led to a good play",
     "hints_misplayed": "Hints that led to a misplay",
 }
+_PLAIN_G = "Hedges' g is of the unadjusted means."
+_OUTCOME = "outcome_1"
 _BLOCK = ["participant", "block"]
 _RENAMED = {"block": "survey_block"}  # the one question whose column differs in ``blocks``
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DesignModel:
-    """How one column of ``blocks`` is analysed. Get one from `model_for`."""
+    """How one column of ``blocks`` is analysed. Get one from `Plan.model`.
+
+    Every test of the column is of this one model. No name of the user's enters its formula: in
+    ``rows`` the columns are called ``outcome_1``, ``factor_1``, ``covariate_1`` and so on.
+    """
 
     rows: pd.DataFrame  # a row a block; the outcome is missing in those that are left out
-    outcome: str  # its column in ``rows``: no name of the user's enters a formula
+    outcome: str  # its column in ``rows``
     title: str
     repeated: bool = False  # whether people have several rows
     order: str | None = None  # the term that allows for the order of the blocks
-    slopes: bool = False  # whether each person has an effect of the AI of their own
+    slopes: str | None = None  # the term of which each person has an effect of their own
     unused: int = 0  # the later blocks that have the outcome, but that this model cannot take
     group: str = "participant"  # or "team"
+    stated: Mapping[str, str] = field(default_factory=dict)  # the user's name of each such column
+    decks: tuple[str, ...] = ()  # columns with the share of a row's games that was on one deck
+    step: str = "block"  # or "game", where the rows are games
+
+    @cached_property
+    def used(self) -> pd.DataFrame:
+        """The rows that the model is fitted to."""
+        return self.rows.dropna(subset=self.outcome)
+
+    @cached_property
+    def crossed(self) -> list[str]:
+        """The AI and the factors, if they vary."""
+        return self._varying("ai", "factor")
 
     @property
     def ordinal(self) -> bool:
@@ -63,32 +95,77 @@ class DesignModel:
     @property
     def confounded(self) -> bool:
         """Whether the order of the blocks cannot be told from the AI."""
-        return self.repeated and self.order is None and self._has_several_ais()
+        return self.repeated and self.order is None and "ai" in self.crossed
 
     def on_codes(self) -> "DesignModel":
         """The same model, with the answers' codes as numbers."""
         return replace(self, rows=stats.coded(self.rows, self.outcome))
 
-    def means(self) -> pd.DataFrame:
-        """The mean with each AI."""
-        used = self.rows.dropna(subset=self.outcome)
-        cluster = "participant" if used.duplicated(["participant", "ai"]).any() else None
-        return self._worded(stats.means(self.rows, "ai", self.outcome, cluster))
+    def with_decks(self, shares: pd.DataFrame) -> "DesignModel":
+        """The model with a term for the decks, if they are shared and none goes with another term.
 
-    def ai_effect(self) -> pd.DataFrame:
-        """The contrast of each pair of AIs."""
-        if not self._has_several_ais():
-            raise CannotFitError("fewer than two AIs have a value")
-        if self.repeated or self.ordinal:
-            return self._fit(pairs="ai")
-        return self._worded(stats.welch(self.rows, "ai", self.outcome))
+        ``shares`` has the model's rows, and a column a deck. Rare decks count as one.
+        """
+        own = shares.loc[self.used.index]
+        shared = own.loc[:, (own > 0).groupby(self.used.participant).any().sum() >= _ENOUGH]
+        if shared.empty:
+            return self
+        others = design(prepare(self.formula(), self.rows)).matrix
+        kept = independent(np.column_stack([np.ones(len(shared)), shared]))[1:] - 1
+        both = np.column_stack([others, shared.iloc[:, kept]])
+        if len(independent(both)) < len(independent(others)) + len(kept):
+            return self
+        decks = {f"deck_{nth}": shares[deck] for nth, deck in enumerate(shared.columns[kept], 1)}
+        return replace(self, rows=self.rows.assign(**decks), decks=tuple(decks))
+
+    def formula(self, *more: str) -> str:
+        """The fixed effects."""
+        terms = [" * ".join(self.crossed), self.order, *self._varying("covariate"), *self.decks]
+        return f"{self.outcome} ~ {' + '.join(filter(None, [*terms, *more])) or 1}"
+
+    def means(self) -> pd.DataFrame:
+        """The mean with each AI, at each level of the factors."""
+        cluster = "participant" if self.used.duplicated(["participant", "ai"]).any() else None
+        by = ["ai", *self._varying("factor")]
+        return self._worded(stats.means(self.rows, by, self.outcome, cluster))
+
+    def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
+        """The contrast of each pair of AIs, or of a factor's levels."""
+        self._check(of, within)
+        if self.repeated or self.ordinal or within or of != "ai":
+            return self._fit(pairs=of, within=within)
+        welch = self._worded(stats.welch(self.rows, "ai", self.outcome), "Welch's t-test")
+        if self.formula() == f"{self.outcome} ~ ai":
+            return welch
+        table = self._fit(pairs=of)
+        table.insert(list(table).index("n"), "g", welch.g)
+        return redescribed(table, notes=[*described_method(table).notes, _PLAIN_G])
+
+    def tests(self) -> pd.DataFrame:
+        """The test of the AI, of each factor and interaction, and of each covariate."""
+        self._check()
+        with _fitting():
+            table = stats.anova(
+                self.formula(), self.rows, type=3, group=self._by, slopes=self.slopes
+            )
+        stated = table[table.term.str.match("ai|factor|covariate")].reset_index(drop=True)
+        return self._worded(stated, self._words())
+
+    def interaction(self, factor: str) -> pd.DataFrame:
+        """How the effect of the AI at each level differs from that at the first."""
+        self._check("ai", factor)
+        table = self._fit().drop(columns="p_term", errors="ignore")
+        terms = described_method(table).terms
+        columns = table.term.map(lambda name: [part[0] for part in terms.get(name, ())])
+        return table[columns.map(["ai", factor].__eq__)].reset_index(drop=True)
 
     def order_effect(self) -> pd.DataFrame:
-        """Each later block against each earlier one; or, of many blocks, their trend."""
+        """Each later block against each earlier one; or, of many blocks or games, their trend."""
+        self._check()
         if self.order is None:
             raise CannotFitError("the order of the blocks cannot be told from the AI")
         if self.order == BY_TREND:
-            return _term(self._fit(), BY_TREND, "each doubling of the blocks played")
+            return _term(self._fit(), BY_TREND, f"each doubling of the {self.step}s played")
         table = self._fit(pairs=BY_POSITION)
         blocks = described_method(table).sides.values()
         sides = contrast_sides((f"block {later}", f"block {earlier}") for later, earlier in blocks)
@@ -96,45 +173,183 @@ class DesignModel:
 
     def per_point(self) -> pd.DataFrame:
         """What goes with one point more in the block's mean score."""
+        self._check()
         return _term(self._fit("score"), "score", "each point of score")
 
-    def _has_several_ais(self) -> bool:
-        return bool(self.rows.ai[self.rows[self.outcome].notna()].nunique() > 1)
+    def residuals(self) -> "pd.Series[float]":
+        """What least squares leaves of the outcome, rounded to keep ties; NA if it cannot fit."""
+        with suppress(CannotFitError):
+            return residuals(self.formula(), self.rows).residual.round(9)
+        return pd.Series(np.nan, self.rows.index)
 
-    def _fit(self, covariate: str | None = None, pairs: str | None = None) -> pd.DataFrame:
-        terms = ["ai" if self._has_several_ais() else None, self.order, covariate]
-        formula = f"{self.outcome} ~ {' + '.join(filter(None, terms))}"
+    def shown(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A result with the user's own names for the factors and covariates, to be saved."""
+        how = described_method(table)
+        names = {name: own for name, own in self.stated.items() if own not in table}
+        terms = {t: re.sub(r"(?<![^:])\w+", lambda m: names.get(m[0], m[0]), t) for t in how.terms}
+        table = table.replace({"term": terms}).rename(columns=names)
+        within = [names.get(name, name) for name in how.within]
+        return described(
+            table, replace(how, within=within, terms={terms[t]: p for t, p in how.terms.items()})
+        )
+
+    def name(self, column: str) -> str:
+        """The AI, a factor or a covariate in words, for a sentence."""
+        return "the AI" if column == "ai" else f"“{wording.title(column, self.rows)}”"
+
+    def _varying(self, *kinds: str) -> list[str]:
+        columns = [name for name in ("ai", *self.stated) if name.startswith(kinds)]
+        return [name for name in columns if self.used[name].nunique() > 1]
+
+    def _check(self, *compared: str | None) -> None:
+        if (count := self.used.participant.nunique()) < 2:
+            one = "one person" if self.group == "participant" else "one team"
+            raise CannotFitError(f"{one} is too few for a model" if count else "nobody has a value")
+        if lacking := [name for name in compared if name and name not in self.crossed]:
+            raise CannotFitError(f"fewer than two levels of {self.name(lacking[0])} have a value")
+        cells = self.used[self.crossed]
+        if len(self.crossed) > 1 and len(cells.drop_duplicates()) < math.prod(cells.nunique()):
+            names = listed(map(self.name, self.crossed))
+            raise CannotFitError(f"a combination of {names} has no value")
+
+    @property
+    def _by(self) -> str | None:
+        return "participant" if self.repeated else None
+
+    def _fit(self, *more: str, **pairs: Any) -> pd.DataFrame:
+        formula = self.formula(*more)
         with _fitting():
             if self.ordinal:
-                group = "participant" if self.repeated else None
-                table = stats.ordinal(formula, self.rows, pairs, group=group)
-            elif self.repeated:
-                slopes = "ai" if self.slopes else None
-                table = stats.mixed(formula, self.rows, slopes=slopes, pairs=pairs)
+                table = stats.ordinal(formula, self.rows, group=self._by, **pairs)
+            elif self.repeated or pairs:
+                table = stats.mixed(formula, self.rows, self._by, self.slopes, **pairs)
             else:
                 table = stats.coefficients(formula, self.rows)
-        return self._worded(table)
+        return self._worded(table, self._words(*more))
 
-    def _worded(self, table: pd.DataFrame) -> pd.DataFrame:
-        how, named = described_method(table), " of score" if self.outcome == "score" else ""
-        items = {**how.items, "unit": self.group, "of_outcome": named}
-        outcome = f"answer to {self.title}" if how.method == "ordinal" else self.title
-        return redescribed(table, outcome=outcome, items=items, group=self.group)
+    def _worded(self, table: pd.DataFrame, model: str = "") -> pd.DataFrame:
+        items = {**described_method(table).items, "unit": self.group, "model": model}
+        if self.outcome != "score":  # so that the outcomes of one table can share a note
+            items["of_outcome"] = ""
+        if formula := items.get("formula"):
+            items["formula"] = re.sub(
+                r"(deck)_1[^:]*deck_\d+|(deck)_1|(outcome)_1", r"\1\2\3", formula
+            )
+        return redescribed(table, items=items, group=self.group, outcome=self.outcome)
 
-    def words(self) -> str:
-        """The model that compares the AIs, for a methods paragraph."""
+    def _words(self, *more: str) -> str:
+        """The model, for a methods paragraph."""
+        position = f"the {self.step}'s position"
+        terms = [
+            *map(self.name, self.crossed),
+            *{0: [], 1: [], 2: ["their interaction"]}.get(
+                len(self.crossed), ["their interactions"]
+            ),
+            *{None: [], BY_POSITION: [position]}.get(self.order, [f"the logarithm of {position}"]),
+            *map(self.name, self._varying("covariate")),
+            *["the deck"] * bool(self.decks),
+            *["the block's score"] * len(more),
+        ]
+        kind = "cumulative-logit" if self.ordinal else "linear"
+        fixed = f"{'fixed effects' if len(terms) > 1 else 'a fixed effect'} of {listed(terms)}"
         if not self.repeated:
-            return "a cumulative-logit model (Wald tests)" if self.ordinal else "Welch's t-test"
-        fixed = {
-            BY_POSITION: "fixed effects of the AI and the block's position",
-            BY_TREND: "fixed effects of the AI and the logarithm of the block's position",
-            None: "a fixed effect of the AI",
-        }[self.order]
-        random = "a random intercept and effect of the AI" if self.slopes else "a random intercept"
-        effects = f"with {fixed}, and {random} for each person"
-        if self.ordinal:
-            return f"a cumulative-logit mixed model {effects} (adaptive quadrature, Wald tests)"
-        return f"a linear mixed model {effects} (REML, Satterthwaite's degrees of freedom)"
+            return (
+                f"a {kind} model with {fixed} ({'Wald tests' if self.ordinal else 'least squares'})"
+            )
+        own = {None: "", "ai": " and effect of the AI"}.get(self.slopes, " and trend")
+        how = (
+            "adaptive quadrature, Wald tests"
+            if self.ordinal
+            else "REML, Satterthwaite's degrees of freedom"
+        )
+        person = "person" if self.group == "participant" else self.group
+        return f"a {kind} mixed model with {fixed}, and a random intercept{own} for each {person} ({how})"
+
+
+class ForcedChoice(DesignModel):
+    """Which AI people chose. Each pair of AIs is compared on those who met both, and chose one."""
+
+    def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
+        """The ``share`` of the votes for each pair's first AI, with an exact binomial test."""
+        self._check(of, within)
+        rows = []
+        for (ai, other), votes in self._votes().items():
+            levels = votes.groupby(within, observed=True) if within else [(None, votes)]
+            for level, own in levels:
+                row = {within: level} if within else {}
+                row |= {"contrast": contrast_name(ai, other), "votes": own.chose.sum()}
+                if count := int(own.chose.count()):
+                    test = binomtest(int(row["votes"]), count)
+                    lower, upper = test.proportion_ci()
+                    row |= {
+                        "share": test.statistic,
+                        "lower": lower,
+                        "upper": upper,
+                        "p": test.pvalue,
+                    }
+                    rows.append(row | {"n": count, "dropped": len(own) - count})
+        note = (
+            "Votes for the first AI of each pair, among the n who met both and chose one of them. "
+            "Exact binomial tests against one half, with Clopper-Pearson intervals."
+        )
+        how = Method(
+            "votes",
+            [note],
+            factor=of,
+            estimate="share",
+            sides=contrast_sides(self._votes()),
+            within=[within] if within else [],
+        )
+        return self._table(rows, how, "an exact binomial test for each pair of AIs")
+
+    def tests(self) -> pd.DataFrame:
+        """Fisher's exact test of whether the votes differ between two levels of a factor."""
+        rows = []
+        for (pair, votes), factor in product(self._votes().items(), self._varying("factor")):
+            counts = pd.crosstab(votes[factor], votes.chose).reindex(columns=[0, 1], fill_value=0)
+            for levels in combinations(counts.index, 2):
+                table, names = (
+                    counts.loc[list(levels)].to_numpy(),
+                    [wording.answer(level, factor, self.rows) for level in levels],
+                )
+                row = {
+                    "term": f"ai:{factor}",
+                    "contrast": contrast_name(*pair),
+                    "levels": " and ".join(names),
+                }
+                rows.append(
+                    row
+                    | {
+                        "p": fisher_exact(table).pvalue,
+                        "n": table.sum(),
+                        "dropped": len(votes) - table.sum(),
+                    }
+                )
+        terms = {f"ai:{name}": [TermPart("ai"), TermPart(name)] for name in self.stated}
+        how = Method(
+            "fisher",
+            ["Fisher's exact tests."],
+            factor="ai",
+            sides=contrast_sides(self._votes()),
+            terms=terms,
+        )
+        return self._table(rows, how, "Fisher's exact test for each pair of levels")
+
+    def _votes(self) -> dict[tuple[str, str], pd.DataFrame]:
+        """For each pair of AIs, everyone, with 1 or 0 in ``chose`` if their answer counts."""
+        people, found = first_blocks(self.rows), {}
+        met = people.participant.map(
+            self.rows.astype({"ai": str}).groupby("participant").ai.agg(set)
+        )
+        for other, ai in combinations(map(str, self.rows.ai.drop_duplicates().sort_values()), 2):
+            chose = people[self.outcome].astype(object).map({ai: 1, other: 0}).astype("Int64")
+            found[ai, other] = people.assign(chose=chose.where(met.map({ai, other}.issubset)))
+        return found
+
+    def _table(self, rows: list[dict[str, Any]], how: Method, words: str) -> pd.DataFrame:
+        if not rows:
+            raise CannotFitError("too few people chose between two AIs that they had met")
+        return self._worded(described(inherit(pd.DataFrame(rows), self.rows), how), words)
 
 
 class Plan:
@@ -144,17 +359,29 @@ class Plan:
         self.study = study
         self.between = study.design == "between"
         self.contents = contents_of(study)
-        self._played = [block for own in self.contents.blocks.values() for block in own if block.ai]
+        blocks = [block for own in self.contents.blocks.values() for block in own]
+        self.has_ai = any(block.ai for block in blocks)
+        self._played = [block for block in blocks if block.ai or not self.has_ai]
         self.has_people = bool(self._played)
-        shown = study.codebook[~study.codebook.question.isin(unsafe_columns(self.contents))]
-        self._questions = shown.drop_duplicates("question").replace({"question": _RENAMED})
+        self._questions = study.codebook.drop_duplicates("question").replace({"question": _RENAMED})
+        # The factors and the covariates, by the names that they have in a model
+        self.factors = _numbered("factor", self.contents.factors)
+        self.stated = self.factors | _numbered("covariate", self.contents.covariates)
+        self.primary = [_RENAMED.get(name, name) for name in self.contents.primary]
+        self.model = cache(self._model_of)
+        self.fits: dict[Any, Any] = {}  # the result of each test of each model, made once
+        self.steps: dict[tuple[str, str], list[str]] = {}  # what was done, how, and to what
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
-        """The blocks that were played with an AI."""
+        """The blocks that were played with an AI; or all, if people played only with each other."""
         if not self.has_people:
             raise InsufficientDataError(NO_PEOPLE)
-        return self.study.blocks.dropna(subset="ai")
+        return (
+            self.study.blocks.dropna(subset="ai")
+            if self.has_ai
+            else self.study.blocks.assign(ai=NO_AI)
+        )
 
     @cached_property
     def people(self) -> pd.DataFrame:
@@ -183,12 +410,22 @@ class Plan:
 
     @cached_property
     def units(self) -> pd.DataFrame:
-        """The blocks to test. A team stands as one participant, with its members' means."""
+        """The blocks to test. A team stands as one participant, with its members' means.
+
+        It has a factor's level, or an answer with no order, if its members agree on it.
+        """
         rows = self.blocks.assign(participant=self.blocks.participant.map(self.teams))
+        rows = rows.astype(dict.fromkeys(self.factors.values(), "category"))
+        for factor in self.factors.values():
+            rows[factor] = rows[factor].cat.as_unordered()
         if self.unit == "team":
             teams = stats.coded(rows).groupby([*_BLOCK, "ai"], observed=True)
-            rows = teams.mean(numeric_only=True).reset_index()
-        return with_wording(inherit(rows, self.blocks), _without_stems(wording_of(self.blocks)))
+            named = list(dict.fromkeys([*self.factors.values(), *self.asked("person", "category")]))
+            agreed = teams[named].first().where(teams[named].nunique() == 1)
+            rows = teams.mean(numeric_only=True).join(agreed).reset_index()
+        words = _without_stems(wording_of(self.blocks))
+        words |= {name: words[column] for name, column in self.stated.items()}
+        return with_wording(inherit(rows, self.blocks), words)
 
     @cached_property
     def games(self) -> pd.DataFrame:
@@ -199,7 +436,28 @@ class Plan:
             for game in block.games
         ]
         places = pd.DataFrame(rows, columns=[*_BLOCK, "game"]).drop_duplicates("game")
-        return inherit(places.merge(self.study.games[["game", "ai", "score"]]), self.blocks)
+        games = places.merge(self.study.games[["game", "ai", "score", "deck"]])
+        return inherit(games if self.has_ai else games.assign(ai=NO_AI), self.units)
+
+    @cached_property
+    def leading(self) -> list[str]:
+        """The outcomes to report first: the primary ones, or else score and each scale."""
+        return self.primary or ["score", *self.asked("block", "scale")]
+
+    @cached_property
+    def families(self) -> list[list[DesignModel]]:
+        """The families of tests that hold the `leading` outcomes."""
+        usual = [["score"], self.standalone("block", "scale", "number")]
+        return [list(map(self.model, own)) for own in ([self.primary] if self.primary else usual)]
+
+    @cached_property
+    def choices(self) -> list[str]:
+        """The questions that ask people to choose between the AIs."""
+        return [q.name for q in self.contents.asked.questions.values() if q.chooses]
+
+    def label(self, ai: str) -> str:
+        """An AI as it is shown."""
+        return self.contents.labels.get(ai, ai)
 
     def compared(self, blocks: pd.DataFrame) -> pd.DataFrame:
         """Those of these blocks that the design compares."""
@@ -226,16 +484,26 @@ class Plan:
         """A column in words, for a sentence."""
         return SCORES.get(column) or f"“{wording.title(column, self.units)}”"
 
-    def model(self, column: str) -> DesignModel:
-        """The model for a column of the blocks."""
-        return self._model(self.units, column, self.title(column))
-
-    def _model(self, rows: pd.DataFrame, column: str, title: str) -> DesignModel:
-        return replace(model_for(rows, column, title, self.between), group=self.unit)
-
-    def models(self, columns: list[str]) -> dict[str, DesignModel]:
+    def models(self, columns: Iterable[str]) -> dict[str, DesignModel]:
         """The model for each of these columns."""
         return {column: self.model(column) for column in columns}
+
+    @cached_property
+    def first_blocks_model(self) -> DesignModel:
+        """The model of score in each person's first block."""
+        return self._model(first_blocks(self.units), "score", "score", between=True)
+
+    @cached_property
+    def practice_model(self) -> DesignModel:
+        """The model for the trend of a person's scores over their games."""
+        games = self.games.assign(block=self.games.groupby("participant").cumcount() + 1)
+        rows = self._rows(games, "score", "score")
+        finished = rows.groupby("participant").score.count()
+        if (finished > 1).sum() < 2:
+            raise CannotFitError("fewer than two people finished more than one game")
+        slopes = BY_TREND if (finished > 2).sum() >= _ENOUGH else None
+        model = DesignModel(rows, "score", "score", True, BY_TREND, slopes, step="game")
+        return self._completed(model, games)
 
     def behavior(self, actor: str) -> pd.DataFrame:
         """The `units`, with the means of `BEHAVIOR` over the games of one side."""
@@ -245,21 +513,59 @@ class Plan:
         rows = self.units[[*_BLOCK, "ai", "score"]].join(means, on=_BLOCK)
         return inherit(rows, self.blocks)
 
+    @cached_property
     def behavior_models(self) -> dict[str, DesignModel]:
         """The model for each measure of how the people played, by its title."""
         rows = self.behavior("human")
         return {title: self._model(rows, name, f"“{title}”") for name, title in BEHAVIOR.items()}
 
+    def _model_of(self, column: str) -> DesignModel:
+        title = self.title(column)
+        if column not in self.choices:
+            return self._model(self.units, column, title)
+        return self._completed(ForcedChoice(self._rows(self.units, column, title), _OUTCOME, title))
 
-def model_for(blocks: pd.DataFrame, column: str, title: str, between: bool) -> DesignModel:
-    """The model for a column, going by the blocks that have it.
+    def _model(
+        self, blocks: pd.DataFrame, column: str, title: str, between: bool = False
+    ) -> DesignModel:
+        model = _model_for(self._rows(blocks, column, title), title, between or self.between)
+        return self._completed(model, self.games if column in SCORES else None)
+
+    def _rows(self, blocks: pd.DataFrame, column: str, title: str) -> pd.DataFrame:
+        """A model's columns. Those who lack a factor or a covariate have no outcome."""
+        own = first_blocks(self.units).set_index("participant")
+        stated = pd.DataFrame(
+            {name: own[column] for name, column in self.stated.items()}, own.index
+        )
+        rows = blocks[[*_BLOCK, "ai", "score"]].join(stated, on="participant")
+        rows[BY_TREND] = np.log2(rows.block.astype(float))
+        outcome = "score" if column == "score" else _OUTCOME
+        rows[outcome] = blocks[column].where(rows[list(stated)].notna().all(axis=1))
+        words = wording_of(self.units)
+        words[_OUTCOME] = words.get(column, {"labels": {}, "measured": column in SCORES}) | {
+            "title": title.removeprefix("“").removesuffix("”")
+        }
+        return with_wording(inherit(rows, self.units), words)
+
+    def _completed(self, model: DesignModel, games: pd.DataFrame | None = None) -> DesignModel:
+        """With what all models share, and with the decks of these ``games``."""
+        model = replace(model, group=self.unit, stated=self.stated)
+        if games is None:
+            return model
+        finished = games.dropna(subset="score")
+        common = finished.groupby("deck").participant.transform("nunique") >= _ENOUGH
+        decks = pd.get_dummies(finished.deck.where(common), dtype=float)
+        shares = decks.groupby([finished.participant, finished.block]).mean()
+        return model.with_decks(model.rows[_BLOCK].join(shares, on=_BLOCK)[decks.columns])
+
+
+def _model_for(rows: pd.DataFrame, title: str, between: bool) -> DesignModel:
+    """The model for an outcome, going by the blocks that have it.
 
     A study within people may have asked a question only once, which is then compared between them.
     """
-    outcome, values = "score" if column == "score" else "outcome", blocks[column]
-    rows = blocks[["participant", "block", "ai", "score"]].assign(**{outcome: values})
-    rows[BY_TREND] = np.log2(rows.block.astype(float))
-    if is_ordered(values) and len(values.cat.categories) > MOST_ANSWERS:
+    outcome = _OUTCOME if _OUTCOME in rows else "score"
+    if is_ordered(rows[outcome]) and len(rows[outcome].cat.categories) > MOST_ANSWERS:
         rows = stats.coded(rows, outcome)
     known = rows.dropna(subset=outcome).sort_values("block", kind="stable")
     # Meeting an AI again calls for random slopes, which the ordinal model does not have.
@@ -273,9 +579,8 @@ def model_for(blocks: pd.DataFrame, column: str, title: str, between: bool) -> D
         used = first_blocks(known)
     rows[outcome] = rows[outcome].where(rows.index.isin(used.index))
     order = _order_term(used) if repeated else None
-    return DesignModel(
-        rows, outcome, title, repeated, order, repeated and slopes, len(known) - len(used)
-    )
+    own = "ai" if repeated and slopes and used.ai.nunique() > 1 else None
+    return DesignModel(rows, outcome, title, repeated, order, own, len(known) - len(used))
 
 
 def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
@@ -283,19 +588,14 @@ def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
     return blocks.sort_values("block", kind="stable").drop_duplicates("participant")
 
 
-def practice(games: pd.DataFrame, group: str) -> pd.DataFrame:
-    """The trend of a person's scores over their games."""
-    finished = games.groupby("participant").score.count()
-    if (finished > 1).sum() < 2:
-        raise CannotFitError("fewer than two people finished more than one game")
-    trend = "log2_game"
-    games = games.assign(**{trend: np.log2(games.groupby("participant").cumcount() + 1)})
-    several_ais = games.ai[games.score.notna()].nunique() > 1
-    formula = f"score ~ ai + {trend}" if several_ais else f"score ~ {trend}"
-    slopes = trend if (finished > 2).sum() >= _ENOUGH else None
-    with _fitting():
-        table = redescribed(stats.mixed(formula, games, slopes=slopes), group=group)
-    return _term(table, trend, "each doubling of the games played")
+def listed(names: Iterable[str]) -> str:
+    """Such as ``"a, b and c"``."""
+    *rest, last = names
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def _numbered(kind: str, columns: Iterable[str]) -> dict[str, str]:
+    return {f"{kind}_{nth}": _RENAMED.get(name, name) for nth, name in enumerate(columns, 1)}
 
 
 def _repeaters(rows: pd.DataFrame, *same: str) -> int:

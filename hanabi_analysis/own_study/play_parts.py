@@ -7,10 +7,11 @@ import pandas as pd
 
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import InsufficientDataError, counted
-from hanabi_analysis.own_study import design, prose
-from hanabi_analysis.own_study.design import BEHAVIOR, ONE_AI, DesignModel, Plan, model_for
+from hanabi_analysis.own_study import prose
+from hanabi_analysis.own_study.design import BEHAVIOR, BY_POSITION, Plan, listed
 from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.prose import compare_ais, family, listed, p_header, people
+from hanabi_analysis.own_study.prose import Test, compare, family, people
+from hanabi_analysis.stats.results import described_method
 from hanabi_analysis.study import consent
 
 _MOST_ORDERS = 24  # to list: all those of four AIs
@@ -21,25 +22,44 @@ _PLACES = {  # of problems, by the file's name
     "in another file": "",
 }
 _MOST_CELLS = 9  # of AIs by positions, to draw
+_ORDER = Test("order_effect", "the effect of order was tested", of_design=False)
+_FIRST = Test("pairs", "the AIs were also compared on first blocks alone", of_design=False)
 
 
 def finding(part: Part, plan: Plan) -> None:
-    """The effect of the AI on score; of several contrasts, the one with the smallest p."""
-    plan.study.require("scores")
-    model = plan.model("score")
+    """For each leading outcome, a plain sentence, and the contrast with the smallest p."""
+    models = plan.models(plan.leading)
     if len(plan.ais) == 1:
-        part.say(ONE_AI, *stats.sentences(model.means()))
-        return
-    effect = _score_effect(model)
-    clearest = effect.sort_values("p", kind="stable").head(1)
-    caution = prose.CONFOUNDED if model.confounded else ""
-    part.say(prose.verdict(effect), *stats.sentences(clearest), caution)
+        part.say(prose.one_ai(plan))
+    for column, model in models.items():
+        part.say(
+            *prose.verdict(plan, column)
+            or (stats.sentences(model.means()) if column not in plan.choices else [])
+        )
+    part.say(*prose.cautions(models), *plan.contents.unplaced_answers)
+
+
+def primary(part: Part, plan: Plan) -> None:
+    """The plots and tests of the leading outcomes."""
+    models = plan.models(plan.leading)
+    if not plan.primary:
+        part.say("No primary outcome was named, so score and each scale come first.")
+    for column in models:
+        prose.plot_cells(part, plan, column)
+    compare(
+        part, plan, "primary", models, f"the {'primary' if plan.primary else 'leading'} outcomes"
+    )
 
 
 def sample(part: Part, plan: Plan) -> None:
     """The design, what is missing, and a paper's Table 1."""
     part.say(*prose.design(plan), *_gaps(plan))
-    in_order = plan.blocks.sort_values("block").astype({"ai": str})
+    if plan.contents.exclusions:
+        caption = "The people and games, from those recruited to those analysed."
+        part.table("exclusions", prose.flow(plan), caption, simulated=plan.study.simulated)
+    in_order = (
+        plan.blocks.sort_values("block").astype({"ai": str}).replace({"ai": plan.contents.labels})
+    )
     orders = in_order.groupby("participant").ai.agg(", then ".join).value_counts().sort_index()
     several = len(plan.blocks) > len(plan.people)
     if several and len(orders) <= _MOST_ORDERS:
@@ -85,8 +105,12 @@ def _gaps(plan: Plan) -> list[str]:
         sentences.append(f"{people(short)} did not meet every AI; the blocks they played are kept.")
     if plan.between and (more := (person.value_counts() > 1).sum()):
         sentences.append(f"{people(more)} met more than one AI; the tests use their first block.")
-    if len(unfinished := games.ai[~outside & games.score.isna()]):
-        by_ai = [f"{n:,} with {ai}" for ai, n in unfinished.value_counts(sort=False).items() if n]
+    if len(unfinished := plan.games.ai[plan.games.score.isna()]):
+        by_ai = [
+            f"{n:,} with {plan.label(str(ai))}"
+            for ai, n in unfinished.value_counts(sort=False).items()
+            if n
+        ]
         sentences.append(f"Unfinished games have no score: {listed(by_ai)}.")
     if left_out := outside.sum():
         sentences.append(f"Left out for lack of a person or an AI: {counted(left_out, 'game')}.")
@@ -116,33 +140,16 @@ def score(part: Part, plan: Plan) -> None:
         part.table("score_means", means, "Mean score by team; n counts games.")
         return
     model = plan.model("score")
-    part.figure("score", partial(figures.score_by, model.rows, "ai"), prose.plotted(model))
+    prose.plot_cells(part, plan, "score")
     part.table("score_means", model.means(), "Mean score by AI; n counts blocks.")
     if len(plan.ais) == 1:
-        part.say(ONE_AI, *stats.sentences(model.means()))
-        return
-    effect = _score_effect(model)
-    part.say_each([prose.verdict(effect), *stats.sentences(effect)])
-    part.say(
-        f"{prose.unused(model)}." if model.unused else "",
-        prose.CONFOUNDED if model.confounded else "",
-    )
-    part.table(
-        "score", effect, "The effect of the AI on score, in points.", headers=p_header(effect)
-    )
-    if (plan.blocks.strict_score < plan.blocks.score).any():
+        part.say(*stats.sentences(model.means()))
+    compare(part, plan, "score", {"score": model}, "score (in points)")
+    if (plan.blocks.strict_score < plan.blocks.score).any() and len(plan.ais) > 1:
         part.say("The printed rules score a game that ends on a third misplay as 0. As a check:")
         strict = {"Strike-outs as 0": plan.model("strict_score")}
         caption = "The effect of the AI on score if a strike-out counts as 0, in points."
-        family(part, "strict_score", strict, DesignModel.ai_effect, caption)
-
-
-def _score_effect(model: DesignModel) -> pd.DataFrame:
-    try:
-        return model.ai_effect()
-    except InsufficientDataError as error:
-        message = f"The AIs cannot be compared on score: {prose.reason(error)}."
-        raise InsufficientDataError(message) from None
+        family(part, plan, "strict_score", strict, prose.AI, caption)
 
 
 def _with_teams(rows: pd.DataFrame, plan: Plan) -> pd.DataFrame:
@@ -167,25 +174,24 @@ def order(part: Part, plan: Plan) -> None:
     if model.confounded:
         part.say(prose.CONFOUNDED)
         return
-    if model.order == design.BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS:
+    if model.order == BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS:
         caption = prose.plotted(model, by="the block's position and the AI")
         part.figure("order", partial(figures.score_by, model.rows, "block", by_ai=True), caption)
     scales = plan.models(plan.asked("block", "scale"))
     outcomes = {"Score": model} | {name: own for name, own in scales.items() if own.repeated}
     caption = "The effect of a block's position, allowing for the AI."
-    family(part, "order", outcomes, DesignModel.order_effect, caption)
+    family(part, plan, "order", outcomes, _ORDER, caption)
     part.say(
         "One AI may change how people play with the next. First blocks are free of such "
         "carry-over, but they compare different people, and so are less precise."
     )
-    first = {"Score": model_for(design.first_blocks(plan.units), "score", "score", between=True)}
     caption = "The effect of the AI on score in people's first blocks, in points."
-    family(part, "first_blocks", first, DesignModel.ai_effect, caption)
+    family(part, plan, "first_blocks", {"Score": plan.first_blocks_model}, _FIRST, caption)
 
 
 def _practice(part: Part, plan: Plan) -> None:
     try:
-        trend = design.practice(plan.games, plan.unit)
+        trend = plan.practice_model.order_effect()
     except InsufficientDataError as error:
         part.say(f"No effect of order can be tested: {prose.reason(error)}.")
         return
@@ -194,6 +200,8 @@ def _practice(part: Part, plan: Plan) -> None:
         *stats.sentences(trend),
     )
     part.table("practice", trend, "The trend of a person's score over their games, in points.")
+    model = str(described_method(trend).items["model"])
+    plan.steps[model, "the trend over single games was tested"] = ["score"]
 
 
 def behavior(part: Part, plan: Plan) -> None:
@@ -205,12 +213,13 @@ def behavior(part: Part, plan: Plan) -> None:
         caption = "How the teams played: means over n seats in games."
         part.table("behavior_means", means, caption, **shares)
         return
-    sides = {"The person": plan.behavior("human"), "The AI": plan.behavior("ai")}
+    sides = {"The person": plan.behavior("human")} | (
+        {"The AI": plan.behavior("ai")} if plan.has_ai else {}
+    )
     tables = {side: _behavior_by(plan.compared(rows), "ai") for side, rows in sides.items()}
     caption = "How each side played, by AI: means over n blocks."
     part.table("behavior_means", tables, caption, by="side", **shares)
-    caption = "The effect of the AI on how the person played."
-    compare_ais(part, plan, "behavior", plan.behavior_models(), caption)
+    compare(part, plan, "behavior", plan.behavior_models, "how the person played")
 
 
 def _behavior_by(rows: pd.DataFrame, by: str) -> pd.DataFrame:

@@ -3,36 +3,37 @@
 import math
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import HanabiAnalysisWarning, InsufficientDataError
+from hanabi_analysis.metadata import described
 from hanabi_analysis.own_study import prose
-from hanabi_analysis.own_study.design import MOST_ANSWERS, DesignModel, Plan, first_blocks
+from hanabi_analysis.own_study.design import MOST_ANSWERS, Plan, first_blocks, listed
 from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.prose import compare_ais, family
-from hanabi_analysis.stats.results import redescribed
+from hanabi_analysis.own_study.prose import Test, compare, family
+from hanabi_analysis.stats.results import described_method, holm_note, redescribed, with_holm
 
 _MOST_BARS = 12  # in a figure
+_PER_POINT = Test("per_point", "the change with the block's score was tested", of_design=False)
 
 
 def scales(part: Part, plan: Plan) -> None:
     """Reliability, and the effect of the AI on each scale and numeric answer."""
+    part.say(*plan.contents.unplaced_answers)
     _reliability(part, plan)
     models = plan.models(plan.standalone("block", "scale", "number"))
     if not models:
         part.say("This study has no scale or numeric answer about the AIs.")
         return
-    for name, model in models.items():
-        caption = prose.plotted(model)
-        used = model.rows.assign(**{name: model.rows[model.outcome]})
-        if used[name].count():
-            part.figure(f"scale {name}", partial(figures.score_by, used, "ai", name), caption)
+    for name in models:
+        prose.plot_cells(part, plan, name)
     means = {name: model.means() for name, model in models.items()}
     part.table("scale_means", means, "Scales and numeric answers by AI; n counts blocks.")
-    compare_ais(part, plan, "scales", models, "The effect of the AI on scales and numeric answers.")
+    compare(part, plan, "scales", models, "scales and numeric answers")
 
 
 def _reliability(part: Part, plan: Plan) -> None:
@@ -47,6 +48,7 @@ def _reliability(part: Part, plan: Plan) -> None:
             part.say(
                 *stats.sentences(redescribed(results[scale], outcome=plan.title(scale))), *doubts
             )
+    plan.steps["", "reliability was measured by Cronbach's alpha"] = list(map(plan.title, results))
     part.table("reliability", results, "The reliability of each scale.", by="scale")
 
 
@@ -64,6 +66,7 @@ def _alpha(rows: pd.DataFrame, items: dict[str, bool]) -> tuple[pd.DataFrame, li
 
 def items(part: Part, plan: Plan) -> None:
     """The answers to each item, and the effect of the AI on it."""
+    part.say(*plan.contents.unplaced_answers)
     numbers = set(plan.standalone("block", "number"))  # which stand beside the scales
     models = plan.models([q for q in plan.asked("block", "choice", "number") if q not in numbers])
     if not models:
@@ -76,8 +79,22 @@ def items(part: Part, plan: Plan) -> None:
         part.figure(f"items {scale}", partial(figures.likert, blocks, questions), caption)
     if on_numbers := {name: own.means() for name, own in models.items() if not own.ordinal}:
         part.table("item_means", on_numbers, "Numeric items by AI, as given; n counts blocks.")
-    caption = "The effect of the AI on each item, with none reverse-coded."
-    compare_ais(part, plan, "items", models, caption)
+    compare(part, plan, "items", models, "each item (with none reverse-coded)")
+
+
+def choices(part: Part, plan: Plan) -> None:
+    """The answers to each forced choice, and which AI people chose more often."""
+    models = plan.models(name for name in plan.asked("person", "category") if name in plan.choices)
+    if not models:
+        part.say("This study has no forced choice between the AIs.")
+        return
+    by = next(iter(plan.factors.values()), None)
+    part.table(
+        "choice_counts",
+        stats.sample(plan.people, by, list(models)),
+        "The answers to each forced choice.",
+    )
+    compare(part, plan, "choices", models, "people's choice")
 
 
 def _figure_groups(plan: Plan, blocks: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
@@ -96,7 +113,9 @@ def _figure_groups(plan: Plan, blocks: pd.DataFrame) -> Iterator[tuple[str, list
 
 def survey_and_score(part: Part, plan: Plan) -> None:
     """People's own answers against their scores, and each block's ratings against its score."""
-    background = plan.standalone("person", "scale", "number", "choice")
+    part.say(*plan.contents.unplaced_answers)
+    own = plan.standalone("person", "scale", "number", "choice")
+    background = [name for name in own if name not in plan.factors.values()]
     ratings = plan.standalone("block", "scale", "number", "choice")
     if not background and not ratings:
         part.say("This study has no survey answers to set against the scores.")
@@ -105,14 +124,36 @@ def survey_and_score(part: Part, plan: Plan) -> None:
     if background:
         _background(part, plan, background)
     caption = "The change in each rating with one point more in the block's score."
-    family(part, "ratings", plan.models(ratings), DesignModel.per_point, caption)
+    family(part, plan, "ratings", plan.models(ratings), _PER_POINT, caption)
 
 
 def _background(part: Part, plan: Plan, questions: list[str]) -> None:
-    blocks, people = plan.compared(plan.units), first_blocks(plan.units)
-    beyond_ai = blocks.score - blocks.groupby("ai", observed=True).score.transform("mean")
-    own = people.participant.map(beyond_ai.groupby(blocks.participant).mean())
-    result = stats.kendall(people.assign(score=own), questions, "score")
-    part.say_each(prose.of_family([result.assign(x=list(map(plan.title, questions)))]))
-    note = "A person's score is how far their blocks lie above the mean with the same AI."
+    people = first_blocks(plan.units)
+    tests = [
+        stats.kendall(
+            people.assign(score=people.participant.map(_own_scores(plan, name))), name, "score"
+        )
+        for name in questions
+    ]
+    result = with_holm(pd.concat(tests, ignore_index=True).drop(columns="p_holm"))
+    how = described_method(tests[0])
+    result = described(result, replace(how, notes=[*how.notes, *holm_note(result)]))
+    part.say_each(prose.of_family([result]))
+    same = listed(["AI"] * plan.has_ai + list(map(plan.title, plan.stated.values())) or ["partner"])
+    note = f"A person's score is how far their blocks lie above what is usual with the same {same}."
+    note += " No covariate is set against a score that allows for it." * bool(
+        plan.contents.covariates
+    )
     part.table("background", result, "People's own answers against their scores.", note=note)
+    done = f"the association with a person's mean score, less what is usual with the same {same}, was tested"
+    plan.steps["Kendall's tau-b", done] = list(map(plan.title, result.x[result.p.notna()]))
+
+
+def _own_scores(plan: Plan, question: str) -> "pd.Series[float]":
+    """Each person's mean distance from the score that the AI, factors and other covariates give."""
+    blocks = plan.compared(plan.units)
+    beyond = blocks.score - blocks.groupby("ai", observed=True).score.transform("mean")
+    if plan.stated:
+        others = {name: column for name, column in plan.stated.items() if column != question}
+        beyond = replace(plan.model("score"), stated=others, order=None, decks=()).residuals()
+    return beyond.groupby(blocks.participant).mean()
