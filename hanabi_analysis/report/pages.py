@@ -56,6 +56,8 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
     for cell in cells:
         if cell.cell_type == "code":
             cell.outputs = _outputs(cell, figures)
+            if has_tag(cell, "exploratory") and len(cell.outputs) > 1:
+                cell.outputs = _folded(cell.outputs)
             is_notice = has_tag(cell, "remove-input")
             cell.metadata = {"tags": ["remove-input" if is_notice else "hide-input"]}
     laid_out = new_notebook(cells=_folded_together(cells), metadata=notebook.metadata)
@@ -118,6 +120,14 @@ def _folded_together(cells: list[NotebookNode]) -> list[NotebookNode]:
             cell.source = f"{kept.pop().source}\n\n{cell.source}"
         kept.append(cell)
     return kept
+
+
+def _folded(outputs: list[NotebookNode]) -> list[NotebookNode]:
+    """The results behind one line, and after them whatever is not HTML, such as a warning."""
+    shown = [output.get("data", {}).get("text/html", "") for output in outputs]
+    summary = "<summary>Exploratory results</summary>"
+    folded = _html(f'<details class="exploratory">{summary}{"".join(shown)}</details>')
+    return [folded, *(output for output, text in zip(outputs, shown, strict=True) if not text)]
 
 
 def _as_markdown(cell: NotebookNode) -> str:

@@ -5,11 +5,13 @@ A game's score is drawn first. The study then gets a real game that ended on tha
 
 import functools
 import random
+import zlib
 from bisect import bisect
 from dataclasses import replace
-from itertools import permutations
+from itertools import cycle, permutations
 
 import hanabi_analysis as ha
+from hanabi_analysis.api import contents_of
 from hanabi_analysis.demo import Imperfect
 from hanabi_analysis.game.record import AI, HUMAN, Seat
 from hanabi_analysis.study.codebook import Codebook, Question, Scale
@@ -19,7 +21,7 @@ from tests.studies import games_of
 ANSWERS = ["never", "rarely", "sometimes", "often", "always"]
 ITEMS = ("a", "b", "c")  # of the scale "trust"; c is reversed
 PARTS = ("finding", "sample", "score", "order", "scales", "items", "survey_and_score", "behavior")
-PARTS += ("methods",)
+PARTS += ("primary", "choices", "methods")
 
 
 def choice(name, title=None, per_block=True):
@@ -33,6 +35,7 @@ QUESTIONS = {
     "skill": choice("skill", "Plays cards", per_block=False),
 }
 CODEBOOK = Codebook(QUESTIONS, scales={"trust": Scale("Trust", ITEMS, ("c",))})
+LEVELS = ("off", "on")  # of the factor "help"
 
 
 class AtRandom:
@@ -55,9 +58,9 @@ def game(name, person, number, ai, score, rng):
     pool = _games_by_score()
     played = rng.choice(pool[min(pool, key=lambda points: abs(points - score))])
     seats = (Seat(ai, AI), Seat(person, HUMAN))
-    return StudyGame(
-        replace(played.record, id=name, seats=seats), played.outcome, person, None, number
-    )
+    # The seed names the deck. The pool's would be shared, and would give the score away.
+    record = replace(played.record, id=name, seats=seats, seed=zlib.crc32(name.encode()))
+    return StudyGame(record, played.outcome, person, None, number)
 
 
 def invented(design, people=24, seed=0, ais=("A", "B"), orders=None, drop_out=0.1, **effects):
@@ -87,3 +90,28 @@ def invented(design, people=24, seed=0, ais=("A", "B"), orders=None, drop_out=0.
             surveys[block[0].id] = given | own | {"effort": f"{toil + rng.gauss(0, 8):.0f}"}
             games += block
     return ha.Study(Contents(games, CODEBOOK, surveys, stated_design=design))
+
+
+def factorial(design, people=24, seed=0, ais=("A", "B"), levels=LEVELS, on=0, **options):
+    """An `invented` study with the factor "help", and the forced choice "prefer".
+
+    Neither has to do with anything, but that at the last level the last AI takes ``on`` more effort.
+    """
+    contents = contents_of(invented(design, people, seed, ais, **options))
+    rng, surveys = random.Random(f"factor {seed}"), dict(contents.surveys)
+    cells = {}
+    for person, blocks in contents.blocks.items():
+        order = tuple(block.ai for block in blocks)
+        level = next(cells.setdefault(order, cycle(levels)))
+        for block in blocks:
+            given = surveys[block.games[0].id]
+            effort = int(given["effort"]) + on * (level == levels[-1] and block.ai == ais[-1])
+            surveys[block.games[0].id] = given | {"help": level, "effort": str(effort)}
+        surveys[contents.first_survey(person)]["prefer"] = rng.choice([*order * 4, "neither"])
+    asked = {"help": ("Help", levels), "prefer": ("Preferred", [*ais, "neither"])}
+    questions = {
+        name: Question(name, title, {a: a for a in answers}, ordered=False, chooses=name != "help")
+        for name, (title, answers) in asked.items()
+    }
+    codebook = replace(CODEBOOK, questions=QUESTIONS | questions)
+    return ha.Study(replace(contents, codebook=codebook, surveys=surveys, factors=("help",)))
