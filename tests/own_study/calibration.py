@@ -1,14 +1,17 @@
 """How often the analysis finds an effect, over invented studies.
 
-``python -m tests.own_study.calibration 250`` prints the figures of docs/methods.md.
+``python -m tests.own_study.calibration 250`` prints the figures of docs/methods.md for two AIs,
+and with ``factorial`` after the number those for three AIs and a factor.
 """
 
 import sys
+from dataclasses import replace
 
 import pandas as pd
 
 import hanabi_analysis as ha
-from tests.own_study.known_effects import invented
+from hanabi_analysis.api import contents_of
+from tests.own_study.known_effects import factorial, invented
 
 # Each family of tests, with its part and its tables
 FAMILIES = {
@@ -50,7 +53,26 @@ def rates(design, studies, effects, families=tuple(FAMILIES)):
     return pd.DataFrame(found(design, seed, effects, families) for seed in range(studies)).mean()
 
 
-if __name__ == "__main__":
+def found_with_a_factor(design, seed, parts=("primary", "choices")):
+    """Whether each family reports an effect, with three AIs, a factor and only practice."""
+    people = {"within": 30, "between": 60}[design]
+    study = factorial(design, people, seed, ais="ABC", **ONLY_PRACTICE)
+    analysis = ha.Analysis(ha.Study(replace(contents_of(study), primary=("score", "trust"))))
+    row = {}
+    for part in parts:
+        for name, tables in getattr(analysis, part)().results.items():
+            tests = pd.concat(tables) if isinstance(tables, dict) else tables
+            if "p_holm" in tests:
+                by = name + " " + tests.term if "_tests" in name else [name] * len(tests)
+                row |= (tests.p_holm.groupby(by).min() < 0.05).to_dict()
+    return row
+
+
+if __name__ == "__main__" and sys.argv[2:] == ["factorial"]:
+    for design in DESIGNS:
+        studies = pd.DataFrame(found_with_a_factor(design, s) for s in range(int(sys.argv[1])))
+        print(design, studies.mean().to_string(), sep="\n", flush=True)
+elif __name__ == "__main__":
     count = int(sys.argv[1])
     for design in DESIGNS:
         others = [family for family in FAMILIES if family != "order"]

@@ -1,0 +1,73 @@
+"""The report on a 2 x 2 study, from its raw files, against plain R's results."""
+
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+
+from hanabi_analysis.cli import main
+
+pytestmark = pytest.mark.slow
+# The table and the row of each effect in the reference
+PLACES = {
+    "mine-intentional|hidden": ("primary_by_level", "condition == 'hidden'"),
+    "mine-intentional|shown": ("primary_by_level", "condition == 'shown'"),
+    "mine-intentional|average": ("primary", "contrast == 'bot-mine - bot-intentional'"),
+    "shown-hidden|average": ("primary_factor", "contrast == 'shown - hidden'"),
+    "interaction": ("primary_interaction", "term == 'ai[bot-mine]:condition[shown]'"),
+    "block2-block1": ("order", "contrast == 'block 2 - block 1'"),
+}
+
+
+@pytest.fixture(scope="module")
+def out(samples, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("factorial") / "report"
+    assert main(["report", "--data", str(samples / "factorial-study"), "--out", str(folder)]) == 0
+    return folder
+
+
+@pytest.mark.xdist_group("factorial")
+def test_the_tables_hold_every_effect(out, samples):
+    def table(name):
+        return pd.read_csv(out / f"tables/your_{name}.csv")
+
+    expected = pd.read_csv(samples / "factorial-study-effects.csv")
+    linear, (item, hidden, shown, both, fisher, alpha) = expected[:18], expected[18:].itertuples()
+    for row in linear.itertuples():
+        name, where = PLACES[row.effect]
+        found = table(name).query(where)
+        (ours,) = found[found.outcome.str.lower() == row.outcome].itertuples()
+        assert (ours.estimate, ours.se, ours.df) == pytest.approx(
+            (row.estimate, row.se, row.df), rel=1e-4
+        ), row
+        assert ours.p == pytest.approx(row.p, rel=1e-3), row
+    tests = table("primary_tests").query("term == 'ai:condition'")
+    assert list(tests.p) == pytest.approx(linear.p[linear.effect == "interaction"], rel=1e-3)
+
+    # The reference has Laplace's approximation, where we integrate.
+    (ours,) = table("items_interaction_odds").query("outcome == 'trust_4'").itertuples()
+    assert (ours.estimate, ours.se) == pytest.approx((item.estimate, item.se), rel=0.03)
+
+    votes = pd.concat([table("choices_by_level_votes"), table("choices_votes")])
+    for ours, row in zip(votes.itertuples(), (hidden, shown, both), strict=True):
+        assert row.effect.endswith(f": {ours.votes} of {ours.n}")
+        assert (ours.share, ours.p) == pytest.approx((row.estimate, row.p))
+    assert table("choices_tests_votes").p.item() == pytest.approx(fisher.p)
+    assert table("reliability").set_index("scale").alpha["trust"] == pytest.approx(alpha.estimate)
+    assert table("exclusions").people.tolist() == [48, 0, 5, 43]
+
+
+@pytest.mark.xdist_group("factorial")
+def test_the_primary_outcomes_lead_and_the_rest_is_folded(out):
+    index, page = (
+        BeautifulSoup((out / name).read_bytes(), "html.parser")
+        for name in ("index.html", "10_your_study.html")
+    )
+    for said in (
+        "People scored higher with bot-mine than with bot-intentional overall.",
+        "“Workload” was higher with bot-intentional than with bot-mine overall.",
+        "for “hidden”, higher with bot-intentional than with bot-mine; for “shown”, higher with",
+    ):
+        assert said in index.text
+        assert said in page.text
+    assert not page.find(href="tables/your_primary.csv").find_parent("details")
+    assert page.find(href="tables/your_behavior.csv").find_parent("details", class_="exploratory")
