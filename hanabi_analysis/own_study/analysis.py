@@ -84,17 +84,8 @@ class Analysis:
 
     def methods(self) -> Part:
         """A paragraph for a paper's methods section, made from the models that the parts fit."""
-        self._plan.steps.clear()
-        for part in (
-            self.primary,
-            self.score,
-            self.scales,
-            self.items,
-            self.choices,
-            self.behavior,
-            self.order,
-            self.survey_and_score,
-        ):
+        tests = (self.score, self.scales, self.items, self.choices, self.behavior, self.order)
+        for part in (self.primary, *tests, self.survey_and_score):
             part()
         return self._part(lambda part, plan: part.say(*prose.methods(plan)))
 

@@ -52,6 +52,8 @@ BEHAVIOR = {
     "hints_misplayed": "Hints that led to a misplay",
 }
 _PLAIN_G = "Hedges' g is of the unadjusted means."
+FISHER = "Fisher's exact test"
+_TOO_FEW = "the values are too few or too alike for a model"
 _OUTCOME = "outcome_1"
 _BLOCK = ["participant", "block"]
 _RENAMED = {"block": "survey_block"}  # the one question whose column differs in ``blocks``
@@ -136,6 +138,8 @@ class DesignModel:
             return self._fit(pairs=of, within=within)
         welch = self._worded(stats.welch(self.rows, "ai", self.outcome), "Welch's t-test")
         if self.formula() == f"{self.outcome} ~ ai":
+            if not welch.p.count():
+                raise CannotFitError(_TOO_FEW)
             return welch
         table = self._fit(pairs=of)
         table.insert(list(table).index("n"), "g", welch.g)
@@ -270,7 +274,7 @@ class ForcedChoice(DesignModel):
     """Which AI people chose. Each pair of AIs is compared on those who met both, and chose one."""
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
-        """The ``share`` of the votes for each pair's first AI, with an exact binomial test."""
+        """The ``share`` of the votes for each pair's first AI, with an exact test."""
         self._check(of, within)
         rows = []
         for (ai, other), votes in self._votes().items():
@@ -333,7 +337,7 @@ class ForcedChoice(DesignModel):
             sides=contrast_sides(self._votes()),
             terms=terms,
         )
-        return self._table(rows, how, "Fisher's exact test for each pair of levels")
+        return self._table(rows, how, FISHER)
 
     def _votes(self) -> dict[tuple[str, str], pd.DataFrame]:
         """For each pair of AIs, everyone, with 1 or 0 in ``chose`` if their answer counts."""
@@ -370,7 +374,7 @@ class Plan:
         self.primary = [_RENAMED.get(name, name) for name in self.contents.primary]
         self.model = cache(self._model_of)
         self.fits: dict[Any, Any] = {}  # the result of each test of each model, made once
-        self.steps: dict[tuple[str, str], list[str]] = {}  # what was done, how, and to what
+        self.steps: set[str] = set()  # sentences on what was done besides those
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
@@ -500,7 +504,9 @@ class Plan:
         rows = self._rows(games, "score", "score")
         finished = rows.groupby("participant").score.count()
         if (finished > 1).sum() < 2:
-            raise CannotFitError("fewer than two people finished more than one game")
+            raise CannotFitError(
+                "No effect of order can be tested: fewer than two people finished two games."
+            )
         slopes = BY_TREND if (finished > 2).sum() >= _ENOUGH else None
         model = DesignModel(rows, "score", "score", True, BY_TREND, slopes, step="game")
         return self._completed(model, games)
@@ -622,7 +628,7 @@ def _fitting() -> Iterator[None]:
             with np.errstate(invalid="ignore"):
                 yield
         except CannotFitError as error:
-            raise CannotFitError("the values are too few or too alike for a model") from error
+            raise CannotFitError(_TOO_FEW) from error
 
 
 def _term(table: pd.DataFrame, term: str, words: str) -> pd.DataFrame:

@@ -6,12 +6,11 @@ from functools import partial
 import pandas as pd
 
 from hanabi_analysis import figures, stats
-from hanabi_analysis.errors import InsufficientDataError, counted
+from hanabi_analysis.errors import counted
 from hanabi_analysis.own_study import prose
 from hanabi_analysis.own_study.design import BEHAVIOR, BY_POSITION, Plan, listed
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.prose import Test, compare, family, people
-from hanabi_analysis.stats.results import described_method
 from hanabi_analysis.study import consent
 
 _MOST_ORDERS = 24  # to list: all those of four AIs
@@ -23,20 +22,21 @@ _PLACES = {  # of problems, by the file's name
 }
 _MOST_CELLS = 9  # of AIs by positions, to draw
 _ORDER = Test("order_effect", "the effect of order was tested", of_design=False)
+_TREND = Test("order_effect", "the trend over single games was tested", of_design=False)
 _FIRST = Test("pairs", "the AIs were also compared on first blocks alone", of_design=False)
 
 
 def finding(part: Part, plan: Plan) -> None:
     """For each leading outcome, a plain sentence, and the contrast with the smallest p."""
-    models = plan.models(plan.leading)
-    if len(plan.ais) == 1:
-        part.say(prose.one_ai(plan))
-    for column, model in models.items():
-        part.say(
-            *prose.verdict(plan, column)
-            or (stats.sentences(model.means()) if column not in plan.choices else [])
-        )
-    part.say(*prose.cautions(models), *plan.contents.unplaced_answers)
+    several, factors = len(plan.ais) > 1, plan.factors.items()
+    levels = {prose.of_factor(plan, f)[0]: f"the levels of {plan.title(c)}" for f, c in factors}
+    part.say("" if several else prose.one_ai(plan))
+    for column in plan.leading:
+        for test, between in ({prose.AI: "the AIs"} if several else levels).items():
+            part.say(*prose.verdict(plan, column, test, between))
+        if not several and not levels and column not in plan.choices:
+            part.say(*stats.sentences(plan.model(column).means()))
+    part.say(*prose.cautions(map(plan.model, plan.leading)), *plan.contents.unplaced_answers)
 
 
 def primary(part: Part, plan: Plan) -> None:
@@ -44,6 +44,7 @@ def primary(part: Part, plan: Plan) -> None:
     models = plan.models(plan.leading)
     if not plan.primary:
         part.say("No primary outcome was named, so score and each scale come first.")
+    part.say(*plan.contents.unplaced_answers)
     for column in models:
         prose.plot_cells(part, plan, column)
     compare(
@@ -190,18 +191,15 @@ def order(part: Part, plan: Plan) -> None:
 
 
 def _practice(part: Part, plan: Plan) -> None:
-    try:
-        trend = plan.practice_model.order_effect()
-    except InsufficientDataError as error:
-        part.say(f"No effect of order can be tested: {prose.reason(error)}.")
+    trend, cause = prose.fit(plan, plan.practice_model, _TREND)
+    if trend is None:
+        part.say(f"No effect of order can be tested: {cause}.")
         return
     part.say(
         "People's blocks are not compared with each other here, so this is the trend over games.",
         *stats.sentences(trend),
     )
     part.table("practice", trend, "The trend of a person's score over their games, in points.")
-    model = str(described_method(trend).items["model"])
-    plan.steps[model, "the trend over single games was tested"] = ["score"]
 
 
 def behavior(part: Part, plan: Plan) -> None:

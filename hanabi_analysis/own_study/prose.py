@@ -1,21 +1,29 @@
 """Families of tests, and their results and methods in words."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from operator import methodcaller
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import InsufficientDataError, counted
 from hanabi_analysis.metadata import LABEL, described, is_marked
-from hanabi_analysis.own_study.design import DesignModel, ForcedChoice, Plan, first_blocks, listed
+from hanabi_analysis.own_study.design import (
+    FISHER,
+    DesignModel,
+    ForcedChoice,
+    Plan,
+    first_blocks,
+    listed,
+)
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.stats.results import HOLM, described_method, with_holm
-from hanabi_analysis.wording import SYMBOL, Prose
+from hanabi_analysis.wording import SYMBOL, Prose, apa_p
 
 Models = Mapping[str, DesignModel]
 Tested = dict[DesignModel, pd.DataFrame]
@@ -25,6 +33,9 @@ CONFOUNDED = (
     "between them may come from practice or fatigue."
 )
 AS_CODES = "The ordinal model had no finite estimate, so the answers' codes were taken as numbers"
+_ODDS = " An odds ratio above 1 means higher answers."
+_NOT_INTERVALS = "; the intervals are not adjusted"
+_NEITHER = "no significant difference"
 _FEW = 4  # of more tests, only those that pass get a sentence; more outcomes are only counted
 
 
@@ -37,170 +48,134 @@ class Test(NamedTuple):
     of_design: bool = True  # whether the primary outcomes are a family of their own in it
 
 
-class _Fit(NamedTuple):
+class Fit(NamedTuple):
+    """A test's result, and how it departs from the plan; or with no result, why there is none."""
+
     table: pd.DataFrame | None
-    remark: str = ""  # without a table, why there is none
+    remark: str = ""
 
 
 AI = Test("pairs", "the AIs were compared")
-TERMS = Test("tests", "the effects of the design were tested")
+TERMS = Test("tests", "the terms were tested (type III)")
 
 
-def by_level(plan: Plan, factor: str) -> Test:
-    """The test of the AI within each level of a factor."""
+def of_factor(plan: Plan, factor: str) -> tuple[Test, Test]:
+    """The tests of a factor's own effect, and of the AI within each of its levels."""
     name = plan.title(plan.factors[factor])
-    return Test("pairs", f"the AIs were compared at each level of {name}", ("ai", factor))
-
-
-def of_factor(plan: Plan, factor: str) -> Test:
-    """The test of a factor's own effect."""
-    return Test(
-        "pairs", f"the levels of {plan.title(plan.factors[factor])} were compared", (factor,)
-    )
+    own = Test("pairs", f"the levels of {name} were compared", (factor,))
+    return own, Test("pairs", f"the AIs were compared at each level of {name}", ("ai", factor))
 
 
 def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
     """The effects of the AI and of the factors ``on`` these outcomes, in tables after ``name``."""
-    several = len(plan.ais) > 1
-    measured = {key: own for key, own in models.items() if not isinstance(own, ForcedChoice)}
+    measured = {key: own for key, own in models.items() if key not in plan.choices}
+    chosen = {key: own for key, own in models.items() if key in plan.choices}
+    effect, several = f"The effect of the AI on {on}", len(plan.ais) > 1
     if several:
-        overall = ", over all levels of the factors" * bool(plan.factors)
-        family(part, plan, name, models, AI, f"The effect of the AI on {on}{overall}.")
+        family(part, plan, name, models, AI, f"{effect}{', overall' * bool(plan.factors)}.")
     else:
         part.say(one_ai(plan))
     if plan.stated:
-        caption = f"Tests of the effects on {on}."
-        family(part, plan, f"{name}_tests", models if plan.factors else measured, TERMS, caption)
+        termed = measured | (chosen if plan.factors else {})
+        family(part, plan, f"{name}_tests", termed, TERMS, f"Tests of the effects on {on}.")
     for factor, column in plan.factors.items():
         title, nth = plan.title(column), factor.removeprefix("factor").removesuffix("_1")
+        own, by_level = of_factor(plan, factor)
         if several:
-            caption = f"The effect of the AI on {on}, at each level of {title}."
-            family(part, plan, f"{name}_by_level{nth}", models, by_level(plan, factor), caption)
+            caption = f"{effect}, at each level of {title}."
+            family(part, plan, f"{name}_by_level{nth}", models, by_level, caption)
         if several and len(plan.factors) == 1:  # of more, it would hold at the others' first levels
             test = Test("interaction", "that effect was compared between the levels", (factor,))
-            caption = (
-                f"How the effect of the AI on {on} differs from that at the first level of {title}."
-            )
-            family(part, plan, f"{name}_interaction", measured, test, caption, quiet=True)
-        caption = f"The effect of {title} on {on}, averaged over the rest of the design."
-        family(part, plan, f"{name}_factor{nth}", measured, of_factor(plan, factor), caption)
-    part.say(*cautions(models))
+            caption = f"{effect}: how it differs from that at the first level of {title}."
+            _tables(part, f"{name}_interaction", measured, tested(plan, measured, test), caption)
+        caption = f"The effect of {title} on {on}, overall."
+        family(part, plan, f"{name}_factor{nth}", measured, own, caption)
+    part.say(*cautions(models.values()))
 
 
-def family(
-    part: Part, plan: Plan, name: str, models: Models, test: Test, caption: str, quiet: bool = False
-) -> None:
-    """Add a test's sentences and tables to ``part``, and note it for the methods."""
-    results = tested(plan, models, test)
-    if not quiet:
-        part.say_each(of_family(list(results.values())))
-        part.say_each(_remarks(plan, models, test))
-    for words in dict.fromkeys(
-        described_method(table).items["model"] for table in results.values()
-    ):
-        titles = [
-            m.title
-            for m, table in results.items()
-            if described_method(table).items["model"] == words and table.p.count()
-        ]
-        plan.steps.setdefault((str(words), test.done), []).extend(titles)
-    kinds: dict[str, dict[str, pd.DataFrame]] = {}
+def family(part: Part, plan: Plan, name: str, models: Models, test: Test, caption: str) -> None:
+    """Test each model, adjust for their number, and add the sentences and tables to ``part``."""
+    results, titles = tested(plan, models, test), dict[tuple[bool, str], list[str]]()
+    part.say_each(of_family(list(results.values())))
+    for model in models.values():
+        for remark in _remarks(model, fit(plan, model, test)):
+            titles.setdefault((model in results, remark), []).append(model.title)
+    for (ran, remark), own in titles.items():
+        which = "" if len(own) == len(models) else f": {listed(own)}"
+        part.say(f"{remark}{which}." if ran else f"No test of {listed(own)} is possible: {remark}.")
+    _tables(part, name, models, results, caption)
+
+
+def _tables(part: Part, name: str, models: Models, results: Tested, caption: str) -> None:
+    """A table for each kind of result: differences, odds ratios and votes."""
+    kinds: dict[str, dict[str, pd.DataFrame]] = {"": {}, "_odds": {}, "_votes": {}}
     for key, model in models.items():
         if model in results:
-            table = results[model]
-            kind = "_votes" * isinstance(model, ForcedChoice) or "_odds" * (
-                "sum_sq" not in table and _is_ordinal(table)
-            )
-            kinds.setdefault(kind, {})[key] = model.shown(table)
-    single = [len(table) == 1 and table.p.equals(table.p_holm) for table in results.values()] == [
-        True
-    ]
-    for kind, tables in sorted(kinds.items()):
-        hint = " An odds ratio above 1 means higher answers." * (kind == "_odds" and test != TERMS)
-        frames = tables["score"] if name == "score" else tables
-        part.table(name + kind, frames, caption + hint, headers={"p_holm": "p"} if single else {})
+            odds = "_odds" * bool({"odds_ratio", "statistic"} & set(results[model]))
+            kind = "_votes" if isinstance(model, ForcedChoice) else odds
+            kinds[kind][key] = model.shown(results[model])
+    single = [len(own) == 1 and own.p.equals(own.p_holm) for own in results.values()] == [True]
+    for kind, tables in kinds.items():
+        odds = any("odds_ratio" in table for table in tables.values()) * _ODDS
+        frames = tables.get("score", tables) if name == "score" else tables
+        part.table(name + kind, frames, caption + odds, headers={"p_holm": "p"} if single else {})
 
 
-def _is_ordinal(table: pd.DataFrame) -> bool:
-    return not {"odds_ratio", "statistic"}.isdisjoint(table)
+def fit(plan: Plan, model: DesignModel, test: Test) -> Fit:
+    """One test of one model, made once. `Plan.fits` keeps them in the order of their last use."""
+    run, found = methodcaller(test.method, *test.arguments), plan.fits.pop((model, test), None)
+    try:
+        found = found or Fit(run(model))
+        if found.table is not None and model.ordinal and not all(found.table.get("converged", ())):
+            found = Fit(run(model.on_codes()), AS_CODES)
+    except InsufficientDataError as error:
+        found = Fit(None, reason(error))
+    plan.fits[model, test] = found
+    return found
 
 
 def tested(plan: Plan, models: Models, test: Test) -> Tested:
-    """The results that there are, each adjusted within its family. So a test has one p on a page."""
+    """The results, each adjusted within its own family, so that a test has one p on a page."""
     asked = list(models.values())
-    families = [own for own in plan.families if test.of_design and not set(own).isdisjoint(asked)]
+    families = [own for own in plan.families if test.of_design and set(own) & set(asked)]
     rest = [model for model in asked if not any(model in own for own in families)]
-    found = _adjusted(plan, rest, test, "exploratory ")
+    found = _adjusted(plan, rest, test, "exploratory")
     for own in families:
-        found |= _adjusted(plan, own, test, "primary " * bool(plan.primary))
+        found |= _adjusted(plan, own, test, "primary" if plan.primary else None)
     return {model: found[model] for model in asked if model in found}
 
 
-def _fit(plan: Plan, model: DesignModel, test: Test) -> _Fit:
-    if (model, test) not in plan.fits:
-        run = methodcaller(test.method, *test.arguments)
-        try:
-            fit = _Fit(run(model))
-            if model.ordinal and not fit.table.converged.all():
-                fit = _Fit(run(model.on_codes()), AS_CODES)
-        except InsufficientDataError as error:
-            fit = _Fit(None, reason(error))
-        plan.fits[model, test] = fit
-    return plan.fits[model, test]
-
-
-def _adjusted(plan: Plan, models: list[DesignModel], test: Test, kind: str) -> Tested:
+def _adjusted(plan: Plan, models: list[DesignModel], test: Test, kind: str | None) -> Tested:
     """The results, with ``p_holm`` for the tests in all of them. Each term's are a family."""
-    fits = {model: _fit(plan, model, test).table for model in models}
-    results = {model: table for model, table in fits.items() if table is not None and len(table)}
+    fits = {model: fit(plan, model, test).table for model in models}
+    results = {model: table for model, table in fits.items() if table is not None}
     if not results:
         return {}
     tests = pd.concat(dict(enumerate(results.values())))
-    terms = tests.term if test == TERMS else pd.Series("", tests.index)
-    holm = pd.concat(with_holm(own).p_holm for _, own in tests[["p"]].groupby(terms))
-    count = tests.p.groupby(terms).count().max()
-    each = f"each term's {kind}tests" if test == TERMS else f"{count:,} {kind}tests"
-    adjustment = (
-        f"Holm's method adjusts p for {each}{'; the intervals are not adjusted' * (test != TERMS)}."
-    )
-    note = (
-        [adjustment]
-        if count > 1
-        else [f"This is {'an' if kind[0] == 'e' else 'a'} {kind}analysis."]
-        if kind
-        else []
-    )
+    families = tests[["p"]].groupby(tests.term if test == TERMS else np.zeros(len(tests)))
+    holm, count = pd.concat(with_holm(own).p_holm for _, own in families), families.p.count().max()
+    among = "the tests of each term" if test == TERMS else f"{count:,} tests{_NOT_INTERVALS}"
+    notes = [f"Holm's method adjusts p for {among}."] * int(count > 1)
+    notes += [f"This analysis is {kind}."] * bool(kind)
     for nth, (model, table) in enumerate(results.items()):
-        how = described_method(table)
         own = table.drop(columns="p_holm", errors="ignore")
         own.insert(list(own).index("p") + 1, "p_holm", holm.loc[nth])
-        results[model] = described(
-            own, replace(how, notes=[n for n in how.notes if n != HOLM] + note)
-        )
+        kept = [note for note in described_method(table).notes if note != HOLM]
+        results[model] = described(own, replace(described_method(table), notes=kept + notes))
     return results
 
 
-def _remarks(plan: Plan, models: Models, test: Test) -> list[str]:
-    """Which of the outcomes have no test, or another than was planned."""
-    titles: dict[tuple[bool, str], list[str]] = {}
-    for model in models.values():
-        table, remark = _fit(plan, model, test)
-        for text in filter(None, [remark, "" if table is None else unused(model)]):
-            titles.setdefault((table is None, text), []).append(model.title)
-    sentences = []
-    for (failed, text), own in titles.items():
-        which = "" if len(own) == len(models) else f": {listed(own)}"
-        sentences.append(
-            f"No test of {listed(own)} is possible: {text}." if failed else f"{text}{which}."
-        )
-        if not failed:
-            plan.steps.setdefault(("", text[:1].lower() + text[1:]), []).extend(own)
-    return sentences
+def _remarks(model: DesignModel, found: Fit) -> list[str]:
+    """How a test departs from the plan, such as in the blocks that it keeps to."""
+    first = f"Only each person's first block {'with each AI ' * model.repeated}was used"
+    return [found.remark] * bool(found.remark) + [first] * bool(
+        model.unused and found.table is not None
+    )
 
 
-def cautions(models: Models) -> list[str]:
+def cautions(models: Iterable[DesignModel]) -> list[str]:
     """A caution, where order may be behind an effect of the AI."""
-    return [CONFOUNDED] * any(model.confounded for model in models.values())
+    return [CONFOUNDED] * any(model.confounded for model in models)
 
 
 def one_ai(plan: Plan) -> str:
@@ -218,12 +193,6 @@ def reason(error: object) -> str:
     """An error's first sentence, to stand after a colon."""
     text = str(error).split(". ")[0].rstrip(".")
     return text[:1].lower() + text[1:]
-
-
-def unused(model: DesignModel) -> str:
-    """Which blocks a model keeps to, if it does not take all."""
-    each = "with each AI " * model.repeated
-    return f"Only each person's first block {each}was used" if model.unused else ""
 
 
 def plotted(model: DesignModel, by: str = "AI") -> str:
@@ -246,46 +215,37 @@ def plot_cells(part: Part, plan: Plan, column: str) -> None:
         part.figure(name, draw, plotted(model, words))
 
 
-def verdict(plan: Plan, column: str) -> list[str]:
-    """In plain words, with which AI and at which level an outcome was higher."""
+def verdict(plan: Plan, column: str, test: Test, between: str = "the AIs") -> list[str]:
+    """In plain words, where an outcome was higher; then the contrast with the smallest p."""
     model = plan.model(column)
-    subject = (
-        "People scored" if column == "score" else f"{model.title[0].upper()}{model.title[1:]} was"
-    )
-    subject = f"The vote on {model.title} was" if column in plan.choices else subject
+    if (table := tested(plan, {column: model}, test).get(model)) is None:
+        return [f"No test of {model.title} is possible: {fit(plan, model, test).remark}."]
+    subject = f"The {'vote on ' * (column in plan.choices)}{model.title} was"
+    subject = "People scored" if column == "score" else subject.replace("The “", "“", 1)
+    overall = " overall" * bool(plan.factors)
+    said = [
+        f"No difference in {model.title} between {between} is significant{overall} at the 5% level."
+    ]
+    if higher := _higher(table):
+        said = [f"{subject} {higher}{overall if test == AI else f', of {between}'}."]
+    if test == AI and plan.factors:
+        said += _differences(plan, model)
+    return said + sentences(table.sort_values("p", kind="stable").head(1))
 
-    def result(test: Test) -> pd.DataFrame | None:
-        return tested(plan, {column: model}, test).get(model)
 
-    if len(plan.ais) > 1:
-        compared = {AI: "the AIs"}
-    else:
-        compared = {of_factor(plan, f): f"the levels of {model.name(f)}" for f in plan.factors}
-    said = []
-    for test, between in compared.items():
-        if (table := result(test)) is None or not table.p.count():
-            cause = _fit(plan, model, test).remark or "the values are too few for a model"
-            return [f"No test of {model.title} is possible: {cause}."]
-        which = f" (of {between})" * (test != AI) or " overall" * bool(plan.factors)
-        none = f"No difference in {model.title} between {between} is significant at the 5% level"
-        said.append(
-            f"{subject} {found}{which}."
-            if (found := _higher(table))
-            else f"{none}{which * (test == AI)}."
-        )
-        said += sentences(table.sort_values("p", kind="stable").head(1))
-    terms = result(TERMS) if plan.factors and AI in compared else None
-    differing = [] if terms is None else terms.term[terms.p_holm < ALPHA].tolist()
-    for factor in plan.factors:
-        if f"ai:{factor}" in differing and (table := result(by_level(plan, factor))) is not None:
-            levels = [
-                f"for “{wording.answer(level, factor, table)}”, {_higher(own) or 'no significant difference'}"
-                for level, own in table.groupby(factor, observed=True)
-            ]
-            said.insert(-1, f"But the effect differs by {model.name(factor)}: {'; '.join(levels)}.")
-    if any(term.startswith("ai:") and term.count(":") > 1 for term in differing):
-        said.insert(-1, "The effect also depends on how the factors are combined.")
-    return said
+def _differences(plan: Plan, model: DesignModel) -> Iterator[str]:
+    """The effect of the AI at each level of those factors that it interacts with."""
+    terms = tested(plan, {"": model}, TERMS).get(model)
+    passed = [] if terms is None else terms.term[terms.p_holm < ALPHA].tolist()
+    for factor in (factor for factor in plan.factors if f"ai:{factor}" in passed):
+        table = tested(plan, {"": model}, of_factor(plan, factor)[1])[model]
+        levels = [
+            f"for “{wording.answer(level, factor, table)}”, {_higher(own) or _NEITHER}"
+            for level, own in table.groupby(factor, observed=True)
+        ]
+        yield f"But the effect differs by {model.name(factor)}: {'; '.join(levels)}."
+    if any(term.startswith("ai:") and term.count(":") > 1 for term in passed):
+        yield "The effect also depends on how the factors are combined."
 
 
 def _higher(result: pd.DataFrame) -> str:
@@ -309,23 +269,22 @@ def sentences(result: pd.DataFrame) -> list[str]:
     how = described_method(result)
     if how.method not in ("votes", "fisher"):
         return stats.sentences(result)
-    said, asked = [], wording.phrase(how.outcome or "", result)
+    said: list[str] = []
     for row in result.to_dict("records"):
         ai, other = (wording.answer(side, "ai", result) for side in how.sides[row["contrast"]])
+        where = wording.where({name: row[name] for name in how.within}, result)
+        parts = [f"On {wording.phrase(how.outcome or '', result)}", where]
         if how.method == "votes":
-            where = wording.where({name: row[name] for name in how.within}, result)
             share = wording.apa_interval(row["share"], row["lower"], row["upper"], how.level, True)
-            text = f"On {asked}{where and ', '}{where}, {row['votes']} of {row['n']} chose {ai} over {other}, a share of {', '.join(share)}, exact binomial"
+            parts.append(f"{row['votes']} of {row['n']} chose {ai} over {other}")
+            parts += [f"a share of {', '.join(share)}", "exact binomial"]
         else:
-            text = f"Fisher's exact test of the vote on {asked} ({ai} against {other}) between {row['levels']} gave"
-        holm = f", Holm-adjusted {SYMBOL}{wording.apa_p(row['p_holm'])}" * (
-            row["p_holm"] != row["p"]
-        )
-        size = (
-            f"{SYMBOL}N = {row['n']}; {row['dropped']} left out"
-            + f"; {LABEL.lower()}" * is_marked(result)
-        )
-        said.append(Prose(f"{text} {SYMBOL}{wording.apa_p(row['p'])}{holm} ({size})."))
+            parts.append(f"the votes for {ai} or {other} were compared between {row['levels']}")
+            parts.append("Fisher's exact")
+        holm = f", Holm-adjusted {SYMBOL}{apa_p(row['p_holm'])}" * (row["p_holm"] != row["p"])
+        left = f"{row['dropped']} left out" + f"; {LABEL.lower()}" * is_marked(result)
+        test = f"{SYMBOL}{apa_p(row['p'])}{holm} ({SYMBOL}N = {row['n']}; {left})."
+        said.append(Prose(", ".join(filter(None, parts)), test))
     return said
 
 
@@ -344,16 +303,13 @@ def of_family(results: Sequence[pd.DataFrame]) -> list[str]:
 
 def flow(plan: Plan) -> pd.DataFrame:
     """The people and games that were recruited, set aside for each reason, and analysed."""
-    gone, contents = plan.study.exclusions, plan.contents
+    contents, reasons = plan.contents, plan.study.exclusions.groupby("reason", sort=False)
     rows = [
-        (f"Set aside: {reason}", own.game.isna().sum(), own.game.nunique())
-        for reason, own in gone.groupby("reason", sort=False, observed=True)
+        (f"Set aside: {why}", own.game.isna().sum(), own.game.nunique()) for why, own in reasons
     ]
     idle = len(contents.blocks) + len(contents.without_games) - len(plan.people)
     if any(lacking := (idle, len(contents.games) - len(plan.games))):
-        rows.append(
-            ("Left out: a person without games, or a game without a person or an AI", *lacking)
-        )
+        rows.append(("Set aside: no games, or no person or AI", *lacking))
     rows.append(("Analysed", len(plan.people), len(plan.games)))
     rows.insert(0, ("Recruited", sum(row[1] for row in rows), sum(row[2] for row in rows)))
     return pd.DataFrame(rows, columns=["stage", "people", "games"])
@@ -363,14 +319,11 @@ def design(plan: Plan) -> list[str]:
     """Who was set aside, and who played how much with which AIs."""
     said, ais = [], list(map(plan.label, plan.ais))
     if plan.contents.exclusions:
-        first, *steps, _ = flow(plan).to_numpy().tolist()
-        counts = [
-            f"{' and '.join([people(n)] * bool(n) + [counted(games, 'game')] * bool(games))} ({stage.partition(': ')[2]})"
-            for stage, n, games in steps
-        ]
-        said.append(
-            f"Of {people(first[1])} recruited and their {counted(first[2], 'game')}, these were set aside: {'; '.join(counts)}."
-        )
+        (_, recruited, _), *stages, _ = flow(plan).to_numpy()
+        said.append(f"The study recruited {people(recruited)}.")
+        for stage, n, games in stages:
+            counts = [people(n)] * bool(n) + [counted(games, "game")] * bool(games)
+            said.append(f"{stage.replace(': ', ' (', 1)}): {listed(counts)}.")
     played = f"{people(len(plan.people))} played {counted(len(plan.games), 'game')} of Hanabi with"
     if len(ais) == 1:
         said.append(f"In all, {played} {f'one AI ({ais[0]})' if plan.has_ai else 'each other'}.")
@@ -398,7 +351,7 @@ def design(plan: Plan) -> list[str]:
 
 
 def methods(plan: Plan) -> list[str]:
-    """The sentences of a methods paragraph, from the `Plan.steps` that the other parts took."""
+    """The sentences of a methods paragraph, once the other parts have made their fits."""
     said = [
         "The data are simulated." if plan.study.simulated else "",
         *design(plan),
@@ -406,49 +359,34 @@ def methods(plan: Plan) -> list[str]:
         "its score was the mean over its finished games.",
     ]
     if scales := plan.asked("block", "scale") + plan.asked("person", "scale"):
-        reverse = any(any(plan.items(scale).values()) for scale in scales)
-        said.append(
-            f"A scale's score was the mean of its items{' after reverse coding' * reverse}, if all were answered."
-        )
-    # The tests that share a model and its outcomes share a sentence.
-    done: dict[tuple[str, str], list[str]] = {}
-    for (model, what), titles in plan.steps.items():
-        if own := list(dict.fromkeys(titles)):
-            more = (
-                [counted(len(own) - _FEW, "further outcome")] if len(own) > _FEW + 1 else own[_FEW:]
-            )
-            done.setdefault((listed([*own[:_FEW], *more]), model), []).append(what)
-    said += [
-        f"For {on}, {listed(what)}{model and ' by '}{model}." for (on, model), what in done.items()
-    ]
-    if any(model for _, model in done):
-        said += _testing(plan)
+        reverse = " after reverse coding" * any(any(plan.items(own).values()) for own in scales)
+        said.append(f"A scale's score was the mean of its items{reverse}, if all were answered.")
+    said += [*_fitted(plan), *sorted(plan.steps)]
+    if any(found.table is not None for found in plan.fits.values()):
+        names = listed(list(map(plan.title, plan.leading)))
+        said += [
+            f"The primary outcomes were {names}; all else was exploratory." * bool(plan.primary),
+            "Tests were two-sided at the 5% level. Holm's method adjusted p within each family: "
+            "one kind of effect on one group of outcomes. The 95% intervals were not adjusted.",
+            "Missing values were not imputed: each model used the blocks that had its variables.",
+        ]
     return [*said, f"The analysis used hanabi-analysis {version('hanabi-analysis')}."]
 
 
-def _testing(plan: Plan) -> list[str]:
-    """What holds for all the tests."""
-    fitted = {
-        model.title: model
-        for (model, test), fit in plan.fits.items()
-        if test == AI and fit.table is not None
-    }
-    said = cautions(fitted)
-    if any(
-        what == TERMS.done and "exact" not in how
-        for (how, what), titles in plan.steps.items()
-        if titles
-    ):
-        said.append(
-            "Tests of a model's terms were of type III, and contrasts weighed a factor's levels equally."
-        )
-    if plan.primary:
-        said.append(
-            f"The primary outcomes, {listed(map(plan.title, plan.primary))}, were one family of tests for each kind of effect; all other tests were exploratory."
-        )
-    return [
-        *said,
-        "Tests were two-sided at the 5% level. Holm's method adjusted p within each family of "
-        "tests, such as all pairs of AIs on all single items; the 95% intervals were not adjusted.",
-        "Missing values were not imputed: each model used the blocks that had its variables.",
-    ]
+def _fitted(plan: Plan) -> list[str]:
+    """What was done to which outcomes. Tests that share a model and its outcomes share a sentence."""
+    steps: dict[tuple[str, str], dict[DesignModel, str]] = {}
+    for (model, test), found in plan.fits.items():
+        if found.table is not None:
+            how = described_method(found.table).items["model"]
+            done = "the factors' levels were compared" if how == FISHER else test.done
+            remarks = [(text[:1].lower() + text[1:], "") for text in _remarks(model, found)]
+            for step in [(done, f" by {how}"), *remarks]:
+                steps.setdefault(step, {})[model] = model.title
+    merged: dict[tuple[str, str], list[str]] = {}
+    for (done, by), titles in steps.items():
+        own = list(dict.fromkeys(titles.values()))
+        own[_FEW:] = own[_FEW:] if len(own) < _FEW + 2 else [f"{len(own) - _FEW} further outcomes"]
+        merged.setdefault((listed(own), by), []).append(done)
+    said = [f"For {on}, {listed(done)}{by}." for (on, by), done in merged.items()]
+    return said + cautions(model for own in steps.values() for model in own)

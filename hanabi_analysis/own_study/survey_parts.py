@@ -48,7 +48,8 @@ def _reliability(part: Part, plan: Plan) -> None:
             part.say(
                 *stats.sentences(redescribed(results[scale], outcome=plan.title(scale))), *doubts
             )
-    plan.steps["", "reliability was measured by Cronbach's alpha"] = list(map(plan.title, results))
+    if results:
+        plan.steps.add("Reliability was measured by Cronbach's alpha.")
     part.table("reliability", results, "The reliability of each scale.", by="scale")
 
 
@@ -145,8 +146,9 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
         plan.contents.covariates
     )
     part.table("background", result, "People's own answers against their scores.", note=note)
-    done = f"the association with a person's mean score, less what is usual with the same {same}, was tested"
-    plan.steps["Kendall's tau-b", done] = list(map(plan.title, result.x[result.p.notna()]))
+    if result.p.count():
+        beyond = f"their scores, less what is usual with the same {same}"
+        plan.steps.add(f"People's own answers were set against {beyond}, by Kendall's tau-b.")
 
 
 def _own_scores(plan: Plan, question: str) -> "pd.Series[float]":
