@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import combinations, product
 from typing import Any
 
@@ -52,7 +52,6 @@ BEHAVIOR = {
     "hints_misplayed": "Hints that led to a misplay",
 }
 _PLAIN_G = "Hedges' g is of the unadjusted means."
-FISHER = "Fisher's exact test"
 _TOO_FEW = "the values are too few or too alike for a model"
 _OUTCOME = "outcome_1"
 _BLOCK = ["participant", "block"]
@@ -77,6 +76,7 @@ class DesignModel:
     group: str = "participant"  # or "team"
     stated: Mapping[str, str] = field(default_factory=dict)  # the user's name of each such column
     decks: tuple[str, ...] = ()  # columns with the share of a row's games that was on one deck
+    kind: str | None = None  # what such outcomes are called, where they are too many to name
     step: str = "block"  # or "game", where the rows are games
 
     @cached_property
@@ -190,12 +190,11 @@ class DesignModel:
         """A result with the user's own names for the factors and covariates, to be saved."""
         how = described_method(table)
         names = {name: own for name, own in self.stated.items() if own not in table}
-        terms = {t: re.sub(r"(?<![^:])\w+", lambda m: names.get(m[0], m[0]), t) for t in how.terms}
-        table = table.replace({"term": terms}).rename(columns=names)
-        within = [names.get(name, name) for name in how.within]
-        return described(
-            table, replace(how, within=within, terms={terms[t]: p for t, p in how.terms.items()})
-        )
+        named = partial(re.sub, r"(?<![^:])\w+", lambda found: names.get(found[0], found[0]))
+        terms = {named(term): parts for term, parts in how.terms.items()}
+        table = table.assign(term=table.term.map(named)) if "term" in table else table
+        baselines = {**how.baselines, **{names.get(k, k): v for k, v in how.baselines.items()}}
+        return redescribed(table.rename(columns=names), terms=terms, baselines=baselines)
 
     def name(self, column: str) -> str:
         """The AI, a factor or a covariate in words, for a sentence."""
@@ -232,13 +231,13 @@ class DesignModel:
         return self._worded(table, self._words(*more))
 
     def _worded(self, table: pd.DataFrame, model: str = "") -> pd.DataFrame:
-        items = {**described_method(table).items, "unit": self.group, "model": model}
-        if self.outcome != "score":  # so that the outcomes of one table can share a note
-            items["of_outcome"] = ""
-        if formula := items.get("formula"):
-            items["formula"] = re.sub(
-                r"(deck)_1[^:]*deck_\d+|(deck)_1|(outcome)_1", r"\1\2\3", formula
-            )
+        """The notes name no outcome, so that the rows of one table can share them."""
+        items = {**described_method(table).items, "unit": self.group, "of_outcome": ""}
+        terms = str(items.get("formula")).partition("~")[2]
+        items |= {
+            "formula": "outcome ~" + re.sub(r"deck_1( \+ deck_\d+)*", "deck", terms),
+            "model": model,
+        }
         return redescribed(table, items=items, group=self.group, outcome=self.outcome)
 
     def _words(self, *more: str) -> str:
@@ -255,19 +254,15 @@ class DesignModel:
             *["the block's score"] * len(more),
         ]
         kind = "cumulative-logit" if self.ordinal else "linear"
-        fixed = f"{'fixed effects' if len(terms) > 1 else 'a fixed effect'} of {listed(terms)}"
+        fixed = f"{'fixed effects' if terms[1:] else 'a fixed effect'} of {listed(terms)}"
         if not self.repeated:
-            return (
-                f"a {kind} model with {fixed} ({'Wald tests' if self.ordinal else 'least squares'})"
-            )
+            how = "Wald tests" if self.ordinal else "least squares"
+            return f"a {kind} model with {fixed} ({how})"
         own = {None: "", "ai": " and effect of the AI"}.get(self.slopes, " and trend")
-        how = (
-            "adaptive quadrature, Wald tests"
-            if self.ordinal
-            else "REML, Satterthwaite's degrees of freedom"
-        )
-        person = "person" if self.group == "participant" else self.group
-        return f"a {kind} mixed model with {fixed}, and a random intercept{own} for each {person} ({how})"
+        random = f"a random intercept{own} for each {self.group.replace('participant', 'person')}"
+        how = "REML, Satterthwaite's degrees of freedom"
+        how = "adaptive quadrature, Wald tests" if self.ordinal else how
+        return f"a {kind} mixed model with {fixed}, and {random} ({how})"
 
 
 class ForcedChoice(DesignModel):
@@ -296,15 +291,8 @@ class ForcedChoice(DesignModel):
             "Votes for the first AI of each pair, among the n who met both and chose one of them. "
             "Exact binomial tests against one half, with Clopper-Pearson intervals."
         )
-        how = Method(
-            "votes",
-            [note],
-            factor=of,
-            estimate="share",
-            sides=contrast_sides(self._votes()),
-            within=[within] if within else [],
-        )
-        return self._table(rows, how, "an exact binomial test for each pair of AIs")
+        how = Method("votes", [note], estimate="share")
+        return self._table(rows, how, "the exact binomial test")
 
     def tests(self) -> pd.DataFrame:
         """Fisher's exact test of whether the votes differ between two levels of a factor."""
@@ -330,14 +318,9 @@ class ForcedChoice(DesignModel):
                     }
                 )
         terms = {f"ai:{name}": [TermPart("ai"), TermPart(name)] for name in self.stated}
-        how = Method(
-            "fisher",
-            ["Fisher's exact tests."],
-            factor="ai",
-            sides=contrast_sides(self._votes()),
-            terms=terms,
+        return self._table(
+            rows, Method("fisher", ["Fisher's exact tests."], terms=terms), "Fisher's exact test"
         )
-        return self._table(rows, how, FISHER)
 
     def _votes(self) -> dict[tuple[str, str], pd.DataFrame]:
         """For each pair of AIs, everyone, with 1 or 0 in ``chose`` if their answer counts."""
@@ -353,6 +336,8 @@ class ForcedChoice(DesignModel):
     def _table(self, rows: list[dict[str, Any]], how: Method, words: str) -> pd.DataFrame:
         if not rows:
             raise CannotFitError("too few people chose between two AIs that they had met")
+        baselines = dict.fromkeys(self._varying("factor"), "")
+        how = replace(how, factor="ai", sides=contrast_sides(self._votes()), baselines=baselines)
         return self._worded(described(inherit(pd.DataFrame(rows), self.rows), how), words)
 
 
@@ -523,12 +508,15 @@ class Plan:
     def behavior_models(self) -> dict[str, DesignModel]:
         """The model for each measure of how the people played, by its title."""
         rows = self.behavior("human")
-        return {title: self._model(rows, name, f"“{title}”") for name, title in BEHAVIOR.items()}
+        models = {title: self._model(rows, name, f"“{title}”") for name, title in BEHAVIOR.items()}
+        return {title: replace(own, kind="behavioural measure") for title, own in models.items()}
 
     def _model_of(self, column: str) -> DesignModel:
         title = self.title(column)
         if column not in self.choices:
-            return self._model(self.units, column, title)
+            named = [*SCORES, *self.primary, *self.standalone("block", "scale", "number")]
+            model = self._model(self.units, column, title)
+            return model if column in named else replace(model, kind="single item")
         return self._completed(ForcedChoice(self._rows(self.units, column, title), _OUTCOME, title))
 
     def _model(
@@ -548,6 +536,7 @@ class Plan:
         outcome = "score" if column == "score" else _OUTCOME
         rows[outcome] = blocks[column].where(rows[list(stated)].notna().all(axis=1))
         words = wording_of(self.units)
+        words["score"] = {"title": "Score", "labels": {}, "measured": True}
         words[_OUTCOME] = words.get(column, {"labels": {}, "measured": column in SCORES}) | {
             "title": title.removeprefix("“").removesuffix("”")
         }

@@ -21,9 +21,9 @@ _PLACES = {  # of problems, by the file's name
     "in another file": "",
 }
 _MOST_CELLS = 9  # of AIs by positions, to draw
-_ORDER = Test("order_effect", "the effect of order was tested", of_design=False)
-_TREND = Test("order_effect", "the trend over single games was tested", of_design=False)
-_FIRST = Test("pairs", "the AIs were also compared on first blocks alone", of_design=False)
+_ORDER = Test("order_effect", "the effect of order", of_design=False)
+_TREND = Test("order_effect", "the trend over single games", of_design=False)
+_FIRST = Test("pairs", "contrasts of the AIs in first blocks alone", of_design=False)
 
 
 def finding(part: Part, plan: Plan) -> None:
@@ -145,6 +145,8 @@ def score(part: Part, plan: Plan) -> None:
     part.table("score_means", model.means(), "Mean score by AI; n counts blocks.")
     if len(plan.ais) == 1:
         part.say(*stats.sentences(model.means()))
+    elif prose.fit(plan, model, prose.AI).table is not None:
+        part.say(prose.verdict(plan, "score", prose.AI)[0])
     compare(part, plan, "score", {"score": model}, "score (in points)")
     if (plan.blocks.strict_score < plan.blocks.score).any() and len(plan.ais) > 1:
         part.say("The printed rules score a game that ends on a third misplay as 0. As a check:")

@@ -1,5 +1,6 @@
 """Families of tests, and their results and methods in words."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -13,14 +14,7 @@ import pandas as pd
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import InsufficientDataError, counted
 from hanabi_analysis.metadata import LABEL, described, is_marked
-from hanabi_analysis.own_study.design import (
-    FISHER,
-    DesignModel,
-    ForcedChoice,
-    Plan,
-    first_blocks,
-    listed,
-)
+from hanabi_analysis.own_study.design import DesignModel, ForcedChoice, Plan, first_blocks, listed
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.stats.results import HOLM, described_method, with_holm
 from hanabi_analysis.wording import SYMBOL, Prose, apa_p
@@ -36,14 +30,14 @@ AS_CODES = "The ordinal model had no finite estimate, so the answers' codes were
 _ODDS = " An odds ratio above 1 means higher answers."
 _NOT_INTERVALS = "; the intervals are not adjusted"
 _NEITHER = "no significant difference"
-_FEW = 4  # of more tests, only those that pass get a sentence; more outcomes are only counted
+_FEW = 4  # of more tests, only those that pass get a sentence
 
 
 class Test(NamedTuple):
     """A method of `DesignModel` with its arguments, and what a methods paragraph says of it."""
 
     method: str
-    done: str  # the outcomes and their model follow
+    gives: str
     arguments: tuple[str, ...] = ()
     of_design: bool = True  # whether the primary outcomes are a family of their own in it
 
@@ -55,15 +49,15 @@ class Fit(NamedTuple):
     remark: str = ""
 
 
-AI = Test("pairs", "the AIs were compared")
-TERMS = Test("tests", "the terms were tested (type III)")
+AI = Test("pairs", "contrasts of the AIs")
+TERMS = Test("tests", "type III tests of the terms")
 
 
 def of_factor(plan: Plan, factor: str) -> tuple[Test, Test]:
     """The tests of a factor's own effect, and of the AI within each of its levels."""
     name = plan.title(plan.factors[factor])
-    own = Test("pairs", f"the levels of {name} were compared", (factor,))
-    return own, Test("pairs", f"the AIs were compared at each level of {name}", ("ai", factor))
+    own = Test("pairs", f"contrasts of {name}", (factor,))
+    return own, Test("pairs", f"contrasts of the AIs at each level of {name}", ("ai", factor))
 
 
 def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
@@ -85,7 +79,7 @@ def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
             caption = f"{effect}, at each level of {title}."
             family(part, plan, f"{name}_by_level{nth}", models, by_level, caption)
         if several and len(plan.factors) == 1:  # of more, it would hold at the others' first levels
-            test = Test("interaction", "that effect was compared between the levels", (factor,))
+            test = Test("interaction", "the differences between those", (factor,))
             caption = f"{effect}: how it differs from that at the first level of {title}."
             _tables(part, f"{name}_interaction", measured, tested(plan, measured, test), caption)
         caption = f"The effect of {title} on {on}, overall."
@@ -114,7 +108,9 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
             odds = "_odds" * bool({"odds_ratio", "statistic"} & set(results[model]))
             kind = "_votes" if isinstance(model, ForcedChoice) else odds
             kinds[kind][key] = model.shown(results[model])
-    single = [len(own) == 1 and own.p.equals(own.p_holm) for own in results.values()] == [True]
+    single = [
+        len(own) == 1 and "lower" in own and own.p.equals(own.p_holm) for own in results.values()
+    ] == [True]
     for kind, tables in kinds.items():
         odds = any("odds_ratio" in table for table in tables.values()) * _ODDS
         frames = tables.get("score", tables) if name == "score" else tables
@@ -168,9 +164,8 @@ def _adjusted(plan: Plan, models: list[DesignModel], test: Test, kind: str | Non
 def _remarks(model: DesignModel, found: Fit) -> list[str]:
     """How a test departs from the plan, such as in the blocks that it keeps to."""
     first = f"Only each person's first block {'with each AI ' * model.repeated}was used"
-    return [found.remark] * bool(found.remark) + [first] * bool(
-        model.unused and found.table is not None
-    )
+    is_partial = bool(model.unused) and found.table is not None
+    return list(filter(None, [found.remark, first * is_partial]))
 
 
 def cautions(models: Iterable[DesignModel]) -> list[str]:
@@ -222,15 +217,12 @@ def verdict(plan: Plan, column: str, test: Test, between: str = "the AIs") -> li
         return [f"No test of {model.title} is possible: {fit(plan, model, test).remark}."]
     subject = f"The {'vote on ' * (column in plan.choices)}{model.title} was"
     subject = "People scored" if column == "score" else subject.replace("The “", "“", 1)
-    overall = " overall" * bool(plan.factors)
-    said = [
-        f"No difference in {model.title} between {between} is significant{overall} at the 5% level."
-    ]
-    if higher := _higher(table):
-        said = [f"{subject} {higher}{overall if test == AI else f', of {between}'}."]
-    if test == AI and plan.factors:
-        said += _differences(plan, model)
-    return said + sentences(table.sort_values("p", kind="stable").head(1))
+    overall, higher = " overall" * bool(plan.factors), _higher(table)
+    none = f"No difference in {model.title} between {between} is significant"
+    found = f"{subject} {higher}{overall if test == AI else f' (of {between})'}."
+    said = [found if higher else f"{none}{overall * (test == AI)} at the 5% level."]
+    said += sentences(table.sort_values("p", kind="stable").head(1))
+    return [*said, *_differences(plan, model)] if test == AI and plan.factors else said
 
 
 def _differences(plan: Plan, model: DesignModel) -> Iterator[str]:
@@ -272,7 +264,7 @@ def sentences(result: pd.DataFrame) -> list[str]:
     said: list[str] = []
     for row in result.to_dict("records"):
         ai, other = (wording.answer(side, "ai", result) for side in how.sides[row["contrast"]])
-        where = wording.where({name: row[name] for name in how.within}, result)
+        where = wording.where({name: row[name] for name in how.baselines if name in row}, result)
         parts = [f"On {wording.phrase(how.outcome or '', result)}", where]
         if how.method == "votes":
             share = wording.apa_interval(row["share"], row["lower"], row["upper"], how.level, True)
@@ -303,10 +295,8 @@ def of_family(results: Sequence[pd.DataFrame]) -> list[str]:
 
 def flow(plan: Plan) -> pd.DataFrame:
     """The people and games that were recruited, set aside for each reason, and analysed."""
-    contents, reasons = plan.contents, plan.study.exclusions.groupby("reason", sort=False)
-    rows = [
-        (f"Set aside: {why}", own.game.isna().sum(), own.game.nunique()) for why, own in reasons
-    ]
+    contents, gone = plan.contents, plan.study.exclusions.groupby("reason", sort=False)
+    rows = [(f"Set aside: {why}", own.game.isna().sum(), own.game.nunique()) for why, own in gone]
     idle = len(contents.blocks) + len(contents.without_games) - len(plan.people)
     if any(lacking := (idle, len(contents.games) - len(plan.games))):
         rows.append(("Set aside: no games, or no person or AI", *lacking))
@@ -373,20 +363,28 @@ def methods(plan: Plan) -> list[str]:
     return [*said, f"The analysis used hanabi-analysis {version('hanabi-analysis')}."]
 
 
-def _fitted(plan: Plan) -> list[str]:
-    """What was done to which outcomes. Tests that share a model and its outcomes share a sentence."""
-    steps: dict[tuple[str, str], dict[DesignModel, str]] = {}
+def _fitted(plan: Plan) -> Iterator[str]:
+    """A sentence for each kind of model: its outcomes, and the tests that it gave."""
+    kinds: dict[str, dict[str, list[DesignModel]]] = {}
+    remarks: dict[str, list[DesignModel]] = {}
     for (model, test), found in plan.fits.items():
         if found.table is not None:
-            how = described_method(found.table).items["model"]
-            done = "the factors' levels were compared" if how == FISHER else test.done
-            remarks = [(text[:1].lower() + text[1:], "") for text in _remarks(model, found)]
-            for step in [(done, f" by {how}"), *remarks]:
-                steps.setdefault(step, {})[model] = model.title
-    merged: dict[tuple[str, str], list[str]] = {}
-    for (done, by), titles in steps.items():
-        own = list(dict.fromkeys(titles.values()))
-        own[_FEW:] = own[_FEW:] if len(own) < _FEW + 2 else [f"{len(own) - _FEW} further outcomes"]
-        merged.setdefault((listed(own), by), []).append(done)
-    said = [f"For {on}, {listed(done)}{by}." for (on, by), done in merged.items()]
-    return said + cautions(model for own in steps.values() for model in own)
+            how = described_method(found.table)
+            gives = "each pair of a factor's levels" if how.method == "fisher" else test.gives
+            kinds.setdefault(str(how.items["model"]), {}).setdefault(gives, []).append(model)
+            for remark in _remarks(model, found):
+                remarks.setdefault(remark, []).append(model)
+    for words, tests in kinds.items():
+        every = [model for models in tests.values() for model in models]
+        some = {gives: _named(own) for gives, own in tests.items() if set(own) != set(every)}
+        given = listed(f"{gives} (on {some[gives]})" if gives in some else gives for gives in tests)
+        yield f"We used {words} on {_named(every)}, for {given}."
+    yield from (f"{remark}: {_named(models)}." for remark, models in remarks.items())
+    yield from cautions(m for tests in kinds.values() for m in tests.get(AI.gives, ()))
+
+
+def _named(models: list[DesignModel]) -> str:
+    """Such as ``"score, “Trust” and 6 single items"``."""
+    kinds = Counter(model.kind for model in dict.fromkeys(models))
+    titles = dict.fromkeys(model.title for model in models if not model.kind)
+    return listed([*titles, *(counted(count, kind) for kind, count in kinds.items() if kind)])

@@ -18,7 +18,7 @@ from hanabi_analysis.own_study.prose import Test, compare, family
 from hanabi_analysis.stats.results import described_method, holm_note, redescribed, with_holm
 
 _MOST_BARS = 12  # in a figure
-_PER_POINT = Test("per_point", "the change with the block's score was tested", of_design=False)
+_PER_POINT = Test("per_point", "the change with each point of score", of_design=False)
 
 
 def scales(part: Part, plan: Plan) -> None:

@@ -157,12 +157,12 @@ def _anova(row: Row, how: Method, data: object) -> str:
     df, residual_df = row["df"], how.residual_df or 0
     subject = f"The test of {_effect(row, how, data)} on {_outcome(how, data)} gave"
     if "statistic" in row:
-        return f"{subject} χ²({df}) = {row['statistic']:.2f}, {_p(row['p'])}"
+        return f"{subject} χ²({df}) = {row['statistic']:.2f}, {', '.join(_p_values(row))}"
     if np.isnan(row["F"]):
         error = row["sum_sq"] / df
         return f"The residual mean square was {error:.{decimals(error)}f}, on {df} {SYMBOL}df"
     both = f"({df}, {row.get('df_residual', residual_df):.2f})".replace(".00", "")
-    test = f"{subject} {SYMBOL}F{both} = {row['F']:.2f}, {_p(row['p'])}"
+    test = f"{subject} {SYMBOL}F{both} = {row['F']:.2f}, {', '.join(_p_values(row))}"
     if "df_residual" in row:  # a mixed model has no one variance to take a share of
         return test
     share = row["F"] * df / (row["F"] * df + residual_df)

@@ -203,7 +203,7 @@ def test_the_methods_do_not_depend_on_what_was_asked_before():
     for step in (
         "first blocks",
         "effect of order",
-        "Misplays",
+        "behavioural measures",
         "Fisher",
         "binomial",
         "Kendall",
