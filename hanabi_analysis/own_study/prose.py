@@ -41,6 +41,12 @@ class Test(NamedTuple):
     arguments: tuple[str, ...] = ()
     of_design: bool = True  # whether the primary outcomes are a family of their own in it
 
+    def takes(self, model: DesignModel) -> bool:
+        """Whether the test applies. A forced choice has no outcome but the AI."""
+        if not isinstance(model, ForcedChoice):
+            return True
+        return self == AI or "ai" in self.arguments or (self == TERMS and len(model.crossed) > 1)
+
 
 class Fit(NamedTuple):
     """A test's result, and how it departs from the plan; or with no result, why there is none."""
@@ -62,16 +68,13 @@ def of_factor(plan: Plan, factor: str) -> tuple[Test, Test]:
 
 def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
     """The effects of the AI and of the factors ``on`` these outcomes, in tables after ``name``."""
-    measured = {key: own for key, own in models.items() if key not in plan.choices}
-    chosen = {key: own for key, own in models.items() if key in plan.choices}
     effect, several = f"The effect of the AI on {on}", len(plan.ais) > 1
     if several:
         family(part, plan, name, models, AI, f"{effect}{', overall' * bool(plan.factors)}.")
     else:
         part.say(one_ai(plan))
     if plan.stated:
-        termed = measured | (chosen if plan.factors else {})
-        family(part, plan, f"{name}_tests", termed, TERMS, f"Tests of the effects on {on}.")
+        family(part, plan, f"{name}_tests", models, TERMS, f"Tests of the effects on {on}.")
     for factor, column in plan.factors.items():
         title, nth = plan.title(column), factor.removeprefix("factor").removesuffix("_1")
         own, by_level = of_factor(plan, factor)
@@ -81,14 +84,15 @@ def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
         if several and len(plan.factors) == 1:  # of more, it would hold at the others' first levels
             test = Test("interaction", "the differences between those", (factor,))
             caption = f"{effect}: how it differs from that at the first level of {title}."
-            _tables(part, f"{name}_interaction", measured, tested(plan, measured, test), caption)
+            _tables(part, f"{name}_interaction", models, tested(plan, models, test), caption)
         caption = f"The effect of {title} on {on}, overall."
-        family(part, plan, f"{name}_factor{nth}", measured, own, caption)
+        family(part, plan, f"{name}_factor{nth}", models, own, caption)
     part.say(*cautions(models.values()))
 
 
 def family(part: Part, plan: Plan, name: str, models: Models, test: Test, caption: str) -> None:
     """Test each model, adjust for their number, and add the sentences and tables to ``part``."""
+    models = {key: model for key, model in models.items() if test.takes(model)}
     results, titles = tested(plan, models, test), dict[tuple[bool, str], list[str]]()
     part.say_each(of_family(list(results.values())))
     for model in models.values():
@@ -143,7 +147,7 @@ def tested(plan: Plan, models: Models, test: Test) -> Tested:
 
 def _adjusted(plan: Plan, models: list[DesignModel], test: Test, kind: str | None) -> Tested:
     """The results, with ``p_holm`` for the tests in all of them. Each term's are a family."""
-    fits = {model: fit(plan, model, test).table for model in models}
+    fits = {model: fit(plan, model, test).table for model in models if test.takes(model)}
     results = {model: table for model, table in fits.items() if table is not None}
     if not results:
         return {}
@@ -213,6 +217,8 @@ def plot_cells(part: Part, plan: Plan, column: str) -> None:
 def verdict(plan: Plan, column: str, test: Test, between: str = "the AIs") -> list[str]:
     """In plain words, where an outcome was higher; then the contrast with the smallest p."""
     model = plan.model(column)
+    if not test.takes(model):
+        return []
     if (table := tested(plan, {column: model}, test).get(model)) is None:
         return [f"No test of {model.title} is possible: {fit(plan, model, test).remark}."]
     subject = f"The {'vote on ' * (column in plan.choices)}{model.title} was"
@@ -221,8 +227,9 @@ def verdict(plan: Plan, column: str, test: Test, between: str = "the AIs") -> li
     none = f"No difference in {model.title} between {between} is significant"
     found = f"{subject} {higher}{overall if test == AI else f' (of {between})'}."
     said = [found if higher else f"{none}{overall * (test == AI)} at the 5% level."]
-    said += sentences(table.sort_values("p", kind="stable").head(1))
-    return [*said, *_differences(plan, model)] if test == AI and plan.factors else said
+    if test == AI and plan.factors and (differences := list(_differences(plan, model))):
+        said += [*differences, "Overall:"]
+    return said + sentences(table.sort_values("p", kind="stable").head(1))
 
 
 def _differences(plan: Plan, model: DesignModel) -> Iterator[str]:

@@ -85,7 +85,7 @@ def items(part: Part, plan: Plan) -> None:
 
 def choices(part: Part, plan: Plan) -> None:
     """The answers to each forced choice, and which AI people chose more often."""
-    models = plan.models(name for name in plan.asked("person", "category") if name in plan.choices)
+    models = plan.models(name for name in plan.choices if plan.people[name].count())
     if not models:
         part.say("This study has no forced choice between the AIs.")
         return

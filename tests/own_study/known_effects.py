@@ -95,7 +95,7 @@ def invented(design, people=24, seed=0, ais=("A", "B"), orders=None, drop_out=0.
 def factorial(design, people=24, seed=0, ais=("A", "B"), levels=LEVELS, on=0, **options):
     """An `invented` study with the factor "help", and the forced choice "prefer".
 
-    Neither has to do with anything, but that at the last level the last AI takes ``on`` more effort.
+    Neither has an effect, except that at the last level the last AI takes ``on`` more effort.
     """
     contents = contents_of(invented(design, people, seed, ais, **options))
     rng, surveys = random.Random(f"factor {seed}"), dict(contents.surveys)

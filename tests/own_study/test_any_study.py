@@ -60,7 +60,7 @@ def test_games_between_ais_are_only_described(players):
     text, score = text_of(study), study.games.score.mean()
     assert f"{score:.2f}" in text["score"]
     assert "Communicativeness" in text["behavior"]
-    for part in set(PARTS) - {"score", "behavior"}:
+    for part in set(PARTS) - {"score", "behavior", "choices"}:
         assert text[part] == "This study has no known participants who played with an AI."
 
 

@@ -194,6 +194,7 @@ def test_labels_and_unplaced_answers_reach_the_results():
         assert left_out in repr(getattr(analysis, part)())
 
 
+@pytest.mark.slow
 def test_the_methods_do_not_depend_on_what_was_asked_before():
     study = factorial("within", 10)
     used = ha.Analysis(study)
