@@ -278,7 +278,7 @@ class ForcedChoice(DesignModel):
                 row = {within: level} if within else {}
                 row |= {"contrast": contrast_name(ai, other), "votes": own.chose.sum()}
                 if count := int(own.chose.count()):
-                    test = binomtest(int(row["votes"]), count)
+                    test = binomtest(int(own.chose.sum()), count)
                     lower, upper = test.proportion_ci()
                     row |= {
                         "share": test.statistic,

@@ -123,7 +123,8 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
 
 def fit(plan: Plan, model: DesignModel, test: Test) -> Fit:
     """One test of one model, made once. `Plan.fits` keeps them in the order of their last use."""
-    run, found = methodcaller(test.method, *test.arguments), plan.fits.pop((model, test), None)
+    run = methodcaller(test.method, *test.arguments)
+    found: Fit | None = plan.fits.pop((model, test), None)
     try:
         found = found or Fit(run(model))
         if found.table is not None and model.ordinal and not all(found.table.get("converged", ())):
@@ -328,10 +329,10 @@ def design(plan: Plan) -> list[str]:
         kind = "between" if plan.between else "within"
         said.append(f"In a {kind}-subjects design, {played} {len(ais)} AIs ({listed(ais)}).")
     for column in plan.factors.values():
-        counts = plan.people[column].value_counts(sort=False).sort_index()
+        sizes = plan.people[column].value_counts(sort=False).sort_index()
         levels = [
             f"{wording.answer(level, column, plan.people)} for {n:,}"
-            for level, n in counts.items()
+            for level, n in sizes.items()
             if n
         ]
         said += [f"The factor {plan.title(column)} was {listed(levels)}."] if levels else []
@@ -341,9 +342,9 @@ def design(plan: Plan) -> list[str]:
             "independent, so in tests and their plots a team counts as one person, with its mean."
         )
     lacking = first_blocks(plan.units)[list(plan.stated.values())].isna().sum()
-    for column, count in lacking[lacking > 0].items():
+    for name, count in lacking[lacking > 0].items():
         who = counted(count, "team") if plan.unit == "team" else people(count)
-        said.append(f"Left out of every model for lack of {plan.title(str(column))}: {who}.")
+        said.append(f"Left out of every model for lack of {plan.title(str(name))}: {who}.")
     return said
 
 
