@@ -36,6 +36,7 @@ from hanabi_analysis.stats.results import (
     described_method,
     redescribed,
 )
+from hanabi_analysis.study.consent import unsafe_columns
 
 BY_POSITION, BY_TREND = "C(block)", "log2_block"
 MOST_ANSWERS = 11  # of an ordinal outcome; more are taken as numbers
@@ -352,7 +353,8 @@ class Plan:
         self.has_ai = any(block.ai for block in blocks)
         self._played = [block for block in blocks if block.ai or not self.has_ai]
         self.has_people = bool(self._played)
-        self._questions = study.codebook.drop_duplicates("question").replace({"question": _RENAMED})
+        shown = study.codebook[~study.codebook.question.isin(unsafe_columns(self.contents))]
+        self._questions = shown.drop_duplicates("question").replace({"question": _RENAMED})
         # The factors and the covariates, by the names that they have in a model
         self.factors = _numbered("factor", self.contents.factors)
         self.stated = self.factors | _numbered("covariate", self.contents.covariates)
