@@ -130,7 +130,7 @@ class DesignModel:
         """The mean with each AI, at each level of the factors."""
         cluster = "participant" if self.used.duplicated(["participant", "ai"]).any() else None
         by = ["ai", *self._varying("factor")]
-        return self._worded(stats.means(self.rows, by, self.outcome, cluster))
+        return self.shown(self._worded(stats.means(self.rows, by, self.outcome, cluster)))
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
         """The contrast of each pair of AIs, or of a factor's levels."""

@@ -125,7 +125,7 @@ def _folded_together(cells: list[NotebookNode]) -> list[NotebookNode]:
 def _folded(outputs: list[NotebookNode]) -> list[NotebookNode]:
     """The results behind one line, and after them whatever is not HTML, such as a warning."""
     shown = [output.get("data", {}).get("text/html", "") for output in outputs]
-    summary = "<summary>Exploratory results</summary>"
+    summary = "<summary>Show the results</summary>"
     folded = _html(f'<details class="exploratory">{summary}{"".join(shown)}</details>')
     return [folded, *(output for output, text in zip(outputs, shown, strict=True) if not text)]
 

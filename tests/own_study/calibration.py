@@ -53,13 +53,13 @@ def rates(design, studies, effects, families=tuple(FAMILIES)):
     return pd.DataFrame(found(design, seed, effects, families) for seed in range(studies)).mean()
 
 
-def found_with_a_factor(design, seed, parts=("primary", "choices")):
+def found_with_a_factor(design, seed):
     """Whether each family reports an effect, with three AIs, a factor and only practice."""
     people = {"within": 30, "between": 60}[design]
     study = factorial(design, people, seed, ais="ABC", **ONLY_PRACTICE)
     analysis = ha.Analysis(ha.Study(replace(contents_of(study), primary=("score", "trust"))))
     row = {}
-    for part in parts:
+    for part in ("primary", "choices" if design == "within" else "survey_and_score"):
         for name, tables in getattr(analysis, part)().results.items():
             tests = pd.concat(tables) if isinstance(tables, dict) else tables
             if "p_holm" in tests:
