@@ -13,10 +13,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.stats import binomtest, fisher_exact
 
-from hanabi_analysis import stats, wording
+from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, InsufficientDataError
 from hanabi_analysis.metadata import (
@@ -180,6 +181,12 @@ class DesignModel:
         """What goes with one point more in the block's mean score."""
         self._check()
         return _term(self._fit("score"), "score", "each point of score")
+
+    def against_score(self) -> Axes:
+        """A plot of the model of `per_point`."""
+        by = "ai" if "ai" in self.crossed else None
+        with _fitting():
+            return figures.fitted(self.formula("score"), self.rows, "score", by, self._by)
 
     def residuals(self) -> "pd.Series[float]":
         """What least squares leaves of the outcome, rounded to keep ties; NA if it cannot fit."""

@@ -18,6 +18,7 @@ from hanabi_analysis.own_study.prose import Test, compare, family
 from hanabi_analysis.stats.results import described_method, holm_note, redescribed, with_holm
 
 _MOST_BARS = 12  # in a figure
+_MOST_LINES = 6  # ratings to draw against score
 _PER_POINT = Test("per_point", "the change with each point of score", of_design=False)
 
 
@@ -126,6 +127,15 @@ def survey_and_score(part: Part, plan: Plan) -> None:
         _background(part, plan, background)
     caption = "The change in each rating with one point more in the block's score."
     family(part, plan, "ratings", plan.models(ratings), _PER_POINT, caption)
+    for name, model in plan.models(ratings[:_MOST_LINES]).items():
+        slope, remark = prose.fit(plan, model, _PER_POINT)
+        # A line needs every term, which a covariate that repeats another would leave unknown.
+        known = not plan.stated or prose.fit(plan, model, prose.TERMS).table is not None
+        if known and slope is not None and slope.p.count():
+            caption = f"{model.title} against the block's score, with the model's line and 95% band"
+            caption += " (without random slopes)." if model.slopes else "."
+            drawn = model.on_codes() if remark else model
+            part.figure(f"fitted {name}", drawn.against_score, caption)
 
 
 def _background(part: Part, plan: Plan, questions: list[str]) -> None:

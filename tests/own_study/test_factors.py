@@ -215,7 +215,7 @@ def test_the_methods_do_not_depend_on_what_was_asked_before():
 
 
 @pytest.mark.parametrize(
-    ("people", "order", "cause"), [(1, "ABABABABAB", "one person is too few")]
+    ("people", "order", "cause"), [(1, "ABABABABAB", "one person is too few"), (2, "AB", "too few")]
 )
 def test_a_pilot_is_too_few_for_a_model(people, order, cause):
     analysis = ha.Analysis(invented("within", people, orders=[order, order[::-1]], drop_out=0))
