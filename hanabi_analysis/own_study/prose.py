@@ -27,6 +27,10 @@ CONFOUNDED = (
     "between them may come from practice or fatigue."
 )
 AS_CODES = "The ordinal model had no finite estimate, so the answers' codes were taken as numbers"
+HOLM_STEP = (
+    "Holm's method adjusted p within each family of tests, which was one kind of effect on one "
+    "group of outcomes; the intervals were not adjusted."
+)
 _ODDS = " An odds ratio above 1 means higher answers."
 _NOT_INTERVALS = "; the intervals are not adjusted"
 _NEITHER = "no significant difference"
@@ -157,6 +161,7 @@ def _adjusted(plan: Plan, models: list[DesignModel], test: Test, kind: str | Non
     holm, count = pd.concat(with_holm(own).p_holm for _, own in families), families.p.count().max()
     among = "the tests of each term" if test == TERMS else f"{count:,} tests{_NOT_INTERVALS}"
     notes = [f"Holm's method adjusts p for {among}."] * int(count > 1)
+    plan.steps.update([HOLM_STEP] * int(count > 1))
     notes += [f"This analysis is {kind}."] * bool(kind)
     for nth, (model, table) in enumerate(results.items()):
         own = table.drop(columns="p_holm", errors="ignore")
@@ -359,13 +364,12 @@ def methods(plan: Plan) -> list[str]:
     if scales := plan.asked("block", "scale") + plan.asked("person", "scale"):
         reverse = " after reverse coding" * any(any(plan.items(own).values()) for own in scales)
         said.append(f"A scale's score was the mean of its items{reverse}, if all were answered.")
-    said += [*_fitted(plan), *sorted(plan.steps)]
+    said += [*_fitted(plan), *sorted(plan.steps, reverse=True)]
     if any(found.table is not None for found in plan.fits.values()):
         names = listed(list(map(plan.title, plan.leading)))
         said += [
             f"The primary outcomes were {names}; all else was exploratory." * bool(plan.primary),
-            "Tests were two-sided at the 5% level. Holm's method adjusted p within each family: "
-            "one kind of effect on one group of outcomes. The 95% intervals were not adjusted.",
+            "Tests were two-sided at the 5% level, and intervals were at 95%.",
             "Missing values were not imputed: each model used the blocks that had its variables.",
         ]
     return [*said, f"The analysis used hanabi-analysis {version('hanabi-analysis')}."]

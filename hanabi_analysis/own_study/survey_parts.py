@@ -132,8 +132,8 @@ def survey_and_score(part: Part, plan: Plan) -> None:
         # A line needs every term, which a covariate that repeats another would leave unknown.
         known = not plan.stated or prose.fit(plan, model, prose.TERMS).table is not None
         if known and slope is not None and slope.p.count():
-            caption = f"{model.title} against the block's score, with the model's line and 95% band"
-            caption += " (without random slopes)." if model.slopes else "."
+            caption = f"{model.title} against the block's score. Lines and 95% bands allow for the "
+            caption += "other fixed effects, but no random slopes." if model.slopes else "design."
             drawn = model.on_codes() if remark else model
             part.figure(f"fitted {name}", drawn.against_score, caption)
 
@@ -156,6 +156,7 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
         plan.contents.covariates
     )
     part.table("background", result, "People's own answers against their scores.", note=note)
+    plan.steps.update([prose.HOLM_STEP] * int(result.p.count() > 1))
     if result.p.count():
         beyond = f"their scores, less what is usual with the same {same}"
         plan.steps.add(f"People's own answers were set against {beyond}, by Kendall's tau-b.")

@@ -15,7 +15,7 @@ from hanabi_analysis.game.rules import UNFINISHED
 from hanabi_analysis.study.codebook import Codebook, Scale
 from hanabi_analysis.text import ERROR, WARNING, Problem
 from tests.latex import compile_paper
-from tests.own_study.known_effects import ITEMS, PARTS, QUESTIONS, AtRandom, invented
+from tests.own_study.known_effects import ITEMS, PARTS, QUESTIONS, AtRandom, factorial, invented
 from tests.studies import games_of, with_games
 
 
@@ -46,9 +46,14 @@ def with_gaps(study, seed, skipped, abandoned):
     orders=st.lists(st.text("ABC", min_size=1, max_size=6), min_size=1, max_size=4),
     skipped=st.sampled_from([0.3, 0, 0.8, 1]),
     abandoned=st.sampled_from([0, 0.5, 1]),
+    stated=st.booleans(),
 )
-def test_small_and_patchy_studies(design, people, orders, skipped, abandoned):
-    study = with_gaps(invented(design, people, orders=orders), 0, skipped, abandoned)
+def test_small_and_patchy_studies(design, people, orders, skipped, abandoned, stated):
+    study = invented(design, people, orders=orders)
+    if stated:
+        study = factorial(design, people, ais="ABC", orders=orders)
+        study = with_games(study, games_of(study), covariates=("age",), primary=("a", "prefer"))
+    study = with_gaps(study, 0, skipped, abandoned)
     for text in text_of(study).values():
         assert text
         assert not re.search(r"\bnan\b|<NA>|\binf\b|\bNone\b(?! left)", text)

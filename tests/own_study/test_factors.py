@@ -237,8 +237,8 @@ def test_the_set_of_ais_is_the_condition(others):
     assert ("2 AIs (a + b and a + c)" if others == "bc" else "one AI (a + b)") in text
 
 
-def test_games_between_people_have_a_sample_scales_and_survey_against_score():
-    alone = invented("between", 14, ais="A", per_point=0.5)
+def in_pairs(alone):
+    """The games and surveys, with a friend who gives the same answers in place of the AI."""
     games, surveys = [], {}
     for game in games_of(alone):
         pair = (game.participant, f"{game.participant}'s friend")
@@ -246,6 +246,12 @@ def test_games_between_people_have_a_sample_scales_and_survey_against_score():
         games.append(replace(game, record=record, participant=None, number=None))
         if given := contents_of(alone).surveys.get(game.id):
             surveys |= {games[-1].survey_of(name): given for name in pair}
+    return games, surveys
+
+
+def test_games_between_people_have_a_sample_scales_and_survey_against_score():
+    alone = invented("between", 14, ais="A", per_point=0.5)
+    games, surveys = in_pairs(alone)
     analysis = ha.Analysis(with_games(alone, games, surveys=surveys))
     text = {part: repr(getattr(analysis, part)()) for part in PARTS}
     assert "28 people played 28 games of Hanabi with each other" in text["sample"]
@@ -255,3 +261,15 @@ def test_games_between_people_have_a_sample_scales_and_survey_against_score():
     assert slope.p.item() == pytest.approx(
         stats.linregress(alone.blocks.score, alone.blocks.trust).pvalue
     )
+
+
+def test_a_team_has_a_level_only_if_its_members_agree():
+    alone = factorial("between", 16, ais="A")
+    games, surveys = in_pairs(alone)
+    surveys["p000's friend after p000-1"] = surveys["p000 after p000-1"] | {"help": "on"}
+    analysis = ha.Analysis(with_games(alone, games, surveys=surveys))
+    rest = alone.blocks[1:]
+    expected = stats.ttest_ind(*(rest.score[rest.help == level] for level in ("on", "off")))
+    found = analysis.score().results["score_factor"]["score"]
+    assert (found.p.item(), found.dropped.item()) == (pytest.approx(expected.pvalue), 1)
+    assert "for lack of “Help”: 1 team." in repr(analysis.sample())
