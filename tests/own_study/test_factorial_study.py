@@ -43,9 +43,8 @@ def test_the_tables_hold_every_effect(out, samples):
     tests = table("primary_tests").query("term == 'ai:condition'")
     assert list(tests.p) == pytest.approx(linear.p[linear.effect == "interaction"], rel=1e-3)
 
-    # The reference has Laplace's approximation, where we integrate.
     (ours,) = table("items_interaction_odds").query("outcome == 'trust_4'").itertuples()
-    assert (ours.estimate, ours.se) == pytest.approx((item.estimate, item.se), rel=0.03)
+    assert (ours.estimate, ours.se) == pytest.approx((item.estimate, item.se), rel=1e-4)
 
     votes = pd.concat([table("choices_by_level_votes"), table("choices_votes")])
     for ours, row in zip(votes.itertuples(), (hidden, shown, both), strict=True):
