@@ -86,7 +86,7 @@ def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
             caption = f"{effect}, at each level of {title}."
             family(part, plan, f"{name}_by_level{nth}", models, by_level, caption)
         if several and len(plan.factors) == 1:  # of more, it would hold at the others' first levels
-            test = Test("interaction", "the differences between those", (factor,))
+            test = Test("interaction", "their differences between the levels", (factor,))
             caption = f"{effect}: how it differs from that at the first level of {title}."
             _tables(part, f"{name}_interaction", models, tested(plan, models, test), caption)
         caption = f"The effect of {title} on {on}, overall."
@@ -387,10 +387,11 @@ def _fitted(plan: Plan) -> Iterator[str]:
             for remark in _remarks(model, found):
                 remarks.setdefault(remark, []).append(model)
     for words, tests in kinds.items():
-        every = [model for models in tests.values() for model in models]
-        some = {gives: _named(own) for gives, own in tests.items() if set(own) != set(every)}
-        given = listed(f"{gives} (on {some[gives]})" if gives in some else gives for gives in tests)
-        yield f"We used {words} on {_named(every)}, for {given}."
+        given: dict[str, list[str]] = {}
+        for gives, models in tests.items():
+            given.setdefault(_named(models), []).append(gives)
+        uses = [f"on {outcomes}, for {listed(own)}" for outcomes, own in given.items()]
+        yield f"We used {words}{':' * (len(uses) > 1)} {'; and '.join(uses)}."
     yield from (f"{remark}: {_named(models)}." for remark, models in remarks.items())
     yield from cautions(m for tests in kinds.values() for m in tests.get(AI.gives, ()))
 

@@ -5,7 +5,13 @@ import pytest
 from scipy import stats
 
 import hanabi_analysis as ha
-from tests.own_study.calibration import ALL_BUT_PRACTICE, DESIGNS, ONLY_PRACTICE, rates
+from tests.own_study.calibration import (
+    ALL_BUT_PRACTICE,
+    DESIGNS,
+    ONLY_PRACTICE,
+    found_with_a_factor,
+    rates,
+)
 
 pytestmark = pytest.mark.slow
 OF_THE_AI = ["score", "scales", "items"]
@@ -22,6 +28,13 @@ def test_false_positives(design):
     found = rates(design, 30, ONLY_PRACTICE, families)
     assert is_about_5_percent(found[families].mean(), 30 * len(families))
     assert abs(found.estimate) < 0.4  # ignoring the order would make it 0.8 within people
+
+
+@pytest.mark.parametrize("design", DESIGNS)
+def test_false_positives_with_three_ais_and_a_factor(design):
+    found = pd.DataFrame(found_with_a_factor(design, seed) for seed in range(8))
+    assert {"primary", "primary_tests ai:help", "primary_by_level"} <= set(found)
+    assert found.to_numpy().mean() < 0.2  # the families of one study go together
 
 
 @pytest.mark.parametrize("design", DESIGNS)
