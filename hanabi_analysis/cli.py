@@ -134,20 +134,31 @@ def _report(arguments: Arguments) -> None:
 
 def _lab(arguments: Arguments) -> None:
     """Put the notebooks in a folder, overwriting none, and open JupyterLab there."""
+    from jupyterlab.labapp import LabApp
+
     from hanabi_analysis.api import is_own, locate
     from hanabi_analysis.report import notebooks
 
     # Without this, a kernel that the user has registered would hide the one that has our package.
-    environment = {"JUPYTER_PREFER_ENV_PATH": "1", **os.environ}
-    command = [sys.executable, "-m", "jupyterlab", str(arguments.folder.absolute())]
-    if arguments.data or environment.get("HANABI_DATA"):
+    ours, for_kernels = dict(os.environ), {"JUPYTER_PREFER_ENV_PATH": "1", **os.environ}
+    root = opened = arguments.folder.absolute()
+    if arguments.data or os.environ.get("HANABI_DATA"):
         data = locate(arguments.data).absolute()  # the notebooks run in another folder
-        environment["HANABI_DATA"] = str(data)
+        for_kernels["HANABI_DATA"] = str(data)
         if is_own(ha.load_study(data)):
-            command.append(f"--LabApp.default_url=/lab/tree/{notebooks.YOUR_STUDY}.ipynb")
-    for name in notebooks.copy_to(arguments.folder):
-        print("added", arguments.folder / name, flush=True)
-    os.execve(sys.executable, [*command, *arguments.passed_on], environment)
+            opened /= f"{notebooks.YOUR_STUDY}.ipynb"
+    if root.resolve() == notebooks.shipped()[0].parent.resolve():
+        root = root.parent  # in a checkout, the manual lies beside the notebooks
+    else:
+        for name in notebooks.copy_to(root):
+            print("added", arguments.folder / name, flush=True)
+    start = [f"--LabApp.default_url=/lab/tree/{opened.relative_to(root).as_posix()}"]
+    os.environ.update(for_kernels)
+    try:
+        LabApp.launch_instance([str(root), *start * (opened != root), *arguments.passed_on])
+    finally:
+        os.environ.clear()
+        os.environ.update(ours)
 
 
 def _fetch(_: Arguments) -> None:

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -52,15 +53,14 @@ def test_errors_are_messages(tmp_path, monkeypatch, capsys, arguments, cause):
 def lab(tmp_path, monkeypatch):
     """Type ``lab`` and some words, and get JupyterLab's arguments and environment."""
     started = []
-    monkeypatch.setattr(os, "execve", lambda _, *how: started.append(how))
+    launch = "jupyterlab.labapp.LabApp.launch_instance"
+    monkeypatch.setattr(launch, lambda words: started.append((words, dict(os.environ))))
     monkeypatch.delenv("HANABI_DATA", raising=False)
     monkeypatch.chdir(tmp_path)
 
     def lab(*words):
         assert main(["lab", *words]) == 0
-        command, environment = started.pop()
-        assert command[:3] == [sys.executable, "-m", "jupyterlab"]
-        return command[3:], environment
+        return started.pop()
 
     return lab
 
@@ -69,7 +69,29 @@ def test_lab_overwrites_no_notebook(lab, tmp_path):
     (tmp_path / "01_data.ipynb").write_text("mine")
     assert lab(".")[0] == [str(tmp_path)]
     assert (tmp_path / "01_data.ipynb").read_text() == "mine"
-    assert sorted(path.name for path in tmp_path.iterdir()) == [p.name for p in notebooks.shipped()]
+    copied = sorted(path.name for path in tmp_path.iterdir())
+    assert copied == [*(path.name for path in notebooks.shipped()), "manual"]
+
+
+def test_every_link_in_the_copied_notebooks_and_manual_leads_somewhere(lab, tmp_path):
+    lab("mine")
+    pages = [*tmp_path.glob("mine/*.ipynb"), *tmp_path.glob("mine/manual/*.md")]
+    link = re.compile(r"\]\(([\w./-]+\.(?:md|ipynb|png))[)#]")
+    targets = [page.parent / name for page in pages for name in link.findall(page.read_text())]
+    assert sum(target.parent.name == "manual" for target in targets) > 10
+    assert not [target for target in targets if not target.exists()]
+
+
+def test_lab_in_a_checkout_serves_the_manual_too_and_copies_nothing(lab):
+    folder = notebooks.shipped()[0].parent
+    assert lab(str(folder))[0] == [str(folder.parent), "--LabApp.default_url=/lab/tree/notebooks"]
+    assert not (folder / "manual").exists()
+
+
+def test_importing_beside_pandas_2_says_what_to_do():
+    code = "import pandas; pandas.__version__ = '2.2.2'; import hanabi_analysis"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "has pandas 2.2.2 loaded. Restart the kernel" in done.stderr
 
 
 def test_lab_passes_options_on(lab, tmp_path):

@@ -28,7 +28,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError
 from hanabi_analysis.files import bundled, os_errors, write_files
 from hanabi_analysis.progress import progress_bar
-from hanabi_analysis.report.sections import NOT_SHOWN, stop_skipping
+from hanabi_analysis.report.sections import IN_LAB, NOT_SHOWN, stop_skipping
 
 YOUR_STUDY = "10_your_study"
 _ANSI = re.compile(r"\x1b\[[0-9;]*m")
@@ -90,10 +90,18 @@ def shown(notebook: NotebookNode, is_2017: bool) -> list[NotebookNode]:
 
 
 def copy_to(folder: Path) -> list[str]:
-    """Put the notebooks in ``folder``, overwriting none, and return the names that are new."""
-    new = [path for path in shipped() if not os.path.lexists(folder / path.name)]
-    write_files({folder / path.name: path.read_bytes() for path in new})
-    return [path.name for path in new]
+    """Put the notebooks and the manual that they link to in ``folder``, overwriting nothing.
+
+    Returns the notebooks that are new.
+    """
+    files = {
+        path.name: path.read_bytes().replace(b"](../docs/", b"](manual/") for path in shipped()
+    }
+    for path in bundled("docs").iterdir():
+        files[f"manual/{path.name}"] = path.read_bytes().replace(b"](../notebooks/", b"](../")
+    new = [name for name in files if not os.path.lexists(folder / name)]
+    write_files({folder / name: files[name] for name in new})
+    return [name for name in new if name.endswith(".ipynb")]
 
 
 def run(
@@ -209,7 +217,8 @@ def _run_afresh(
 
     def on_cell(cell: NotebookNode) -> None:
         saves = [out for out in cell.outputs if "saved" in out.get("metadata", ())]
-        cell.outputs = [out for out in cell.outputs if out not in saves]
+        unseen = saves + [out for out in cell.outputs if IN_LAB in out.get("metadata", ())]
+        cell.outputs = [out for out in cell.outputs if out not in unseen]
         cell.metadata.saved = dict(item for out in saves for item in out.metadata.saved.items())
         next_cell()
 

@@ -47,13 +47,47 @@ def test_each_gives_one_sentence_and_the_rest_runs(tmp_path):
     survey = "Not shown: nobody in this study answered the survey."
     few, times = "Not shown: too <few>.", "Not shown: this study's games have no times."
     said = [line for cell in notebook.cells for line in outputs(cell)]
-    assert said == [survey, "'kept'", few, times, "'kept'"]
+    again = "Not run, for the reason above."
+    assert said[0].startswith("This is not the public data of 2017.")
+    assert said[1:] == [survey, again, again, "'kept'", few, again, times, again, "'kept'"]
+    notebook.cells[1].outputs.clear()  # as a report does
     shown = notebooks.shown(notebook, is_2017=False)
     assert [(outputs(cell) or [cell.source])[0] for cell in shown] == [
         *("# Title", LOAD, "## Tagged", survey, "## Failing", "'kept'", few),
         *("## Outer", "### Inner", times, "### Next", "'kept'"),
     ]
     assert "too &lt;few&gt;" in shown[6].outputs[0].data["text/html"]
+
+
+@pytest.mark.slow
+def test_a_cell_that_a_user_wrote_runs_in_a_section_that_is_passed_over(tmp_path):
+    notebook = notebooks.read(notebooks.named(["2"])[0])
+    load = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    load.source = LOAD.replace("mine", "02_survey_vs_score")
+    notebook.cells += [code("len(study.games)"), code(TOO_FEW)]
+    nbformat.write(notebook, path := tmp_path / "02_survey_vs_score.ipynb")
+    with pytest.raises(notebooks.NotebookError, match="CannotFitError: Too <few>"):
+        notebooks.run(path, tmp_path, {}, lenient=True)
+    notebook.cells.pop()
+    nbformat.write(notebook, path)
+    *shipped, mine = notebooks.run(path, tmp_path, {}, lenient=True).cells
+    assert outputs(mine) == ["2"]
+    passed_over = [cell for cell in shipped if cell.cell_type == "code"][1:]
+    assert {outputs(cell)[0][:7] for cell in passed_over} == {"Not sho", "Not run"}
+
+
+@pytest.mark.slow
+def test_the_cells_below_one_that_failed_run_once_it_is_mended(tmp_path):
+    write([code(LOAD), text("## One"), code(TOO_FEW), code("'below'")], tmp_path)
+    typed = [LOAD, TOO_FEW, "'below'", "'mended'", "'below'"]
+    nbformat.write(nbformat.v4.new_notebook(cells=list(map(code, typed))), tmp_path / "typed.ipynb")
+    cells = notebooks.run(tmp_path / "typed.ipynb", tmp_path, {}, lenient=True).cells
+    assert [outputs(cell)[0][:8] for cell in cells[1:]] == [
+        "Not show",
+        "Not run,",
+        "'mended'",
+        "'below'",
+    ]
 
 
 @pytest.mark.slow

@@ -170,10 +170,10 @@ def test_run_all_passes_over_what_the_study_lacks_but_not_over_a_bug(lab, page):
     page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
     outputs = page.locator(".jp-OutputArea-output")
     outputs.get_by_text("AttributeError").first.wait_for()
-    surveys, times, answer, _ = map(str.strip, outputs.all_inner_texts())
+    surveys, times, again, answer, _ = map(str.strip, outputs.all_inner_texts())
     assert surveys == "Not shown: nobody in this study answered the survey."
     assert times.startswith("Not shown: the paper's snapshot is cut by time")
-    assert answer == "42"
+    assert (again, answer) == ("Not run, for the reason above.", "42")
 
 
 @pytest.mark.parametrize("view", ["replay", "play"])
