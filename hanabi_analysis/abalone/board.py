@@ -4,6 +4,7 @@ import operator
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import repeat
 from typing import Any
 
 from hanabi_analysis.abalone import geometry, notation
@@ -217,6 +218,9 @@ class Board:
         negamax.perft(position, search, 1)  # compiles here, where an interrupt is seen
         return stoppable(lambda: negamax.perft(position, search, depth), search)
 
+    def __hash__(self) -> int:
+        return hash(self._grid)  # which bytes remember; it is asked for several times a move
+
     def __repr__(self) -> str:
         black = " ".join(cell.name(self.radius) for cell in self.black)
         white = " ".join(cell.name(self.radius) for cell in self.white)
@@ -290,7 +294,7 @@ def _named_moves(board: Board) -> dict[str, int]:
     from hanabi_analysis.abalone.kernels.position import legal_moves
 
     moves = [] if board.winner else legal_moves(board._position())
-    return {notation.write(move, board.radius): move for move in moves}
+    return dict(zip(map(notation.write, moves, repeat(board.radius)), moves, strict=True))
 
 
 def _fill_grid(black: Iterable[Cell], white: Iterable[Cell], radius: int) -> bytes:

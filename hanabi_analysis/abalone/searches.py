@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, asdict, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from numbers import Real
 from random import Random
 from time import perf_counter
@@ -204,7 +204,7 @@ class Engine:
 
     def __call__(self, game: Game, rng: Random) -> str:
         """The move for ``game.board``."""
-        settings = asdict(self)
+        settings = dict(vars(self))
         avoid = game.boards if settings.pop("avoid_repetition") else ()
         return search(game.board, **settings, avoid=avoid, seed=rng.getrandbits(64)).move
 
@@ -240,7 +240,7 @@ def play(
     game, rng = Game(board, max_plies=max_plies), Random(check_count("seed", seed, 0))
     game.tags["Simulated"] = "1"
     while game.ending == UNFINISHED:
-        player = _random_mover if len(game.moves) < opening else players[game.board.to_move]
+        player = _random_mover if len(game._moves) < opening else players[game.board.to_move]
         game.push(player(game, rng))
     return game
 
