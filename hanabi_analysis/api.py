@@ -27,7 +27,7 @@ from hanabi_analysis.errors import (
 from hanabi_analysis.files import StrPath
 from hanabi_analysis.formats.study_files import WRITERS, read_study, write_study
 from hanabi_analysis.game.record import Position
-from hanabi_analysis.study import consent, exclusions, move_tables, tables
+from hanabi_analysis.study import consent, exclusions, move_tables, release, tables
 from hanabi_analysis.study.contents import DESIGNS, NEEDS, Contents, StudyGame
 from hanabi_analysis.study.decisions import Decisions, arrays, predictions_table
 from hanabi_analysis.text import ERROR
@@ -246,21 +246,29 @@ class Study:
             raise ArgumentError(f"the study has no game {game!r}; its games include {some}")
         return found
 
-    def export(self, folder: StrPath, format: str = "csv", public: bool = False) -> None:
+    def export(
+        self, folder: StrPath, format: str = "csv", public: bool = False, anonymous: bool = False
+    ) -> None:
         """Write the study to ``folder``.
 
         The formats are ``csv``, ``parquet``, ``extract``, ``logs`` and ``hanab-live``.
 
         With ``public``, everyone who did not consent to publication is left out, with all their
-        games; if a refusal cannot be traced to a person, nothing is written. Either way a warning
-        says how many lack consent. An earlier export in ``folder`` is replaced, and no other file
-        is touched. docs/data.md describes the formats.
+        games; if a refusal cannot be traced to a person, nothing is written. Text and long numbers
+        go out only where ``study.toml`` names the question, and a warning says what was held back.
+        ``anonymous`` does all that, gives people and games new names, and leaves out free text and
+        times. An earlier export in ``folder`` is replaced, and no other file is touched.
+        docs/data.md describes the formats, and docs/own-study.md what is published.
         """
         check_choice("format", format, tuple(WRITERS))
         out = Path(folder).expanduser()
         if out.resolve() in self._contents.folders:
             raise ArgumentError(f"the study was loaded from {folder}; export it to another folder")
-        write_study(consent.checked(self._contents, public), out, format)
+        if public or anonymous:
+            write_study(release.published(self._contents, anonymous), out, format)
+        else:
+            consent.warn_of_withheld(self._contents)
+            write_study(self._contents, out, format)
 
     def snapshot(self, name: str) -> "Study":
         """The study as it stood at an earlier time.

@@ -95,7 +95,10 @@ def _parser() -> argparse.ArgumentParser:
         "--format", choices=("csv", "parquet", "extract", "logs", "hanab-live"), default="csv"
     )
     tables.add_argument(
-        "--public", action="store_true", help="only people who answered publish yes"
+        "--public", action="store_true", help="only people who consented, and only safe answers"
+    )
+    tables.add_argument(
+        "--anonymous", action="store_true", help="as --public, with new names, and no text or times"
     )
     replay = command("replay", _replay)
     replay.add_argument("game", metavar="GAME", help="the game's ID")
@@ -197,7 +200,7 @@ def _check(arguments: Arguments) -> int:
 
 def _export(arguments: Arguments) -> None:
     """Write a study's tables, or its games in another format."""
-    _study(arguments).export(arguments.out, arguments.format, arguments.public)
+    _study(arguments).export(arguments.out, arguments.format, arguments.public, arguments.anonymous)
     print(arguments.out)
 
 

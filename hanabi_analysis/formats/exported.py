@@ -86,6 +86,7 @@ class _About:
     labels: dict[str, str] = field(default_factory=dict)
     exclusions: tuple[Exclusion, ...] = ()
     block_numbers: dict[str, dict[str, int]] = field(default_factory=dict)
+    without_games: tuple[str, ...] = ()  # so that a public export of this one can hide their names
     unplaced_answers: tuple[str, ...] = ()
 
 
@@ -320,6 +321,8 @@ def write(study: Contents, format: str) -> dict[str, bytes]:
     )
     encode = to_csv if format == "csv" else to_parquet
     files = {f"{n}.{format}": encode(tables.table(study, n)) for n in tables.table_names(study)}
+    if format == "csv":
+        files["codebook.csv"] = to_csv(tables.labeled(study.asked.table(), study))
     return {DEALS: json.dumps(asdict(deals)).encode() + b"\n"} | files
 
 

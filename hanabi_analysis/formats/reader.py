@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.source import PACKED, File
+from hanabi_analysis.formats.source import JSON, LOG, MB, PACKED, TENSORS, File
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study import consent
 from hanabi_analysis.study.codebook import DECLINED, Codebook
@@ -18,6 +18,7 @@ from hanabi_analysis.text import ERROR, WARNING, Problem, quote
 T = TypeVar("T")
 _MANY = 5000  # files or lines from which loading shows its progress
 _MAX_QUESTIONS = 200
+_MAX_SEARCHED = 16 * MB  # of a file of no known kind
 
 
 class Reader:
@@ -71,22 +72,18 @@ class Reader:
         """Note a refusal of consent by ``about``, or a place where one may be."""
         self.doubts.append(consent.Doubt(about, str(FileError(file, line, cause))))
 
-    def look_into(self, file: File) -> None:
-        """Note a doubt if ``file``, which is not loaded, might hold a refusal."""
-        codebook = self.codebook
-        asked = codebook.questions.get(codebook.consent)
-        words = {codebook.consent, asked.title if asked else codebook.consent}
-        words |= {codebook.agrees} if len(codebook.agrees) > len("yes") else set()
-        text = None  # of a spreadsheet or an archive, which is not opened
-        if file.kind != PACKED:
+    def look_into(self, file: File) -> bool:
+        """Whether ``file``, which is not loaded, might hold a refusal. If so, note a doubt."""
+        is_game = file.kind in (LOG, JSON, TENSORS) and file.base.startswith("game")
+        suspect = not is_game  # unless its text can be searched
+        if file.kind != PACKED and (file.kind or file.size < _MAX_SEARCHED):
+            players = () if is_game else {p for game in self.games.values() for p in game.people}
             with suppress(FileError):
-                text = file.text().lower()
-        if text is None:
-            suspect = not file.base.startswith("game")
-        else:
-            suspect = "survey" in file.base or any(word.lower() in text for word in words)
+                text = file.text()
+                suspect = "survey" in file.base or consent.may_refuse(text, self.codebook, players)
         if suspect:
             self.doubt(None, file.name, None, "is not read, and may hold a refusal")
+        return suspect
 
     @contextmanager
     def leaving_out(self, what: str) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -32,6 +33,11 @@ _MAX_LOG, _MAX_FILE, MAX_UNPACKED = 4 * MB, 1024 * MB, 4096 * MB
 # Games pack to a thirtieth at best. A large zip that packs far better is mostly one thing repeated.
 _MAX_PACKING, _SMALL_ZIP = 100, 64 * MB
 _NO_DATA = (".", "~$", "__MACOSX", "__pycache__", "node_modules", "site-packages")
+# Code, pictures and a project's usual papers. Any other file might hold a refusal of consent.
+_HARMLESS = re.compile(
+    r"(readme|licen[cs]e|copying|citation|requirements)(\.(md|txt|rst|cff))?|makefile|thumbs\.db"
+    r"|.*\.(py|ipynb|r|rmd|rproj|sh|js|css|toml|ya?ml|ini|lock|tex|bib|png|jpe?g|gif|svg)"
+)
 
 
 class File(NamedTuple):
@@ -92,7 +98,7 @@ class Source(NamedTuple):
     files: list[File]
     folders: tuple[Path, ...]  # where more files would join the study; the last is the top
     outputs: list[str]  # the folders of our exports and reports within it, which are passed over
-    unread: dict[str, File]  # by path; only those that look like data
+    unread: dict[str, File]  # by path; all but those known to be harmless
 
     def take(self, wanted: Callable[[File], object]) -> list[File]:
         """The unread files that are ``wanted``, which then count as read."""
@@ -182,15 +188,15 @@ def _source(path: Path, files: list[File], *folders: Path) -> Source:
         {posixpath.dirname(file.path) for file in files if file.kind} or [""]
     )
     if top:
-        inside = (file for file in files if file.path.startswith(f"{top}/"))
-        files = [file._replace(path=file.path[len(top) + 1 :]) for file in inside]
+        files = [file._replace(path=posixpath.relpath(file.path, top)) for file in files]
     outputs = sorted(
         f.path.removesuffix(MANIFEST) for f in files if f.path.endswith(f"/{MANIFEST}")
     )
     files.sort(key=lambda file: (file.name.count("/"), file.path.lower()))
     if folders:
         folders += (folders[0] / "log", folders[-1] / top)
-    unread = {f.path: f for f in files if f.kind and not f.path.startswith(tuple(outputs))}
+    suspect = [file for file in files if file.kind or not _HARMLESS.fullmatch(file.base)]
+    unread = {f.path: f for f in suspect if not f.path.startswith(tuple(outputs))}
     return Source(path, files, folders, outputs, unread)
 
 

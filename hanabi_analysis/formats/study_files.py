@@ -169,9 +169,9 @@ def _account_for_files(
     """Name in the problems what was not read, and return what the user should hear at once."""
     notes = []
     unread = [file for file in unread if file.path not in listed]
+    unread = [file for file in unread if read.look_into(file) or file.kind]
     for file in unread:
         read.warn(file.name, None, "looks like data, and is not read with the other files")
-        read.look_into(file)
     if unread:
         notes.append(f"Did not read {counted(len(unread), 'file')}, such as {unread[0].name}")
         may_be_survey = any(file.kind in (CSV, PACKED, OTHER) for file in unread)

@@ -21,7 +21,7 @@ from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.report import notebooks, pages
 from hanabi_analysis.report.notebooks import YOUR_STUDY
 from hanabi_analysis.report.pages import Page
-from hanabi_analysis.study import consent
+from hanabi_analysis.study import consent, release
 from hanabi_analysis.study.schema import TABLES
 from hanabi_analysis.study.tables import table_names
 
@@ -45,7 +45,7 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     """
     own_files(out, "report")  # refuse a wrong folder now, not after the wait
     contents = contents_of(study)
-    consent.checked(contents, public=False)
+    consent.warn_of_withheld(contents)
     paths = notebooks.named([YOUR_STUDY]) if contents.described else notebooks.shipped()
     paths = [path for path in paths if not (is_own(study) and path.name[:2] in _GROUPS["Abalone"])]
     # The public logs support every section.
@@ -56,7 +56,8 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     for name, notebook in notebooks.run_all(only or paths, scratch, variables, lenient).items():
         laid_out.append(pages.page(name, notebook, study.edition == "all"))
         files |= _read(scratch / name, "*/*")
-    files |= {f"data/{name}.csv": to_csv(getattr(study, name)) for name in table_names(contents)}
+    safe = Study(release.screened(contents)) if is_own(study) else study
+    files |= {f"data/{name}.csv": to_csv(getattr(safe, name)) for name in table_names(contents)}
     files |= _sphinx(_sources(study, laid_out), scratch)
     files["index.html"] = files.pop("index.html")  # last, so that a half-written site has none
     write_folder(out, files, {"format": "report"})

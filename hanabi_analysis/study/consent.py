@@ -5,7 +5,7 @@ may be that they could not read. `settle` makes `Refusals` of that, which every 
 """
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
@@ -13,7 +13,8 @@ from typing import NamedTuple
 from hanabi_analysis.errors import ConsentError, counted, warn
 from hanabi_analysis.game.record import AI
 from hanabi_analysis.study.codebook import CHOICE, NUMBER, Codebook
-from hanabi_analysis.study.contents import Answers, Contents, Exclusion, Refusals
+from hanabi_analysis.study.contents import Contents, Exclusion, Refusals
+from hanabi_analysis.text import plain
 
 REFUSES = "no"
 UNPLACED_SURVEY = "unplaced-refusal"  # stands for them in formats that hold only surveys
@@ -137,62 +138,70 @@ def unsafe_columns(study: Contents) -> set[str]:
     return {questions[name].name for name in questions.keys() - safe_questions(study)}
 
 
-def checked(study: Contents, public: bool) -> Contents:
-    """Warn of data without consent to publication, and with ``public`` leave it out."""
-    if public and study.refusals.unplaced:
+def warn_of_withheld(study: Contents) -> None:
+    """Warn if the study includes data without consent to publication."""
+    if (held := withheld(study)).games or held.surveys:
+        advice = "`export --public` leaves them out."
+        warn(f"This includes {held} without consent to publication. {advice}")
+
+
+def to_withhold(study: Contents) -> Withheld:
+    """What is `withheld` from the public, or an error if that cannot be known."""
+    if study.refusals.unplaced:
         raise ConsentError(
             "nothing was published, because someone may have refused and it is not known who:\n"
             + "".join(f"  - {reason}\n" for reason in study.refusals.unplaced[:10])
             + "Restore the files or names that tell whose these are. If you know that one concerns "
             "nobody else in the study, take its file or row out of the study."
         )
-    held = withheld(study)
-    if held.games or held.surveys:
-        message = f"Left out {held}" if public else f"This includes {held}"
-        advice = "" if public else " `export --public` leaves them out."
-        warn(f"{message} without consent to publication.{advice}")
-    return _without(study, held) if public else study
+    return withheld(study)
 
 
-def _without(study: Contents, held: Withheld) -> Contents:
-    """The rest of the study, less any answer or problem that names what is withheld."""
-    games = [game for game in study.games if game.id not in held.games]
-    rest = study.subset(games, study.surveys.keys() - held.surveys, keep_errors=False)
-    named = {*_seated(study), *study.without_games, *(name for names in held for name in names)}
-    exclusions = _consented(study.exclusions, rest.blocks)
-    named |= {name for row in study.exclusions if row not in exclusions for name in row[:2] if name}
-    gone = set(map(str.lower, named)) - set(map(str.lower, {*_people(rest), *_seated(rest)}))
-    # A short number is far more likely a rating or a count than somebody's ID.
-    gone = {name for name in gone if len(name) > 7 or not name.isdecimal()}
-    spaced = [name for name in gone if not re.fullmatch(r"[\w-]+", name)]
-
-    def names_them(text: str) -> bool:
-        words = re.findall(r"[\w-]+", text.lower()) + re.findall(r"\w+", text.lower())
-        return not gone.isdisjoint(words) or any(name in text.lower() for name in spaced)
-
-    def free_of_them(answers: Answers) -> Answers:
-        fixed = study.codebook.closed_questions()
-        return {q: text for q, text in answers.items() if q in fixed or not names_them(text)}
-
-    surveys = {name: free_of_them(answers) for name, answers in rest.surveys.items()}
-    if cut := sum(map(len, rest.surveys.values())) - sum(map(len, surveys.values())):
-        message = f"Left out {counted(cut, 'answer')} that named someone without consent"
-        warn(message)
-    problems = [problem for problem in rest.problems if not names_them(problem.message)]
-    rest = replace(rest, surveys=surveys, problems=problems, exclusions=exclusions)
-    return replace(rest, refusals=Refusals())
-
-
-def _consented(rows: Sequence[Exclusion], published: Collection[str]) -> tuple[Exclusion, ...]:
-    """The rows of people who consent, less the games that they shared with anyone else."""
+def consented(study: Contents, published: Collection[str]) -> tuple[Exclusion, ...]:
+    """The exclusions of people who consent, less the games that they shared with anyone else."""
+    rows = study.exclusions
     agreed = {*published, *(row.participant for row in rows if row.consents)}
     shared = {row.game for row in rows if row.game and row.participant not in agreed}
     return tuple(row for row in rows if row.participant in agreed and row.game not in shared)
 
 
-def _seated(study: Contents) -> set[str]:
-    """The names of the players that are not known to be AIs."""
-    return {seat.name for game in study.games for seat in game.record.seats if seat.actor != AI}
+def players_in(study: Contents) -> set[str]:
+    """The names of all who played and are not known to be AIs. The server calls everyone "You"."""
+    seated = {seat.name for game in study.games for seat in game.record.seats if seat.actor != AI}
+    people = {*study.blocks, *study.owners.values(), *(row.participant for row in study.exclusions)}
+    return (seated - {"You"}) | {*filter(None, people), *(p for g in study.games for p in g.people)}
+
+
+def names_in(study: Contents) -> set[str]:
+    """The ID of every player, game and survey that the study mentions."""
+    games = [name for game in study.games for name in (game.id, game.follows, game.record.original)]
+    set_aside = [row.game for row in study.exclusions]
+    return {*players_in(study), *study.surveys, *filter(None, games + set_aside)}
+
+
+def naming(names: Iterable[str]) -> Callable[[str], bool]:
+    """A test of whether a text has the words of one of ``names``, whatever stands between them."""
+
+    def words(text: str) -> tuple[str, ...]:
+        return tuple(re.findall(r"[^\W_]+", plain(text)))
+
+    # One letter or a short number is far more likely a word, a rating or a count than an ID.
+    sought = {words(name) for name in names if not re.fullmatch(r"\W*|.|\d{1,7}", name)} - {()}
+    lengths = set(map(len, sought))
+
+    def names_one(text: str) -> bool:
+        said = words(text)
+        return any(said[at : at + n] in sought for n in lengths for at in range(len(said)))
+
+    return names_one
+
+
+def may_refuse(text: str, codebook: Codebook, players: Iterable[str]) -> bool:
+    """Whether the text of a file that is not read speaks of consent, or of one of the players."""
+    asked = codebook.questions.get(codebook.consent)
+    words = {codebook.consent, asked.title if asked else codebook.consent, "consent", "withdr"}
+    words |= {codebook.agrees} if len(codebook.agrees) > len("yes") else set()
+    return any(word.lower() in text.lower() for word in words) or naming(players)(text)
 
 
 def spelled_out(study: Contents) -> Contents:

@@ -138,7 +138,7 @@ class Contents:
     unplaced_answers: tuple[str, ...] = ()
     # By person and game, once games were set aside. Otherwise the runs of games are counted.
     block_numbers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    # What was passed over in its survey files. `check` names it, and no export holds it.
+    # What was passed over in its survey files. `check` names it, and no public export holds it.
     without_games: tuple[str, ...] = ()  # respondents
     unread_columns: tuple[str, ...] = ()
 

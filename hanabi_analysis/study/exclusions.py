@@ -24,7 +24,9 @@ def without(
     rows = [Exclusion(person, game.id, reason) for game in set_aside for person in game.people]
     rows += [Exclusion(None, game.id, reason) for game in set_aside if not game.people]
     left = [person for person in study.blocks if gone.issuperset(numbers[person])]
-    rows += [Exclusion(person, None, reason, person not in held.people) for person in left]
+    # Practice games go before the surveys are read, one of which may yet refuse.
+    agreed = set() if reason == PRACTICE else set(left) - held.people
+    rows += [Exclusion(person, None, reason, person in agreed) for person in left]
     lost = gone | {game.survey_of(person) for game in set_aside for person in game.people}
     lost |= {name for name, owner in study.owners.items() if owner in left}
     rest = replace(study, block_numbers=numbers, exclusions=(*study.exclusions, *rows))

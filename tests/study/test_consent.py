@@ -85,7 +85,8 @@ REFUSALS = {
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_search_finds_a_who_consents(tmp_path, format):
     ha.load_study(write(tmp_path / "in", study_files())).export(tmp_path / "out", format, True)
-    assert len(traces_of_a(tmp_path / "out")) >= (2 if format == "extract" else 6)
+    assert len(traces_of_a(tmp_path / "out")) >= (1 if format == "extract" else 6)
+    assert "secret-of-A" not in traces_of_a(tmp_path / "out")  # text that no study.toml names
 
 
 @pytest.mark.parametrize("kind", REFUSALS)
