@@ -2,7 +2,6 @@
 
 import itertools
 import random
-import warnings
 
 import pytest
 
@@ -151,9 +150,8 @@ def test_a_snapshot_keeps_a_later_refusal(tmp_path):
 
 def test_a_study_that_asks_for_consent_only_once_can_be_published(tmp_path):
     later = {f"log/survey{game}.log": "like hate\n" for game in (A2, B2)}
-    no_text = {f"log/survey{A}.log": YES}  # which would be held back, with a warning
-    with warnings.catch_warnings(action="error"):
-        ha.load_study(write(tmp_path, study_files() | later | no_text)).export(
-            tmp_path / "out", "logs", True
-        )
+    study = ha.load_study(write(tmp_path, study_files() | later))
+    with pytest.warns(ha.HanabiAnalysisWarning) as said:
+        study.export(tmp_path / "out", "logs", True)
+    assert [str(each.message)[:20] for each in said] == ["Held back 1 question"]  # and no person
     assert len(ha.load_study(tmp_path / "out").games) == len(SEEDS)

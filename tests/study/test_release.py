@@ -129,10 +129,11 @@ def test_the_public_data_keeps_every_answer(study, tmp_path):
 
 
 def assert_close(found, expected):
-    if not isinstance(expected, dict):
-        return pd.testing.assert_frame_equal(found, expected, rtol=1e-4, atol=1e-6)
-    for name in expected:
-        assert_close(found[name], expected[name])
+    if isinstance(expected, dict):
+        for name in expected:
+            assert_close(found[name], expected[name])
+    else:
+        pd.testing.assert_frame_equal(found, expected, rtol=1e-4, atol=1e-6)
 
 
 def test_an_anonymous_export_gives_the_same_results(tmp_path):
