@@ -13,5 +13,7 @@ from .own_study.analysis import Analysis as Analysis
 from .report.sections import skip_unsupported as skip_unsupported
 from .simulation import cross_play as cross_play
 from .simulation import fit_human as fit_human
+from .simulation import predict as predict
 from .simulation import simulate as simulate
+from .stats.planning import assign as assign
 from .views.playing import play as play

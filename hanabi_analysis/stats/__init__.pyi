@@ -18,6 +18,7 @@ from .mixed_models import marginal_means as marginal_means
 from .mixed_models import mixed as mixed
 from .paper import claims as claims
 from .paper import specifications as specifications
+from .planning import power as power
 from .screening import screen as screen
 from .t_tests import paired as paired
 from .t_tests import welch as welch

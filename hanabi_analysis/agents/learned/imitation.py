@@ -49,13 +49,15 @@ class Imitation:
         counts = Counter(owners)
         of_person = weights_of_people(counts)
         weights = [of_person[person] / counts[person] for person in owners]
-        self._totals = list(accumulate(weights))
-        effective = self._totals[-1] ** 2 / math.fsum(w * w for w in weights)  # after Kish
+        self._weights = list(zip(owners, weights, strict=True))
+        effective = math.fsum(weights) ** 2 / math.fsum(w * w for w in weights)  # after Kish
         self.steps = min(max(round(_PASSES * effective / _BATCH), _STEPS[0]), _STEPS[1])
-        self.people = len(counts)
+        self.people = list(counts)
 
-    def learn(self, seed: int, on_step: Callable[[], object]) -> Policy:
+    def learn(self, seed: int, on_step: Callable[[], object], people: Iterable[str]) -> Policy:
         """Minimize the log loss on moves drawn by their weight, with dropout on the inputs."""
+        times = Counter(people)  # a resample has some people several times, and others never
+        totals = list(accumulate(times[person] * weight for person, weight in self._weights))
         rng = random.Random(f"{seed}:fit")
         learner = network.Learner(network.initial(rng), _DECAY / self.steps)
         kept = [[rng.random() >= _DROPOUT for _ in range(INPUTS)] for _ in range(1000)]
@@ -63,7 +65,7 @@ class Imitation:
         masks[:, 0] = 1  # the constant
         inputs = lru_cache(20_000)(features)  # most moves are drawn several times; up to 90 MB
         for step in range(self.steps):
-            for packed, made in rng.choices(self._examples, cum_weights=self._totals, k=_BATCH):
+            for packed, made in rng.choices(self._examples, cum_weights=totals, k=_BATCH):
                 rows = inputs(*packed).copy()
                 rows[0] *= masks[rng.randrange(len(masks))]
                 rows[1:] *= masks[rng.randrange(len(masks))]  # one for all, to keep them comparable

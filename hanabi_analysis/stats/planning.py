@@ -1,0 +1,171 @@
+"""Planning a study: how many people it needs, and who plays what."""
+
+import itertools
+import random
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from hanabi_analysis.errors import ArgumentError, check_choice, check_count, check_type, warn
+from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark
+from hanabi_analysis.stats.formula import column, design, scores
+from hanabi_analysis.stats.linear import fittable
+from hanabi_analysis.stats.mixed_models import fit_mixed
+from hanabi_analysis.stats.results import check_alpha
+from hanabi_analysis.study.contents import DESIGNS
+
+_ENOUGH = 5  # people, to tell two sources of variance apart
+_DECKS = range(1, 1001)  # the seeds that `games.deck` recognises in any format
+_PLAN = ("participant", "block", "ai", "game_number", "deck")
+
+
+@keeps_mark
+def power(
+    data: pd.DataFrame,
+    difference: float,
+    design: str = "within",
+    games: int = 1,
+    people: int | Iterable[int] | None = None,
+    outcome: str = "score",
+    power: float = 0.8,
+    alpha: float = 0.05,
+) -> pd.DataFrame:
+    """The fewest people with whom a two-sided test finds a ``difference`` between two AIs.
+
+    The variances come from ``data``: real games, or a pilot's blocks. Each person plays ``games``
+    games with both AIs (``"within"``), or with one (``"between"``). A rating is given once a block,
+    so ``games`` does not change its power. docs/planning.md has the method.
+
+    Returns ``design``, ``games``, ``people`` (in both groups together) and ``power``. Given
+    ``people``, a number or several, it returns the power of each.
+
+    >>> pilot = pd.DataFrame({"score": [9, 13, 17, 12, 16, 20], "ai": list("aaabbb")})
+    >>> power(pilot, difference=2, design="between").round(2)
+        design  games  people  power
+    0  between      1     128    0.8
+    """
+    check_choice("design", design, DESIGNS)
+    check_alpha(alpha)
+    check_type("difference", difference, int | float | np.number, "a number")
+    if not (0 < abs(difference) < np.inf and alpha < power < 1):
+        raise ArgumentError("difference must be finite and not 0, and power between alpha and 1")
+    within = design == "within"
+    variance, used = _variance(data, outcome, within, check_count("games", games))
+    if is_marked(data):
+        warn("the data is simulated, so real people may vary more, and many more may be needed")
+
+    def chance(n: int) -> float:
+        df, size = (n - 1, n / 2) if within else (n - 2, n // 2 * (n - n // 2) / n)
+        shift = size * difference**2 / variance  # the square of the t-test's noncentrality
+        return float(stats.ncf.sf(stats.f.isf(alpha, 1, df), 1, df, shift))
+
+    if people is None:
+        sizes = range(4, 10**7, 1 if within else 2)
+        if chance(sizes[-1]) < power:
+            raise ArgumentError(f"ten million people would not find a difference of {difference}")
+        people = sizes[bisect_left(sizes, power, key=chance)]
+    given = people if isinstance(people, Iterable) else [people]
+    counts = [check_count("people", n, 4) for n in given]
+    table = {"design": design, "games": games, "people": counts, "power": map(chance, counts)}
+    note = (
+        f"Two-sided t-test of a difference of {difference:g}, at alpha = {alpha:g}. "
+        f"The variances{{of_outcome}} are from {used:,} rows; {len(data) - used:,} left out."
+    )
+    return described(pd.DataFrame(table), Method("power", [note], outcome))
+
+
+def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tuple[float, int]:
+    """The variance of a block's mean, less what cancels within people; and the rows used."""
+    rows = pd.DataFrame({"y": scores(data, outcome), "ai": column(data, "ai")})
+    known = "participant" in data and data.participant.notna().any()
+    rows["person"] = data.participant if known else range(len(rows))
+    rows["block"] = scores(data, "block").fillna(1) if "block" in data else 1
+    of_blocks = "block" in data and "game" not in data  # whose scores are means of several games
+    rows["played"] = data.get("games_played", 1) if of_blocks else 1
+    # Each person counts once with each AI, so that a few keen players do not set the variances.
+    own = rows.dropna().groupby(["person", "ai"], as_index=False)
+    cells = own.agg(mean=("y", "mean"), luck=("y", "var"), n=("y", "size"), block=("block", "min"))
+    pairs = cells[cells.duplicated("person", keep=False)]
+    paired, repeats = within and pairs.person.nunique() >= _ENOUGH, cells.luck.count() >= _ENOUGH
+    used, ai = pairs if paired else cells, "ai + " if cells.ai.nunique() > 1 else ""
+    model = fittable(f"mean ~ {ai}log(block)", used)  # practice is no noise
+    x, y = design(model).matrix, model.outcome
+    beta, _, rank, _ = np.linalg.lstsq(x, y)
+    variance = float(np.sum((y - x @ beta) ** 2) / (len(y) - rank))
+    if paired:
+        variance = fit_mixed(model, used, "person", None, x[:1], "statsmodels").sd_residual ** 2
+    per_game = "game" in data or outcome in ("score", "strict_score", "strikeout")
+    scale = stats.hmean(rows.played) / games if per_game else 1  # from a row's luck to a block's
+    if within != paired or not (repeats or np.isclose(scale, 1, rtol=0.2)):
+        unknown = "pairing saves" if within != paired else "the number of games does"
+        warn(f"too few people have rows that show what {unknown}, so this errs on the safe side")
+    luck = cells.luck.mean() if repeats else variance * (scale > 1)
+    return max(variance - luck / stats.hmean(used.n), 0) + luck * scale, used.n.sum()
+
+
+def assign(
+    people: int,
+    ais: Sequence[str],
+    factors: Mapping[str, Sequence[Any]] | None = None,
+    games: int = 1,
+    seed: int = 0,
+    design: str = "within",
+) -> pd.DataFrame:
+    """A counterbalanced plan, in which each person plays ``games`` games in a row with each AI.
+
+    Within each combination of the ``factors``, which vary between people, each AI is equally often
+    in each position, directly after each other AI, and on each deck. If ``people`` does not allow
+    that, a warning says which numbers do. With ``design="between"`` each person meets one AI.
+
+    Returns a row a person and game: ``participant``, the factors, ``block``, ``ai``,
+    ``game_number`` and ``deck``, a seed for `play`.
+
+    >>> assign(2, ["ours", "full"]).drop(columns="deck")
+      participant  block    ai  game_number
+    0         P01      1  full            1
+    1         P01      2  ours            2
+    2         P02      1  ours            1
+    3         P02      2  full            2
+    """
+    check_choice("design", design, DESIGNS)
+    check_type("factors", factors, Mapping | None, "a dict of each factor's levels")
+    factors, names = factors or {}, _levels("ais", ais)
+    if taken := set(factors) & set(_PLAN):
+        raise ArgumentError(f"a factor cannot be called {min(taken)!r}, as a column of the plan is")
+    cells = list(itertools.product(*itertools.starmap(_levels, factors.items())))
+    orders = _williams(len(names)) if design == "within" else [(i,) for i in range(len(names))]
+    people, size = check_count("people", people), len(cells) * len(orders)
+    games = check_count("games", games, most=len(_DECKS) // len(orders[0]))
+    if extra := people % size:
+        nearest = " or ".join(str(n) for n in (people - extra, people - extra + size) if n)
+        warn(f"{people} people cannot be balanced: that takes a multiple of {size}, as {nearest}")
+    rng, rows = random.Random(f"{seed}:plan"), []
+    for before in range(0, people, size):  # each balanced set of people has decks of its own
+        decks = rng.sample(_DECKS, games * len(orders[0]))
+        cells, orders = rng.sample(cells, len(cells)), rng.sample(orders, len(orders))
+        # In this order, a last set that is cut short is still spread evenly over the cells.
+        turns = list(itertools.product(range(len(orders)), enumerate(cells)))[: people - before]
+        places = [(cell, orders[(turn + i) % len(orders)]) for turn, (i, cell) in turns]
+        for number, (cell, order) in enumerate(rng.sample(places, len(places)), before + 1):
+            person = f"P{number:0{max(2, len(str(people)))}}"
+            for i, deck in enumerate(decks):
+                rows.append((person, *cell, i // games + 1, names[order[i // games]], i + 1, deck))
+    return pd.DataFrame(rows, columns=[_PLAN[0], *factors, *_PLAN[1:]])
+
+
+def _levels(name: str, levels: Any) -> list[Any]:
+    found = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else []
+    if not found or not all(map(np.isscalar, found)) or len(set(found)) < len(found):
+        raise ArgumentError(f"{name} must list different names, not {levels!r}")
+    return found
+
+
+def _williams(count: int) -> list[tuple[int, ...]]:
+    """A Williams design: 0, 1, -1, 2, -2 and so on, shifted; for an odd count, also reversed."""
+    first = [(i + 1) // 2 if i % 2 else -i // 2 for i in range(count)]
+    square = [tuple((ai + shift) % count for ai in first) for shift in range(count)]
+    return sorted({*square, *(order[::-1] for order in square)})

@@ -1,0 +1,181 @@
+"""Sample sizes against statsmodels and known variances, and the balance of plans."""
+
+import itertools
+import math
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from statsmodels.stats.power import TTestIndPower, TTestPower
+
+import hanabi_analysis as ha
+from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.stats import power
+from tests.stats.planned_studies import rate
+
+
+def pilot(people=30, games=2, sds=(3, 2, 4), ais="ab", seed=0):
+    """Games whose ``sds`` are those of the person, the person with that AI, and luck."""
+    rng, shape = np.random.default_rng(seed), (people, len(ais), games)
+    score = sum(rng.normal(0, sd, shape[:n] + (1,) * (3 - n)) for n, sd in enumerate(sds, 1))
+    keys = pd.MultiIndex.from_product([range(people), list(ais), range(games)])
+    rows = keys.to_frame(index=False, name=["participant", "ai", "game"])
+    return rows.assign(score=score.ravel() + 5 * (rows.ai == "b"))
+
+
+def blocks_of(games):
+    blocks = games.groupby(["participant", "ai"]).score.agg(score="mean", games_played="size")
+    return blocks.reset_index().assign(block=1)
+
+
+@pytest.mark.parametrize("games", [1, 3])
+@pytest.mark.parametrize("shape", [lambda rows: rows, blocks_of])
+def test_it_equals_statsmodels(games, shape):
+    rows = pilot(games=games)
+    means = rows.pivot_table("score", "participant", "ai")
+    size = 1.5 / (means.b - means.a).std()
+    curve = power(shape(rows), 1.5, "within", games, [10, 40], alpha=0.01)
+    assert list(curve) == ["design", "games", "people", "power"]
+    assert list(curve.power) == pytest.approx(TTestPower().power(size, curve.people, 0.01), 1e-4)
+    needed = TTestPower().solve_power(size, power=0.9, alpha=0.05)
+    assert power(shape(rows), -1.5, "within", games, power=0.9).people.item() == math.ceil(needed)
+
+    size = 1.5 / np.sqrt(means.var().mean())
+    odd = power(shape(rows), 1.5, "between", games, 41).power.item()
+    assert odd == pytest.approx(TTestIndPower().power(size, 20, 0.05, 21 / 20))
+    needed = TTestIndPower().solve_power(size, power=0.8, alpha=0.05)
+    assert power(shape(rows), 1.5, "between", games).people.item() == 2 * math.ceil(needed)
+
+
+@pytest.mark.parametrize("games", [1, 8])
+def test_more_games_average_out_luck_but_not_how_an_ai_suits_a_person(games):
+    rows = pilot(2000, 3, ais="abc").sample(frac=0.6, random_state=0)
+    within = TTestPower().solve_power(1 / np.sqrt(2 * (4 + 16 / games)), power=0.8, alpha=0.05)
+    between = TTestIndPower().solve_power(1 / np.sqrt(13 + 16 / games), power=0.8, alpha=0.05)
+    assert power(rows, 1, "within", games).people.item() == pytest.approx(within, rel=0.12)
+    assert power(rows, 1, "between", games).people.item() == pytest.approx(2 * between, rel=0.06)
+
+
+@pytest.mark.parametrize("design", ["within", "between"])
+def test_neither_a_keen_player_nor_practice_sets_the_size(design):
+    rows = pilot(200)
+    plain = power(rows, 1, design).people.item()
+    keen = pilot(1, 1000, (0, 0, 8)).assign(participant=-1)
+    assert power(pd.concat([rows, keen]), 1, design).people.item() == pytest.approx(plain, rel=0.03)
+    block = 1 + (rows.participant % 2 == (rows.ai == "a"))
+    practised = rows.assign(block=block, score=rows.score + 9 * block)
+    assert power(practised, 1, design).people.item() == pytest.approx(plain, rel=0.03)
+
+
+def test_what_a_pilot_cannot_show_errs_on_the_safe_side():
+    rows = pilot(300)
+    for games in (1, 4):
+        with pytest.warns(ha.HanabiAnalysisWarning, match="the number of games"):
+            guess = power(blocks_of(rows), 2, games=games)
+        assert guess.people.item() > power(rows, 2, games=games).people.item()
+    with pytest.warns(ha.HanabiAnalysisWarning, match="pairing"):
+        guess = power(rows[rows.ai == "a"], 2)
+    assert guess.people.item() > power(rows, 2).people.item()
+
+
+def test_a_rating_gains_nothing_from_more_games():
+    blocks = blocks_of(pilot()).rename(columns={"score": "trust"})
+    assert len({power(blocks, 2, games=n, outcome="trust").people.item() for n in (1, 2, 9)}) == 1
+
+
+def test_a_participant_has_one_games_score_however_many_they_played(study):
+    people = study.participants
+    found = power(people, 2, "between")
+    assert found.equals(power(people[["ai", "score"]], 2, "between"))
+    assert "228 rows; 0 left out" in repr(ha.figures.table(found))
+
+
+def test_simulated_games_warn():
+    games = pd.concat(ha.simulate([ai, "full"], 10).games for ai in ["outer", "full"])
+    with pytest.warns(ha.HanabiAnalysisWarning, match="simulated"):
+        assert "Simulated data" in repr(ha.figures.table(power(games, 2, "between")))
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *({"difference": value} for value in (0, np.nan, "2", 1e-9)),
+        *({"people": value} for value in (2, "many", [10, 2.5])),
+        *({"design": "mixed"}, {"games": 0}, {"power": 80}, {"alpha": 5}),
+    ],
+)
+def test_bad_arguments_to_power(bad):
+    with pytest.raises(ArgumentError, match=next(iter(bad))):
+        power(pilot(), **{"difference": 2} | bad)
+
+
+def test_a_huge_difference_needs_the_fewest_people():
+    assert power(pilot(), 100).people.item() == 4
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("design", ["within", "between"])
+def test_analysis_finds_the_effect_about_as_often_as_stated(design):
+    found = rate(design, 40, np.round(20 - np.random.default_rng(0).gamma(2, 2.5, 200)))
+    assert found.lower < found.stated < found.upper
+
+
+@settings(max_examples=40, derandomize=True, deadline=None)
+@given(
+    count=st.integers(1, 6),
+    levels=st.lists(st.integers(1, 3), max_size=2),
+    games=st.integers(1, 3),
+    sets=st.integers(1, 2),
+    seed=st.integers(),
+    within=st.booleans(),
+)
+def test_a_plan_is_balanced_within_each_cell(count, levels, games, sets, seed, within):
+    ais, factors = list("abcdef"[:count]), {f"f{i}": range(n) for i, n in enumerate(levels)}
+    orders = 2 * count if within and count in (3, 5) else count
+    people, blocks = sets * orders * math.prod(levels), count if within else 1
+    plan = ha.assign(people, ais, factors, games, seed, "within" if within else "between")
+    assert list(plan) == ["participant", *factors, "block", "ai", "game_number", "deck"]
+    assert plan.deck.between(1, 1000).all()
+    assert not plan.duplicated(["participant", "deck"]).any()
+    assert list(plan.game_number) == list(range(1, blocks * games + 1)) * people
+    assert len(plan.drop_duplicates(["participant", *factors, "block", "ai"])) == people * blocks
+    for _, cell in plan.assign(everyone=0).groupby(["everyone", *factors]):
+        assert cell.participant.nunique() == sets * orders
+        for other in ("block", "deck"):
+            counts = pd.crosstab(cell[other], cell.ai)
+            assert list(counts) == ais
+            assert (counts.nunique(axis="columns") == 1).all()
+        met = cell.groupby("participant").ai.unique()
+        follows = Counter(pair for order in met for pair in itertools.pairwise(order))
+        assert set(follows) == set(itertools.permutations(ais, 2) if within else ())
+        assert len(set(follows.values())) <= 1
+
+
+@pytest.mark.parametrize("people", [2, 14, 23])
+def test_a_number_that_cannot_be_balanced_is_said_and_spread_evenly(people):
+    with pytest.warns(ha.HanabiAnalysisWarning, match="multiple of 12, as 12"):
+        plan = ha.assign(people, list("abc"), {"shown": ["yes", "no"]})
+    sizes = plan.groupby("shown").participant.nunique()
+    assert (sizes.sum(), sizes.max() - sizes.min()) == (people, people % 2)
+
+
+def test_the_seed_fixes_a_plan_and_more_people_extend_it():
+    plan = ha.assign(12, list("abc"), seed=1)
+    assert plan.equals(ha.assign(24, list("abc"), seed=1).head(len(plan)))
+    assert not plan.ai.equals(ha.assign(12, list("abc"), seed=2).ai)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        *({"ais": value} for value in ("ab", [], ["a", "a"], [ha.agents.Full()])),
+        *({"factors": value} for value in (["x"], {"deck": [1, 2]}, {"x": "yes"})),
+        *({"people": 0}, {"games": 501}, {"design": "mixed"}),
+    ],
+)
+def test_bad_arguments_to_assign(bad):
+    with pytest.raises(ArgumentError):
+        ha.assign(**{"people": 4, "ais": ["a", "b"]} | bad)
