@@ -29,7 +29,7 @@ _BOOK = Path(__file__).parent / "book"
 _GROUPS = {  # by the notebooks' numbers
     "The 2017 study": ("01", "02", "03", "04", "05"),
     "Building partners": ("06", "09"),
-    "Your own study": ("10",),
+    "Your own study": ("10", "11"),
     "Abalone": ("07", "08"),
 }
 # Of the files that Sphinx writes

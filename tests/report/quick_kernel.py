@@ -28,6 +28,8 @@ def patch(ha, saving, figure_type, file):
 
     api.read_study = lambda *_: contents
     ha.simulate, ha.cross_play = with_few_games(ha.simulate), with_few_games(ha.cross_play)
+    predict = ha.predict
+    ha.predict = lambda *given, **options: predict(*given, **options | {"refits": 2, "games": 5})
     paper.simulate = ha.simulate
     ha.figures.save = save
     engines.why_missing = lambda: "it is slow"
