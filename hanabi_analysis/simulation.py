@@ -181,8 +181,8 @@ def predict(
 
     The model of `fit_human` is fitted ``refits`` times, each to a resample of the study's people.
     With each fit all agents play the same ``games`` decks. The 95% intervals come from the spread
-    between fits, and so cannot cover a fault that all fits share. RATE
-    ``workers`` is as in `simulate`.
+    between fits, and so cannot cover a fault that all fits share. In demo studies they held 35
+    of 36 true gains (see docs/planning.md). ``workers`` is as in `simulate`.
 
     Returns a row an agent: ``ai``, ``mean``, ``lower``, ``upper``, ``strikeout`` (a share of
     games), ``gain``, ``gain_lower`` and ``gain_upper``. Trust gains more than means: ``miss`` is

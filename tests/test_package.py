@@ -101,6 +101,7 @@ def test_the_data_dictionary_is_current():
     assert data_dictionary.PAGE.read_text(encoding="utf-8") == data_dictionary.render()
 
 
+@pytest.mark.filterwarnings("ignore:the data is simulated")  # as `power` must say of the demo
 @pytest.mark.parametrize("page", ["README.md", "docs/abalone.md", "docs/views.md"])
 def test_the_manuals_examples_run(page, demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

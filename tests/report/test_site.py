@@ -23,6 +23,7 @@ NOT_SIMULATED = {  # exact counts, quoted figures and starting positions
     *("abalone_states", "abalone_perft", "abalone_distinct_positions", "abalone_four_games"),
     *("abalone_four_state_counts", "abalone_small_board", "abalone_standard_board"),
     "abalone_four_trees",
+    "plan_first_people",  # and a plan, which no game went into
 }
 
 
@@ -93,10 +94,11 @@ def check_whole(site):
     folders = ("figures", "tables", "sentences", "data")
     results = {file for name in folders for file in (site / name).iterdir()}
     assert {*results, *(site / page for page in PAGES)} <= linked
+    expected = ".* is singular" + "|the data is simulated" * says_simulated(site / "index.html")
     for page in (article(site / name) for name in PAGES):
         assert "Not shown" not in words(page)
-        for message in page.select(".stderr"):  # the only warnings are our own, about fits
-            assert re.fullmatch(r"(Warning: .* is singular.*\n)+", message.pre.text)
+        for message in page.select(".stderr"):  # our own: about fits, and `power` on the demo
+            assert re.fullmatch(rf"(Warning: ({expected}).*\n)+", message.pre.text)
 
 
 @on_the_demo
