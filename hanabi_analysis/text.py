@@ -3,7 +3,9 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from decimal import Decimal
+from difflib import get_close_matches
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
@@ -11,6 +13,11 @@ from hanabi_analysis.errors import FileError
 
 T = TypeVar("T")
 ERROR, WARNING = SEVERITIES = ("error", "warning")
+SKIPPED, REVOKED = "-99", "consent_revoked"  # as Qualtrics and Prolific write them
+_NO_ANSWER = ("na", "n/a", "#n/a", "nan", "null", "data_expired", REVOKED, SKIPPED)
+_NUMBER = re.compile(
+    r"[-+]?((\d{1,18}|[1-9]\d{0,2}( \d{3})+)([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?", re.A
+)
 
 
 class Problem(NamedTuple):
@@ -25,6 +32,20 @@ class Problem(NamedTuple):
     def of(cls, error: FileError) -> "Problem":
         """The problem that ``error`` reports."""
         return cls(error.file, error.line, ERROR, error.cause)
+
+
+class Given(str):
+    """An answer as its file has it, which knows its place wherever it is filed."""
+
+    file: str
+    line: int | None
+    is_selection: bool  # whether the tool says that ``1,3`` could be two ticked boxes
+
+    def __new__(cls, text: str, file: str, line: int | None, is_selection: bool = False) -> "Given":
+        """The text at this place."""
+        given = super().__new__(cls, text)
+        given.file, given.line, given.is_selection = file, line, is_selection
+        return given
 
 
 def decode(content: bytes, file: str) -> str:
@@ -43,6 +64,17 @@ def decode(content: bytes, file: str) -> str:
         # Converting a CRLF file to CRLF again leaves CR CR LF.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     return text.rstrip("\x1a")
+
+
+def encoding_problems(content: bytes, file: str) -> list[Problem]:
+    """A warning if `decode` can only assume what the letters of this text are."""
+    try:
+        content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        cause = "is not Unicode, and is read as Windows-1252; if letters look wrong, save as UTF-8"
+        return [Problem(file, line, WARNING, cause)]
+    return []
 
 
 def own_json(shape: Callable[..., T], text: str, file: object, line: int | None = None) -> T:
@@ -74,6 +106,15 @@ def quote(text: str) -> str:
     return repr(text if len(text) <= 60 else text[:57] + "...")
 
 
+def nearest(name: str, options: Iterable[str]) -> str:
+    """The end of a message about a wrong ``name``: the nearest option, or else a few of them."""
+    spellings = {plain(option): option for option in options}
+    if close := get_close_matches(plain(name), spellings, 1, 0.5):
+        return f"; did you mean {quote(spellings[close[0]])}?"
+    some = ", ".join(map(quote, list(spellings.values())[:8])) + ", ..." * (len(spellings) > 8)
+    return f"; there are {some}" if some else ""
+
+
 def printable(text: str) -> str:
     """Replace the half characters that JSON escapes and file names can hold, and tables cannot."""
     return text.encode(errors="replace").decode()
@@ -84,9 +125,26 @@ def plain(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("\u2019", "'").split())
 
 
-def without_point_zero(text: str) -> str:
-    """A code or an ID without the ``.0`` that spreadsheets and pandas add to whole numbers."""
-    return text.removesuffix(".0")
+def number(text: str) -> str | None:
+    """A number in its plain form, from one with a decimal comma, spaces or an exponent.
+
+    >>> number("1 200,50"), number("4.05E+01"), number("n/a")
+    ('1200.5', '40.5', None)
+    """
+    text = plain(text).replace("\u2212", "-").removeprefix("'")
+    if not _NUMBER.fullmatch(text):
+        return None
+    return f"{Decimal(text.replace(',', '.').replace(' ', '')).normalize() + 0:f}"
+
+
+def answer_key(text: str) -> str:
+    """What two answers share if they differ only as a spreadsheet or a typist makes them."""
+    return number(text) or plain(text)
+
+
+def is_no_answer(text: str) -> bool:
+    """Whether this is how a survey tool, R, pandas or a spreadsheet writes no answer."""
+    return answer_key(text) in _NO_ANSWER
 
 
 def natural(name: str) -> tuple[str, str]:

@@ -1,21 +1,43 @@
-"""Applying a ``study.toml`` to the games that were read."""
+"""Applying a ``study.toml``: who played, in what order, and which block each answer is about."""
 
 import math
+import re
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from statistics import mode
 
-from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.questions import CodebookMaker, Decoder
+from hanabi_analysis.errors import counted
 from hanabi_analysis.formats.reader import Reader
-from hanabi_analysis.formats.responses import Given, Responses, same_answer
+from hanabi_analysis.formats.responses import About, Answer, Responses
 from hanabi_analysis.formats.source import File
+from hanabi_analysis.formats.stated_design import read_stated_answers
 from hanabi_analysis.formats.study_toml import Description
 from hanabi_analysis.game.record import AI, HUMAN, Seat
 from hanabi_analysis.study import exclusions
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import Contents, Exclusion, StudyGame
-from hanabi_analysis.text import natural, plain, quote
+from hanabi_analysis.study.contents import Block, Contents, Exclusion, StudyGame
+from hanabi_analysis.text import (
+    ERROR,
+    Given,
+    Problem,
+    answer_key,
+    is_no_answer,
+    natural,
+    nearest,
+    plain,
+    quote,
+)
+
+# Why an answer cannot be given to an AI, and what would settle it.
+_UNORDERED = "the order of their games is not known; state `order` in study.toml"
+_NO_PRACTICE = "`practice` cannot tell their first games, which all stay in; number the games"
+_CONTRADICTED = "their games are not those that `order` names; correct it, or add the games"
+_TOO_FEW = "they lack the games of a block, which may be an early one; add them, or state `order`"
+_TOO_MANY = "they have more blocks than the survey asks about; state `practice` (0 if none)"
+_NO_SUBJECT = "they met several AIs, and nothing says which is meant; state `block` or `ai`"
+_OTHER_AI = "the survey names another AI for that block; correct it, or state `practice`"
 
 
 def for_logs(codebook: Codebook, described: Description) -> Codebook:
@@ -33,104 +55,236 @@ def for_logs(codebook: Codebook, described: Description) -> Codebook:
 
 def describe(read: Reader, described: Description, files: list[File]) -> None:
     """Add the people, the answers of the survey ``files``, and the codebook."""
-    _name_players(read, described)
-    set_aside = _set_practice_aside(read, described.practice) if described.practice else ()
-    responses = Responses(read, described)
+    lost_games = len(read.left_out) > read.spare
+    loose = _name_players(read, described)
+    set_aside = _set_practice_aside(read, described) if described.practice else ()
+    gone = {row.participant for row in set_aside if row.participant and not row.game}
+    read.links |= {person: person for person in gone}
+    responses = Responses(read, described, gone)
     for survey, file in zip(described.surveys, files, strict=True):
         responses.add(survey, file)
-    _take_logged_answers(read, described, responses)
-    read.codebook = CodebookMaker(read, described, responses).codebook()
-    _keep_answers(read, responses)
-    _sort_answers(read, responses.study)
-    stated, shown = described.design, responses.study.design
+    _name_logged_answers(read, described, responses)
+    placing = _Placing(read, described, responses, loose, lost_games)
+    placing.place()
+    read_stated_answers(read, described, responses, placing.study)
+    placing.sort()
+    stated, shown = described.design, placing.study.design
     if stated and shown and stated != shown:
         message = f"states a design {stated} people, but the games look like one {shown} people"
         read.warn(described.file, None, message)
+    agreed = {answer.person for answer in responses.answers if answer.question == responses.consent}
+    agreed |= {row.participant or "" for row in set_aside if row.consents}
+    agreed -= {doubt.about for doubt in read.doubts}
     read.details = {
         "described": True,
         "title": described.title,
         "stated_design": stated,
-        "exclusions": set_aside,
-        "without_games": tuple(dict.fromkeys(responses.without_games)),
+        "exclusions": tuple(
+            row._replace(consents=not row.game and row.participant in agreed) for row in set_aside
+        ),
+        "unplaced_answers": tuple(
+            f"Answers of {counted(len(people), 'participant')} are left out, because {cause}."
+            for cause, people in placing.unplaced.items()
+        ),
+        "without_games": tuple(responses.without_games.values()),
         "unread_columns": tuple(dict.fromkeys(responses.unread_columns)),
     }
 
 
-def _set_practice_aside(read: Reader, count: int) -> tuple[Exclusion, ...]:
-    study = exclusions.without_practice(read.contents(), count)
+def _set_practice_aside(read: Reader, described: Description) -> tuple[Exclusion, ...]:
+    study = exclusions.without_practice(read.contents(), described.practice or 0, read.unordered)
     read.games, read.surveys = {game.id: game for game in study.games}, dict(study.surveys)
     return study.exclusions
 
 
-def _take_logged_answers(read: Reader, described: Description, responses: Responses) -> None:
-    """Where logs answer a question that is named here or in a survey file, read both alike."""
+def _name_logged_answers(read: Reader, described: Description, responses: Responses) -> None:
+    """Where logs answer a question that is named here or in a survey file, give it that name."""
     names = {plain(name): name for name in (*responses.columns, *described.named())}
     for name, stated in described.questions.items():
         names |= {plain(column): name for column in stated.columns}
-    as_logged = read.codebook.questions.keys() - {*responses.columns, described.consent}
     usual = Codebook()
     for survey, answers in read.surveys.items():
-        file = f"survey{survey}.log"
-        if answers.get(usual.consent, usual.agrees) != usual.agrees:  # whatever else asks for it
+        file, kept = f"survey{survey}.log", read.surveys.setdefault(survey, {})
+        if plain(answers.get(usual.consent, usual.agrees)) != usual.agrees:  # whatever else asks
             read.doubt(survey, file, None, "refuses")
-        for logged in [logged for logged in answers if plain(logged) in names]:
-            name, text = names[plain(logged)], answers[logged]
+        responses.headers += answers
+        for logged, text in [(logged, answers.pop(logged)) for logged in list(answers)]:
+            name = names.get(plain(logged), logged)
+            text = text if isinstance(text, Given) else Given(text, file, None)  # from an export
             if name == responses.consent:
-                responses.note_consent(survey, Given(text, file, None))
-            if name not in as_logged:
-                responses.given[survey].setdefault(name, Given(answers.pop(logged), file, None))
+                responses.note_consent(survey, text)
+            if not described.is_missing(name, text):
+                kept[name] = text
 
 
-def _keep_answers(read: Reader, responses: Responses) -> None:
-    codebook, by_column = read.codebook, defaultdict(list)
-    for survey, answers in responses.given.items():
-        read.surveys.setdefault(survey, {})
-        for name, given in answers.items():
-            if name != codebook.consent:
-                by_column[name, given.file].append((survey, given))
-            else:  # a code is never taken for consent: the order of the answers may be mistaken
-                agrees = same_answer(given.text, codebook.agrees)
-                read.surveys[survey][name] = codebook.agrees if agrees else given.text
-    for (name, file), found in by_column.items():
-        try:
-            decoder = Decoder(codebook.questions[name], [given.text for _, given in found])
-        except ValueError as error:
-            line = min((given.line for _, given in found if given.line), default=None)
-            raise FileError(file, line, f"{quote(name)}: {error}") from None
-        for survey, (text, _, line) in found:
-            answer, fault = decoder.read(text)
-            if fault:
-                read.warn(file, line, f"{quote(text)}, given for {quote(name)}, {fault}")
-            if answer is not None:
-                read.surveys[survey][name] = answer
+class _Placing:
+    """Files each answer with its block's first game, or in the person's first survey.
 
-
-def _sort_answers(read: Reader, study: Contents) -> None:
-    """Put a person's own answers in their first survey, whichever row or log gave them.
-
-    If their first game was shared with others, that survey is no block's, and hands ratings on.
+    An answer that names its AI needs no more. One that has only a number needs the person's games
+    to be in a known order, and to make up the blocks that the survey asks about.
     """
-    questions, study = read.codebook.questions, replace(study, surveys=read.surveys)
 
-    def add(survey: str, person: str, answers: dict[str, str]) -> None:
-        if answers:
-            read.links.setdefault(survey, person)
-            read.surveys[survey] = answers | read.surveys.get(survey, {})
+    def __init__(
+        self,
+        read: Reader,
+        described: Description,
+        responses: Responses,
+        loose: set[str],
+        lost_games: bool,
+    ) -> None:
+        self._read, self._described, self._responses = read, described, responses
+        self.unplaced: dict[str, set[str]] = defaultdict(set)  # people, by cause
+        self.study = Contents(list(read.games.values()), read.codebook, read.surveys)
+        self._stated, self._lost_games = self._stated_orders(), lost_games
+        for person in loose & self._stated.keys():
+            _number(_by_ai(_games(self.study.blocks[person]), self._stated[person]))
+        self.study = replace(self.study)  # which finds the blocks anew
+        self._filed: dict[str, dict[str, Given]] = defaultdict(dict)
 
-    own = {name for name, question in questions.items() if not question.per_block}
-    for person, blocks in study.blocks.items():
-        first, game = study.first_survey(person), blocks[0].games[0]
-        add(first, person, {q: a for q, a in study.answers_in(*blocks).items() if q in own})
-        if game.participant is None:
-            given = read.surveys.get(first, {})
-            add(game.survey_of(person), person, {q: given.pop(q) for q in given.keys() - own})
+    def place(self) -> None:
+        """File the survey files' answers, and report those that cannot be."""
+        by_person, responses = defaultdict(list), self._responses
+        for answer in responses.answers:
+            if answer.about == About() and answer.question in responses.in_blocks:
+                name = f"{answer.question}_overall"
+                responses.columns.setdefault(name, responses.columns[answer.question])
+                answer = answer._replace(question=name)
+            by_person[answer.person].append(answer)
+        usual = mode([len(own) for own in self.study.blocks.values()] or [0])
+        numbers = [a.about.block or 0 for a in responses.answers if not a.about.ai]
+        stated = self._described.questions.items()
+        choices = {name: len(q.answers) for name, q in stated if q.chooses == "block"}
+        asked = max(numbers, default=0) or min([usual, *choices.values()])
+        for person in self.study.blocks:
+            needs = [  # how many blocks must be known, for each answer
+                asked if a.question in choices else 0 if a.about.ai else a.about.block or 0
+                for a in by_person[person]
+            ]
+            pairs = list(zip(by_person[person], needs, strict=True))
+            highest = max((n for a, n in pairs if not is_no_answer(a.text)), default=0)
+            due = max(asked, usual) if self._described.practice == 0 else asked
+            known, cause = self._known_blocks(person, highest, asked, due)
+            for answer, need in pairs:
+                if need > known:
+                    self._leave_out(person, cause, answer.text)
+                else:
+                    self._file(answer)
+        for survey, answers in self._filed.items():
+            self._read.surveys[survey] = self._read.surveys.get(survey, {}) | answers
+        self._report_unordered()
+        self._read.problems[:] = dict.fromkeys(self._read.problems)  # a row has many answers
+
+    def sort(self) -> None:
+        """Once questions are known to be about blocks or people, keep each answer where it counts.
+
+        If a person's first game was shared, their own survey is no block's, and hands ratings on.
+        """
+        read, questions = self._read, self._read.codebook.questions
+        own = {name for name, question in questions.items() if not question.per_block}
+        for person, about, name, text in self._responses.answers:
+            met = {block.ai for block in self.study.blocks.get(person, ())}
+            if about == About() and name not in {*own, *self._responses.in_blocks} and len(met) > 1:
+                survey = self.study.first_survey(person)
+                if self._filed[survey].get(name or "") is text:
+                    read.surveys[survey].pop(name or "", None)
+                    self._leave_out(person, _NO_SUBJECT, text)
+
+        def add(survey: str, person: str, answers: dict[str, str]) -> None:
+            if answers:
+                read.links.setdefault(survey, person)
+                read.surveys[survey] = answers | read.surveys.get(survey, {})
+
+        for person, blocks in self.study.blocks.items():
+            first, game = self.study.first_survey(person), blocks[0].games[0]
+            answers = self.study.answers_in(*blocks)
+            add(first, person, {q: a for q, a in answers.items() if q in own})
+            if game.participant is None:
+                given = read.surveys.get(first, {})
+                add(game.survey_of(person), person, {q: given.pop(q) for q in given.keys() - own})
+
+    def _stated_orders(self) -> dict[str, list[str]]:
+        """The AIs that each person's answer to ``order`` names, by name or label."""
+        question, blocks = self._described.order, self.study.blocks
+        ais = {plain(game.ai): game.ai for game in self.study.games if game.ai}
+        labels = self._described.labels.items()
+        ais |= {plain(label): ais[plain(ai)] for ai, label in labels if plain(ai) in ais}
+        either = "|".join(map(re.escape, sorted(ais, key=len, reverse=True))) or "(?!)"
+        said = {p: self.study.answers_in(*own).get(question or "") for p, own in blocks.items()}
+        said |= {a.person: a.text for a in self._responses.answers if a.question == question}
+        return {
+            person: [ais[name] for name in re.findall(rf"(?<!\w)(?:{either})(?!\w)", plain(text))]
+            for person, text in said.items()
+            if question and text and person in blocks and not is_no_answer(text)
+        }
+
+    def _known_blocks(self, person: str, highest: int, asked: int, due: int) -> tuple[float, str]:
+        """Up to which number a person's blocks are surely the survey's, and why no further."""
+        met, stated = [block.ai for block in self.study.blocks[person]], self._stated.get(person)
+        unordered = person in self._read.unordered
+        if unordered and self._described.practice:
+            return 0, _NO_PRACTICE
+        if stated is not None and (not stated or met[: len(stated)] != stated[: len(met)]):
+            return 0, _CONTRADICTED
+        known = len(stated or ())
+        if unordered and len(met) > known + 1:
+            return known, _UNORDERED
+        if len(met) < max(highest, asked * self._lost_games) and known < len(met):
+            return known, _TOO_FEW
+        return known if len(met) > due else math.inf, _TOO_MANY
+
+    def _file(self, answer: Answer) -> None:
+        person, (number, ai), question, text = answer
+        survey, blocks = self.study.first_survey(person), self.study.blocks[person]
+        if answer.about != About():
+            by_name = number is None or (ai and person in self._read.unordered)
+            fits = [b for b in blocks if (plain(b.ai or "") == ai if by_name else b[1] == number)]
+            what = quote(ai or "") if by_name else f"block {number}"
+            if not fits:
+                hint = nearest(ai or "", [b.ai for b in blocks if b.ai]) if by_name else ""
+                did = "answered about" if question else "was to play"
+                cause = f"{person} {did} {what}, but has no such games: not used{hint}"
+                return self._read.warn(text.file, text.line, cause)
+            if ai and ai != plain(fits[0].ai or ""):
+                if question:
+                    self.unplaced[_OTHER_AI].add(person)
+                cause = f"{person} played {what} with {fits[0].ai}, and not with {quote(ai)}"
+                return self._read.warn(text.file, text.line, cause + ": not used" * bool(question))
+            survey = fits[0].games[0].survey_of(person)
+        if question:
+            self._read.links.setdefault(survey, person)
+            first = self._filed[survey].setdefault(question, text)
+            if answer_key(first) != answer_key(text) and question != self._responses.consent:
+                other = f"{quote(question)} has another answer at {first.file}:{first.line}"
+                self._read.warn(text.file, text.line, f"{other}; that one is used")
+        return None
+
+    def _leave_out(self, person: str, cause: str, text: Given) -> None:
+        if person not in self.unplaced[cause]:
+            self.unplaced[cause].add(person)
+            message = f"answers of {person} about blocks are not used, because {cause}"
+            self._read.report(Problem(text.file, text.line, ERROR, message), what="response")
+
+    def _report_unordered(self) -> None:
+        """What an unknown order does to the games themselves."""
+        read, blocks, file = self._read, self.study.blocks, self._described.file
+        people = read.unordered & blocks.keys()
+        if people and self._described.practice:
+            self.unplaced[_NO_PRACTICE] |= people
+            message = f"for {counted(len(people), 'participant')}, {_NO_PRACTICE}"
+            read.report(Problem(file, None, ERROR, message), what="setting")
+        elif people := {p for p in people if len(blocks[p]) > len(self._stated.get(p, ())) + 1}:
+            message = f"the block numbers of {counted(len(people), 'participant')} mean nothing"
+            read.warn(file, None, f"{message}, because {_UNORDERED}")
 
 
-def _name_players(read: Reader, described: Description) -> None:
-    """Give each game its people. One whose source says who is an AI, as logs do, stays as it is."""
+def _name_players(read: Reader, described: Description) -> set[str]:
+    """Give each game its people, and return those whose games have only names in no order.
+
+    A game whose source says who is an AI, as logs do, stays as it is.
+    """
     unknown = [g for g in read.games.values() if not any(seat.actor for seat in g.record.seats)]
     if not unknown:
-        return
+        return set()
     seats = _seats(unknown, described)
     names = {plain(seat.name) for seat in seats.values()}
     # Consent is traced through IDs, so none may stand for both a person and a game.
@@ -146,6 +300,12 @@ def _name_players(read: Reader, described: Description) -> None:
     read.games = {game.id: game for game in [*unknown, *read.games.values()]}
     if not described.ais:
         read.warn(described.file, None, "names no ais, so every player counts as a participant")
+    played = {p: _games(own) for p, own in Contents(unknown, read.codebook).blocks.items()}
+    loose = {person for person, games in played.items() if not (dated or _are_numbered(games))}
+    for person in loose:
+        _number(_by_ai(played[person], []))
+    read.unordered |= loose
+    return loose
 
 
 def _seats(games: list[StudyGame], described: Description) -> dict[str, Seat]:
@@ -165,7 +325,25 @@ def _seats(games: list[StudyGame], described: Description) -> dict[str, Seat]:
     return {n: Seat(spellings[plain(n)], AI if plain(n) in ais else HUMAN) for n in counts}
 
 
-def _number(games: list[StudyGame]) -> None:
+def _games(blocks: list[Block]) -> list[StudyGame]:
+    return [game for block in blocks for game in block.games]
+
+
+def _are_numbered(games: list[StudyGame]) -> bool:
+    """Whether the games' names differ by numbers alone, before any AI's name in them."""
+    names = [game.id for game in games]
+    if len({game.ai for game in games}) > 1:
+        names = [re.split(rf"(?<![a-z]){re.escape(plain(g.ai or '/'))}", g.id)[0] for g in games]
+    return len(set(names)) == len(names) and len({re.sub(r"\d+", "0", n) for n in names}) == 1
+
+
+def _by_ai(games: list[StudyGame], first: list[str]) -> list[StudyGame]:
+    """The games with each AI together, starting with these AIs."""
+    ais = [*first, *(game.ai for game in games)]
+    return sorted(games, key=lambda game: ais.index(game.ai))
+
+
+def _number(games: Iterable[StudyGame]) -> None:
     played: Counter[str] = Counter()
     latest: dict[str, str] = {}
     for game in games:

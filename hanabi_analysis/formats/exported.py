@@ -17,12 +17,12 @@ from hanabi_analysis.formats.source import DEALS, File, Source
 from hanabi_analysis.formats.spreadsheet import from_text, to_csv, to_parquet
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, fingerprint
 from hanabi_analysis.game.record import Outcome, Record, Seat
-from hanabi_analysis.game.rules import NO_PLAYS_LEFT, Move, Rules
+from hanabi_analysis.game.rules import NO_PLAYS_LEFT, STRIKEOUT, Move, Rules
 from hanabi_analysis.study import tables
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents, Exclusion, Refusals, StudyGame
 from hanabi_analysis.study.schema import TIME, Column, completed, declared
-from hanabi_analysis.text import ERROR, Problem, own_json, quote, without_point_zero
+from hanabi_analysis.text import ERROR, Problem, answer_key, own_json, quote
 
 _CARDS = {f"{card.color[0]}{card.rank}": card for card in CARDS}
 _Rows = dict[int, dict[str, Any]]  # by line
@@ -234,7 +234,7 @@ class ExportReader(Reader):
                 raise ValueError(f"{name} is {quote(text)}, which is no number") from None
         if dtype in ("bool", "boolean") or len(levels):
             words = {str(v).lower(): v for v in (levels if len(levels) else (True, False))}
-            word = text.lower() if text.lower() in words else without_point_zero(text)
+            word = text.lower() if text.lower() in words else answer_key(text)
             if word not in words:
                 raise ValueError(f"{name} is {quote(text)}, not one of {', '.join(words)}")
             return words[word]
@@ -272,6 +272,8 @@ class ExportReader(Reader):
                 raise self._error("moves", moves[len(state.history)][1], str(error)) from None
             if row.get("ending") == NO_PLAYS_LEFT:
                 state.end_if_no_plays_left()
+            elif row.get("ending") == STRIKEOUT:
+                state.end_if_card_lost()
             outcome = Outcome.of(state)
         self.games[name] = StudyGame(
             record,

@@ -22,7 +22,7 @@ from hanabi_analysis.study import tables
 from hanabi_analysis.study.codebook import Codebook, Question
 from hanabi_analysis.study.consent import may_ask, spelled_out
 from hanabi_analysis.study.contents import Contents, StudyGame
-from hanabi_analysis.text import ERROR, Problem, quote, without_point_zero
+from hanabi_analysis.text import ERROR, Problem, answer_key, encoding_problems, quote
 
 T = TypeVar("T")
 GAME_KEY = ["participant", "ai", "deck", "score"]  # the columns of ours that a row needs
@@ -87,7 +87,7 @@ class ExtractReader(Reader):
         for table in source.named("participants.csv"):
             look_for_refusals(self, table)
             found, problems = _read_surveys(table.name, table.lines())
-            self.report(*problems)
+            self.report(*problems, *encoding_problems(table.read(), table.name))
             for line, survey in sorted(found.items(), key=lambda item: item[1].id):
                 with self.leaving_out("row"):
                     self._survey(table.name, line, survey)
@@ -120,6 +120,7 @@ class ExtractReader(Reader):
             counts[person] = counts.get(person, 0 if first else 1) + 1
             name = self._names.get(place, f"{person}-{counts[person]}")
             number = counts[person] if first or person not in undated else None
+            self.unordered |= set() if number or counts[person] < 3 else {person}
             record = Record(name, usual_seats(ai), SERVER, (), deck, (), b"")
             self.games[name] = StudyGame(
                 record, Outcome(score, None, None), person, None, number, time
@@ -195,7 +196,7 @@ def write(study: Contents) -> dict[str, bytes]:
                 else given.get(name)
             )
         rows.append(row + [given.get(name) for name in others])
-    header = [*_SURVEY_FIELDS, *questions, *(str(as_text(_column_of(name))) for name in others)]
+    header = [*_SURVEY_FIELDS, *(str(as_text(_column_of(name))) for name in (*questions, *others))]
     return {
         "games.csv": games_csv(games, study.simulated),
         "participants.csv": _authors_csv(header, rows, study.simulated),
@@ -230,7 +231,7 @@ def _read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[P
     """The rows of a ``games.csv`` by line, and an error for each that cannot be read."""
 
     def game(name: str, row: spreadsheet.Cells) -> GameRow:
-        time = spreadsheet.number(row["time"], "time") if row["time"] else None
+        time = spreadsheet.amount(row["time"], "time") if row["time"] else None
         if time is not None and int(time) in _SHEET_DAYS:
             time = float(round((time - _SHEET_EPOCH) * _DAY))
         if time is not None and time > _LAST_SECOND:
@@ -286,7 +287,7 @@ def _word(question: Question | None, text: str) -> str:
     if question is None or not question.coded:
         return text
     words = {str(code): word for code, word in enumerate(question.labels, 1)}
-    return words.get(without_point_zero(text.replace(",", ".")), text)
+    return words.get(answer_key(text), text)
 
 
 def _authors_csv(header: list[str], rows: list[list[Any]], simulated: bool) -> bytes:

@@ -128,6 +128,8 @@ class LiveReader(Reader):
     def _add(self, file: File, value: _Value) -> None:
         self._counts[file.path] += 1
         self._bar.update()
+        keys = map(str.lower, value.data) if isinstance(value.data, dict) else ()
+        self.spare += {"players", "deck", "actions"}.isdisjoint(keys)
         with self.leaving_out("game"):
             game = _game(value, file.name)
             self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
@@ -142,6 +144,7 @@ class LiveReader(Reader):
             first = next((earlier[name] for name in names if name in earlier), None)
             with self.leaving_out("game"):
                 if first and (found.record.id or first.file is not found.file):
+                    self.spare += 1
                     cause = (
                         f"is a copy of the game at {first.file.name}:{first.line or first.position}"
                     )
@@ -282,6 +285,8 @@ def _game(value: _Value, file: str) -> tuple[Record, Outcome]:
             {"startingplayer": 0} | options, "startingplayer", range(len(players))
         )
         _replay(_list(game, "actions"), state)
+        if options.get("speedrun"):
+            state.end_if_card_lost()
         state.end_if_no_plays_left()
         _check_score(game, state)
     except _FaultError as fault:

@@ -11,9 +11,9 @@ from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats.source import JSON, LOG, MB, PACKED, TENSORS, File
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study import consent
-from hanabi_analysis.study.codebook import DECLINED, Codebook
+from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Answers, Contents, Refusals, StudyGame
-from hanabi_analysis.text import ERROR, WARNING, Problem, quote
+from hanabi_analysis.text import ERROR, WARNING, Given, Problem
 
 T = TypeVar("T")
 _MANY = 5000  # files or lines from which loading shows its progress
@@ -31,6 +31,8 @@ class Reader:
         self.problems: list[Problem] = []
         self.simulated = False
         self.left_out: list[tuple[str, Problem]] = []  # each with what it was: a file, a row, ...
+        self.spare = 0  # how many of those are copies, or no game at all
+        self.unordered: set[str] = set()  # people whose games are in no known order
         # The evidence for `consent.settle`, and what an export of ours had settled before.
         self.doubts: list[consent.Doubt] = []
         self.links: dict[str, str] = {}
@@ -107,17 +109,8 @@ class Reader:
             raise FileError(
                 file, None, f"has more than {_MAX_QUESTIONS} questions, so it is no survey"
             )
-        kept = self.surveys[game] = {}
-        questions, asks_consent = self.codebook.questions, self.codebook.consent
-        for name, (text, line) in answers.items():
-            known = name in questions and text.lower() in (*questions[name].labels, DECLINED)
-            kept[name] = text.lower() if known else text
-            if known and kept[name] == DECLINED:
-                self.warn(file, line, f"declines to answer {name!r}; it counts as NA")
-            elif name in questions and not known:
-                self.warn(
-                    file, line, f"{quote(text)} is no known answer to {name!r}; it counts as NA"
-                )
+        self.surveys[game] = {q: Given(text, file, line) for q, (text, line) in answers.items()}
+        asks_consent = self.codebook.consent
         if set(answers) <= {asks_consent}:
             line_of_consent = answers[asks_consent][1] if answers else None
             self.warn(file, line_of_consent, "answers no question, consent aside")

@@ -1,4 +1,4 @@
-"""Giving each response in a survey file to its person, and each answer to its block."""
+"""The plain answers in survey files: whose each is, what it says it is about, and its question."""
 
 import re
 from collections import Counter, defaultdict
@@ -11,20 +11,36 @@ from hanabi_analysis.errors import FileError, counted
 from hanabi_analysis.formats import survey_sheet
 from hanabi_analysis.formats.reader import Reader
 from hanabi_analysis.formats.source import File
-from hanabi_analysis.formats.study_toml import Description, Survey, nearest
+from hanabi_analysis.formats.study_toml import Description, Survey
 from hanabi_analysis.formats.survey_sheet import ASKED, PERSONAL, Response, Sheet, SurveyColumn
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import Block, Contents
-from hanabi_analysis.text import ERROR, Problem, plain, quote, without_point_zero
+from hanabi_analysis.study.contents import Contents
+from hanabi_analysis.text import ERROR, REVOKED, Given, Problem, answer_key, plain, quote
 
-Subject = int | str | None  # a block's number, an AI's name, or None for the person
+_MOST_HINTS = 50  # each compares a name with everyone's
+
+
+class About(NamedTuple):
+    """What a file says that an answer is about. With neither, that is the person."""
+
+    block: int | None = None
+    ai: str | None = None
+
+
+class Answer(NamedTuple):
+    """A plain answer. With no ``question`` it only says whom the person was to play, and when."""
+
+    person: str
+    about: About
+    question: str | None
+    text: Given
 
 
 class Asks(NamedTuple):
     """A column that is read."""
 
     question: str
-    about: Subject
+    about: About
     column: SurveyColumn
 
 
@@ -37,47 +53,48 @@ class Layout:
         self._survey, self._described, self._ais = survey, described, ais
         self._columns, self._consent = sheet.columns, described.consent or Codebook().consent
         self.participant = self._find(survey.participant)
-        self._patterns = [
-            p for p in (survey.block, survey.ai) if p and re.search("{(block|ai)}", p)
-        ]
-        self.block, self.ai = (
-            None if name is None or name in self._patterns else self._find(name)
-            for name in (survey.block, survey.ai)
-        )
-        for pattern in self._patterns:
-            if not any(self._split(column.name, pattern) for column in sheet.columns):
-                cause = f"no column of {survey.file} starts or ends with {quote(pattern)}"
-                raise described.error(cause, survey.file, pattern)
+        self._patterns: list[str] = []
+        self.whole: dict[str, str] = {}  # the block or AI of the whole file
+        self.by_row: dict[str, int] = {}  # the column that has each row's
+        for key, name in (("block", survey.block), ("ai", survey.ai)):
+            if name and re.search("{(block|ai)}", name):
+                self._patterns.append(name)
+                if not any(self._split(column.name, name) for column in sheet.columns):
+                    cause = f"no column of {survey.file} starts or ends with {quote(name)}"
+                    raise described.error(cause, survey.file, name)
+            elif name and (name.isdecimal() if key == "block" else plain(name) in map(plain, ais)):
+                self.whole[key] = name
+            elif name:
+                self.by_row[key] = self._find(name, *(ais if key == "ai" else ()))
         self.asked: dict[int, Asks] = {}
         self.passed_over: list[SurveyColumn] = []
+        self.headers: list[str] = []  # all that `column` could name
         self._sort(sheet)
 
-    def subject(self, response: Response) -> Subject:
-        """What a row is about, in a file with a row for each block."""
-        if self.block is not None and (text := response.cells[self.block]):
-            number = re.fullmatch(r"\D*(\d{1,3})([.,]0)?", text)
-            return int(number[1]) if number else text
-        return plain(self.named_ai(response)) or None
+    def subject(self, response: Response) -> About:
+        """What a row is about."""
+        said = self.whole | {key: response.cells[at] for key, at in self.by_row.items()}
+        block, ai = said.get("block", ""), plain(said.get("ai", ""))
+        if number := re.fullmatch(r"\D*(\d{1,3})([.,]0)?", block):
+            return About(int(number[1]), ai or None)
+        return About(None, ai or plain(block) or None)
 
-    def named_ai(self, response: Response) -> str:
-        """The AI that a row names, if any."""
-        return "" if self.ai is None else response.cells[self.ai]
-
-    def _find(self, name: str) -> int:
+    def _find(self, name: str, *others: str) -> int:
         found = [at for at, column in enumerate(self._columns) if plain(column.name) == plain(name)]
         found = found or [at for at, column in enumerate(self._columns) if column.is_called(name)]
         file = self._survey.file
         if len(found) > 1:
             raise self._described.error(f"{file} has the column {quote(name)} twice", file, name)
         if not found:
-            names = [column.name for column in self._columns]
+            names = [*(column.name for column in self._columns), *others]
             raise self._described.unknown(f"{file} has no column", name, names, file)
         return found[0]
 
     def _sort(self, sheet: Sheet) -> None:
-        named, seen = self._described.named(), Counter[str]()
+        named, seen = [*self._described.named(), self._consent], Counter[str]()
+        first: dict[tuple[str, About], SurveyColumn] = {}
         for index, column in enumerate(sheet.columns):
-            if index in (self.participant, self.block, self.ai):
+            if index in (self.participant, *self.by_row.values()):
                 continue
             asks = self._asks(column)
             seen[plain(column.name)] += 1
@@ -85,165 +102,176 @@ class Layout:
             if (count := seen[plain(column.name)]) > 1 and asks.question != self._consent:
                 again = f"{column.name} ({count})"
                 asks = self._asks(column._replace(name=again, wording=again))
-            if column.origin == PERSONAL and asks.question in named:
-                cause = f"the column {quote(column.name)} identifies people, and is never read"
-                raise FileError(self._survey.file, sheet.header, cause)
             if asks.question in named or (column.origin == ASKED and sheet.values(index)):
                 self.asked[index] = asks
+                other = first.setdefault((asks.question, asks.about), column)
+                if other is not column and asks.question != self._consent:
+                    both = f"the columns {quote(other.name)} and {quote(column.name)} both answer"
+                    raise FileError(self._survey.file, sheet.header, f"{both} {asks.question!r}")
             elif sheet.values(index):
                 self.passed_over.append(column)
-        self._keep_apart(sheet.header)
-
-    def _keep_apart(self, line: int) -> None:
-        """No two columns may answer one question about one subject, consent aside."""
-        asked = {at: asks for at, asks in self.asked.items() if asks.question != self._consent}
-        in_blocks = {asks.question for asks in asked.values() if asks.about is not None}
-        first: dict[tuple[str, Subject], SurveyColumn] = {}
-        for index, (question, about, column) in asked.items():
-            if about is None and question in in_blocks:
-                self.asked[index] = Asks(f"{question}_overall", None, column)
-            if (other := first.setdefault((question, about), column)) is not column:
-                both = f"the columns {quote(other.name)} and {quote(column.name)}"
-                raise FileError(self._survey.file, line, f"{both} both answer {quote(question)}")
 
     def _asks(self, column: SurveyColumn) -> Asks:
         splits = (self._split(column.name, pattern) for pattern in self._patterns)
-        stem, about = next(filter(None, splits), (column.name, None))
+        stem, about = next(filter(None, splits), (column.name, About()))
+        self.headers += [stem, column.name, column.wording]
         for name, stated in self._described.questions.items():
             for place, header in enumerate(stated.columns, 1):
                 if plain(header) == plain(stem) or column.is_called(header):
-                    return Asks(name, place if len(stated.columns) > 1 else about, column)
+                    return Asks(name, About(place) if len(stated.columns) > 1 else about, column)
         names = [*self._described.named(), self._consent]
         name = next((name for name in names if plain(name) == plain(stem)), stem)
-        return Asks(
-            name, about, column._replace(wording=stem) if column.wording == column.name else column
-        )
+        if column.wording == column.name:
+            column = column._replace(name=stem, wording=stem)
+        return Asks(name, about, column)
 
-    def _split(self, header: str, pattern: str) -> tuple[str, Subject] | None:
+    def _split(self, header: str, pattern: str) -> tuple[str, About] | None:
         """The rest of a header that starts or ends with ``pattern``, and whom it is about."""
-        ais = {plain(ai): ai for ai in sorted(self._ais, key=len, reverse=True)}
-        either = "|".join(map(re.escape, ais)) or "(?!)"
+        either = "|".join(map(re.escape, sorted(self._ais, key=len, reverse=True))) or "(?!)"
         marker = re.escape(pattern).replace(r"\{block\}", r"(?P<block>\d{1,3})", 1)
         marker = marker.replace(r"\{ai\}", f"(?P<ai>{either})", 1)
         for whole in (rf"{marker}\s*(?P<stem>.+)", rf"(?P<stem>.+?)\s*{marker}"):
             if match := re.fullmatch(whole, header, re.I):
-                found = match.groupdict()
-                about = int(found["block"]) if "block" in found else ais[plain(found["ai"])]
-                return found["stem"], about
+                block, ai = map(match.groupdict().get, ("block", "ai"))
+                return match["stem"], About(int(block) if block else None, ai and plain(ai))
         return None
-
-
-_MOST_HINTS = 50  # each compares a name with everyone's
-
-
-class Given(NamedTuple):
-    """An answer as its file has it."""
-
-    text: str
-    file: str
-    line: int | None
 
 
 class Responses:
     """Gathers the answers of survey files. A refusal counts even if its row is not used."""
 
-    def __init__(self, read: Reader, described: Description) -> None:
-        self.study = Contents(list(read.games.values()), read.codebook)  # its games alone
+    def __init__(self, read: Reader, described: Description, set_aside: Collection[str]) -> None:
         self.consent = described.consent or read.codebook.consent
         self.agrees = described.agrees if described.consent else read.codebook.agrees
-        self.given: dict[str, dict[str, Given]] = defaultdict(dict)  # by survey and question
+        self.answers: list[Answer] = []
         self.columns: dict[str, SurveyColumn] = {}  # by question
-        self.in_blocks: set[str] = set()  # questions with columns for each block
+        self.headers: list[str] = []
+        self.in_blocks: set[str] = set()  # questions with columns or files for each block
         self.in_rows: set[str] = set()  # questions of a file with a row for each block
+        self.personal: set[str] = set()  # questions about the person, whatever their row is about
         self.consent_answers: set[str] = set()
-        self.without_games: list[str] = []
+        self.without_games: dict[str, str] = {}  # each respondent, and what may be shown of them
         self.unread_columns: list[str] = []
         self._read, self._described = read, described
-        self._people = _people_by_name(self.study, read.links)
-        # Where a game failed to load, someone with fewer blocks than this may lack an early one.
-        self._due = max(map(len, self.study.blocks.values()), default=0) if read.left_out else 0
+        self._study = Contents(list(read.games.values()), read.codebook)
+        self._people = _people_by_name({*self._study.blocks, *set_aside}, read.links)
 
     def add(self, survey: Survey, file: File) -> None:
         """Read one file."""
-        sheet = survey_sheet.read(survey.file, file.read(), survey.participant)
-        ais = {game.ai for game in self.study.games if game.ai}
+        sheet = self._sheet = survey_sheet.read(survey.file, file.read(), survey.participant)
+        ais = {game.ai for game in self._study.games if game.ai}
         self._file, self._layout = survey.file, Layout(sheet, survey, self._described, ais)
         if not sheet.responses:
             raise FileError(survey.file, sheet.header, "has no responses below its header")
-        self._note_columns(sheet.header)
-        hide_names = sheet.columns[self._layout.participant].origin == PERSONAL
-        rows: dict[tuple[str, Subject], list[Response]] = defaultdict(list)
+        self._read.report(*sheet.problems)
+        for other in sheet.other_sheets:
+            cause = f"its sheet {quote(other)} is not read, and may hold a refusal"
+            self._warn(None, f"{cause}; save it as a file of its own, or remove it")
+            self._read.doubt(None, self._file, None, cause)
+        self._note_columns()
+        like_consent = self._like_consent()
+        rows: dict[tuple[str, About], list[Response]] = defaultdict(list)
         for response in sheet.responses:
             name, line = response.cells[self._layout.participant], response.line
-            person = self._people.get(without_point_zero(plain(name)))
+            person = self._people.get(plain(name)) or self._people.get(answer_key(name))
             if response.fault:
                 self._read.doubt(person, self._file, line, "is damaged, and may hold a refusal")
                 self._read.report(Problem(self._file, line, ERROR, f"the row {response.fault}"))
                 continue
             if person or not response.preview:  # a link to the preview can reach real people
-                self._look_for_refusal(person, response)
+                self._look_for_refusal(person, response, like_consent)
             if response.preview:
-                self._warn(line, "is a preview or test, and is not used")
+                self._warn(line, "is a preview, a test or spam, and is not used")
             elif person:
                 rows[person, self._layout.subject(response)].append(response)
-            else:
-                self._note_stranger("" if hide_names or "@" in name else name, line)
-        for (person, subject), responses in rows.items():
-            for response, about in self._chosen(person, subject, responses):
-                self._keep(person, about, response)
+            elif not sheet.is_plan:
+                self._note_stranger(name, line)
+        for (person, about), responses in rows.items():
+            for response, subject in self._chosen(person, about, responses):
+                self._keep(person, subject, response)
 
-    def note_consent(self, about: str | None, given: Given) -> bool:
+    def note_consent(self, about: str | None, text: Given) -> bool:
         """Note an answer to the question on consent, and return whether it is a refusal."""
-        self.consent_answers.add(given.text)
-        if refuses := not same_answer(given.text, self.agrees):
-            self._read.doubt(about, given.file, given.line, "refuses")
+        self.consent_answers.add(text)
+        if refuses := answer_key(text) != answer_key(self.agrees):
+            self._read.doubt(about, text.file, text.line, "refuses")
         return refuses
 
-    def _look_for_refusal(self, person: str | None, response: Response) -> None:
-        for index, asks in self._layout.asked.items():
-            given = Given(response.cells[index], self._file, response.line)
-            answered = asks.question == self.consent and given.text not in ("", "NA")
-            if answered and self.note_consent(person, given) and person:
-                self._answers_of(person, None)[self.consent] = given
+    def _like_consent(self) -> list[int]:
+        """The columns whose header is that of consent with a number or a mark, as ``share.1``."""
+        stated, named = self._described.stated(self.consent), self._described.named()
+        either = "|".join(re.escape(plain(header)) for header in (self.consent, *stated.columns))
+        pattern = re.compile(rf"\W*({either})(?!(?<=\d)\d)[\W\d_]*")
+        found = [
+            index
+            for index, column in enumerate(self._sheet.columns)
+            if pattern.fullmatch(plain(column.name))
+            and getattr(self._layout.asked.get(index), "question", "") not in (*named, self.consent)
+        ]
+        for index in found:
+            cause = f"{quote(self._sheet.columns[index].name)} may ask for consent again"
+            self._warn(self._sheet.header, f"{cause}; if it does not, name it under [questions]")
+        return found
 
-    def _note_columns(self, line: int) -> None:
-        layout, earlier = self._layout, dict(self.columns)
-        for index, asks in layout.asked.items():
-            name, other = asks.question, earlier.get(asks.question)
+    def _look_for_refusal(self, person: str | None, response: Response, alike: list[int]) -> None:
+        said = {answer_key(response.cells[at]) for at in alike} - {"", "na"}
+        if said - {answer_key(self.agrees)} or REVOKED in map(str.lower, response.cells):
+            self._read.doubt(person, self._file, response.line, "refuses")
+        for index, asks in self._layout.asked.items():
+            text = Given(response.cells[index], self._file, response.line)
+            answered = asks.question == self.consent and text not in ("", "NA")
+            if answered and self.note_consent(person, text) and person:
+                self.answers.insert(0, Answer(person, About(), self.consent, text))
+
+    def _note_columns(self) -> None:
+        layout, earlier, line = self._layout, dict(self.columns), self._sheet.header
+        for index, (name, about, column) in layout.asked.items():
             # Qualtrics calls the first question of every survey Q1.
-            if other and other.import_id and plain(other.wording) != plain(asks.column.wording):
+            other = earlier.get(name)
+            if other and other.wording != other.name and not other.is_called(column.wording):
                 if name in self._described.named():
                     self._warn(line, f"words {quote(name)} otherwise than an earlier survey does")
-                else:
+                elif name != self.consent:
                     name = f"{PurePosixPath(self._file).stem}_{name}"
-                    layout.asked[index] = asks._replace(question=name)
-            self.columns.setdefault(name, asks.column)
-            if asks.about is not None:
+                    layout.asked[index] = Asks(name, about, column)
+            self.columns.setdefault(name, column)
+            if self._sheet.is_plan or name == self.consent or self._described.is_personal(name):
+                self.personal.add(name)
+            if about != About() or (layout.whole and name not in self.personal):
                 self.in_blocks.add(name)
-            elif (layout.block, layout.ai) != (None, None):
+            elif layout.by_row and name not in self.personal:
                 self.in_rows.add(name)
+        self.headers += layout.headers
         self.unread_columns += [column.name or "(no name)" for column in layout.passed_over]
-        if layout.passed_over:
+        if layout.passed_over and not self._sheet.is_plan:
             added = counted(len(layout.passed_over), "column")
             self._warn(line, f"has {added} that identify people or that the tool added: not read")
 
     def _note_stranger(self, name: str, line: int) -> None:
-        self.without_games.append(name or f"{self._file}:{line}")
-        who = quote(name) if name else "this respondent"
+        hidden = self._sheet.columns[self._layout.participant].origin == PERSONAL or "@" in name
+        shown, place = "" if hidden else name, f"{self._file}:{line}"
+        self.without_games.setdefault(answer_key(name) or place, shown or place)
+        who = quote(shown) if shown else "this respondent"
         message = f"{who} has no games, so this response is not used"
         candidates = self._people if len(self.without_games) <= _MOST_HINTS else ()
-        for close in get_close_matches(plain(name), candidates, 1):
+        for close in get_close_matches(plain(shown), candidates, 1):
             message += f"; did you mean {quote(self._people[close])}?"
         self._warn(line, message)
 
     def _chosen(
-        self, person: str, subject: Subject, responses: list[Response]
-    ) -> list[tuple[Response, Subject]]:
+        self, person: str, about: About, responses: list[Response]
+    ) -> list[tuple[Response, About]]:
         """The first finished response, or else the one that got furthest; and what it is about."""
+        if self._sheet.is_plan:
+            return [(response, about) for response in responses]
         finished = [response for response in responses if response.finished]
-        blocks = self._blocks(person, subject)
-        if len(finished) == len(responses) == len(blocks) > 1:  # they met this AI again
-            return [(r, block.number) for r, block in zip(finished, blocks, strict=True)]
+        own = self._study.blocks.get(person, ())
+        met = [b.number for b in own if b.ai and About(None, plain(b.ai)) == about]
+        if len(finished) == len(responses) == len(met) > 1:
+            if not self._sheet.by_time:
+                cause = f"{person} met this AI again, and the rows have no clear times"
+                self._warn(finished[0].line, f"{cause}, so they are taken in the file's order")
+            return [(r, About(number, about.ai)) for r, number in zip(finished, met, strict=True)]
 
         def answered(response: Response) -> int:
             return sum(bool(response.cells[index]) for index in self._layout.asked)
@@ -255,72 +283,29 @@ class Responses:
                 self._warn(response.line, f"{other}; that one is used")
             elif not response.finished:
                 self._warn(response.line, f"{person} did not finish; the answers given are used")
-        return [(used, subject)]
+        return [(used, about)]
 
-    def _keep(self, person: str, subject: Subject, response: Response) -> None:
-        by_subject: dict[Subject, dict[str, Given]] = defaultdict(dict)
-        for index, (question, about, _) in self._layout.asked.items():
-            given = Given(response.cells[index], self._file, response.line)
-            if question == self.consent and same_answer(given.text, self.agrees):
-                self._answers_of(person, None).setdefault(question, given)
-            elif question != self.consent and given.text:
-                by_subject[subject if about is None else about][question] = given
-        for about, answers in by_subject.items():
-            block = next(iter(self._blocks(person, about)), None)
-            if fault := self._mismatch(person, about, block, response):
-                self._warn(response.line, f"{person} {fault}")
-                continue
-            kept = self._answers_of(person, block)
-            for question, given in answers.items():
-                first = kept.setdefault(question, given)
-                if not same_answer(first.text, given.text):
-                    other = f"{quote(question)} has another answer at {first.file}:{first.line}"
-                    self._warn(given.line, f"{other}; that one is used")
-
-    def _mismatch(
-        self, person: str, about: Subject, block: Block | None, response: Response
-    ) -> str | None:
-        """Why the answers about this subject cannot be given to that block, if they cannot."""
-        if about is None:
-            return None
-        blocks, named = self.study.blocks[person], self._layout.named_ai(response)
-        what = f"block {about}" if isinstance(about, int) else quote(about)
-        if block is None:
-            hint = nearest(about, [b.ai for b in blocks if b.ai]) if isinstance(about, str) else ""
-            return f"answered about {what}, but has no such games: not used{hint}"
-        if named and plain(named) != plain(block.ai or ""):
-            return f"played {what} with {block.ai}, and not with {quote(named)}: not used"
-        if isinstance(about, int) and len(blocks) < self._due and not named:
-            return f"lacks a block, so {what} may be a lost game's: not used"
-        return None
-
-    def _blocks(self, person: str, subject: Subject) -> list[Block]:
-        blocks = self.study.blocks[person]
-        if isinstance(subject, str):
-            return [block for block in blocks if plain(block.ai or "") == plain(subject)]
-        return [block for block in blocks if block.number == subject]
-
-    def _answers_of(self, person: str, block: Block | None) -> dict[str, Given]:
-        """A block's answers are kept with its first game, and a person's in their first survey."""
-        name = block.games[0].survey_of(person) if block else self.study.first_survey(person)
-        self._read.links.setdefault(name, person)
-        return self.given[name]
+    def _keep(self, person: str, row: About, response: Response) -> None:
+        if self._sheet.is_plan:
+            self.answers.append(Answer(person, row, None, Given("", self._file, response.line)))
+        for index, (name, (block, ai), column) in self._layout.asked.items():
+            is_selection = column.import_id.removeprefix("QID").isdecimal()
+            text = Given(response.cells[index], self._file, response.line, is_selection)
+            about = About(row.block if block is None else block, ai or row.ai)
+            if name == self.consent or name in self.personal - self.in_blocks:
+                about = About()
+            if name == self.consent and answer_key(text) != answer_key(self.agrees):
+                continue  # a refusal is kept already
+            if text and not self._described.is_missing(name, text):
+                self.answers.append(Answer(person, about, name, text))
 
     def _warn(self, line: int | None, message: str) -> None:
         self._read.warn(self._file, line, message)
 
 
-def _people_by_name(study: Contents, links: dict[str, str]) -> dict[str, str]:
+def _people_by_name(people: set[str], links: dict[str, str]) -> dict[str, str]:
     """A person goes by their name, by the ID of any log of theirs, and as 7 if they are 007."""
-    numbered = defaultdict(list)
-    for person in filter(str.isdecimal, study.blocks):
-        numbered[person.lstrip("0") or "0"].append(person)
-    names = {number: people[0] for number, people in numbered.items() if len(people) == 1}
-    names |= {name: person for name, person in links.items() if person in study.blocks}
-    names |= {person: person for person in study.blocks}
-    return {without_point_zero(plain(name)): person for name, person in names.items()}
-
-
-def same_answer(one: str, other: str) -> bool:
-    """Whether two answers differ only as a spreadsheet or a typist makes them differ."""
-    return re.sub(r"[.,]0$", "", plain(one)) == re.sub(r"[.,]0$", "", plain(other))
+    numbers = Counter(map(answer_key, people))
+    names = {answer_key(p): p for p in people if p.isdecimal() and numbers[answer_key(p)] == 1}
+    names |= {plain(name): person for name, person in links.items() if person in people}
+    return names | {plain(person): person for person in people}

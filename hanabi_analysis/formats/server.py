@@ -20,7 +20,7 @@ from hanabi_analysis.game.record import HUMAN, Seat
 from hanabi_analysis.study import consent, tables
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents, StudyGame
-from hanabi_analysis.text import WARNING, Problem, quote
+from hanabi_analysis.text import WARNING, Problem, encoding_problems, quote
 
 _Answer = tuple[str, int]  # as the file words it, and its line
 _ID = re.compile(r"[\w-]+")
@@ -54,6 +54,7 @@ class ServerReader(Reader):
         origins = self._link()
         self._date(source.named("games.csv"))
         for person in _number_games(self.games.values(), origins):
+            self.unordered.add(person)
             message = "this person's games branch and lack times, so game_number is a guess"
             self._warn("game", person, message)
         self._check_surveys()
@@ -79,6 +80,7 @@ class ServerReader(Reader):
         if original is not None:
             first = self._files.get((kind, original))
             named = first.name if first else f"{kind}{original}.log"
+            self.spare += 1
             raise FileError(file.name, None, f"is a copy of {named}, or has the same name")
         if not _ID.fullmatch(game):
             raise FileError(file.name, None, f"{quote(game)} is not an ID; is this a copy?")
@@ -134,7 +136,7 @@ class ServerReader(Reader):
             self.doubt(about, file.name, line, "refuses, or is damaged and may refuse")
         self._claim("survey", game, file, original)
         self.add_survey(game, file.name, answers)
-        self.report(*problems)
+        self.report(*problems, *encoding_problems(file.read(), file.name))
 
     def _link_two_game_studies(self) -> None:
         """One fork links games in their surveys, and logs the first AI as the second game's too."""

@@ -2,12 +2,13 @@
 
 import csv
 import io
-import math
 import re
 import zipfile
+import zlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from datetime import date, datetime, time
+from itertools import islice
 from typing import NamedTuple
 
 import pandas as pd
@@ -15,14 +16,17 @@ from pandas.api.types import is_numeric_dtype
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.metadata import is_marked, with_wording
-from hanabi_analysis.text import decode, printable, quote
+from hanabi_analysis.text import answer_key, decode, number, plain, printable, quote
 
 _MAX_UNPACKED = 1024 * 2**20
-_OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"  # also how a workbook with a password starts
+_ZIP = b"PK\x03\x04"
+_NOT_READ = {  # by how the file starts
+    b"\xd0\xcf\x11": "is an old or locked workbook; save it as .xlsx or .csv",
+    b"$FL": "is an SPSS file; in SPSS, save it as .csv or .xlsx",
+}
 TOP = 20  # lines, among which the header is
 Cells = dict[str, str]
 _SERVER_ID_LENGTH = 16
-_PLAIN = re.compile(r"\d{1,18}(\.\d)?")
 _SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -34,15 +38,29 @@ class Row(NamedTuple):
     cells: list[str]
 
 
-def sheets(file: str, content: bytes) -> dict[str, list[Row]]:
+def unpacked(file: str, content: bytes) -> bytes:
+    """The one file in a zip, as survey tools send it. Anything else, a workbook too, as it is."""
+    if not content.startswith(_ZIP):
+        return content
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if sum(member.file_size for member in archive.infolist()) > _MAX_UNPACKED:
+            raise ValueError("it is too large")
+        names = [name for name in archive.namelist() if not re.search("/$|^__MACOSX", name)]
+        return unpacked(file, archive.read(names[0])) if len(names) == 1 else content
+    except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError) as error:
+        raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
+
+
+def sheets(file: str, content: bytes, keys: Collection[str]) -> dict[str, list[Row]]:
     """The rows that hold anything, by the name of their sheet. Text is one sheet with no name."""
-    if content.startswith(_OLD_WORKBOOK):
-        raise FileError(file, None, "is an old or locked workbook; save it as .xlsx or .csv")
-    if content.startswith(b"PK\x03\x04"):
+    if cause := _NOT_READ.get(content[:3]):
+        raise FileError(file, None, cause)
+    if content.startswith(_ZIP):
         found = _workbook(file, content)
     else:
         lines = decode(content, file).split("\n")
-        found = {"": _delimited(file, lines, _delimiter(lines, ()), strict=True)}
+        found = {"": list(_delimited(file, lines, _delimiter(file, lines, keys), strict=True))}
     filled = {name: [row for row in rows if any(row.cells)] for name, rows in found.items()}
     return {name: rows for name, rows in filled.items() if rows}
 
@@ -55,7 +73,7 @@ def named_rows(
     Titles above it and empty rows are passed over, whatever separates the cells. A row that is
     cut short lacks those keys, and gives an empty cell for them.
     """
-    rows = iter(_delimited(file, lines, _delimiter(lines, fields), strict=False))
+    rows = _delimited(file, lines, _delimiter(file, lines, fields), strict=False)
     for top in rows:
         if set(fields) <= set(header := list(map(key, top.cells))):
             break
@@ -70,28 +88,24 @@ def named_rows(
             yield line, defaultdict(str, zip(header, cells, strict=False))
 
 
-def number(text: str, name: str) -> float:
-    """A plain number, with a decimal point or comma. Raises `ValueError` with the cause."""
-    if _PLAIN.fullmatch(text):
-        return float(text)
+def amount(text: str, name: str) -> float:
+    """A number that no spreadsheet has damaged, from 0 up. Raises `ValueError` with the cause."""
     if _SCIENTIFIC.fullmatch(text):
         raise ValueError(f"the {name} {quote(text)} was rounded, as spreadsheets do")
     if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", text):
         raise ValueError(f"the {name} {quote(text)} may have a thousands separator; remove it")
-    if not re.fullmatch(r"\d{1,18}([.,]\d+)?", text) or not math.isfinite(
-        value := float(text.replace(",", "."))
-    ):
+    if not text[:1].isdecimal() or "e" in text.lower() or (value := number(text)) is None:
         raise ValueError(f"the {name} {quote(text)} is not a plain number")
-    return value
+    return float(value)
 
 
 def whole_number(text: str, name: str) -> int:
-    """As `number`, for one without a fraction."""
+    """As `amount`, for one without a fraction."""
     if text.isdecimal() and len(text) <= 18:
         return int(text)
-    if number(text, name) % 1:
+    if amount(text, name) % 1:
         raise ValueError(f"the {name} {quote(text)} is not a whole number")
-    return int(re.split("[.,]", text)[0])
+    return int(answer_key(text))
 
 
 def check_id(text: str, usual_length: int) -> str:
@@ -146,40 +160,37 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
     return safe.to_parquet(index=False, write_page_checksum=True)
 
 
-def _delimiter(lines: list[str], fields: Collection[str]) -> str:
-    """What separates the cells in those of the top lines that hold all ``fields``."""
-    sample = "\n".join(line for line in lines[:TOP] if all(f in line.lower() for f in fields))
-    if set(sample).isdisjoint(";\t|"):  # nothing to choose, and clevercsv is slow to import
-        return ","
-    from clevercsv import Detector
+def _delimiter(file: str, lines: list[str], keys: Collection[str]) -> str:
+    """The separator under which the top rows have most of ``keys`` as cells, or else most cells."""
+    wanted = set(map(plain, keys))
 
-    dialect = Detector().detect(sample, delimiters=",;\t|")
-    return (dialect and dialect.delimiter) or ","
+    def fit(delimiter: str) -> tuple[int, int]:
+        rows = islice(_delimited(file, lines, delimiter, strict=False), TOP)
+        cells = [plain(cell) for row in rows if len(row.cells) > 1 for cell in row.cells]
+        return len(wanted.intersection(cells)), len(cells)
+
+    return max(",;\t|", key=fit)
 
 
-def _delimited(file: str, lines: list[str], delimiter: str, strict: bool) -> list[Row]:
+def _delimited(file: str, lines: list[str], delimiter: str, strict: bool) -> Iterator[Row]:
     text = (f"{line}\n" for line in lines)
     reader = csv.reader(text, delimiter=delimiter, skipinitialspace=True, strict=strict)
-    rows, line = [], 1
+    line = 1
     try:
         for cells in reader:
-            rows.append(Row(line, [cell.strip() for cell in cells]))
+            yield Row(line, [cell.strip() for cell in cells])
             line = reader.line_num + 1
     except csv.Error as error:
         raise FileError(file, line, f"is not CSV, or has a stray quotation mark: {error}") from None
-    return rows
 
 
 def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
     from python_calamine import CalamineError, load_workbook
 
     try:
-        members = zipfile.ZipFile(io.BytesIO(content)).infolist()
-        if sum(member.file_size for member in members) > _MAX_UNPACKED:
-            raise ValueError("it is too large")
         book = load_workbook(io.BytesIO(content))
         sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
-    except (CalamineError, zipfile.BadZipFile, NotImplementedError, ValueError) as error:
+    except (CalamineError, ValueError) as error:
         raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
     return {
         name: [

@@ -1,15 +1,113 @@
-"""The design that a ``study.toml`` states: its factors, its forced choices, and who counts."""
+"""What a ``study.toml`` states of its questions, scales, factors, choices, and who counts."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import replace
 from statistics import mode
 
 import pandas as pd
 
+from hanabi_analysis.formats.questions import inferred, read_answers, unknown
+from hanabi_analysis.formats.reader import Reader
+from hanabi_analysis.formats.responses import Responses
 from hanabi_analysis.formats.study_toml import SCORES, Description, Exclude
 from hanabi_analysis.study import exclusions, tables
-from hanabi_analysis.study.codebook import CHOICE, TEXT
-from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.text import WARNING, Problem, natural, plain, quote, without_point_zero
+from hanabi_analysis.study.codebook import CHOICE, NUMBER, TEXT, Codebook, Question, Scale
+from hanabi_analysis.study.contents import WITHIN, Contents
+from hanabi_analysis.study.schema import follows_blocks, is_reserved
+from hanabi_analysis.text import WARNING, Problem, answer_key, is_no_answer, natural, plain, quote
+
+
+def read_stated_answers(
+    read: Reader, stated: Description, responses: Responses, study: Contents
+) -> None:
+    """Read the answers that are filed in ``study``, to the questions as they are stated."""
+    texts, by_block, base = defaultdict[str, list[str]](list), study.by_block(), read.codebook
+    for answers in read.surveys.values():
+        for name, text in answers.items():
+            texts[name].append(text)
+    _check_names(stated, responses, [*responses.columns, *sorted(texts)])
+
+    def is_per_block(name: str) -> bool:
+        is_item = bool(stated.scale_of(name).items)
+        if name in responses.in_blocks or name in responses.personal or stated.is_personal(name):
+            return name in responses.in_blocks
+        if name in responses.in_rows or name not in responses.columns:
+            return is_item or follows_blocks(name, by_block)
+        # It was asked once. Where people meet one AI each, a rating is about that AI.
+        is_rating = is_item or inferred(texts[name])[0].kind == CHOICE
+        return is_rating and (stated.design or study.design) != WITHIN
+
+    def question(name: str) -> Question:
+        own, column = stated.stated(name), responses.columns.get(name)
+        answers, is_factor = own.answers, name in stated.factors and not own.answers
+        if is_factor:
+            given = (str(text) for text in texts[name] if not is_no_answer(text))
+            answers = tuple({answer_key(t): t for t in sorted(given, key=natural)}.values())
+        is_consent = name == responses.consent
+        return replace(
+            unknown(name),
+            title=own.label or (column and column.wording) or name,
+            labels={answer: answer for answer in answers},
+            kind=CHOICE if answers else NUMBER if own.limits else TEXT if is_consent else "",
+            per_block=own.about == "block" if own.about else not is_consent and is_per_block(name),
+            limits=own.limits,
+            ordered=own.ordered and not (own.chooses or is_factor),
+            named=name in stated.questions or bool(stated.scale_of(name).items),
+            chooses=bool(own.chooses),
+        )
+
+    used = {*texts, *(item for scale in base.scales.values() for item in scale.items)}
+    servers = {
+        name: replace(q, title=stated.stated(name).label or q.title)
+        for name, q in base.questions.items()
+        if name in used
+    }
+    named = [name for name in stated.named() if name not in servers or name == stated.consent]
+    read.codebook = Codebook(servers, responses.consent, responses.agrees, base.scales)
+    questions = {name: question(name) for name in (*responses.columns, *named)}
+    read_answers(read, questions, [scale.items for scale in stated.scales.values()])
+    scales = {name: _scale(stated, name, read.codebook.questions) for name in stated.scales}
+    read.codebook = replace(read.codebook, scales={**base.scales, **scales})
+
+
+def _check_names(stated: Description, responses: Responses, known: list[str]) -> None:
+    headers = set(map(plain, responses.headers))
+    for name in stated.named():
+        for header in stated.stated(name).columns:
+            if plain(header) not in headers:
+                raise stated.unknown("no survey has the question", header, responses.headers)
+        if name not in known:
+            raise stated.unknown("no survey has the question", name, known)
+    if stated.consent:
+        offered = sorted({*responses.consent_answers, *stated.stated(stated.consent).answers})
+        if offered and answer_key(stated.agrees) not in map(answer_key, offered):
+            cause = f"nobody answered {quote(stated.consent)} with"
+            raise stated.unknown(cause, stated.agrees, offered, "consent", "yes")
+
+
+def _scale(stated: Description, name: str, questions: Mapping[str, Question]) -> Scale:
+    scale = stated.scales[name]
+    if is_reserved(name) or name == "block" or plain(name) in map(plain, questions):
+        fault = "has the name of a column or question; call it otherwise"
+    else:
+        fault = _fault_of([questions[item] for item in scale.items], bool(scale.reverse))
+    if fault:
+        raise stated.error(f"the scale {quote(name)} {fault}", "scales", name)
+    return Scale(scale.label or name[0].upper() + name[1:], scale.items, scale.reverse)
+
+
+def _fault_of(items: list[Question], reverses: bool) -> str:
+    """Why these items make no scale, if they do not."""
+    first = items[0]
+    for item in items:
+        if item.kind == TEXT or not item.ordered:
+            return f"cannot order what {quote(item.name)} was answered; give answers, lowest first"
+        if (item.ends, item.per_block) != (first.ends, first.per_block):
+            return f"has items that differ in answers or subject: {first.name}, {item.name}"
+    if reverses and first.kind == NUMBER and not first.limits:
+        return "needs answers or a range, as in range = [1, 7], to reverse an item"
+    return ""
 
 
 def with_design(study: Contents, stated: Description) -> Contents:
@@ -97,16 +195,16 @@ def _caught(study: Contents, stated: Description, rule: Exclude) -> set[str]:
         return {people[plain(name)] for name in rule.people if plain(name) in people}
     rows = tables.table(study, "blocks").set_index("participant")
     answers = rows[_column(study, rule.question)].dropna()
-    words = answers.astype(str).map(_spelling)
+    words = answers.astype(str).map(answer_key)
     question = study.asked.questions.get(rule.question)
     is_choice = question is not None and question.kind == CHOICE
     offered = answers.cat.categories if is_choice else answers.astype(str).unique()
     for word in (*rule.unless, *(rule.among if is_choice else ())):
-        if _spelling(word) not in map(_spelling, offered):
+        if answer_key(word) not in map(answer_key, offered):
             raise stated.unknown(f"{quote(rule.question)} has no answer", word, offered, "exclude")
-    fails = words.isin(set(map(_spelling, rule.among)))
+    fails = words.isin(set(map(answer_key, rule.among)))
     if rule.unless:
-        fails |= ~words.isin(set(map(_spelling, rule.unless)))
+        fails |= ~words.isin(set(map(answer_key, rule.unless)))
     if (rule.below, rule.above) != (None, None):
         numbers = pd.to_numeric(answers.astype(str), errors="coerce")
         if numbers.hasnans:
@@ -115,7 +213,3 @@ def _caught(study: Contents, stated: Description, rule: Exclude) -> set[str]:
         fails |= (numbers < rule.below) if rule.below is not None else False
         fails |= (numbers > rule.above) if rule.above is not None else False
     return set(answers.index[fails])
-
-
-def _spelling(answer: str) -> str:
-    return without_point_zero(plain(answer))

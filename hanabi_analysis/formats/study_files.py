@@ -10,6 +10,7 @@ from pathlib import Path
 from hanabi_analysis.errors import FileError, InsufficientDataError, counted, warn
 from hanabi_analysis.files import MANIFEST, Manifest, own_files, write_folder
 from hanabi_analysis.formats import exported, extract, hanab_live, server
+from hanabi_analysis.formats.questions import read_answers
 from hanabi_analysis.formats.reader import Reader
 from hanabi_analysis.formats.source import (
     CSV,
@@ -27,7 +28,7 @@ from hanabi_analysis.formats.source import (
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents
 from hanabi_analysis.study.schema import FORMAT_VERSION
-from hanabi_analysis.text import own_json
+from hanabi_analysis.text import encoding_problems, own_json
 
 WRITERS: dict[str, Callable[[Contents], dict[str, bytes]]] = {
     "csv": partial(exported.write, format="csv"),
@@ -50,6 +51,8 @@ def read_study(path: Path, codebook: Codebook, strict: bool) -> Contents:
             read, notes, study = _read_described(source, description, codebook, strict)
         else:
             read, unread, listed = _read_games(source, codebook, strict)
+            if not isinstance(read, exported.ExportReader):
+                read_answers(read, {})
             notes = _account_for_files(source, unread, listed, read)
             study = read.contents(source.folders)
     if read.left_out:
@@ -131,6 +134,7 @@ def _read_described(
         if games is None:
             raise missing("games", described.games)
         read, unread, listed = _read_games(games, for_logs(codebook, described), strict)
+        read.report(*encoding_problems(file.read(), file.name))
         describe(read, described, surveys)
         others = [f for f in source.outputs if not f.startswith(place(described.games))]
         games = games._replace(outputs=sorted({*games.outputs, *others}))

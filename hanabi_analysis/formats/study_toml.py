@@ -3,27 +3,18 @@
 import re
 import tomllib
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
-from difflib import get_close_matches
+from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, TypeAdapter, ValidationError, model_validator
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.text import plain, quote
+from hanabi_analysis.text import answer_key, nearest, plain, quote
 
 T = TypeVar("T")
 SCORES = ("score", "strict_score")  # the outcomes that are no question
-_ABOVE_SECTIONS = (
-    "title",
-    "games",
-    "ais",
-    "design",
-    "practice",
-    "factors",
-    "covariates",
-    "primary",
-)
+_ABOVE_SECTIONS: tuple[str, ...] = ("title", "games", "ais", "design", "order", "practice")
+_ABOVE_SECTIONS += ("factors", "covariates", "primary")
 
 
 class _UnknownError(ValueError):
@@ -112,7 +103,7 @@ class _Section:
 
 @dataclass
 class Survey(_Section):
-    """A survey file. ``block`` and ``ai`` each name a column, or are a pattern of columns."""
+    """A survey file. ``block`` and ``ai`` are a column, a pattern of columns, or the file's."""
 
     file: _Word
     participant: _Word
@@ -130,6 +121,7 @@ class Stated(_Section):
         default=None, metadata={"alias": "range"}
     )
     about: Annotated[str | None, _one_of("person", "block")] = None
+    missing: _Words = ()
 
 
 @dataclass
@@ -192,7 +184,9 @@ class Description(_Section):
     games: _Word = "."
     ais: _Words = ()
     design: Annotated[str | None, _one_of("within", "between")] = None
-    practice: Annotated[int, BeforeValidator(_count)] = 0
+    missing: _Words = ()
+    order: _Word | None = None
+    practice: Annotated[int | None, BeforeValidator(_count)] = None
     factors: _Words = ()
     covariates: _Words = ()
     primary: _Words = ()
@@ -216,6 +210,7 @@ class Description(_Section):
             scale.reverse = tuple(map(spelled, scale.reverse))
         for rule in self.exclude:
             rule.question = rule.question and spelled(rule.question)
+        self.order = self.order and spelled(self.order)
         self.factors = tuple(map(spelled, self.factors))
         self.covariates = tuple(map(spelled, self.covariates))
         self.primary = tuple(map(spelled, self.primary))
@@ -224,7 +219,8 @@ class Description(_Section):
 
     def error(self, cause: str, *words: str) -> FileError:
         """An error at the line of the last of ``words``, each of which follows the one before."""
-        code, start = re.sub(r"(?m)^\s*?#.*", lambda m: re.sub(".", " ", m[0]), self.text), 0
+        prose = r"(?m)^[ \t]*(#|(title|label|reason)\b).*"  # which may hold any word
+        code, start = re.sub(prose, r"\2", self.text), 0
         for word in words:
             if match := re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.I).search(code, start):
                 start = match.end()
@@ -237,9 +233,34 @@ class Description(_Section):
     def named(self) -> list[str]:
         """The questions that it names anywhere."""
         items = (item for scale in self.scales.values() for item in scale.items)
-        used = [*self.factors, *self.covariates, *self.primary, *(r.question for r in self.exclude)]
+        used = [*self.factors, *self.covariates, *self.primary, self.order]
+        used += [rule.question for rule in self.exclude]
         asked = [name for name in used if name not in (*self.scales, *SCORES)]
         return list(filter(None, dict.fromkeys([*self.questions, *items, *asked, self.consent])))
+
+    def scale_of(self, name: str) -> StatedScale:
+        """The scale that has this item, or an empty one."""
+        return next((scale for scale in self.scales.values() if name in scale.items), StatedScale())
+
+    def stated(self, name: str) -> StatedQuestion:
+        """What it states of a question, there or under its scale."""
+        own, scale = self.questions.get(name, StatedQuestion()), self.scale_of(name)
+        source = own if own.answers or own.limits else scale
+        return replace(
+            own, answers=source.answers, limits=source.limits, about=own.about or scale.about
+        )
+
+    def is_missing(self, name: str, text: str) -> bool:
+        """Whether it states that ``text`` is no answer to this question."""
+        own = self.questions[name].missing if name in self.questions else ()
+        codes = (*self.missing, *own, *self.scale_of(name).missing)
+        return bool(codes) and name != self.consent and answer_key(text) in map(answer_key, codes)
+
+    def is_personal(self, name: str) -> bool:
+        """Whether what it states of a question makes that one about the person."""
+        stated = self.stated(name)
+        implied = stated.chooses or name in (*self.factors, *self.covariates, self.order)
+        return stated.about == "person" if stated.about else bool(implied)
 
 
 def read(file: str, text: str) -> Description:
@@ -265,15 +286,6 @@ def read(file: str, text: str) -> Description:
         raise FileError(file, None, "is nested too deeply") from None
     study.file, study.text = file, text
     return study
-
-
-def nearest(name: str, options: Iterable[str]) -> str:
-    """The end of a message about a wrong ``name``: the nearest option, or else a few of them."""
-    spellings = {plain(option): option for option in options}
-    if close := get_close_matches(plain(name), spellings, 1, 0.5):
-        return f"; did you mean {quote(spellings[close[0]])}?"
-    some = ", ".join(map(quote, list(spellings.values())[:8])) + ", ..." * (len(spellings) > 8)
-    return f"; there are {some}" if some else ""
 
 
 def _explained(fault: Any, study: Description) -> FileError:

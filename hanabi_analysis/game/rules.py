@@ -1,5 +1,6 @@
 """The moves, and the rules engine for 2 to 5 players."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -161,6 +162,12 @@ class State:
         playable = any(self.stacks[card.color] == card.rank - 1 for card in cards)
         if self.ending == UNFINISHED and not playable:
             self.ending = NO_PLAYS_LEFT
+
+    def end_if_card_lost(self) -> None:
+        """End a speedrun as hanab.live does, once 25 is out of reach. It counts as a strike-out."""
+        lost = set(FULL_DECK) - set(Counter(FULL_DECK) - Counter(self.discards))
+        if self.ending == UNFINISHED and lost:
+            self.ending = STRIKEOUT
 
     def in_reach(self) -> list[int]:
         """By slot, the positions in ``deck`` of the cards that the mover may play."""

@@ -187,8 +187,11 @@ class Contents:
     @cached_property
     def asked(self) -> Codebook:
         """The codebook, with the further questions that the surveys answer."""
-        by_block = [list(map(self.answers_in, blocks)) for blocks in self.blocks.values()]
-        return completed(self.codebook, self.surveys.values(), by_block)
+        return completed(self.codebook, self.surveys.values(), self.by_block())
+
+    def by_block(self) -> list[list[Answers]]:
+        """For each person, their answers after each block."""
+        return [list(map(self.answers_in, blocks)) for blocks in self.blocks.values()]
 
     def answers_in(self, *blocks: Block) -> Answers:
         """The earliest answer to each question, in the surveys that followed these blocks."""

@@ -34,11 +34,17 @@ def without(
     return _with_answers_moved(rest, study)
 
 
-def without_practice(study: Contents, count: int) -> Contents:
-    """The study less each person's first games. Games and blocks are numbered after those."""
-    played = ([game for block in own for game in block.games] for own in study.blocks.values())
+def without_practice(study: Contents, count: int, but: Collection[str] = ()) -> Contents:
+    """The study less each person's first games, ``but`` for these people. Numbers start after."""
+    blocks = (own for person, own in study.blocks.items() if person not in but)
+    played = ([game for block in own for game in block.games] for own in blocks)
     rest = without(study, PRACTICE, games={game.id for own in played for game in own[:count]})
-    games = [replace(game, number=game.number and game.number - count) for game in rest.games]
+    games = [
+        game
+        if game.participant in but
+        else replace(game, number=game.number and game.number - count)
+        for game in rest.games
+    ]
     return replace(rest, games=games, block_numbers={})
 
 

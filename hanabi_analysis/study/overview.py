@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from hanabi_analysis.errors import counted
 from hanabi_analysis.study import consent
-from hanabi_analysis.study.codebook import CHOICE, Question
-from hanabi_analysis.study.contents import Contents
+from hanabi_analysis.study.codebook import CHOICE, NUMBER, Question
+from hanabi_analysis.study.contents import Block, Contents
 from hanabi_analysis.text import natural
 
 _MOST_NAMES, _MOST_ORDERS = 20, 8
@@ -28,13 +29,27 @@ def overview(study: Contents) -> dict[str, list[str]]:
     asked.pop(codebook.consent, None)
     if all(len(own) == 1 for own in ais):
         orders, others = [], 0
+
+    def is_rated(block: Block) -> bool:
+        given = study.answers_in(block).items()
+        return any(asked[n].per_block and asked[n].accepts(a) for n, a in given if n in asked)
+
+    rated = {
+        (b.person, b.ai or "no AI") for own in study.blocks.values() for b in own if is_rated(b)
+    }
+    raters = Counter(ai for _, ai in rated)
+    lines = {name: _question(study, name, question) for name, question in asked.items()}
     found = {
         "Design": [design],
         "People per AI": [f"{count:,} {ai}" for ai, count in sorted(conditions.items())],
         "People per order": [f"{count:,} {order}" for order, count in orders[:_MOST_ORDERS]]
         + [f"{others:,} in other orders"] * bool(others),
-        "About each block": [_question(q) for q in asked.values() if q.per_block],
-        "About the person": [_question(q) for q in asked.values() if not q.per_block],
+        "People who answered about each AI": [
+            f"{raters[ai]:,} {ai}" for ai in sorted(conditions) if asked
+        ],
+        "Answers left out": list(study.unplaced_answers),
+        "About each block": [lines[name] for name, q in asked.items() if q.per_block],
+        "About the person": [lines[name] for name, q in asked.items() if not q.per_block],
         "Scales": [
             f"{name}: {', '.join(i + ' (reversed)' * (i in scale.reverse) for i in scale.items)}"
             for name, scale in codebook.scales.items()
@@ -48,10 +63,16 @@ def overview(study: Contents) -> dict[str, list[str]]:
     return {heading: lines for heading, lines in found.items() if lines}
 
 
-def _question(question: Question) -> str:
-    between = " < " if question.ordered else ", "
-    answers = between.join(question.labels) if question.kind == CHOICE else question.kind
-    return f"{question.name}: {answers}"
+def _question(study: Contents, name: str, question: Question) -> str:
+    """Its answers or its range, and how many answers count."""
+    given = [answers[name] for answers in study.surveys.values() if name in answers]
+    used, kind = list(filter(question.accepts, given)), question.kind
+    if kind == CHOICE:
+        kind = (" < " if question.ordered else ", ").join(question.labels)
+    elif kind == NUMBER and used:
+        kind += f", from {min(used, key=float)} to {max(used, key=float)}"
+    others = f", and {len(given) - len(used):,} that count as NA" * (len(given) > len(used))
+    return f"{question.name}: {kind} ({counted(len(used), 'answer')}{others})"
 
 
 def _surveyed(study: Contents, person: str) -> bool:

@@ -353,6 +353,7 @@ def follows_blocks(question: str, by_block: Iterable[Sequence[Mapping[str, str]]
 
 
 def _question(name: str, answers: set[str], per_block: bool) -> Question:
+    """A question that no codebook lists: a stray line of one log, or one in an early export."""
     given = {answer for answer in answers if answer.lower() not in _NO_ANSWER}
     labels = {answer: answer for answer in usual_scale(given) or ()}
     numeric = given and all(map(PLAIN_NUMBER.fullmatch, given))

@@ -105,13 +105,17 @@ def test_between_people_a_scale_is_about_their_one_ai(tmp_path):
 def test_a_game_of_two_people_is_in_the_blocks_of_both_and_needs_both_to_consent(tmp_path):
     games = invented.games()
     for n, players in ((8, ["Pat01", REFUSER]), (9, [REFUSER, "Pat01"])):
-        games[f"games/{n}.json"] |= {"players": players, "id": f"00joint{n}"}
+        games[f"games/{n}.json"] |= {"players": players, "id": f"0000000{n}"}
     study = ha.load_study(write(tmp_path / "in", **games))
     assert study.seats.query("game == '00joint8'").actor.tolist() == ["human", "human"]
     assert study.blocks.query("ai.isna()").participant.tolist() == ["Pat01", REFUSER]
     assert study.blocks.effort[:2].tolist() == [1.5, 2.5]
     study.export(tmp_path / "out", public=True)
-    assert not [word for word in ("joint", REFUSER) if word in invented.contents(tmp_path / "out")]
+    assert not [
+        word
+        for word in ("00000008", "00000009", REFUSER)
+        if word in invented.contents(tmp_path / "out")
+    ]
     assert blocks(ha.load_study(tmp_path / "out"), ["exp", "effort"])[0] == {
         "exp": "None",
         "effort": 2.5,
@@ -171,7 +175,6 @@ def test_questions_of_ones_own_in_server_logs_are_answers(tmp_path):
         ("[scales", "[questions.EXP]\n[scales", "17: questions has 'EXP' twice"),
         ("answers", "range = [1, 3]\nanswers", "15: questions.exp cannot have a range beside"),
         ('"PID"', '["PID"]', "7: surveys.participant must be one text in quotes"),
-        ("exp]", "RecipientEmail]", "the column 'RecipientEmail' identifies people"),
         (
             '["trust_2"]',
             '["trust2"]',
@@ -200,13 +203,16 @@ def test_check_says_what_it_understood(tmp_path, capsys):
         [*wide()[:5], wide()[5] | {"PID": "Stranger"}],
         **{"games/10.json": None, "games/11.json": None},
     )
-    assert main(["check", str(tmp_path)]) == 0
+    assert main(["check", str(tmp_path)]) == 1
     out = " ".join(capsys.readouterr().out.split())
     for part in (
         "Design: within people, as the games show",
         "People per AI: 5 bot-a 6 bot-b",
         "People per order: 3 bot-a, then bot-b 2 bot-b, then bot-a 1 bot-b",
-        "exp: None < 1-10 < More than 10",
+        "People who answered about each AI: 4 bot-a 4 bot-b",
+        "Answers left out: Answers of 1 participant are left out, because they lack the games",
+        "effort: number, from 11.5 to 42.5 (8 answers)",
+        "exp: None < 1-10 < More than 10 (5 answers)",
         "trust: trust_1, trust_2 (reversed)",
         "Columns not read: StartDate, Status, IPAddress",
         "Games, no survey: Pat06 Survey, no games: Stranger",

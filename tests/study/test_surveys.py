@@ -153,7 +153,7 @@ def test_the_first_finished_response_counts_and_the_others_are_listed(tmp_path, 
     study = load(tmp_path, rows)
     assert study.blocks.effort[:4].tolist() == [1.5, 2.5, 11.5, pd.NA]
     assert said(study).split("\n")[1:] == [
-        "4: is a preview or test, and is not used",
+        "4: is a preview, a test or spam, and is not used",
         "6: Pat01 has another response, on line 10; that one is used",
         "8: Pat01 has another response, on line 10; that one is used",
         "12: Pat02 has another response, on line 14; that one is used",
@@ -224,7 +224,8 @@ def test_a_question_cannot_hide_a_column(tmp_path):
 
 
 def test_people_who_drop_out_or_never_played(tmp_path):
-    rows = [*wide()[:5], wide()[5] | {"PID": "Pat6"}]
+    left = wide()[0] | {"B2_trust_1": "NA", "B2_trust_2": "", "B2_effort": -99}
+    rows = [left, *wide()[1:5], wide()[5] | {"PID": "Pat6"}]
     study = load(tmp_path, rows, **{"games/10.json": None, "games/11.json": None})
     assert study.blocks.effort[:2].tolist() == [1.5, 11.5]
     assert study.blocks.query("participant == 'Pat06'").trust.isna().all()
