@@ -35,7 +35,7 @@ _UNORDERED = "the order of their games is not known; state `order` in study.toml
 _NO_PRACTICE = "`practice` cannot tell their first games, which all stay in; number the games"
 _CONTRADICTED = "their games are not those that `order` names; correct it, or add the games"
 _TOO_FEW = "they lack the games of a block, which may be an early one; add them, or state `order`"
-_TOO_MANY = "they have more blocks than the survey asks about; state `practice` (0 if none)"
+_TOO_MANY = "more blocks were played than the survey asks about; state `practice` (0 if none)"
 _NO_SUBJECT = "they met several AIs, and nothing says which is meant; state `block` or `ai`"
 _OTHER_AI = "the survey names another AI for that block; correct it, or state `practice`"
 
@@ -162,7 +162,8 @@ class _Placing:
             ]
             pairs = list(zip(by_person[person], needs, strict=True))
             highest = max((n for a, n in pairs if not is_no_answer(a.text)), default=0)
-            due = max(asked, usual) if self._described.practice == 0 else asked
+            # Where most have a block too many, so may one who left early.
+            due = max(asked, usual) if self._described.practice == 0 else asked * (usual <= asked)
             known, cause = self._known_blocks(person, highest, asked, due)
             for answer, need in pairs:
                 if need > known:

@@ -216,7 +216,7 @@ def _question_lines(seen: dict[str, _Seen]) -> Iterator[str]:
     yield f"# [consent]\n# question = {_toml(consent or 'share')}"
     yield f"# yes = {_toml(next(filter(_YES.match, shared), 'I agree'))}"
     yield "\n# Free text and long numbers are published only if their entry here is no comment."
-    scales, others = defaultdict(list), []
+    scales, others = defaultdict[str, list[str]](list), list[str]()
     for header, name in _short_names(
         [question for question in seen if question != consent]
     ).items():

@@ -263,6 +263,9 @@ class Responses:
     ) -> list[tuple[Response, About]]:
         """The first finished response, or else the one that got furthest; and what it is about."""
         if self._sheet.is_plan:
+            self.answers.append(
+                Answer(person, about, None, Given("", self._file, responses[0].line))
+            )
             return [(response, about) for response in responses]
         finished = [response for response in responses if response.finished]
         own = self._study.blocks.get(person, ())
@@ -286,8 +289,6 @@ class Responses:
         return [(used, about)]
 
     def _keep(self, person: str, row: About, response: Response) -> None:
-        if self._sheet.is_plan:
-            self.answers.append(Answer(person, row, None, Given("", self._file, response.line)))
         for index, (name, (block, ai), column) in self._layout.asked.items():
             is_selection = column.import_id.removeprefix("QID").isdecimal()
             text = Given(response.cells[index], self._file, response.line, is_selection)

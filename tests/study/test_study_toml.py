@@ -107,7 +107,7 @@ def test_a_game_of_two_people_is_in_the_blocks_of_both_and_needs_both_to_consent
     for n, players in ((8, ["Pat01", REFUSER]), (9, [REFUSER, "Pat01"])):
         games[f"games/{n}.json"] |= {"players": players, "id": f"0000000{n}"}
     study = ha.load_study(write(tmp_path / "in", **games))
-    assert study.seats.query("game == '00joint8'").actor.tolist() == ["human", "human"]
+    assert study.seats.query("game == '00000008'").actor.tolist() == ["human", "human"]
     assert study.blocks.query("ai.isna()").participant.tolist() == ["Pat01", REFUSER]
     assert study.blocks.effort[:2].tolist() == [1.5, 2.5]
     study.export(tmp_path / "out", public=True)
