@@ -38,12 +38,15 @@ _MOST_STEPS = 11  # of a rating scale
 
 
 def read_answers(
-    read: Reader, stated: Mapping[str, Question], scales: Iterable[Sequence[str]] = ()
+    read: Reader,
+    stated: Mapping[str, Question],
+    scales: Iterable[Sequence[str]] = (),
+    unplaced: Sequence[tuple[str, Given]] = (),
 ) -> None:
     """Put every question in the reader's codebook, and its reading in place of each `Given`.
 
     A ``stated`` question replaces the server's. One with no kind gets that of its answers, or of
-    those to all such items of its scale.
+    those to all such items of its scale, the ``unplaced`` included.
     """
     given = defaultdict[str, dict[str, Given]](dict)
     for survey, answers in read.surveys.items():
@@ -58,6 +61,7 @@ def read_answers(
     for group, in_scale in groups:
         items = [name for name in group if not questions[name].kind]
         texts = [text for name in items for text in given[name].values()]
+        texts += [text for name, text in unplaced if name in items]
         found, doubt = inferred(texts, in_scale)
         questions |= {n: replace(questions[n], kind=found.kind, labels=found.labels) for n in items}
         if doubt:

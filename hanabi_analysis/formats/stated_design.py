@@ -66,7 +66,9 @@ def read_stated_answers(
     named = [name for name in stated.named() if name not in servers or name == stated.consent]
     read.codebook = Codebook(servers, responses.consent, responses.agrees, base.scales)
     questions = {name: question(name) for name in (*responses.columns, *named)}
-    read_answers(read, questions, [scale.items for scale in stated.scales.values()])
+    filed = {id(text) for own in texts.values() for text in own}
+    unplaced = [(a.question or "", a.text) for a in responses.answers if id(a.text) not in filed]
+    read_answers(read, questions, [scale.items for scale in stated.scales.values()], unplaced)
     scales = {name: _scale(stated, name, read.codebook.questions) for name in stated.scales}
     read.codebook = replace(read.codebook, scales={**base.scales, **scales})
 
