@@ -12,8 +12,7 @@ from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count, check_type, warn
 from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark
-from hanabi_analysis.stats.formula import column, design, scores
-from hanabi_analysis.stats.linear import fittable
+from hanabi_analysis.stats.formula import column, design, fittable, scores
 from hanabi_analysis.stats.mixed_models import fit_mixed
 from hanabi_analysis.stats.results import check_alpha
 from hanabi_analysis.study.contents import DESIGNS
