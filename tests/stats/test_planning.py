@@ -1,6 +1,7 @@
 """Sample sizes against statsmodels and known variances, and the balance of plans."""
 
 import itertools
+import json
 import math
 from collections import Counter
 
@@ -13,8 +14,10 @@ from statsmodels.stats.power import TTestIndPower, TTestPower
 
 import hanabi_analysis as ha
 from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.formats import hanab_live
 from hanabi_analysis.stats import power
 from tests.stats.planned_studies import rate
+from tests.studies import games_of
 
 
 def pilot(people=30, games=2, sds=(3, 2, 4), ais="ab", seed=0):
@@ -179,3 +182,22 @@ def test_the_seed_fixes_a_plan_and_more_people_extend_it():
 def test_bad_arguments_to_assign(bad):
     with pytest.raises(ArgumentError):
         ha.assign(**{"people": 4, "ais": ["a", "b"]} | bad)
+
+
+def test_a_saved_plan_is_a_sheet_of_the_study_that_follows_it(tmp_path):
+    plan = ha.assign(4, ["full", "outer"], {"condition": ["hidden", "shown"]}, games=2)
+    (tmp_path / "games").mkdir()
+    for row in plan.itertuples():
+        (game,) = games_of(ha.simulate([row.ai, "full"], decks=[row.deck], rules="standard"))
+        saved = json.loads(hanab_live.write(game.record, False))
+        saved |= {"id": row.Index + 1, "players": [row.ai, row.participant]}
+        (tmp_path / f"games/{row.Index + 1}.json").write_text(json.dumps(saved))
+    plan.to_csv(tmp_path / "plan.csv", index=False)
+    (tmp_path / "study.toml").write_text(
+        'games = "games"\nais = ["full", "outer"]\nfactors = ["condition"]\n'
+        '[[surveys]]\nfile = "plan.csv"\nparticipant = "participant"\n'
+    )
+    study = ha.load_study(tmp_path)
+    assert study.problems.empty
+    games = study.games.merge(study.participants[["participant", "condition"]])
+    assert games[list(plan)].astype(str).equals(plan.astype(str))
