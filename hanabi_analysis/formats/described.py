@@ -10,7 +10,7 @@ from statistics import mode
 
 from hanabi_analysis.errors import counted
 from hanabi_analysis.formats.reader import Reader
-from hanabi_analysis.formats.responses import About, Answer, Responses
+from hanabi_analysis.formats.responses import Answer, Responses, Subject
 from hanabi_analysis.formats.source import File
 from hanabi_analysis.formats.stated_design import read_stated_answers
 from hanabi_analysis.formats.study_toml import Description
@@ -145,7 +145,7 @@ class _Placing:
         """File the survey files' answers, and report those that cannot be."""
         by_person, responses = defaultdict(list), self._responses
         for answer in responses.answers:
-            if answer.about == About() and answer.question in responses.in_blocks:
+            if answer.about == Subject() and answer.question in responses.in_blocks:
                 name = f"{answer.question}_overall"
                 responses.columns.setdefault(name, responses.columns[answer.question])
                 answer = answer._replace(question=name)
@@ -184,7 +184,11 @@ class _Placing:
         own = {name for name, question in questions.items() if not question.per_block}
         for person, about, name, text in self._responses.answers:
             met = {block.ai for block in self.study.blocks.get(person, ())}
-            if about == About() and name not in {*own, *self._responses.in_blocks} and len(met) > 1:
+            if (
+                about == Subject()
+                and name not in {*own, *self._responses.in_blocks}
+                and len(met) > 1
+            ):
                 survey = self.study.first_survey(person)
                 if self._filed[survey].get(name or "") is text:
                     read.surveys[survey].pop(name or "", None)
@@ -236,7 +240,7 @@ class _Placing:
     def _file(self, answer: Answer) -> None:
         person, (number, ai), question, text = answer
         survey, blocks = self.study.first_survey(person), self.study.blocks[person]
-        if answer.about != About():
+        if answer.about != Subject():
             by_name = number is None or (ai and person in self._read.unordered)
             fits = [b for b in blocks if (plain(b.ai or "") == ai if by_name else b[1] == number)]
             what = quote(ai or "") if by_name else f"block {number}"

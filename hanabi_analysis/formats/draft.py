@@ -18,7 +18,7 @@ from hanabi_analysis.errors import FileError, HanabiAnalysisWarning, counted, wa
 from hanabi_analysis.files import write_files
 from hanabi_analysis.formats import survey_sheet
 from hanabi_analysis.formats.questions import inferred, rating
-from hanabi_analysis.formats.responses import About, Layout
+from hanabi_analysis.formats.responses import Layout, Subject
 from hanabi_analysis.formats.source import CSV, DESCRIPTION, OTHER, PACKED, open_source
 from hanabi_analysis.formats.study_files import read_study
 from hanabi_analysis.formats.study_toml import Description, Survey
@@ -128,7 +128,7 @@ def _lines(
             yield f"# Not read ({column.origin}): {_toml(column.name)}"
         yield from (f"# Not read (another sheet): {_toml(name)}" for name in sheet.other_sheets)
         for index, (name, about, column) in layout.asked.items():
-            found = seen.setdefault(name, _Seen(column.wording, is_guess and about != About()))
+            found = seen.setdefault(name, _Seen(column.wording, is_guess and about != Subject()))
             cells = ((plain(row.cells[keys[file]]), row.cells[index]) for row in sheet.responses)
             found.answers += [(who, text) for who, text in cells if text and not is_no_answer(text)]
     yield from _question_lines(seen)

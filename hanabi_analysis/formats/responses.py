@@ -20,7 +20,7 @@ from hanabi_analysis.text import ERROR, REVOKED, Given, Problem, answer_key, pla
 _MOST_HINTS = 50  # each compares a name with everyone's
 
 
-class About(NamedTuple):
+class Subject(NamedTuple):
     """What a file says that an answer is about. With neither, that is the person."""
 
     block: int | None = None
@@ -31,7 +31,7 @@ class Answer(NamedTuple):
     """A plain answer. With no ``question`` it only says whom the person was to play, and when."""
 
     person: str
-    about: About
+    about: Subject
     question: str | None
     text: Given
 
@@ -40,7 +40,7 @@ class Asks(NamedTuple):
     """A column that is read."""
 
     question: str
-    about: About
+    about: Subject
     column: SurveyColumn
 
 
@@ -71,13 +71,13 @@ class Layout:
         self.headers: list[str] = []  # all that `column` could name
         self._sort(sheet)
 
-    def subject(self, response: Response) -> About:
+    def subject(self, response: Response) -> Subject:
         """What a row is about."""
         said = self.whole | {key: response.cells[at] for key, at in self.by_row.items()}
         block, ai = said.get("block", ""), plain(said.get("ai", ""))
         if number := re.fullmatch(r"\D*(\d{1,3})([.,]0)?", block):
-            return About(int(number[1]), ai or None)
-        return About(None, ai or plain(block) or None)
+            return Subject(int(number[1]), ai or None)
+        return Subject(None, ai or plain(block) or None)
 
     def _find(self, name: str, *others: str) -> int:
         found = [at for at, column in enumerate(self._columns) if plain(column.name) == plain(name)]
@@ -92,7 +92,7 @@ class Layout:
 
     def _sort(self, sheet: Sheet) -> None:
         named, seen = [*self._described.named(), self._consent], Counter[str]()
-        first: dict[tuple[str, About], SurveyColumn] = {}
+        first: dict[tuple[str, Subject], SurveyColumn] = {}
         for index, column in enumerate(sheet.columns):
             if index in (self.participant, *self.by_row.values()):
                 continue
@@ -113,19 +113,19 @@ class Layout:
 
     def _asks(self, column: SurveyColumn) -> Asks:
         splits = (self._split(column.name, pattern) for pattern in self._patterns)
-        stem, about = next(filter(None, splits), (column.name, About()))
+        stem, about = next(filter(None, splits), (column.name, Subject()))
         self.headers += [stem, column.name, column.wording]
         for name, stated in self._described.questions.items():
             for place, header in enumerate(stated.columns, 1):
                 if plain(header) == plain(stem) or column.is_called(header):
-                    return Asks(name, About(place) if len(stated.columns) > 1 else about, column)
+                    return Asks(name, Subject(place) if len(stated.columns) > 1 else about, column)
         names = [*self._described.named(), self._consent]
         name = next((name for name in names if plain(name) == plain(stem)), stem)
         if column.wording == column.name:
             column = column._replace(name=stem, wording=stem)
         return Asks(name, about, column)
 
-    def _split(self, header: str, pattern: str) -> tuple[str, About] | None:
+    def _split(self, header: str, pattern: str) -> tuple[str, Subject] | None:
         """The rest of a header that starts or ends with ``pattern``, and whom it is about."""
         either = "|".join(map(re.escape, sorted(self._ais, key=len, reverse=True))) or "(?!)"
         marker = re.escape(pattern).replace(r"\{block\}", r"(?P<block>\d{1,3})", 1)
@@ -133,7 +133,7 @@ class Layout:
         for whole in (rf"{marker}\s*(?P<stem>.+)", rf"(?P<stem>.+?)\s*{marker}"):
             if match := re.fullmatch(whole, header, re.I):
                 block, ai = map(match.groupdict().get, ("block", "ai"))
-                return match["stem"], About(int(block) if block else None, ai and plain(ai))
+                return match["stem"], Subject(int(block) if block else None, ai and plain(ai))
         return None
 
 
@@ -170,7 +170,7 @@ class Responses:
             self._read.doubt(None, self._file, None, cause)
         self._note_columns()
         like_consent = self._like_consent()
-        rows: dict[tuple[str, About], list[Response]] = defaultdict(list)
+        rows: dict[tuple[str, Subject], list[Response]] = defaultdict(list)
         for response in sheet.responses:
             name, line = response.cells[self._layout.participant], response.line
             person = self._people.get(plain(name)) or self._people.get(answer_key(name))
@@ -221,7 +221,7 @@ class Responses:
             text = Given(response.cells[index], self._file, response.line)
             answered = asks.question == self.consent and text not in ("", "NA")
             if answered and self.note_consent(person, text) and person:
-                self.answers.insert(0, Answer(person, About(), self.consent, text))
+                self.answers.insert(0, Answer(person, Subject(), self.consent, text))
 
     def _note_columns(self) -> None:
         layout, earlier, line = self._layout, dict(self.columns), self._sheet.header
@@ -237,7 +237,7 @@ class Responses:
             self.columns.setdefault(name, column)
             if self._sheet.is_plan or name == self.consent or self._described.is_personal(name):
                 self.personal.add(name)
-            if about != About() or (layout.whole and name not in self.personal):
+            if about != Subject() or (layout.whole and name not in self.personal):
                 self.in_blocks.add(name)
             elif layout.by_row and name not in self.personal:
                 self.in_rows.add(name)
@@ -259,8 +259,8 @@ class Responses:
         self._warn(line, message)
 
     def _chosen(
-        self, person: str, about: About, responses: list[Response]
-    ) -> list[tuple[Response, About]]:
+        self, person: str, about: Subject, responses: list[Response]
+    ) -> list[tuple[Response, Subject]]:
         """The first finished response, or else the one that got furthest; and what it is about."""
         if self._sheet.is_plan:
             self.answers.append(
@@ -269,12 +269,12 @@ class Responses:
             return [(response, about) for response in responses]
         finished = [response for response in responses if response.finished]
         own = self._study.blocks.get(person, ())
-        met = [b.number for b in own if b.ai and About(None, plain(b.ai)) == about]
+        met = [b.number for b in own if b.ai and Subject(None, plain(b.ai)) == about]
         if len(finished) == len(responses) == len(met) > 1:
             if not self._sheet.by_time:
                 cause = f"{person} met this AI again, and the rows have no clear times"
                 self._warn(finished[0].line, f"{cause}, so they are taken in the file's order")
-            return [(r, About(number, about.ai)) for r, number in zip(finished, met, strict=True)]
+            return [(r, Subject(number, about.ai)) for r, number in zip(finished, met, strict=True)]
 
         def answered(response: Response) -> int:
             return sum(bool(response.cells[index]) for index in self._layout.asked)
@@ -288,13 +288,13 @@ class Responses:
                 self._warn(response.line, f"{person} did not finish; the answers given are used")
         return [(used, about)]
 
-    def _keep(self, person: str, row: About, response: Response) -> None:
+    def _keep(self, person: str, row: Subject, response: Response) -> None:
         for index, (name, (block, ai), column) in self._layout.asked.items():
             is_selection = column.import_id.removeprefix("QID").isdecimal()
             text = Given(response.cells[index], self._file, response.line, is_selection)
-            about = About(row.block if block is None else block, ai or row.ai)
+            about = Subject(row.block if block is None else block, ai or row.ai)
             if name == self.consent or name in self.personal - self.in_blocks:
-                about = About()
+                about = Subject()
             if name == self.consent and answer_key(text) != answer_key(self.agrees):
                 continue  # a refusal is kept already
             if text and not self._described.is_missing(name, text):
