@@ -152,7 +152,7 @@ def test_a_treatment_without_a_seed(tmp_path):
     clean = ha.load_study(write(tmp_path, {"gamea.log": text}))
     study = ha.load_study(write(tmp_path, {"gamea.log": text.replace("('other', 1)", "other")}))
     assert study.moves.equals(clean.moves)
-    assert study.games.deck.tolist() == [1]  # known by its cards
+    assert study.games.deck[0] >= 10**9  # no seed, so a number for its cards
 
 
 @pytest.mark.parametrize("links", [("successor b\n", ""), ("", "predecessor a\n")])
