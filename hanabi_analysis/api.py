@@ -160,8 +160,8 @@ class Study:
         check_type("reason", reason, str, "text")
         held = self._contents
         everyone, every_game = set(held.blocks), {game.id for game in held.games}
-        others = everyone - check_ids("people", people, everyone)
-        other_games = every_game - check_ids("games", games, every_game)
+        others = everyone - check_ids("people", "participant", people, everyone)
+        other_games = every_game - check_ids("games", "game", games, every_game)
         if people is not None:
             other_games |= {game.id for game in held.games if not game.people}
         return Study(exclusions.without(held, reason, others, other_games))

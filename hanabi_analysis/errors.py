@@ -89,14 +89,14 @@ def check_count(name: str, value: Any, least: int = 1, most: int | None = None) 
     raise ArgumentError(f"{name} must be a whole number {span}, not {value!r}")
 
 
-def check_ids(name: str, ids: object, known: Collection[str]) -> set[str]:
+def check_ids(name: str, noun: str, ids: object, known: Collection[str]) -> set[str]:
     """The ``known`` IDs that ``ids`` lists, in any case; all of them for None."""
     if isinstance(ids, str) or getattr(ids, "ndim", 1) > 1 or not isinstance(ids, Iterable | None):
-        raise ArgumentError(f"{name} must list IDs, as a column of the study's tables does")
+        raise ArgumentError(f"{name} must list {noun} IDs, as a column of the study's tables does")
     spelled = {each.lower(): each for each in known}
     wanted = spelled.keys() if ids is None else {str(each).lower() for each in ids}
     if unknown := wanted - spelled.keys():
-        raise ArgumentError(f"the study has no {min(unknown)!r} among its {name}")
+        raise ArgumentError(f"the study has no {noun} {min(unknown)!r}")
     return {spelled[each] for each in wanted}
 
 

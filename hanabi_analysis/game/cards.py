@@ -50,19 +50,20 @@ def shuffled_deck(seed: int) -> tuple[Card, ...]:
 
 def deck_number(deck: tuple[Card, ...]) -> int | None:
     """The seed up to 1,000 that deals ``deck``, or else its `fingerprint`."""
-    return _seeds_by_deck().get(deck, fingerprint(deck)) if deck else None
+    number = fingerprint(deck)
+    return _seeds_by_fingerprint().get(number, number) if deck else None
 
 
 def fingerprint(deck: tuple[Card, ...]) -> int:
-    """A number that stands for the deck. A spreadsheet keeps its ten digits."""
-    return 10**9 + int.from_bytes(hashlib.sha256(bytes(c.code for c in deck)).digest()) % (
-        9 * 10**9
-    )
+    """Ten digits, which a spreadsheet keeps, for the deck whatever a format calls each colour."""
+    colors = list(dict.fromkeys(card.color for card in deck))
+    codes = bytes(len(RANKS) * colors.index(card.color) + card.rank for card in deck)
+    return 10**9 + int.from_bytes(hashlib.sha256(codes).digest()) % (9 * 10**9)
 
 
 @cache
-def _seeds_by_deck() -> dict[tuple[Card, ...], int]:
-    return {shuffled_deck(seed): seed for seed in range(1001)}
+def _seeds_by_fingerprint() -> dict[int, int]:
+    return {fingerprint(shuffled_deck(seed)): seed for seed in range(1001)}
 
 
 def surplus(cards: Iterable[Card]) -> list[Card]:

@@ -197,5 +197,5 @@ def predictions_table(study: Contents, model: Any, ids: Iterable[str] | None) ->
 def _chosen(study: Contents, ids: Iterable[str] | None) -> Sequence[StudyGame]:
     """The games with these IDs, in the study's order; by default, all."""
     games = study.replayable()
-    wanted = check_ids("games", ids, [game.id for game in games])
+    wanted = check_ids("games", "game", ids, [game.id for game in games])
     return [game for game in games if game.id in wanted]

@@ -146,7 +146,7 @@ def test_where_keeps_the_numbers_and_the_answers(load):
     columns = ["participant", "ai", "effort", "minutes", "prefer", "share"]
     expected = study.blocks.query("block == 2").reset_index(drop=True)
     assert_frame_equal(later.blocks[columns], expected[columns])
-    with pytest.raises(ArgumentError, match="no 'pat9' among its people"):
+    with pytest.raises(ArgumentError, match="no participant 'pat9'"):
         study.where(people=["Pat9"])
 
 
