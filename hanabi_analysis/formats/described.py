@@ -36,8 +36,14 @@ _NO_PRACTICE = "`practice` cannot tell their first games, which all stay in; num
 _CONTRADICTED = "their games are not those that `order` names; correct it, or add the games"
 _TOO_FEW = "they lack the games of a block, which may be an early one; add them, or state `order`"
 _TOO_MANY = "more blocks were played than the survey asks about; state `practice` (0 if none)"
+_EXTRA = "they played an extra block, which may be an early one; remove its games, or state `order`"
 _NO_SUBJECT = "they met several AIs, and nothing says which is meant; state `block` or `ai`"
 _OTHER_AI = "the survey names another AI for that block; correct it, or state `practice`"
+_NO_ORDER = (
+    "The order of the games of {} is not known. Their block and game numbers mean nothing, so "
+    "neither do the results on order and on first blocks, and no model truly allows for order. "
+    "Number the games, or state `order` in study.toml for the blocks."
+)
 
 
 def for_logs(codebook: Codebook, described: Description) -> Codebook:
@@ -82,10 +88,7 @@ def describe(read: Reader, described: Description, files: list[File]) -> None:
         "exclusions": tuple(
             row._replace(consents=not row.game and row.participant in agreed) for row in set_aside
         ),
-        "unplaced_answers": tuple(
-            f"Answers of {counted(len(people), 'participant')} are left out, because {cause}."
-            for cause, people in placing.unplaced.items()
-        ),
+        "unplaced_answers": placing.cautions(),
         "without_games": tuple(responses.without_games.values()),
         "unread_columns": tuple(dict.fromkeys(responses.unread_columns)),
     }
@@ -133,7 +136,7 @@ class _Placing:
         lost_games: bool,
     ) -> None:
         self._read, self._described, self._responses = read, described, responses
-        self.unplaced: dict[str, set[str]] = defaultdict(set)  # people, by cause
+        self._unplaced: dict[str, set[str]] = defaultdict(set)  # people, by cause
         self.study = Contents(list(read.games.values()), read.codebook, read.surveys)
         self._stated, self._lost_games = self._stated_orders(), lost_games
         for person in loose & self._stated.keys():
@@ -162,9 +165,7 @@ class _Placing:
             ]
             pairs = list(zip(by_person[person], needs, strict=True))
             highest = max((n for a, n in pairs if not is_no_answer(a.text)), default=0)
-            # Where most have a block too many, so may one who left early.
-            due = max(asked, usual) if self._described.practice == 0 else asked * (usual <= asked)
-            known, cause = self._known_blocks(person, highest, asked, due)
+            known, cause = self._known_blocks(person, highest, asked, usual)
             for answer, need in pairs:
                 if need > known:
                     self._leave_out(person, cause, answer.text)
@@ -172,7 +173,6 @@ class _Placing:
                     self._file(answer)
         for survey, answers in self._filed.items():
             self._read.surveys[survey] = self._read.surveys.get(survey, {}) | answers
-        self._report_unordered()
         self._read.problems[:] = dict.fromkeys(self._read.problems)  # a row has many answers
 
     def sort(self) -> None:
@@ -207,6 +207,24 @@ class _Placing:
                 given = read.surveys.get(first, {})
                 add(game.survey_of(person), person, {q: given.pop(q) for q in given.keys() - own})
 
+    def cautions(self) -> tuple[str, ...]:
+        """Report what an unknown order does to the games, and say what a report must say."""
+        read, blocks, file = self._read, self.study.blocks, self._described.file
+        people, said = read.unordered & blocks.keys(), []
+        if people and self._described.practice:
+            self._unplaced[_NO_PRACTICE] |= people
+            message = f"for {counted(len(people), 'participant')}, {_NO_PRACTICE}"
+            read.report(Problem(file, None, ERROR, message), what="setting")
+        # `order` settles blocks, but not the games of someone who has just one.
+        settled = {p for p in people if 1 < len(blocks[p]) <= len(self._stated.get(p, ())) + 1}
+        if people := people - settled:
+            said.append(_NO_ORDER.format(counted(len(people), "participant")))
+            read.warn(file, None, said[0])
+        return *said, *(
+            f"Answers of {counted(len(people), 'participant')} are left out, because {cause}."
+            for cause, people in self._unplaced.items()
+        )
+
     def _stated_orders(self) -> dict[str, list[str]]:
         """The AIs that each person's answer to ``order`` names, by name or label."""
         question, blocks = self._described.order, self.study.blocks
@@ -222,7 +240,7 @@ class _Placing:
             if question and text and person in blocks and not is_no_answer(text)
         }
 
-    def _known_blocks(self, person: str, highest: int, asked: int, due: int) -> tuple[float, str]:
+    def _known_blocks(self, person: str, highest: int, asked: int, usual: int) -> tuple[float, str]:
         """Up to which number a person's blocks are surely the survey's, and why no further."""
         met, stated = [block.ai for block in self.study.blocks[person]], self._stated.get(person)
         unordered = person in self._read.unordered
@@ -235,7 +253,9 @@ class _Placing:
             return known, _UNORDERED
         if len(met) < max(highest, asked * self._lost_games) and known < len(met):
             return known, _TOO_FEW
-        return known if len(met) > due else math.inf, _TOO_MANY
+        if usual > asked and self._described.practice != 0:  # then so may one who left early have
+            return known, _TOO_MANY
+        return known if len(met) > max(asked, usual) else math.inf, _EXTRA
 
     def _file(self, answer: Answer) -> None:
         person, (number, ai), question, text = answer
@@ -251,7 +271,7 @@ class _Placing:
                 return self._read.warn(text.file, text.line, cause)
             if ai and ai != plain(fits[0].ai or ""):
                 if question:
-                    self.unplaced[_OTHER_AI].add(person)
+                    self._unplaced[_OTHER_AI].add(person)
                 cause = f"{person} played {what} with {fits[0].ai}, and not with {quote(ai)}"
                 return self._read.warn(text.file, text.line, cause + ": not used" * bool(question))
             survey = fits[0].games[0].survey_of(person)
@@ -264,22 +284,10 @@ class _Placing:
         return None
 
     def _leave_out(self, person: str, cause: str, text: Given) -> None:
-        if person not in self.unplaced[cause]:
-            self.unplaced[cause].add(person)
+        if person not in self._unplaced[cause]:
+            self._unplaced[cause].add(person)
             message = f"answers of {person} about blocks are not used, because {cause}"
             self._read.report(Problem(text.file, text.line, ERROR, message), what="response")
-
-    def _report_unordered(self) -> None:
-        """What an unknown order does to the games themselves."""
-        read, blocks, file = self._read, self.study.blocks, self._described.file
-        people = read.unordered & blocks.keys()
-        if people and self._described.practice:
-            self.unplaced[_NO_PRACTICE] |= people
-            message = f"for {counted(len(people), 'participant')}, {_NO_PRACTICE}"
-            read.report(Problem(file, None, ERROR, message), what="setting")
-        elif people := {p for p in people if len(blocks[p]) > len(self._stated.get(p, ())) + 1}:
-            message = f"the block numbers of {counted(len(people), 'participant')} mean nothing"
-            read.warn(file, None, f"{message}, because {_UNORDERED}")
 
 
 def _name_players(read: Reader, described: Description) -> set[str]:

@@ -224,6 +224,7 @@ def _question_lines(seen: dict[str, _Seen]) -> Iterator[str]:
         off = "# " * (seen[header].is_guess or not is_safe or bool(_CONSENT.search(header)))
         yield f"\n{off}[questions.{_toml(name, key=True)}]"
         yield from [f"{off}column = {_toml(header)}"] * (name != header)
+        yield from [f"# Asks: {_toml(seen[header].wording)}"] * (seen[header].wording != header)
         yield from (f"# {note}" for note in notes)
         if kind != TEXT and is_safe:
             item = re.fullmatch(r"(.*[^\W\d_].*?)[_.]\d+", name)

@@ -30,7 +30,8 @@ from hanabi_analysis.text import (
     quote,
 )
 
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_DECIMAL = re.compile(r"[-+]?(?:[\d\s.]*(,)|[\d\s,]*(\.))\d+")
 _LABELED = re.compile(  # as "1 (Very low)" and "Fully - 5"
     r"(-?\d{1,3})\s*[-\u2013=:(\n]\s*[^\W\d]\D*|\D+?(?:[-\u2013=:]\s|[(\n])\s*(-?\d{1,3})\)?"
 )
@@ -172,8 +173,9 @@ class _Decoder:
             if "0" in keys and str(len(labels)) not in keys:
                 cause = "its codes seem to count from 0; list the codes as its answers"
                 raise FileError(texts[0].file, texts[0].line, f"{quote(question.name)}: {cause}")
-        commas = [text for text in texts if "," in text and number(text)]
-        self._decimal_commas = not all(map(_THOUSANDS.fullmatch, commas))
+        # Whether 1.200 and 1,200 are fractions goes by the others. A point is, if none tells.
+        clear = (_DECIMAL.fullmatch(text) for text in set(texts) if not _THOUSANDS.fullmatch(text))
+        self._decimal_marks = {match[1] or match[2] for match in clear if match} or {"."}
 
     def read(self, text: str) -> tuple[str | None, str | None]:
         """The answer to keep, if any, and what is wrong with it, if anything."""
@@ -189,8 +191,9 @@ class _Decoder:
             codes = f"; its codes are 1 to {len(question.labels)}"
             hint = codes if value and self._has_codes else nearest(text, question.labels)
             return text, f"is not one of its answers, and counts as NA{hint}"
-        if _THOUSANDS.fullmatch(text) and not self._decimal_commas:
-            return text, "may have a thousands separator or a decimal comma, and counts as NA"
+        if _THOUSANDS.fullmatch(text) and self._decimal_marks.isdisjoint(text):
+            kept = text if "," in text else None  # or the tables would take it for a number
+            return kept, "may have a thousands separator or a decimal comma, and counts as NA"
         if not question.accepts(value):
             return text, f"is {'outside its range' if value else 'no number'}, and counts as NA"
         return value, None

@@ -168,8 +168,8 @@ class Responses:
             cause = f"its sheet {quote(other)} is not read, and may hold a refusal"
             self._warn(None, f"{cause}; save it as a file of its own, or remove it")
             self._read.doubt(None, self._file, None, cause)
-        self._note_columns()
         like_consent = self._like_consent()
+        self._note_columns()
         rows: dict[tuple[str, Subject], list[Response]] = defaultdict(list)
         for response in sheet.responses:
             name, line = response.cells[self._layout.participant], response.line
@@ -211,6 +211,9 @@ class Responses:
         for index in found:
             cause = f"{quote(self._sheet.columns[index].name)} may ask for consent again"
             self._warn(self._sheet.header, f"{cause}; if it does not, name it under [questions]")
+            # As a question, an export would offer to publish it, and so to void its refusals.
+            if answer_key(self.agrees) in map(answer_key, self._sheet.values(index)):
+                self._layout.asked.pop(index, None)
         return found
 
     def _look_for_refusal(self, person: str | None, response: Response, alike: list[int]) -> None:
@@ -244,8 +247,8 @@ class Responses:
         self.headers += layout.headers
         self.unread_columns += [column.name or "(no name)" for column in layout.passed_over]
         if layout.passed_over and not self._sheet.is_plan:
-            added = counted(len(layout.passed_over), "column")
-            self._warn(line, f"has {added} that identify people or that the tool added: not read")
+            reasons = "; ".join(sorted({column.origin for column in layout.passed_over}))
+            self._warn(line, f"{counted(len(layout.passed_over), 'column')} not read ({reasons})")
 
     def _note_stranger(self, name: str, line: int) -> None:
         hidden = self._sheet.columns[self._layout.participant].origin == PERSONAL or "@" in name

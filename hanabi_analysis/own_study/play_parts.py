@@ -170,6 +170,7 @@ def _team(ais: "pd.Series[str]") -> str:
 def order(part: Part, plan: Plan) -> None:
     """The effect of a block's position, and first blocks alone; else the trend over games."""
     plan.study.require("scores")
+    part.say(*plan.contents.unplaced_answers)
     model = plan.model("score")
     if not model.repeated:
         _practice(part, plan)

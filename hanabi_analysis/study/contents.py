@@ -134,7 +134,7 @@ class Contents:
     primary: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)  # by AI
     exclusions: tuple[Exclusion, ...] = ()
-    # Sentences, with no names, on answers left out because nothing shows which AI they are about.
+    # Sentences, with no names, on an unknown order and on answers that no AI could be given.
     unplaced_answers: tuple[str, ...] = ()
     # By person and game, once games were set aside. Otherwise the runs of games are counted.
     block_numbers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)

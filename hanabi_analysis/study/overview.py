@@ -47,7 +47,7 @@ def overview(study: Contents) -> dict[str, list[str]]:
         "People who answered about each AI": [
             f"{raters[ai]:,} {ai}" for ai in sorted(conditions) if asked
         ],
-        "Answers left out": list(study.unplaced_answers),
+        "Cautions": list(study.unplaced_answers),
         "About each block": [lines[name] for name, q in asked.items() if q.per_block],
         "About the person": [lines[name] for name, q in asked.items() if not q.per_block],
         "Scales": [
@@ -71,7 +71,7 @@ def _question(study: Contents, name: str, question: Question) -> str:
         kind = (" < " if question.ordered else ", ").join(question.labels)
     elif kind == NUMBER and used:
         kind += f", from {min(used, key=float)} to {max(used, key=float)}"
-    others = f", and {len(given) - len(used):,} that count as NA" * (len(given) > len(used))
+    others = f", and {len(given) - len(used):,} counted as NA" * (len(given) > len(used))
     return f"{question.name}: {kind} ({counted(len(used), 'answer')}{others})"
 
 

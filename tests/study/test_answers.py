@@ -119,6 +119,21 @@ def test_numbers_as_people_write_them(tmp_path, cells, numbers):
     assert column(load(tmp_path, table(x=cells)), "x") == numbers
 
 
+@pytest.mark.parametrize(
+    ("cells", "numbers"),
+    [
+        (["25.000", "310,25", "1,125", "7"], [None, 310.25, 1.125, 7]),
+        (["25.000", "1.200,5", "3", "7"], [None, None, 3, 7]),
+        (["25,000", "310.25", "1.125", "7"], [None, 310.25, 1.125, 7]),
+        (["2.125", "1,5", "0.5", "7"], [2.125, 1.5, 0.5, 7]),
+    ],
+)
+def test_a_mark_that_may_be_for_thousands_is_named(tmp_path, cells, numbers):
+    study = load(tmp_path, table(x=cells))
+    assert column(study, "x") == numbers
+    assert ("thousands separator" in said(study)) == (None in numbers)
+
+
 def test_a_header_with_gaps_is_the_header(tmp_path):
     rows = [["pid", "easy", "", "clumsy", "", "quick", ""]]
     draft, study = drafted(tmp_path, rows + [[p, n, 1, 2, 3, 4, 5] for n, p in enumerate(PEOPLE)])
@@ -172,7 +187,8 @@ def test_the_draft_shows_what_it_saw_and_copies_nobodys_words(tmp_path):
 def test_a_draft_loads_where_qualtrics_has_a_tag_twice(tmp_path):
     rows = from_qualtrics(table(a=[1, 2, 3, 4], b=[4, 3, 2, 1]), ["Fun", "Ease"], ["QID2", "QID3"])
     rows[0][2:] = "Q1", "Q1_1", "Q1"
-    _, study = drafted(tmp_path, rows)
+    draft, study = drafted(tmp_path, rows)
+    assert '[questions.Q1_1]\n# Asks: "Fun"' in draft
     assert (column(study, "Q1_1"), column(study, "Q1")) == ([1, 2, 3, 4], [4, 3, 2, 1])
 
 
@@ -329,7 +345,9 @@ def test_a_sheet_that_is_not_read_stops_a_public_export(tmp_path):
 @pytest.mark.parametrize("header", ["share.1", "share2", "Share?"])
 def test_a_refusal_under_an_altered_header_counts(tmp_path, header):
     rows = table(share=["Yes"] * 4, shared_goals=[1, 2, 3, 4], **{header: ["Yes", "No", "", ""]})
-    assert published(load(tmp_path / "in", rows, CONSENT), tmp_path / "out") == ["P1", "P3", "P4"]
+    study = load(tmp_path / "in", rows, CONSENT)
+    assert published(study, tmp_path / "out") == ["P1", "P3", "P4"]
+    assert questions(study) == {"share", "shared_goals"}  # so no export offers to publish it
 
 
 def test_consent_revoked_on_prolific_is_a_refusal(tmp_path):

@@ -58,11 +58,11 @@ def test_names_in_no_order_need_the_order_stated(tmp_path, names):
     assert not efforts(study)
     assert study.participants.prefer.isna().all()
     assert "`order`" in errors(study)
-    (sentence,) = contents_of(study).unplaced_answers
+    _, sentence = sentences = contents_of(study).unplaced_answers
     assert "3 participants" in sentence
     assert "`order`" in sentence
     study.export(tmp_path / "out")
-    assert contents_of(ha.load_study(tmp_path / "out")).unplaced_answers == (sentence,)
+    assert contents_of(ha.load_study(tmp_path / "out")).unplaced_answers == sentences
     shutil.rmtree(tmp_path / "out")
 
     study = load(tmp_path, 'order = "first"')
@@ -104,6 +104,25 @@ def test_a_practice_game_is_not_taken_for_the_first_block(tmp_path):
 def test_blocks_after_those_of_the_survey_need_it_said_that_none_is_practice(tmp_path):
     write_games(tmp_path, {person: [*ais, "bot-x"] for person, ais in PLAYED.items()})
     assert efforts(load(tmp_path, "practice = 0", rest="")) == RIGHT
+
+
+def test_the_error_for_an_extra_block_names_the_key_that_settles_it(tmp_path):
+    write_games(tmp_path, PLAYED | {"P1": [A, B, "bot-x"]})
+    study = load(tmp_path, "practice = 0", rest="")
+    assert efforts(study) == without("P1")
+    assert errors(study).endswith("state `order`")
+    survey = SURVEY.replace("P1,bot-a", "P1,bot-a then bot-b")
+    assert efforts(load(tmp_path, 'order = "first"', survey=survey, rest="")) == RIGHT
+
+
+@pytest.mark.parametrize("played", [PLAYED, {"P1": [A, A], "P2": [B, B], "P3": [A, A]}])
+def test_the_page_says_when_order_means_nothing(tmp_path, played):
+    write_games(tmp_path, played, NAMES["random"])
+    survey = "PID,Partner,effort\n" + "".join(f"{p},{own[0]},1\n" for p, own in played.items())
+    study = load(tmp_path, "", 'ai = "Partner"', survey, "")
+    assert len(efforts(study)) == 3
+    for part in (ha.Analysis(study).order(), ha.Analysis(study).scales()):
+        assert "order of the games of 3 participants is not known" in " ".join(repr(part).split())
 
 
 def test_practice_is_not_guessed(tmp_path):
@@ -199,6 +218,24 @@ def test_a_plan_gives_the_factors_and_shows_who_left_it(tmp_path, layout):
     flagged = [f"P3 played block 1 with {B}, and not with '{A}'"]
     flagged += [f"P3 played block 2 with {A}, and not with '{B}'"]
     assert study.problems.message.tolist() == (flagged if layout else [])
+
+
+def test_a_plan_from_assign_goes_through_init_beside_a_survey(tmp_path):
+    plan = ha.assign(4, [A, B], {"condition": ["hidden", "shown"]}, games=2)
+    plan.to_csv(tmp_path / "plan.csv", index=False)
+    played = plan.groupby("participant", observed=True).ai.apply(list).to_dict()
+    write_games(tmp_path, played)
+    rows = [f"{p},{'10,90' if ais[0] == A else '90,10'}\n" for p, ais in played.items()]
+    (tmp_path / "s.csv").write_text("PID,B1_effort,B2_effort\n" + "".join(rows))
+    assert main(["init", str(tmp_path)]) == 0
+    toml = tmp_path / "study.toml"
+    toml.write_text('factors = ["condition"]\n' + toml.read_text())
+    study = ha.load_study(tmp_path)
+    assert efforts(study) == {(p, ai): 10 if ai == A else 90 for p in played for ai in (A, B)}
+    assert efforts(study, "condition") == {
+        (row.participant, row.ai): row.condition for row in plan.itertuples()
+    }
+    assert study.problems.empty
 
 
 def test_the_factorial_study_without_its_practice_is_an_error(samples, tmp_path, capsys):

@@ -82,11 +82,14 @@ def test_a_part_of_a_study_names_nobody_who_refused(tmp_path):
 
 
 def test_pages_show_no_long_number_and_no_name(tmp_path):
-    study = load(tmp_path, identifying, **{"games/Realname.json": "{"})
+    rows = [row | identifying(i) for i, row in enumerate(invented.wide())]
+    survey = invented.as_csv(invented.plain_table([*rows, rows[0]]))  # one person answers twice
+    invented.write(tmp_path, survey, invented.TOML, **{"games/Realname.json": "{"})
+    study = ha.load_study(tmp_path)
     sample = ha.Analysis(study).sample()
     shown = repr(sample) + "".join(frame.to_csv() for frame in sample.results.values())
     assert "could identify someone: 1 question" in shown
-    assert not any(word in shown for word in ("q7", "Realname"))
+    assert not any(word in shown for word in ("q7", "Realname", rows[0]["PID"]))
     ha.figures.explore(study.participants).save(tmp_path / "explorer.html")
     assert '"q7' not in (tmp_path / "explorer.html").read_text()
 

@@ -210,7 +210,7 @@ def test_check_says_what_it_understood(tmp_path, capsys):
         "People per AI: 5 bot-a 6 bot-b",
         "People per order: 3 bot-a, then bot-b 2 bot-b, then bot-a 1 bot-b",
         "People who answered about each AI: 4 bot-a 4 bot-b",
-        "Answers left out: Answers of 1 participant are left out, because they lack the games",
+        "Cautions: Answers of 1 participant are left out, because they lack the games",
         "effort: number, from 11.5 to 42.5 (8 answers)",
         "exp: None < 1-10 < More than 10 (5 answers)",
         "trust: trust_1, trust_2 (reversed)",
