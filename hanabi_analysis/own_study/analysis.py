@@ -7,8 +7,8 @@ from hanabi_analysis.api import Study, demo_study, is_own, load_study, unedited
 from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.files import StrPath
 from hanabi_analysis.own_study import play_parts, prose, survey_parts
-from hanabi_analysis.own_study.design import Plan
 from hanabi_analysis.own_study.part import Part
+from hanabi_analysis.own_study.plan import Plan
 
 _EXAMPLE_PEOPLE = 40
 
@@ -44,53 +44,53 @@ class Analysis:
 
     def finding(self) -> Part:
         """Which AI did better on each primary outcome, or else on score and each scale."""
-        return self._part(play_parts.finding)
+        return self._part("finding", play_parts.finding)
 
     def primary(self) -> Part:
         """The plots and tests behind the `finding`."""
-        return self._part(play_parts.primary)
+        return self._part("primary", play_parts.primary)
 
     def sample(self) -> Part:
         """Who took part, in which condition and order, and who dropped out."""
-        return self._part(play_parts.sample)
+        return self._part("sample", play_parts.sample)
 
     def score(self) -> Part:
         """The scores, and the effect of the AI on them."""
-        return self._part(play_parts.score)
+        return self._part("score", play_parts.score)
 
     def order(self) -> Part:
         """Whether later blocks or games went differently, and what first blocks alone show."""
-        return self._part(play_parts.order)
+        return self._part("order", play_parts.order)
 
     def scales(self) -> Part:
         """Each scale's reliability, and the effect of the AI on scales and numeric answers."""
-        return self._part(survey_parts.scales)
+        return self._part("scales", survey_parts.scales)
 
     def items(self) -> Part:
         """The answers to each item, and the effect of the AI on them."""
-        return self._part(survey_parts.items)
+        return self._part("items", survey_parts.items)
 
     def choices(self) -> Part:
         """Which AI people chose, when they were asked to choose."""
-        return self._part(survey_parts.choices)
+        return self._part("choices", survey_parts.choices)
 
     def survey_and_score(self) -> Part:
         """How people's backgrounds and their ratings go with their scores."""
-        return self._part(survey_parts.survey_and_score)
+        return self._part("survey_and_score", survey_parts.survey_and_score)
 
     def behavior(self) -> Part:
         """How the people and the AIs played."""
-        return self._part(play_parts.behavior)
+        return self._part("behavior", play_parts.behavior)
 
     def methods(self) -> Part:
         """A paragraph for a paper's methods section, made from the models that the parts fit."""
+        self._plan.ran.clear()  # so that its order owes nothing to earlier calls
         tests = (self.score, self.scales, self.items, self.choices, self.behavior, self.order)
         for part in (self.primary, *tests, self.survey_and_score):
             part()
-        return self._part(lambda part, plan: part.say(*prose.methods(plan)))
+        return self._part("methods", prose.methods)
 
-    def _part(self, fill: Callable[[Part, Plan], object]) -> Part:
-        name = fill.__name__.replace("<lambda>", "methods")
+    def _part(self, name: str, fill: Callable[[Part, Plan], None]) -> Part:
         part = Part(name, self._plan.study.simulated)
         try:
             fill(part, self._plan)

@@ -8,9 +8,10 @@ import pandas as pd
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import counted
 from hanabi_analysis.own_study import prose
-from hanabi_analysis.own_study.design import BEHAVIOR, BY_POSITION, Plan, listed
+from hanabi_analysis.own_study.design import BY_POSITION, listed
 from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.prose import Test, compare, family, people
+from hanabi_analysis.own_study.plan import AI, BEHAVIOR, Plan, Test
+from hanabi_analysis.own_study.prose import compare, family, people
 from hanabi_analysis.study import consent
 
 _MOST_ORDERS = 24  # to list: all those of four AIs
@@ -32,7 +33,7 @@ def finding(part: Part, plan: Plan) -> None:
     levels = {prose.of_factor(plan, f)[0]: f"the levels of {plan.title(c)}" for f, c in factors}
     part.say("" if several else prose.one_ai(plan))
     for column in plan.leading:
-        for test, between in ({prose.AI: "the AIs"} if several else levels).items():
+        for test, between in ({AI: "the AIs"} if several else levels).items():
             part.say(*prose.verdict(plan, column, test, between))
         if not several and not levels and column not in plan.choices:
             part.say(*stats.sentences(plan.model(column).means()))
@@ -55,7 +56,7 @@ def primary(part: Part, plan: Plan) -> None:
 def sample(part: Part, plan: Plan) -> None:
     """The design, what is missing, and a paper's Table 1."""
     part.say(*prose.design(plan), *_gaps(plan))
-    if plan.contents.exclusions:
+    if plan.contents.exclusions or plan.lacking:
         caption = "The people and games, from those recruited to those analysed."
         part.table("exclusions", prose.flow(plan), caption, simulated=plan.study.simulated)
     in_order = (
@@ -145,14 +146,14 @@ def score(part: Part, plan: Plan) -> None:
     part.table("score_means", model.means(), "Mean score by AI; n counts blocks.")
     if len(plan.ais) == 1:
         part.say(*stats.sentences(model.means()))
-    elif prose.fit(plan, model, prose.AI).table is not None:
-        part.say(prose.verdict(plan, "score", prose.AI)[0])
+    elif plan.fit(model, AI).table is not None:
+        part.say(prose.verdict(plan, "score", AI)[0])
     compare(part, plan, "score", {"score": model}, "score (in points)")
     if (plan.blocks.strict_score < plan.blocks.score).any() and len(plan.ais) > 1:
         part.say("The printed rules score a game that ends on a third misplay as 0. As a check:")
         strict = {"Strike-outs as 0": plan.model("strict_score")}
         caption = "The effect of the AI on score if a strike-out counts as 0, in points."
-        family(part, plan, "strict_score", strict, prose.AI, caption)
+        family(part, plan, "strict_score", strict, AI, caption)
 
 
 def _with_teams(rows: pd.DataFrame, plan: Plan) -> pd.DataFrame:
@@ -194,7 +195,7 @@ def order(part: Part, plan: Plan) -> None:
 
 
 def _practice(part: Part, plan: Plan) -> None:
-    trend, cause = prose.fit(plan, plan.practice_model, _TREND)
+    trend, cause = plan.fit(plan.practice_model, _TREND)
     if trend is None:
         part.say(f"No effect of order can be tested: {cause}.")
         return

@@ -1,66 +1,30 @@
-"""Families of tests, and their results and methods in words."""
+"""A study's results and methods, in words and tables."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
-from operator import methodcaller
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from hanabi_analysis import figures, stats, wording
-from hanabi_analysis.errors import InsufficientDataError, counted
-from hanabi_analysis.metadata import LABEL, described, is_marked
-from hanabi_analysis.own_study.design import DesignModel, ForcedChoice, Plan, first_blocks, listed
+from hanabi_analysis.errors import counted
+from hanabi_analysis.metadata import LABEL, is_marked
+from hanabi_analysis.own_study.design import DesignModel, ForcedChoice, listed
 from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.stats.results import HOLM, described_method, with_holm
+from hanabi_analysis.own_study.plan import AI, TERMS, Fit, Plan, Test, Tested
+from hanabi_analysis.stats.results import described_method
 from hanabi_analysis.wording import SYMBOL, Prose, apa_p
 
 Models = Mapping[str, DesignModel]
-Tested = dict[DesignModel, pd.DataFrame]
 ALPHA = 0.05
 CONFOUNDED = (
     "The order of the AIs did not vary enough to tell its effect from theirs, so a difference "
     "between them may come from practice or fatigue."
 )
-AS_CODES = "The ordinal model had no finite estimate, so the answers' codes were taken as numbers"
-HOLM_STEP = (
-    "Holm's method adjusted p within each family of tests, which was one kind of effect on one "
-    "group of outcomes; the intervals were not adjusted."
-)
 _ODDS = " An odds ratio above 1 means higher answers."
-_NOT_INTERVALS = "; the intervals are not adjusted"
 _NEITHER = "no significant difference"
 _FEW = 4  # of more tests, only those that pass get a sentence
-
-
-class Test(NamedTuple):
-    """A method of `DesignModel` with its arguments, and what a methods paragraph says of it."""
-
-    method: str
-    gives: str
-    arguments: tuple[str, ...] = ()
-    of_design: bool = True  # whether the primary outcomes are a family of their own in it
-
-    def takes(self, model: DesignModel) -> bool:
-        """Whether the test applies. A forced choice has no outcome but the AI."""
-        if not isinstance(model, ForcedChoice):
-            return True
-        return self == AI or "ai" in self.arguments or (self == TERMS and len(model.crossed) > 1)
-
-
-class Fit(NamedTuple):
-    """A test's result, and how it departs from the plan; or with no result, why there is none."""
-
-    table: pd.DataFrame | None
-    remark: str = ""
-
-
-AI = Test("pairs", "contrasts of the AIs")
-TERMS = Test("tests", "type III tests of the terms")
 
 
 def of_factor(plan: Plan, factor: str) -> tuple[Test, Test]:
@@ -88,7 +52,8 @@ def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
         if several and len(plan.factors) == 1:  # of more, it would hold at the others' first levels
             test = Test("interaction", "their differences between the levels", (factor,))
             caption = f"{effect}: how it differs from that at the first level of {title}."
-            _tables(part, f"{name}_interaction", models, tested(plan, models, test), caption)
+            results = plan.tested(models.values(), test)
+            _tables(part, f"{name}_interaction", models, results, caption)
         caption = f"The effect of {title} on {on}, overall."
         family(part, plan, f"{name}_factor{nth}", models, own, caption)
     part.say(*cautions(models.values()))
@@ -97,10 +62,10 @@ def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
 def family(part: Part, plan: Plan, name: str, models: Models, test: Test, caption: str) -> None:
     """Test each model, adjust for their number, and add the sentences and tables to ``part``."""
     models = {key: model for key, model in models.items() if test.takes(model)}
-    results, titles = tested(plan, models, test), dict[tuple[bool, str], list[str]]()
+    results, titles = plan.tested(models.values(), test), dict[tuple[bool, str], list[str]]()
     part.say_each(of_family(list(results.values())))
     for model in models.values():
-        for remark in _remarks(model, fit(plan, model, test)):
+        for remark in _remarks(model, plan.fit(model, test)):
             titles.setdefault((model in results, remark), []).append(model.title)
     for (ran, remark), own in titles.items():
         which = "" if len(own) == len(models) else f": {listed(own)}"
@@ -125,52 +90,6 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
         part.table(name + kind, frames, caption + odds, headers={"p_holm": "p"} if single else {})
 
 
-def fit(plan: Plan, model: DesignModel, test: Test) -> Fit:
-    """One test of one model, made once. `Plan.fits` keeps them in the order of their last use."""
-    run = methodcaller(test.method, *test.arguments)
-    found: Fit | None = plan.fits.pop((model, test), None)
-    try:
-        found = found or Fit(run(model))
-        if found.table is not None and model.ordinal and not all(found.table.get("converged", ())):
-            found = Fit(run(model.on_codes()), AS_CODES)
-    except InsufficientDataError as error:
-        found = Fit(None, reason(error))
-    plan.fits[model, test] = found
-    return found
-
-
-def tested(plan: Plan, models: Models, test: Test) -> Tested:
-    """The results, each adjusted within its own family, so that a test has one p on a page."""
-    asked = list(models.values())
-    families = [own for own in plan.families if test.of_design and set(own) & set(asked)]
-    rest = [model for model in asked if not any(model in own for own in families)]
-    found = _adjusted(plan, rest, test, "exploratory")
-    for own in families:
-        found |= _adjusted(plan, own, test, "primary" if plan.primary else None)
-    return {model: found[model] for model in asked if model in found}
-
-
-def _adjusted(plan: Plan, models: list[DesignModel], test: Test, kind: str | None) -> Tested:
-    """The results, with ``p_holm`` for the tests in all of them. Each term's are a family."""
-    fits = {model: fit(plan, model, test).table for model in models if test.takes(model)}
-    results = {model: table for model, table in fits.items() if table is not None}
-    if not results:
-        return {}
-    tests = pd.concat(dict(enumerate(results.values())))
-    families = tests[["p"]].groupby(tests.term if test == TERMS else np.zeros(len(tests)))
-    holm, count = pd.concat(with_holm(own).p_holm for _, own in families), families.p.count().max()
-    among = "the tests of each term" if test == TERMS else f"{count:,} tests{_NOT_INTERVALS}"
-    notes = [f"Holm's method adjusts p for {among}."] * int(count > 1)
-    plan.steps.update([HOLM_STEP] * int(count > 1))
-    notes += [f"This analysis is {kind}."] * bool(kind)
-    for nth, (model, table) in enumerate(results.items()):
-        own = table.drop(columns="p_holm", errors="ignore")
-        own.insert(list(own).index("p") + 1, "p_holm", holm.loc[nth])
-        kept = [note for note in described_method(table).notes if note != HOLM]
-        results[model] = described(own, replace(described_method(table), notes=kept + notes))
-    return results
-
-
 def _remarks(model: DesignModel, found: Fit) -> list[str]:
     """How a test departs from the plan, such as in the blocks that it keeps to."""
     first = f"Only each person's first block {'with each AI ' * model.repeated}was used"
@@ -192,12 +111,6 @@ def one_ai(plan: Plan) -> str:
 def people(count: int) -> str:
     """Such as ``"24 people"``."""
     return "1 person" if count == 1 else f"{count:,} people"
-
-
-def reason(error: object) -> str:
-    """An error's first sentence, to stand after a colon."""
-    text = str(error).split(". ")[0].rstrip(".")
-    return text[:1].lower() + text[1:]
 
 
 def plotted(model: DesignModel, by: str = "AI") -> str:
@@ -225,8 +138,8 @@ def verdict(plan: Plan, column: str, test: Test, between: str = "the AIs") -> li
     model = plan.model(column)
     if not test.takes(model):
         return []
-    if (table := tested(plan, {column: model}, test).get(model)) is None:
-        return [f"No test of {model.title} is possible: {fit(plan, model, test).remark}."]
+    if (table := plan.tested([model], test).get(model)) is None:
+        return [f"No test of {model.title} is possible: {plan.fit(model, test).remark}."]
     subject = f"The {'vote on ' * (column in plan.choices)}{model.title} was"
     subject = "People scored" if column == "score" else subject.replace("The “", "“", 1)
     overall, higher = " overall" * bool(plan.factors), _higher(table)
@@ -240,10 +153,10 @@ def verdict(plan: Plan, column: str, test: Test, between: str = "the AIs") -> li
 
 def _differences(plan: Plan, model: DesignModel) -> Iterator[str]:
     """The effect of the AI at each level of those factors that it interacts with."""
-    terms = tested(plan, {"": model}, TERMS).get(model)
+    terms = plan.tested([model], TERMS).get(model)
     passed = [] if terms is None else terms.term[terms.p_holm < ALPHA].tolist()
     for factor in (factor for factor in plan.factors if f"ai:{factor}" in passed):
-        table = tested(plan, {"": model}, of_factor(plan, factor)[1])[model]
+        table = plan.tested([model], of_factor(plan, factor)[1])[model]
         levels = [
             f"for “{wording.answer(level, factor, table)}”, {_higher(own) or _NEITHER}"
             for level, own in table.groupby(factor, observed=True)
@@ -311,9 +224,13 @@ def flow(plan: Plan) -> pd.DataFrame:
     contents, gone = plan.contents, plan.study.exclusions.groupby("reason", sort=False)
     rows = [(f"Set aside: {why}", own.game.isna().sum(), own.game.nunique()) for why, own in gone]
     idle = len(contents.blocks) + len(contents.without_games) - len(plan.people)
-    if any(lacking := (idle, len(contents.games) - len(plan.games))):
-        rows.append(("Set aside: no games, or no person or AI", *lacking))
-    rows.append(("Analysed", len(plan.people), len(plan.games)))
+    if any(stray := (idle, len(contents.games) - len(plan.games))):
+        rows.append(("Set aside: no games, or no person or AI", *stray))
+    people = plan.people.participant.map(plan.teams).map(plan.lacking)
+    games = plan.games.participant.map(plan.lacking)
+    for name, count in people.value_counts(sort=False).items():
+        rows.append((f"In no model: lacks {plan.title(str(name))}", count, games.eq(name).sum()))
+    rows.append(("Analysed", people.isna().sum(), games.isna().sum()))
     rows.insert(0, ("Recruited", sum(row[1] for row in rows), sum(row[2] for row in rows)))
     return pd.DataFrame(rows, columns=["stage", "people", "games"])
 
@@ -322,9 +239,9 @@ def design(plan: Plan) -> list[str]:
     """Who was set aside, and who played how much with which AIs."""
     said, ais = [], list(map(plan.label, plan.ais))
     if plan.contents.exclusions:
-        (_, recruited, _), *stages, _ = flow(plan).to_numpy()
-        said.append(f"The study recruited {people(recruited)}.")
-        for stage, n, games in stages:
+        stages = flow(plan)
+        said.append(f"The study recruited {people(stages.people[0])}.")
+        for stage, n, games in stages[stages.stage.str.startswith("Set aside")].to_numpy():
             counts = [people(n)] * bool(n) + [counted(games, "game")] * bool(games)
             said.append(f"{stage.replace(': ', ' (', 1)}): {listed(counts)}.")
     played = f"{people(len(plan.people))} played {counted(len(plan.games), 'game')} of Hanabi with"
@@ -346,15 +263,14 @@ def design(plan: Plan) -> list[str]:
             f"They played in {counted(len(set(plan.teams.values())), 'team')}. Teammates are not "
             "independent, so in tests and their plots a team counts as one person, with its mean."
         )
-    lacking = first_blocks(plan.units)[list(plan.stated.values())].isna().sum()
-    for name, count in lacking[lacking > 0].items():
+    for name, count in Counter(plan.lacking.values()).items():
         who = counted(count, "team") if plan.unit == "team" else people(count)
-        said.append(f"Left out of every model for lack of {plan.title(str(name))}: {who}.")
+        said.append(f"Left out of every model for lack of {plan.title(name)}: {who}.")
     return said
 
 
-def methods(plan: Plan) -> list[str]:
-    """The sentences of a methods paragraph, once the other parts have made their fits."""
+def methods(part: Part, plan: Plan) -> None:
+    """A methods paragraph, of what the plan has run."""
     said = [
         "The data are simulated." if plan.study.simulated else "",
         *design(plan),
@@ -364,22 +280,22 @@ def methods(plan: Plan) -> list[str]:
     if scales := plan.asked("block", "scale") + plan.asked("person", "scale"):
         reverse = " after reverse coding" * any(any(plan.items(own).values()) for own in scales)
         said.append(f"A scale's score was the mean of its items{reverse}, if all were answered.")
-    said += [*_fitted(plan), *sorted(plan.steps, reverse=True)]
-    if any(found.table is not None for found in plan.fits.values()):
+    said += [*_fitted(plan), *sorted(set(plan.steps), reverse=True)]
+    if any(found.table is not None for found in plan.ran.values()):
         names = listed(list(map(plan.title, plan.leading)))
         said += [
             f"The primary outcomes were {names}; all else was exploratory." * bool(plan.primary),
             "Tests were two-sided at the 5% level, and intervals were at 95%.",
             "Missing values were not imputed: each model used the blocks that had its variables.",
         ]
-    return [*said, f"The analysis used hanabi-analysis {version('hanabi-analysis')}."]
+    part.say(*said, f"The analysis used hanabi-analysis {version('hanabi-analysis')}.")
 
 
 def _fitted(plan: Plan) -> Iterator[str]:
     """A sentence for each kind of model: its outcomes, and the tests that it gave."""
     kinds: dict[str, dict[str, list[DesignModel]]] = {}
     remarks: dict[str, list[DesignModel]] = {}
-    for (model, test), found in plan.fits.items():
+    for (model, test), found in plan.ran.items():
         if found.table is not None:
             how = described_method(found.table)
             gives = "each pair of a factor's levels" if how.method == "fisher" else test.gives

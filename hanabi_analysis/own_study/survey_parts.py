@@ -12,9 +12,10 @@ from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import HanabiAnalysisWarning, InsufficientDataError
 from hanabi_analysis.metadata import described
 from hanabi_analysis.own_study import prose
-from hanabi_analysis.own_study.design import MOST_ANSWERS, Plan, first_blocks, listed
+from hanabi_analysis.own_study.design import MOST_ANSWERS, first_blocks, listed
 from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.prose import Test, compare, family
+from hanabi_analysis.own_study.plan import HOLM_STEP, TERMS, Plan, Test, reason
+from hanabi_analysis.own_study.prose import compare, family
 from hanabi_analysis.stats.results import described_method, holm_note, redescribed, with_holm
 
 _MOST_BARS = 12  # in a figure
@@ -44,13 +45,13 @@ def _reliability(part: Part, plan: Plan) -> None:
             try:
                 results[scale], doubts = _alpha(rows, plan.items(scale))
             except InsufficientDataError as error:
-                part.say(f"{plan.title(scale)} has no alpha: {prose.reason(error)}.")
+                part.say(f"{plan.title(scale)} has no alpha: {reason(error)}.")
                 continue
             part.say(
                 *stats.sentences(redescribed(results[scale], outcome=plan.title(scale))), *doubts
             )
     if results:
-        plan.steps.add("Reliability was measured by Cronbach's alpha.")
+        plan.steps.append("Reliability was measured by Cronbach's alpha.")
     part.table("reliability", results, "The reliability of each scale.", by="scale")
 
 
@@ -62,7 +63,7 @@ def _alpha(rows: pd.DataFrame, items: dict[str, bool]) -> tuple[pd.DataFrame, li
     with warnings.catch_warnings(record=True) as seen:
         warnings.simplefilter("always", HanabiAnalysisWarning)
         result = stats.reliability(rows, list(items), reverse)
-    doubts = [prose.reason(w.message) for w in seen if w.category is HanabiAnalysisWarning]
+    doubts = [reason(w.message) for w in seen if w.category is HanabiAnalysisWarning]
     return result, [f"Check which items are reversed: {doubt}." for doubt in doubts]
 
 
@@ -128,9 +129,9 @@ def survey_and_score(part: Part, plan: Plan) -> None:
     caption = "The change in each rating with one point more in the block's score."
     family(part, plan, "ratings", plan.models(ratings), _PER_POINT, caption)
     for name, model in plan.models(ratings[:_MOST_LINES]).items():
-        slope, remark = prose.fit(plan, model, _PER_POINT)
+        slope, remark = plan.fit(model, _PER_POINT)
         # A line needs every term, which a covariate that repeats another would leave unknown.
-        known = not plan.stated or prose.fit(plan, model, prose.TERMS).table is not None
+        known = not plan.stated or plan.fit(model, TERMS).table is not None
         if known and slope is not None and slope.p.count():
             caption = f"{model.title} against the block's score. Lines and 95% bands allow for the "
             caption += "other fixed effects, but no random slopes." if model.slopes else "design."
@@ -156,10 +157,11 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
         plan.contents.covariates
     )
     part.table("background", result, "People's own answers against their scores.", note=note)
-    plan.steps.update([prose.HOLM_STEP] * int(result.p.count() > 1))
     if result.p.count():
         beyond = f"their scores, less what is usual with the same {same}"
-        plan.steps.add(f"People's own answers were set against {beyond}, by Kendall's tau-b.")
+        plan.steps.append(f"People's own answers were set against {beyond}, by Kendall's tau-b.")
+    if result.p.count() > 1:
+        plan.steps.append(HOLM_STEP)
 
 
 def _own_scores(plan: Plan, question: str) -> "pd.Series[float]":

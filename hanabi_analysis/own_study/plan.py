@@ -1,0 +1,346 @@
+"""The plan of a study's analysis: its units, a model for each outcome, and families of tests."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cache, cached_property
+from operator import methodcaller
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from scipy.cluster.hierarchy import DisjointSet
+
+from hanabi_analysis import stats, wording
+from hanabi_analysis.api import Study, contents_of
+from hanabi_analysis.errors import CannotFitError, InsufficientDataError
+from hanabi_analysis.metadata import Wording, described, inherit, with_wording, wording_of
+from hanabi_analysis.own_study import design
+from hanabi_analysis.own_study.design import BLOCK, OUTCOME, DesignModel, ForcedChoice, first_blocks
+from hanabi_analysis.stats.results import HOLM, described_method, with_holm
+from hanabi_analysis.study.consent import unsafe_columns
+
+Tested = dict[DesignModel, pd.DataFrame]
+NO_PEOPLE = "This study has no known participants who played with an AI."
+NO_AI = "no AI"  # the one condition of a study in which people played with each other
+SCORES = {"score": "score", "strict_score": "score with strike-outs as 0"}
+BEHAVIOR = {
+    "communicativeness": "Communicativeness",
+    "information_per_play": "Information per play",
+    "misplays": "Misplays per game",
+    "hints_played": "Hints that led to a good play",
+    "hints_misplayed": "Hints that led to a misplay",
+}
+_AS_CODES = "The ordinal model had no finite estimate, so the answers' codes were taken as numbers"
+HOLM_STEP = (
+    "Holm's method adjusted p within each family of tests, which was one kind of effect on one "
+    "group of outcomes; the intervals were not adjusted."
+)
+_RENAMED = {"block": "survey_block"}  # the one question whose column differs in ``blocks``
+
+
+class Test(NamedTuple):
+    """A method of `DesignModel` with its arguments, and what a methods paragraph says of it."""
+
+    method: str
+    gives: str
+    arguments: tuple[str, ...] = ()
+    of_design: bool = True  # whether the primary outcomes are a family of their own in it
+
+    def takes(self, model: DesignModel) -> bool:
+        """Whether the test applies. A forced choice has no outcome but the AI."""
+        if not isinstance(model, ForcedChoice):
+            return True
+        return self == AI or "ai" in self.arguments or (self == TERMS and len(model.crossed) > 1)
+
+
+class Fit(NamedTuple):
+    """A test's result, and how it departs from the plan; or with no result, why there is none."""
+
+    table: pd.DataFrame | None
+    remark: str = ""
+
+
+AI = Test("pairs", "contrasts of the AIs")
+TERMS = Test("tests", "type III tests of the terms")
+
+
+class Plan:
+    """A study's blocks, and its questions by their part in the analysis. Free text has none."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.between = study.design == "between"
+        self.contents = contents_of(study)
+        blocks = [block for own in self.contents.blocks.values() for block in own]
+        self.has_ai = any(block.ai for block in blocks)
+        self._played = [block for block in blocks if block.ai or not self.has_ai]
+        self.has_people = bool(self._played)
+        shown = study.codebook[~study.codebook.question.isin(unsafe_columns(self.contents))]
+        self._questions = shown.drop_duplicates("question").replace({"question": _RENAMED})
+        # The factors and the covariates, by the names that they have in a model
+        self.factors = _numbered("factor", self.contents.factors)
+        self.stated = self.factors | _numbered("covariate", self.contents.covariates)
+        self.primary = [_RENAMED.get(name, name) for name in self.contents.primary]
+        self.model = cache(self._model_of)
+        self._fit = cache(_fit)
+        self.ran: dict[tuple[DesignModel, Test], Fit] = {}  # for the methods paragraph
+        self.steps: list[str] = []  # sentences on what was done besides those tests
+
+    @cached_property
+    def blocks(self) -> pd.DataFrame:
+        """The blocks that were played with an AI; or all, if people played only with each other."""
+        if not self.has_people:
+            raise InsufficientDataError(NO_PEOPLE)
+        return (
+            self.study.blocks.dropna(subset="ai")
+            if self.has_ai
+            else self.study.blocks.assign(ai=NO_AI)
+        )
+
+    @cached_property
+    def people(self) -> pd.DataFrame:
+        """Each person's first block, with their own answers."""
+        return first_blocks(self.blocks)
+
+    @cached_property
+    def ais(self) -> list[str]:
+        """The AIs that people played with."""
+        return [str(ai) for ai in self.blocks.ai.drop_duplicates().sort_values()]
+
+    @cached_property
+    def teams(self) -> dict[str, str]:
+        """For each person, the first of all who are linked to them by games played together."""
+        linked = DisjointSet(block.person for block in self._played)
+        first_in: dict[str, str] = {}
+        for block in self._played:
+            for game in block.games:
+                linked.merge(block.person, first_in.setdefault(game.id, block.person))
+        return {person: min(team) for team in linked.subsets() for person in team}
+
+    @cached_property
+    def unit(self) -> str:
+        """What counts as independent: the "participant", or the "team" if some played together."""
+        return "team" if any(a != b for a, b in self.teams.items()) else "participant"
+
+    @cached_property
+    def units(self) -> pd.DataFrame:
+        """The blocks to test. A team stands as one participant, with its members' means.
+
+        It has a factor's level, or an answer with no order, if its members agree on it.
+        """
+        rows = self.blocks.assign(participant=self.blocks.participant.map(self.teams))
+        rows = rows.astype(dict.fromkeys(self.factors.values(), "category"))
+        for factor in self.factors.values():
+            rows[factor] = rows[factor].cat.as_unordered()
+        if self.unit == "team":
+            teams = stats.coded(rows).groupby([*BLOCK, "ai"], observed=True)
+            named = list(dict.fromkeys([*self.factors.values(), *self.asked("person", "category")]))
+            agreed = teams[named].first().where(teams[named].nunique() == 1)
+            rows = teams.mean(numeric_only=True).join(agreed).reset_index()
+        words = _without_stems(wording_of(self.blocks))
+        words |= {name: words[column] for name, column in self.stated.items()}
+        return with_wording(inherit(rows, self.blocks), words)
+
+    @cached_property
+    def games(self) -> pd.DataFrame:
+        """The games of the `units`, in order, with their ``block``."""
+        rows = [
+            (self.teams[block.person], block.number, game.id)
+            for block in self._played
+            for game in block.games
+        ]
+        places = pd.DataFrame(rows, columns=[*BLOCK, "game"]).drop_duplicates("game")
+        games = places.merge(self.study.games[["game", "ai", "score", "deck"]])
+        return inherit(games if self.has_ai else games.assign(ai=NO_AI), self.units)
+
+    @cached_property
+    def leading(self) -> list[str]:
+        """The outcomes to report first: the primary ones, or else score and each scale."""
+        return self.primary or ["score", *self.asked("block", "scale")]
+
+    @cached_property
+    def families(self) -> list[list[DesignModel]]:
+        """The families of tests that hold the `leading` outcomes."""
+        usual = [["score"], self.standalone("block", "scale", "number")]
+        return [list(map(self.model, own)) for own in ([self.primary] if self.primary else usual)]
+
+    @cached_property
+    def choices(self) -> list[str]:
+        """The questions that ask people to choose between the AIs."""
+        return [q.name for q in self.contents.asked.questions.values() if q.chooses]
+
+    def label(self, ai: str) -> str:
+        """An AI as it is shown."""
+        return self.contents.labels.get(ai, ai)
+
+    def compared(self, blocks: pd.DataFrame) -> pd.DataFrame:
+        """Those of these blocks that the design compares."""
+        return first_blocks(blocks) if self.between else blocks
+
+    def asked(self, about: str, *kinds: str) -> list[str]:
+        """The questions of these kinds, about a "block" or the "person", that someone answered."""
+        found = self._questions[self._questions.about == about]
+        names = [name for kind in kinds for name in found.question[found.kind == kind]]
+        return [name for name in names if self.blocks[name].notna().any()]
+
+    def standalone(self, about: str, *kinds: str) -> list[str]:
+        """As `asked`, but without the items of a scale."""
+        items = set(self._questions.question[self._questions.scale.notna()])
+        return [name for name in self.asked(about, *kinds) if name not in items]
+
+    def items(self, scale: str) -> dict[str, bool]:
+        """A scale's items, each with whether it is reversed."""
+        found, questions = self.contents.asked.scales[scale], self.contents.asked.questions
+        columns = {questions[key].name: key in found.reverse for key in found.items}
+        return {_RENAMED.get(name, name): is_reversed for name, is_reversed in columns.items()}
+
+    def title(self, column: str) -> str:
+        """A column in words, for a sentence."""
+        return SCORES.get(column) or f"“{wording.title(column, self.units)}”"
+
+    def models(self, columns: Iterable[str]) -> dict[str, DesignModel]:
+        """The model for each of these columns."""
+        return {column: self.model(column) for column in columns}
+
+    @cached_property
+    def first_blocks_model(self) -> DesignModel:
+        """The model of score in each person's first block."""
+        return self._model(first_blocks(self.units), "score", "score", between=True)
+
+    @cached_property
+    def practice_model(self) -> DesignModel:
+        """The model for the trend of a person's scores over their games."""
+        games = self.games.assign(block=self.games.groupby("participant").cumcount() + 1)
+        rows = self._rows(games, "score", "score")
+        finished = rows.groupby("participant").score.count()
+        if (finished > 1).sum() < 2:
+            raise CannotFitError(
+                "No effect of order can be tested: fewer than two people finished two games."
+            )
+        slopes = design.BY_TREND if (finished > 2).sum() >= design.ENOUGH else None
+        model = DesignModel(rows, "score", "score", self.unit, self.stated, step="game")
+        return replace(model, repeated=True, order=design.BY_TREND, slopes=slopes).with_decks(games)
+
+    def behavior(self, actor: str) -> pd.DataFrame:
+        """The `units`, with the means of `BEHAVIOR` over the games of one side."""
+        seats = self.study.behavior[self.study.behavior.actor == actor]
+        games = self.games.merge(seats[["game", *BEHAVIOR]])
+        means = games.groupby(BLOCK)[list(BEHAVIOR)].mean().astype(float)
+        rows = self.units[[*BLOCK, "ai", "score"]].join(means, on=BLOCK)
+        return inherit(rows, self.blocks)
+
+    @cached_property
+    def behavior_models(self) -> dict[str, DesignModel]:
+        """The model for each measure of how the people played, by its title."""
+        rows = self.behavior("human")
+        models = {title: self._model(rows, name, f"“{title}”") for name, title in BEHAVIOR.items()}
+        return {title: replace(own, kind="behavioural measure") for title, own in models.items()}
+
+    def _model_of(self, column: str) -> DesignModel:
+        if column in self.choices:
+            title = self.title(column)
+            rows = self._rows(self.units, column, title)
+            return ForcedChoice(rows, OUTCOME, title, self.unit, self.stated)
+        named = [*SCORES, *self.primary, *self.standalone("block", "scale", "number")]
+        model = self._model(self.units, column, self.title(column))
+        return model if column in named else replace(model, kind="single item")
+
+    def _model(
+        self, blocks: pd.DataFrame, column: str, title: str, between: bool = False
+    ) -> DesignModel:
+        rows, outcome = self._rows(blocks, column, title), "score" if column == "score" else OUTCOME
+        model = DesignModel(rows, outcome, title, self.unit, self.stated)
+        model = model.for_design(between or self.between)
+        return model.with_decks(self.games) if column in SCORES else model
+
+    def _rows(self, blocks: pd.DataFrame, column: str, title: str) -> pd.DataFrame:
+        """A model's columns. Those who lack a factor or a covariate have no outcome."""
+        rows = blocks[[*BLOCK, "ai", "score"]].join(self._stated_values, on="participant")
+        rows[design.BY_TREND] = np.log2(rows.block.astype(float))
+        outcome = "score" if column == "score" else OUTCOME
+        rows[outcome] = blocks[column].mask(rows.participant.isin(list(self.lacking)))
+        words = wording_of(self.units)
+        words["score"] = {"title": "Score", "labels": {}, "measured": True}
+        words[OUTCOME] = words.get(column, {"labels": {}, "measured": column in SCORES}) | {
+            "title": title.removeprefix("“").removesuffix("”")
+        }
+        return with_wording(inherit(rows, self.units), words)
+
+    @cached_property
+    def _stated_values(self) -> pd.DataFrame:
+        own = first_blocks(self.units).set_index("participant")
+        return own[list(self.stated.values())].set_axis(list(self.stated), axis="columns")
+
+    @cached_property
+    def lacking(self) -> dict[str, str]:
+        """Each unit that no model can take, with the first factor or covariate that it lacks."""
+        gaps = self._stated_values.isna().rename(columns=self.stated)
+        return {str(who): str(own.idxmax()) for who, own in gaps.iterrows() if own.any()}
+
+    def fit(self, model: DesignModel, test: Test) -> Fit:
+        """One test of one model. It is made once, and noted in `ran` whenever it is asked for."""
+        found = self.ran[model, test] = self._fit(model, test)
+        return found
+
+    def tested(self, models: Iterable[DesignModel], test: Test) -> Tested:
+        """The results, each adjusted within its own family, so that a test has one p on a page."""
+        asked = list(models)
+        families = [own for own in self.families if test.of_design and set(own) & set(asked)]
+        rest = [model for model in asked if not any(model in own for own in families)]
+        found = self._adjusted(rest, test, "exploratory")
+        for own in families:
+            found |= self._adjusted(own, test, "primary" if self.primary else None)
+        return {model: found[model] for model in asked if model in found}
+
+    def _adjusted(self, models: list[DesignModel], test: Test, kind: str | None) -> Tested:
+        """The results, with ``p_holm`` for the tests in all of them. Each term's are a family."""
+        fits = {model: self.fit(model, test).table for model in models if test.takes(model)}
+        results = {model: table for model, table in fits.items() if table is not None}
+        if not results:
+            return {}
+        tests = pd.concat(dict(enumerate(results.values())))
+        families = tests[["p"]].groupby(tests.term if test == TERMS else np.zeros(len(tests)))
+        holm = pd.concat(with_holm(own).p_holm for _, own in families)
+        notes = [f"This analysis is {kind}."] if kind else []
+        if (count := families.p.count().max()) > 1:
+            among = f"{count:,} tests; the intervals are not adjusted"
+            among = "the tests of each term" if test == TERMS else among
+            notes.insert(0, f"Holm's method adjusts p for {among}.")
+            self.steps.append(HOLM_STEP)
+        for nth, (model, table) in enumerate(results.items()):
+            own = table.drop(columns="p_holm", errors="ignore")
+            own.insert(list(own).index("p") + 1, "p_holm", holm.loc[nth])
+            kept = [note for note in described_method(table).notes if note != HOLM]
+            results[model] = described(own, replace(described_method(table), notes=kept + notes))
+        return results
+
+
+def _fit(model: DesignModel, test: Test) -> Fit:
+    run = methodcaller(test.method, *test.arguments)
+    try:
+        table = run(model)
+        if model.ordinal and not all(table.get("converged", ())):
+            return Fit(run(model.on_codes()), _AS_CODES)
+    except InsufficientDataError as error:
+        return Fit(None, reason(error))
+    return Fit(table)
+
+
+def reason(error: object) -> str:
+    """An error's first sentence, to stand after a colon."""
+    text = str(error).split(". ")[0].rstrip(".")
+    return text[:1].lower() + text[1:]
+
+
+def _numbered(kind: str, columns: Iterable[str]) -> dict[str, str]:
+    return {f"{kind}_{nth}": _RENAMED.get(name, name) for nth, name in enumerate(columns, 1)}
+
+
+def _without_stems(full: Wording) -> Wording:
+    """The rows of a grid go by their own words, where no other question has those."""
+    split = {name: wording.stem_and_item(own["title"]) for name, own in full.items()}
+    stems = Counter(stem for stem, _ in split.values())
+    items = Counter(item for _, item in split.values())
+    short = {name: item for name, (stem, item) in split.items() if stems[stem] > items[item] == 1}
+    return {name: own | {"title": short.get(name, own["title"])} for name, own in full.items()}
