@@ -8,11 +8,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations, product
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from scipy.linalg import eigvalsh
+from scipy.special import fdtrc
 from scipy.stats import binomtest, fisher_exact
 
 from hanabi_analysis import figures, stats, wording
@@ -23,13 +24,15 @@ from hanabi_analysis.metadata import (
     described,
     inherit,
 )
-from hanabi_analysis.stats.formula import design, independent, is_ordered, prepare
+from hanabi_analysis.stats.contrasts import hypotheses, pairs_of
+from hanabi_analysis.stats.formula import Floats, design, independent, is_ordered, prepare
 from hanabi_analysis.stats.mixed_models import residuals
 from hanabi_analysis.stats.results import (
     contrast_name,
     contrast_sides,
     described_method,
     redescribed,
+    wald,
 )
 
 BY_POSITION, BY_TREND = "C(block)", "log2_block"
@@ -37,6 +40,8 @@ MOST_ANSWERS = 11  # of an ordinal outcome; more are taken as numbers
 ENOUGH = 5  # people, to estimate how people differ, or how a deck does
 _FEW_BLOCKS = 4
 _PLAIN_G = "Hedges' g is of the unadjusted means."
+_UNEQUAL = "Each cell of the design has a variance of its own (Welch-James tests)."
+_NONE = 1e-10  # of a variance or of degrees of freedom: only rounding error
 _TOO_FEW = "the values are too few or too alike for a model"
 OUTCOME = "outcome_1"
 BLOCK = ["participant", "block"]
@@ -158,12 +163,17 @@ class DesignModel:
     def tests(self) -> pd.DataFrame:
         """The test of the AI, of each factor and interaction, and of each covariate."""
         self._check()
+        formula = self.formula()
         with _fitting():
-            table = stats.anova(
-                self.formula(), self.rows, type=3, group=self._by, slopes=self.slopes
-            )
-        stated = table[table.term.str.match("ai|factor|covariate")].reset_index(drop=True)
-        return self._worded(stated, self._words())
+            table = stats.anova(formula, self.rows, type=3, group=self._by, slopes=self.slopes)
+        stated = table[table.term.str.match("ai|factor|covariate")]
+        if self._spreads_differ():
+            tested = list(hypotheses(prepare(formula, self.rows), 3).values())
+            tests = self._welch_james(tested[row] for row in stated.index).set_axis(stated.index)
+            stated = stated.drop(columns="sum_sq").assign(**tests.drop(columns="se"))
+            how = replace(described_method(table), residual_df=None)
+            stated = described(stated, replace(how, notes=["Tests of type III.", _UNEQUAL]))
+        return self._worded(stated.reset_index(drop=True), self._words())
 
     def interaction(self, factor: str) -> pd.DataFrame:
         """How the effect of the AI at each level differs from that at the first."""
@@ -235,16 +245,68 @@ class DesignModel:
     def _by(self) -> str | None:
         return "participant" if self.repeated else None
 
-    def _fit(self, *more: str, **pairs: Any) -> pd.DataFrame:
+    def _fit(self, *more: str, pairs: str | None = None, within: str | None = None) -> pd.DataFrame:
         formula = self.formula(*more)
         with _fitting():
             if self.ordinal:
-                table = stats.ordinal(formula, self.rows, group=self._by, **pairs)
-            elif self.repeated or pairs:
-                table = stats.mixed(formula, self.rows, self._by, self.slopes, **pairs)
+                table = stats.ordinal(
+                    formula, self.rows, group=self._by, pairs=pairs, within=within
+                )
+            elif self.repeated or not more:
+                table = stats.mixed(formula, self.rows, self._by, self.slopes, pairs, within=within)
             else:
                 table = stats.coefficients(formula, self.rows)
+        if self._spreads_differ(*more):
+            model, how = prepare(formula, self.rows), described_method(table)
+            rows = (
+                pairs_of(model, self.rows, pairs, within).contrasts if pairs else np.eye(len(table))
+            )
+            known = table.estimate.notna()
+            tests = self._welch_james(rows[known, None]).set_axis(table.index[known])
+            found = wald(table.estimate[known], tests.se, tests.df_residual, 0.05)
+            table = table.drop(columns="p_holm", errors="ignore").assign(
+                **found, df=tests.df_residual
+            )
+            table = described(table, replace(how, notes=[*how.notes, _UNEQUAL]))
         return self._worded(table, self._words(*more))
+
+    def _spreads_differ(self, *more: str) -> bool:
+        """Whether each cell gets a variance of its own, which takes two people in each."""
+        if more or self.repeated or self.ordinal or not self.crossed:
+            return False
+        return bool(self.used.groupby(self.crossed, observed=True).size().min() > 1)
+
+    def _welch_james(self, tested: Iterable[Floats]) -> pd.DataFrame:
+        """Test that each set of contrasts is 0, as Johansen (1980) does; ``se`` is of its first.
+
+        A cell's variance comes from its own residuals. Of groups alone, these are Welch's tests.
+        """
+        full = design(prepare(self.formula(), self.rows)).matrix
+        kept, outcome = independent(full), self.used[self.outcome].to_numpy(float)
+        inverse = np.linalg.pinv(full[:, kept])
+        residual = outcome - full[:, kept] @ (inverse @ outcome)
+        cells = pd.get_dummies(self.used.groupby(self.crossed, observed=True).ngroup()).to_numpy().T
+        freedom = cells @ (1 - np.sum(full[:, kept] * inverse.T, axis=1))
+        variances, rows = cells @ residual**2 / freedom.clip(min=_NONE), []
+        for contrasts in tested:
+            weights, df = contrasts[:, kept] @ inverse, len(contrasts)
+            parts = np.einsum("c,cn,in,jn->cij", variances, cells, weights, weights)
+            cov, estimate = parts.sum(axis=0), weights @ outcome
+            if (
+                min(freedom) < _NONE
+                or eigvalsh(cov, weights @ weights.T)[0] < _NONE * outcome.var()
+            ):
+                raise CannotFitError(_TOO_FEW)
+            shares = np.linalg.solve(cov, parts)
+            traces = np.einsum("cij,cji->c", shares, shares) + np.einsum("cii->c", shares) ** 2
+            doubt = np.sum(traces / freedom) / 2
+            scale = df + 2 * doubt - 6 * doubt / (df + 2)
+            ratio, lower_df = (
+                estimate @ np.linalg.solve(cov, estimate) / scale,
+                df * (df + 2) / 3 / doubt,
+            )
+            rows.append((cov[0, 0] ** 0.5, ratio, fdtrc(df, lower_df, ratio), lower_df))
+        return pd.DataFrame(rows, columns=["se", "F", "p", "df_residual"])
 
     def _worded(self, table: pd.DataFrame, model: str = "") -> pd.DataFrame:
         """The notes name no outcome, so that the rows of one table can share them."""
@@ -272,7 +334,9 @@ class DesignModel:
         kind = "cumulative-logit" if self.ordinal else "linear"
         fixed = f"{'fixed effects' if terms[1:] else 'a fixed effect'} of {listed(terms)}"
         if not self.repeated:
-            how = "Wald tests" if self.ordinal else "least squares"
+            unequal = ", with a variance for each cell and Welch-James tests"
+            how = "least squares" + unequal * self._spreads_differ(*more)
+            how = "Wald tests" if self.ordinal else how
             return f"a {kind} model with {fixed} ({how})"
         own = {None: "", "ai": " and effect of the AI"}.get(self.slopes, " and trend")
         random = f"a random intercept{own} for each {self.group.replace('participant', 'person')}"

@@ -10,6 +10,7 @@ import statsmodels.formula.api as smf
 from scipy import stats
 from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
+from statsmodels.stats.oneway import anova_oneway
 
 import hanabi_analysis as ha
 from hanabi_analysis.api import contents_of
@@ -37,7 +38,51 @@ def on_decks(study, deck):
     return with_games(study, games)
 
 
-def test_between_people_the_tests_are_those_of_least_squares():
+def welch_p(fit, cells, position):
+    """Of one coefficient, by Satterthwaite's rule for a sum of the cells' variances."""
+    own = cells.assign(
+        weight=fit.model.pinv_wexog[position] ** 2,
+        square=fit.resid**2,
+        df=1 - fit.get_influence().hat_matrix_diag,
+    )
+    sums = own.groupby(list(cells), observed=True).sum()
+    parts = sums.weight * sums.square / sums.df
+    df = parts.sum() ** 2 / (parts**2 / sums.df).sum()
+    return 2 * stats.t.sf(abs(fit.params.iloc[position]) / parts.sum() ** 0.5, df)
+
+
+def test_the_test_of_one_factor_is_welchs_anova():
+    study = factorial("between", 20, ais="A", levels="xyz")
+    expected = anova_oneway(study.blocks.score.astype(float), study.blocks.help.astype(str))
+    (row,) = ha.Analysis(study).score().results["score_tests"]["score"].itertuples()
+    assert (row.F, row.df_residual) == pytest.approx((expected.statistic, expected.df_denom))
+    assert row.p == pytest.approx(expected.pvalue)
+
+
+def test_within_a_level_it_is_welchs_test():
+    study = factorial("between", 27, orders="AAB")
+    results = ha.Analysis(study).score().results
+    simple = results["score_by_level"]["score"]
+    for row in simple.itertuples():
+        own = study.blocks[study.blocks.help == row.help]
+        expected = stats.ttest_ind(*(own.score[own.ai == ai] for ai in "BA"), equal_var=False)
+        assert (row.p, row.df) == pytest.approx((expected.pvalue, expected.df))
+        assert (row.lower, row.upper) == pytest.approx(expected.confidence_interval())
+    interaction = results["score_interaction"]["score"]
+    assert interaction.se.item() == pytest.approx(np.hypot(*simple.se))
+    assert interaction.p.item() == pytest.approx(results["score_tests"]["score"].p[2])
+
+
+def test_with_one_person_in_a_cell_all_cells_share_a_variance():
+    study = factorial("between", 15, orders="AAAAB")
+    fit = smf.ols("score ~ C(ai, Sum) * C(help, Sum)", study.blocks).fit()
+    analysis = ha.Analysis(study)
+    tests = analysis.score().results["score_tests"]["score"]
+    assert list(tests.F) == pytest.approx(anova_lm(fit, typ=3).F.iloc[1:4])
+    assert "Welch" not in repr(analysis.score())
+
+
+def test_between_people_the_estimates_are_those_of_least_squares():
     study = stating(factorial("between", 38, ais="ABC"), covariates=("age",))
     study = answering(answering(study, "p000", age=None), "p001", help=None)
     rows = study.blocks.astype({"age": float}).dropna(subset=["age", "help"])
@@ -47,7 +92,9 @@ def test_between_people_the_tests_are_those_of_least_squares():
 
     tests = results["score_tests"]["score"]
     assert tests.term.tolist() == ["ai", "help", "age", "ai:help"]
-    assert list(tests.F) == pytest.approx(anova_lm(fit, typ=3).F.iloc[[1, 2, 4, 3]])
+    assert list(tests.p[1:3]) == pytest.approx(
+        [welch_p(fit, rows[["ai", "help"]], i) for i in (3, 6)]
+    )
     assert tests[["n", "dropped"]].to_numpy().tolist() == [[36, 2]] * 4
 
     def cell(ai, level):
@@ -75,7 +122,7 @@ def test_one_ai_with_a_factor_compares_its_levels():
     )
     analysis = ha.Analysis(study)
     found = analysis.primary().results["primary_factor"]["effort"]
-    assert found.p.item() == pytest.approx(stats.ttest_ind(*sides).pvalue)
+    assert found.p.item() == pytest.approx(stats.ttest_ind(*sides, equal_var=False).pvalue)
     assert "“Effort” was higher with on than with off" in repr(analysis.finding())
 
 
@@ -155,7 +202,7 @@ def test_shared_decks_enter_the_model_of_score():
     analysis = ha.Analysis(study)
     effect = analysis.score().results["score"]
     assert (effect.estimate.item(), effect.p.item()) == pytest.approx(
-        (fit.params["ai[T.B]"], fit.pvalues["ai[T.B]"])
+        (fit.params["ai[T.B]"], welch_p(fit, rows[["ai"]], 1))
     )
     assert list(effect) == list(ha.stats.welch(rows))
     assert "fixed effects of the AI and the deck" in repr(analysis.methods())
@@ -182,6 +229,19 @@ def test_the_sample_counts_exclusions_by_reason():
     ]
 
 
+def test_those_who_lack_a_factor_or_a_covariate_do_not_count_as_analysed():
+    study = stating(factorial("between", 16), covariates=("age",))
+    study = answering(answering(study, "p000", age=None, help=None), "p001", age=None)
+    analysis = ha.Analysis(study)
+    assert analysis.sample().results["exclusions"].to_numpy().tolist() == [
+        ["Recruited", 16, 32],
+        ["In no model: lacks “Help”", 1, 2],
+        ["In no model: lacks “Age”", 1, 2],
+        ["Analysed", 14, 28],
+    ]
+    assert analysis.score().results["score"].n.item() == 14
+
+
 def test_labels_and_unplaced_answers_reach_the_results():
     left_out = "3 answers were left out."
     study = stating(
@@ -198,7 +258,7 @@ def test_labels_and_unplaced_answers_reach_the_results():
 def test_the_methods_do_not_depend_on_what_was_asked_before():
     study = factorial("within", 10)
     used = ha.Analysis(study)
-    used.order(), used.choices()
+    used.survey_and_score(), used.order(), used.choices(), used.finding()
     methods = repr(used.methods())
     assert methods == repr(ha.Analysis(study).methods())
     for step in (
@@ -269,7 +329,8 @@ def test_a_team_has_a_level_only_if_its_members_agree():
     surveys["p000's friend after p000-1"] = surveys["p000 after p000-1"] | {"help": "on"}
     analysis = ha.Analysis(with_games(alone, games, surveys=surveys))
     rest = alone.blocks[1:]
-    expected = stats.ttest_ind(*(rest.score[rest.help == level] for level in ("on", "off")))
+    sides = (rest.score[rest.help == level] for level in ("on", "off"))
+    expected = stats.ttest_ind(*sides, equal_var=False)
     found = analysis.score().results["score_factor"]["score"]
     assert (found.p.item(), found.dropped.item()) == (pytest.approx(expected.pvalue), 1)
     assert "for lack of “Help”: 1 team." in repr(analysis.sample())
