@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from hanabi_analysis import figures, stats
+from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import counted
 from hanabi_analysis.own_study import prose
 from hanabi_analysis.own_study.design import BY_POSITION, listed
@@ -228,5 +228,5 @@ def _behavior_by(rows: pd.DataFrame, by: str) -> pd.DataFrame:
     """A row a measure, and a column a group."""
     groups = rows.groupby(by, observed=True)
     means = groups[list(BEHAVIOR)].mean().astype(float).rename(columns=BEHAVIOR)
-    names = [f"{name} (n = {size:,})" for name, size in groups.size().items()]
+    names = [f"{wording.answer(name, by, rows)} (n = {n:,})" for name, n in groups.size().items()]
     return means.set_axis(pd.Index(names, name=by)).T.rename_axis("measure")

@@ -63,7 +63,10 @@ def family(part: Part, plan: Plan, name: str, models: Models, test: Test, captio
     """Test each model, adjust for their number, and add the sentences and tables to ``part``."""
     models = {key: model for key, model in models.items() if test.takes(model)}
     results, titles = plan.tested(models.values(), test), dict[tuple[bool, str], list[str]]()
-    part.say_each(of_family(list(results.values())))
+    said = of_family(list(results.values()))
+    # With factors or covariates a part has several families, whose sentences would look alike.
+    part.say(caption * bool(said and plan.stated), *said[:1])
+    part.say_each(said[1:])
     for model in models.values():
         for remark in _remarks(model, plan.fit(model, test)):
             titles.setdefault((model in results, remark), []).append(model.title)
@@ -229,7 +232,9 @@ def flow(plan: Plan) -> pd.DataFrame:
     people = plan.people.participant.map(plan.teams).map(plan.lacking)
     games = plan.games.participant.map(plan.lacking)
     for name, count in people.value_counts(sort=False).items():
-        rows.append((f"In no model: lacks {plan.title(str(name))}", count, games.eq(name).sum()))
+        rows.append(
+            (f"In no model: lacks {plan.title(str(name))}", count, games.eq(str(name)).sum())
+        )
     rows.append(("Analysed", people.isna().sum(), games.isna().sum()))
     rows.insert(0, ("Recruited", sum(row[1] for row in rows), sum(row[2] for row in rows)))
     return pd.DataFrame(rows, columns=["stage", "people", "games"])
