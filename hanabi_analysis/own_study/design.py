@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import combinations, product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -245,28 +246,24 @@ class DesignModel:
     def _by(self) -> str | None:
         return "participant" if self.repeated else None
 
-    def _fit(self, *more: str, pairs: str | None = None, within: str | None = None) -> pd.DataFrame:
+    def _fit(self, *more: str, **pairs: Any) -> pd.DataFrame:
         formula = self.formula(*more)
         with _fitting():
             if self.ordinal:
-                table = stats.ordinal(
-                    formula, self.rows, group=self._by, pairs=pairs, within=within
-                )
+                table = stats.ordinal(formula, self.rows, group=self._by, **pairs)
             elif self.repeated or not more:
-                table = stats.mixed(formula, self.rows, self._by, self.slopes, pairs, within=within)
+                table = stats.mixed(formula, self.rows, self._by, self.slopes, **pairs)
             else:
                 table = stats.coefficients(formula, self.rows)
         if self._spreads_differ(*more):
             model, how = prepare(formula, self.rows), described_method(table)
-            rows = (
-                pairs_of(model, self.rows, pairs, within).contrasts if pairs else np.eye(len(table))
-            )
-            known = table.estimate.notna()
-            tests = self._welch_james(rows[known, None]).set_axis(table.index[known])
-            found = wald(table.estimate[known], tests.se, tests.df_residual, 0.05)
-            table = table.drop(columns="p_holm", errors="ignore").assign(
-                **found, df=tests.df_residual
-            )
+            rows = np.eye(len(table))
+            if pairs:
+                rows = pairs_of(model, self.rows, pairs["pairs"], pairs.get("within")).contrasts
+            tested = table.estimate[rows[:, 0] < 1].dropna()  # an intercept is no difference
+            tests = self._welch_james(rows[tested.index, None]).set_axis(tested.index)
+            found = wald(tested, tests.se, tests.df_residual, 0.05).assign(df=tests.df_residual)
+            table = table.drop(columns="p_holm", errors="ignore").assign(**found)
             table = described(table, replace(how, notes=[*how.notes, _UNEQUAL]))
         return self._worded(table, self._words(*more))
 

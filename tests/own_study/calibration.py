@@ -1,16 +1,19 @@
 """How often the analysis finds an effect, over invented studies.
 
 ``python -m tests.own_study.calibration 250`` prints the figures of docs/methods.md for two AIs,
-and with ``factorial`` after the number those for three AIs and a factor.
+and with ``factorial`` after the number those for three AIs and a factor. With ``spreads`` it prints
+those for cells of unequal size and spread.
 """
 
 import sys
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 import hanabi_analysis as ha
 from hanabi_analysis.api import contents_of
+from hanabi_analysis.own_study.design import DesignModel
 from tests.own_study.known_effects import factorial, invented
 
 # Each family of tests, with its part and its tables
@@ -28,6 +31,8 @@ DESIGNS = {
     "within": {"people": 24, "orders": [("A", "B"), ("A", "B"), ("B", "A")]},
     "between": {"people": 48},
 }
+# For each AI, the people in each of its cells, and the SD of their scores
+SPREADS = [((8, 8), (3, 3)), ((16, 8), (2, 5)), ((16, 8), (5, 2)), ((12, 8, 4), (2, 2, 5))]
 ONLY_PRACTICE = {"practice": 2.5}
 ALL_BUT_PRACTICE = {"score": 3, "trust": 0.6, "skill": 2, "per_point": 0.12}
 
@@ -68,7 +73,23 @@ def found_with_a_factor(design, seed):
     return row
 
 
-if __name__ == "__main__" and sys.argv[2:] == ["factorial"]:
+def found_with_spreads(sizes, spreads, seed):
+    """Whether the last two AIs differ between people, with a pooled variance and without."""
+    rng, ais = np.random.default_rng(seed), np.repeat(range(len(sizes)), np.multiply(sizes, 2))
+    rows = pd.DataFrame({"ai": ais.astype(str), "covariate_1": rng.normal(size=len(ais))})
+    rows = rows.assign(participant=rows.index, factor_1=["off", "on"] * sum(sizes))
+    rows["score"] = rows.covariate_1 + np.take(spreads, ais) * (2 - rng.gamma(4, 0.5, len(ais)))
+    stated = {"factor_1": "help", "covariate_1": "skill"}
+    model = DesignModel(rows, "score", "score", "participant", stated)
+    pooled = ha.stats.mixed(model.formula(), rows, group=None, pairs="ai")
+    return {"pooled": pooled.p.iloc[-1] < 0.05, "Welch-James": model.pairs().p.iloc[-1] < 0.05}
+
+
+if __name__ == "__main__" and sys.argv[2:] == ["spreads"]:
+    for cells in SPREADS:
+        studies = pd.DataFrame(found_with_spreads(*cells, s) for s in range(int(sys.argv[1])))
+        print(*cells, studies.mean().to_dict(), flush=True)
+elif __name__ == "__main__" and sys.argv[2:] == ["factorial"]:
     for design in DESIGNS:
         studies = pd.DataFrame(found_with_a_factor(design, s) for s in range(int(sys.argv[1])))
         print(design, studies.mean().to_string(), sep="\n", flush=True)

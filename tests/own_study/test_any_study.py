@@ -121,7 +121,7 @@ def test_the_public_data_is_compared_on_first_blocks(study):
     assert "228 people played 2,040 games" in text["sample"]
     assert text["finding"].startswith("People scored higher with intentional than with outer")
     assert "(N = 228;" in text["finding"]
-    assert "t(220)" in text["finding"]  # less three AIs, and the five decks of first games
+    assert "the AI and the deck (least squares, with a variance for each cell" in text["methods"]
     assert "outer (n = 78)" in text["behavior"]
 
 

@@ -9,7 +9,9 @@ from tests.own_study.calibration import (
     ALL_BUT_PRACTICE,
     DESIGNS,
     ONLY_PRACTICE,
+    SPREADS,
     found_with_a_factor,
+    found_with_spreads,
     rates,
 )
 
@@ -35,6 +37,12 @@ def test_false_positives_with_three_ais_and_a_factor(design):
     found = pd.DataFrame(found_with_a_factor(design, seed) for seed in range(8))
     assert {"primary", "primary_tests ai:help", "primary_by_level"} <= set(found)
     assert found.to_numpy().mean() < 0.2  # the families of one study go together
+
+
+def test_false_positives_where_the_smallest_group_spreads_most():
+    found = pd.DataFrame(found_with_spreads(*SPREADS[-1], seed) for seed in range(100)).mean()
+    assert is_about_5_percent(found["Welch-James"], 100)
+    assert not is_about_5_percent(found["pooled"], 100)
 
 
 @pytest.mark.parametrize("design", DESIGNS)

@@ -73,6 +73,16 @@ def test_within_a_level_it_is_welchs_test():
     assert interaction.p.item() == pytest.approx(results["score_tests"]["score"].p[2])
 
 
+def test_a_cell_in_which_all_answer_alike_is_still_compared():
+    study = factorial("between", 16)
+    for person in study.blocks.query("ai == 'A' and help == 'off'").participant:
+        study = answering(study, person, effort="50")
+    results = ha.Analysis(study).scales().results
+    simple = results["scales_by_level"]["effort"]
+    assert simple.df[0] == pytest.approx(3)  # those of the other cell's four people
+    assert results["scales_interaction"]["effort"].se.item() == pytest.approx(np.hypot(*simple.se))
+
+
 def test_with_one_person_in_a_cell_all_cells_share_a_variance():
     study = factorial("between", 15, orders="AAAAB")
     fit = smf.ols("score ~ C(ai, Sum) * C(help, Sum)", study.blocks).fit()
