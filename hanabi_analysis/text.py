@@ -28,11 +28,6 @@ class Problem(NamedTuple):
     severity: str
     message: str
 
-    @classmethod
-    def of(cls, error: FileError) -> "Problem":
-        """The problem that ``error`` reports."""
-        return cls(error.file, error.line, ERROR, error.cause)
-
 
 class Given(str):
     """An answer as its file has it, which knows its place wherever it is filed."""

@@ -17,7 +17,7 @@ from hanabi_analysis.formats.study_toml import Description
 from hanabi_analysis.game.record import AI, HUMAN, Seat
 from hanabi_analysis.study import exclusions
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import Block, Contents, Exclusion, StudyGame
+from hanabi_analysis.study.contents import Contents, Exclusion, StudyGame
 from hanabi_analysis.text import (
     ERROR,
     Given,
@@ -63,7 +63,11 @@ def describe(read: Reader, described: Description, files: list[File]) -> None:
     """Add the people, the answers of the survey ``files``, and the codebook."""
     lost_games = len(read.left_out) > read.spare
     loose = _name_players(read, described)
-    set_aside = _set_practice_aside(read, described) if described.practice else ()
+    set_aside: tuple[Exclusion, ...] = ()
+    if described.practice:
+        rest = exclusions.without_practice(read.contents(), described.practice, read.unordered)
+        read.games, read.surveys = {game.id: game for game in rest.games}, dict(rest.surveys)
+        set_aside = rest.exclusions
     gone = {row.participant for row in set_aside if row.participant and not row.game}
     read.links |= {person: person for person in gone}
     responses = Responses(read, described, gone)
@@ -92,12 +96,6 @@ def describe(read: Reader, described: Description, files: list[File]) -> None:
         "without_games": tuple(responses.without_games.values()),
         "unread_columns": tuple(dict.fromkeys(responses.unread_columns)),
     }
-
-
-def _set_practice_aside(read: Reader, described: Description) -> tuple[Exclusion, ...]:
-    study = exclusions.without_practice(read.contents(), described.practice or 0, read.unordered)
-    read.games, read.surveys = {game.id: game for game in study.games}, dict(study.surveys)
-    return study.exclusions
 
 
 def _name_logged_answers(read: Reader, described: Description, responses: Responses) -> None:
@@ -139,8 +137,9 @@ class _Placing:
         self._unplaced: dict[str, set[str]] = defaultdict(set)  # people, by cause
         self.study = Contents(list(read.games.values()), read.codebook, read.surveys)
         self._stated, self._lost_games = self._stated_orders(), lost_games
-        for person in loose & self._stated.keys():
-            _number(_by_ai(_games(self.study.blocks[person]), self._stated[person]))
+        for person, games in self.study.played().items():
+            if person in loose and person in self._stated:
+                _number(_by_ai(games, self._stated[person]))
         self.study = replace(self.study)  # which finds the blocks anew
         self._filed: dict[str, dict[str, Given]] = defaultdict(dict)
 
@@ -313,7 +312,7 @@ def _name_players(read: Reader, described: Description) -> set[str]:
     read.games = {game.id: game for game in [*unknown, *read.games.values()]}
     if not described.ais:
         read.warn(described.file, None, "names no ais, so every player counts as a participant")
-    played = {p: _games(own) for p, own in Contents(unknown, read.codebook).blocks.items()}
+    played = Contents(unknown, read.codebook).played()
     loose = {person for person, games in played.items() if not (dated or _are_numbered(games))}
     for person in loose:
         _number(_by_ai(played[person], []))
@@ -336,10 +335,6 @@ def _seats(games: list[StudyGame], described: Description) -> dict[str, Seat]:
             raise described.error(f"{quote(pattern)} makes every player an AI", "ais")
         ais |= found
     return {n: Seat(spellings[plain(n)], AI if plain(n) in ais else HUMAN) for n in counts}
-
-
-def _games(blocks: list[Block]) -> list[StudyGame]:
-    return [game for block in blocks for game in block.games]
 
 
 def _are_numbered(games: list[StudyGame]) -> bool:

@@ -24,6 +24,7 @@ from hanabi_analysis.formats.study_files import read_study
 from hanabi_analysis.formats.study_toml import Description, Survey
 from hanabi_analysis.formats.survey_sheet import ASKED, PERSONAL, Sheet
 from hanabi_analysis.study.codebook import CHOICE, NUMBER, TEXT, Codebook
+from hanabi_analysis.study.consent import SHORT_NUMBER
 from hanabi_analysis.study.schema import is_reserved
 from hanabi_analysis.text import is_no_answer, natural, plain
 
@@ -197,12 +198,8 @@ def _survey_lines(survey: Survey, is_guess: bool) -> Iterator[str]:
     yield f"participant = {_toml(survey.participant)}  # the column that holds the player's name"
     for key, value, what in (("block", survey.block, "block of games"), ("ai", survey.ai, "AI")):
         if value:
-            how = (
-                "columns named so are about that"
-                if "{" in value
-                else "this column tells each row's"
-            )
-            yield f"{'# ' * is_guess}{key} = {_toml(value)}  # {how} {what}"
+            how = "columns named so tell" if "{" in value else "this column tells"
+            yield f"{'# ' * is_guess}{key} = {_toml(value)}  # {how} which {what} is meant"
     if not (survey.block or survey.ai):
         yield '# block = "B{block}_"  # if B1_effort is `effort` after the first block of games'
         yield '# ai = "Partner"       # or if each row is about the AI that this column names'
@@ -244,13 +241,12 @@ def _described(seen: _Seen) -> tuple[str, bool, list[str]]:
         fits = set(map(plain, texts)) <= set(map(plain, question.labels))
         return CHOICE, fits, [f"{count}.", f"answers = {_toml(list(question.labels))}", *odd]
     numbers = sorted(filter(None, map(rating, texts)), key=float)
-    if question.kind == NUMBER and max(abs(float(number)) for number in numbers) >= 10_000:
-        return NUMBER, False, [f"{count}, with numbers long enough to be an ID."]
     if question.kind == NUMBER:
+        if not all(map(SHORT_NUMBER.fullmatch, numbers)):
+            return NUMBER, False, [f"{count}, with numbers long enough to be an ID.", *odd]
         odd += [f"CHECK: {len(texts) - len(numbers)} are no numbers"] * (len(texts) > len(numbers))
-        is_safe = all(len(number) < 6 for number in numbers)  # or it could be a place on a map
-        span = f", from {numbers[0]} to {numbers[-1]}" * is_safe
-        return NUMBER, is_safe and len(texts) == len(numbers), [f"{count}: numbers{span}.", *odd]
+        span = f"{count}: numbers, from {numbers[0]} to {numbers[-1]}."
+        return NUMBER, len(texts) == len(numbers), [span, *odd]
     rare = len(set(texts)) - len(shared)
     if rare >= len(shared) or len(shared) > _MOST_ANSWERS or max(map(len, shared)) > _LONGEST:
         return TEXT, False, [f"{count} of free text."]

@@ -93,7 +93,7 @@ class Reader:
         try:
             yield
         except FileError as error:
-            self.report(Problem.of(error), what=what)
+            self.report(Problem(error.file, error.line, ERROR, error.cause), what=what)
 
     def each(self, items: Sequence[T], what: str, read: Callable[[T], None]) -> None:
         """Read each item, leaving out those that fail."""

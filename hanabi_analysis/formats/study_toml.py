@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BeforeValidator, TypeAdapter, ValidationError, model_validator
+from pydantic import BeforeValidator, Field, TypeAdapter, ValidationError, model_validator
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.text import answer_key, nearest, plain, quote
@@ -60,18 +60,6 @@ def _range(value: Any) -> tuple[float, float]:
     raise ValueError("must be the lowest and highest number, as in [0, 100]")
 
 
-def _number(value: Any) -> Any:
-    if type(value) not in (int, float):
-        raise ValueError("must be a number, with no quotes")
-    return value
-
-
-def _count(value: Any) -> Any:
-    if type(value) is not int or value < 0:
-        raise ValueError("must be a whole number, with no quotes")
-    return value
-
-
 def _by_name(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
@@ -79,6 +67,7 @@ def _by_name(value: Any) -> Any:
 
 
 _Word = Annotated[str, BeforeValidator(_word)]
+_Number = Annotated[float, Field(strict=True)]
 _ByName = Annotated[dict[str, T], BeforeValidator(_by_name)]
 _Words = Annotated[tuple[str, ...], BeforeValidator(_words)]
 
@@ -159,8 +148,8 @@ class Exclude(_Section):
     question: _Word | None = None
     unless: _Words = ()
     among: _Words = field(default=(), metadata={"alias": "is"})
-    below: Annotated[float | None, BeforeValidator(_number)] = None
-    above: Annotated[float | None, BeforeValidator(_number)] = None
+    below: _Number | None = None
+    above: _Number | None = None
 
     @model_validator(mode="after")
     def _check_rule(self) -> "Exclude":
@@ -186,7 +175,7 @@ class Description(_Section):
     design: Annotated[str | None, _one_of("within", "between")] = None
     missing: _Words = ()
     order: _Word | None = None
-    practice: Annotated[int | None, BeforeValidator(_count)] = None
+    practice: Annotated[int, Field(strict=True, ge=0)] | None = None
     factors: _Words = ()
     covariates: _Words = ()
     primary: _Words = ()
@@ -297,6 +286,9 @@ def _explained(fault: Any, study: Description) -> FileError:
     name, error = ".".join(path), fault.get("ctx", {}).get("error")
     if fault["type"] == "missing":
         return study.error(f"{'.'.join(path[:-1])} needs the key {path[-1]}", *path[:-1])
+    if fault["type"] in ("float_type", "int_type", "greater_than_equal"):
+        number = "a number" if fault["type"] == "float_type" else "a whole number"
+        return study.error(f"{name} must be {number}, with no quotes", *path)
     if error is None:
         return study.error(f"{name} must be a section, as in [{name}]", *path)
     if not isinstance(error, _UnknownError):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from hanabi_analysis.metadata import Wording
+from hanabi_analysis.text import plain
 
 Answers = dict[str, str]  # the file's words, by question
 DECLINED = "na"  # how the server logs a refusal to answer
@@ -93,10 +94,6 @@ class Codebook:
         """Each question's name in the server's survey files."""
         return {name: question.log_name or name for name, question in self.questions.items()}
 
-    def closed_questions(self) -> set[str]:
-        """The questions that have a fixed set of answers."""
-        return {name for name, question in self.questions.items() if question.labels}
-
     def per_block(self, name: str) -> bool:
         """Whether a question or scale is about a block of games."""
         return self.questions[self.scales[name].items[0] if name in self.scales else name].per_block
@@ -170,11 +167,7 @@ def usual_scale(answers: Iterable[str]) -> list[str] | None:
     """
     given = set(answers)
     for scale in _SCALES:
-        steps = [[a for a in given if _plain(a) in map(_plain, step)] for step in scale]
+        steps = [[a for a in given if plain(a) in map(plain, step)] for step in scale]
         if given and sum(map(bool, steps)) == len(given):
             return [(found or step)[0] for found, step in zip(steps, scale, strict=True)]
     return None
-
-
-def _plain(answer: str) -> str:
-    return " ".join(answer.casefold().split())

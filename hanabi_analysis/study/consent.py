@@ -19,7 +19,7 @@ from hanabi_analysis.text import plain
 REFUSES = "no"
 UNPLACED_SURVEY = "unplaced-refusal"  # stands for them in formats that hold only surveys
 # With more digits it could be a postcode, a phone number, a date or a place on a map.
-_SHORT_NUMBER = re.compile(r"-?\d{1,4}(\.\d{1,3})?")
+SHORT_NUMBER = re.compile(r"-?\d{1,4}(\.\d{1,3})?")
 
 
 class Doubt(NamedTuple):
@@ -123,7 +123,7 @@ def safe_questions(study: Contents) -> set[str]:
     safe = {study.codebook.consent}
     for name, question in study.asked.questions.items():
         given = [found[name] for found in study.surveys.values() if name in found]
-        is_short = all(map(_SHORT_NUMBER.fullmatch, filter(question.accepts, given)))
+        is_short = all(map(SHORT_NUMBER.fullmatch, filter(question.accepts, given)))
         is_closed = question.kind == CHOICE or (question.kind == NUMBER and is_short)
         is_asked = name in study.codebook.questions or len(given) > 1
         is_modeled = question.name in (*study.covariates, *study.primary)

@@ -168,6 +168,12 @@ class Contents:
                 played[person].append(game)
         return {person: self._blocks_of(person, own) for person, own in played.items()}
 
+    def played(self) -> dict[str, list[StudyGame]]:
+        """Each person's games, in order."""
+        return {
+            p: [game for block in own for game in block.games] for p, own in self.blocks.items()
+        }
+
     def _blocks_of(self, person: str, games: list[StudyGame]) -> list[Block]:
         if all(game.number for game in games):
             games.sort(key=lambda game: game.number or 0)

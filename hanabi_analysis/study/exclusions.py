@@ -36,8 +36,7 @@ def without(
 
 def without_practice(study: Contents, count: int, but: Collection[str] = ()) -> Contents:
     """The study less each person's first games, ``but`` for these people. Numbers start after."""
-    blocks = (own for person, own in study.blocks.items() if person not in but)
-    played = ([game for block in own for game in block.games] for own in blocks)
+    played = (own for person, own in study.played().items() if person not in but)
     rest = without(study, PRACTICE, games={game.id for own in played for game in own[:count]})
     games = [
         game

@@ -20,24 +20,20 @@ def overview(study: Contents) -> dict[str, list[str]]:
     design = f"{study.design} people, as {source}" if study.design else "no two AIs to compare"
     ais = [[block.ai or "no AI" for block in own] for own in study.blocks.values()]
     conditions = Counter(ai for own in ais for ai in set(own))
-    orders = Counter(", then ".join(own) for own in ais).most_common()
+    orders = Counter(map(", then ".join, ais)).most_common() if max(map(len, ais)) > 1 else []
     others = sum(count for _, count in orders[_MOST_ORDERS:])
     codebook = study.asked
     asked = {
         n: q for n, q in codebook.questions.items() if any(n in a for a in study.surveys.values())
     }
     asked.pop(codebook.consent, None)
-    if all(len(own) == 1 for own in ais):
-        orders, others = [], 0
 
     def is_rated(block: Block) -> bool:
         given = study.answers_in(block).items()
         return any(asked[n].per_block and asked[n].accepts(a) for n, a in given if n in asked)
 
-    rated = {
-        (b.person, b.ai or "no AI") for own in study.blocks.values() for b in own if is_rated(b)
-    }
-    raters = Counter(ai for _, ai in rated)
+    rated = ({b.ai or "no AI" for b in filter(is_rated, own)} for own in study.blocks.values())
+    raters = Counter(ai for own in rated for ai in own)
     lines = {name: _question(study, name, question) for name, question in asked.items()}
     found = {
         "Design": [design],

@@ -127,7 +127,12 @@ def _renamed(study: Contents) -> Contents:
     The names are drawn by the operating system, from no seed, and the key is kept nowhere. One ID
     has one new name, since the server's logs call a person by their first game.
     """
-    order, people = _in_random_order(study), consent.players_in(study)
+    # The order of the games tells nothing but the order of each person's own.
+    steps = [step for own in study.played().values() for step in pairwise(own)]
+    sorter = TopologicalSorter[str]({game.id: () for game in _shuffled(study.games)})
+    for game, later in _shuffled(steps):
+        sorter.add(later.id, game.id)
+    order, people = list(sorter.static_order()), consent.players_in(study)
     others = consent.names_in(study) - people - {*order}
     new = _numbered("anon-g", [*order, *_shuffled(others)]) | _numbered("anon-p", _shuffled(people))
     after = {g.survey_of(p): (p, g.id) for g in study.games for p in g.people if p != g.participant}
@@ -135,9 +140,7 @@ def _renamed(study: Contents) -> Contents:
         name: f"{new[person]} after {new[game]}" for name, (person, game) in after.items()
     }
     # Without times, the logs need an unbranched chain of games to give their order.
-    earlier = {
-        b.id: a.id for a, b in _steps(study) if a.participant and a.participant == b.participant
-    }
+    earlier = {b.id: a.id for a, b in steps if a.participant and a.participant == b.participant}
 
     def renamed(game: StudyGame) -> StudyGame:
         record, follows = game.record, earlier.get(game.id, game.follows)
@@ -169,20 +172,6 @@ def _renamed(study: Contents) -> Contents:
             for person, own in study.block_numbers.items()
         ),
     )
-
-
-def _steps(study: Contents) -> list[tuple[StudyGame, StudyGame]]:
-    """Each game with the one that the same person played next."""
-    played = ([game for block in own for game in block.games] for own in study.blocks.values())
-    return [step for own in played for step in pairwise(own)]
-
-
-def _in_random_order(study: Contents) -> list[str]:
-    """The games' IDs, in an order that tells nothing but the order of each person's own games."""
-    sorter = TopologicalSorter[str]({game.id: () for game in _shuffled(study.games)})
-    for game, later in _shuffled(_steps(study)):
-        sorter.add(later.id, game.id)
-    return list(sorter.static_order())
 
 
 def _shuffled(items: Collection[T]) -> list[T]:

@@ -187,6 +187,8 @@ def test_questions_of_ones_own_in_server_logs_are_answers(tmp_path):
             "\u201cTwo bots\u201d",
             "1: is not TOML: Invalid value; put text in straight quotes",
         ),
+        ("title =", 'practice = "1"\ntitle =', "practice must be a whole number, with no quotes"),
+        ("title =", "practice = -1\ntitle =", "practice must be a whole number"),
         ('["trust_2"]', '["trust_2"]\ndesign = "within"', "20: design must stand above the first"),
     ],
 )
