@@ -17,9 +17,9 @@ from hanabi_analysis.figures.result_tables import Parts, has_one_n, simulated_no
 from hanabi_analysis.figures.survey_plots import complete
 from hanabi_analysis.metadata import method_of
 from hanabi_analysis.stats.describe import PERSON, means
-from hanabi_analysis.stats.formula import column, is_ordered, prepare, scores
+from hanabi_analysis.stats.formula import column, has_ordered_outcome, is_ordered, prepare, scores
 from hanabi_analysis.stats.linear import tukey
-from hanabi_analysis.stats.mixed_models import marginal_means, model_of, residuals
+from hanabi_analysis.stats.mixed_models import marginal_means, residuals
 
 # From Paul Tol's muted scheme, which holds under colour blindness; none is an AI's colour.
 _COLORS = ("#332288", "#44AA99", "#999933", "#882255", "#88CCEE", "#CC6677")
@@ -43,7 +43,8 @@ def fitted(
     >>> fitted("like ~ score + ai", study.participants, by="ai").get_xlabel()[:5]
     'Score'
     """
-    model, ordered = model_of(formula, data, group, None)
+    ordered = has_ordered_outcome(formula, data)
+    model = prepare(formula, data, group, ordered)
     rows, outcome = data[model.used], model.response
     across = scores(rows, x).to_numpy()
     keys = column(rows, by) if by else pd.Series("", rows.index)

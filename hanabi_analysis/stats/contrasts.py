@@ -30,7 +30,6 @@ from hanabi_analysis.stats.formula import (
     steps,
     typed,
 )
-from hanabi_analysis.stats.results import contrast_name
 
 MAX_LEVELS = 50  # 1,225 contrasts
 _ANGLES = 2**13
@@ -44,16 +43,12 @@ Within = str | Sequence[str] | None
 class Pairs(NamedTuple):
     """Each later level against each earlier one, in each cell of the factors ``within``."""
 
+    factor: str
     term: Term
     levels: list[str]
     sides: list[tuple[str, str]]
     contrasts: Floats  # on the columns of `design`
     within: pd.DataFrame  # for each contrast, the level of each of those factors
-
-    @property
-    def names(self) -> list[str]:
-        """Such as ``"full - outer"``."""
-        return [contrast_name(level, versus) for level, versus in self.sides]
 
 
 def reference_grid(model: Model, axes: Sequence[Held]) -> Floats:
@@ -112,7 +107,7 @@ def pairs_of(model: Model, data: pd.DataFrame, factor: str | None, within: Withi
     check_estimable(model, contrasts, f"the contrasts of {factor!r}")
     sides = [(levels[a], levels[b]) for a, b in zip(level, versus, strict=True)] * len(rows)
     cells = cells.loc[cells.index.repeat(len(level))].reset_index(drop=True)
-    return Pairs(term, levels, sides, contrasts, cells)
+    return Pairs(factor, term, levels, sides, contrasts, cells)
 
 
 def hypotheses(model: Model, type: int) -> dict[int, Floats]:
@@ -143,8 +138,8 @@ def hypotheses(model: Model, type: int) -> dict[int, Floats]:
 
 def check_estimable(model: Model, contrasts: Floats, what: str) -> None:
     """Refuse ``contrasts`` that are no combination of the design's rows."""
-    matrix = design(model).matrix
-    rank = len(independent(matrix))
+    full = design(model)
+    matrix, rank = full.matrix, len(full.kept)
     if rank == matrix.shape[1]:
         return
     scale = np.linalg.norm(matrix, axis=0).clip(min=1)

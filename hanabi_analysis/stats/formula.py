@@ -10,6 +10,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -88,6 +89,11 @@ class Design:
     names: list[str]
     terms: Ints  # positions in `Model.terms`, or INTERCEPT
 
+    @cached_property
+    def kept(self) -> Ints:
+        """The columns that add rank."""
+        return independent(self.matrix)
+
 
 class _Coding(NamedTuple):
     """One variable's share in a column: its values, or whether it has ``level``."""
@@ -123,7 +129,7 @@ def prepare(
     outcome = numbers(y, response)
     model = Model(formula, response, outcome, tuple(variables), terms, used, tuple(answers))
     if len(outcome) <= len(_columns(model)) + 2:  # or rows are sure to be left
-        check_freedom(model, len(outcome) - len(independent(design(model).matrix)) - bool(also))
+        check_freedom(model, len(outcome) - len(design(model).kept) - bool(also))
     return model
 
 

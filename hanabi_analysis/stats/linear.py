@@ -5,18 +5,17 @@ import itertools
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 from statsmodels.regression.linear_model import OLS
 
 from hanabi_analysis.errors import CannotFitError, ModelError, check_choice
 from hanabi_analysis.metadata import Method, keeps_mark
-from hanabi_analysis.stats import contrasts, describe, engines, logit_models, python_engine
+from hanabi_analysis.stats import contrasts, describe, engines, python_engine
 from hanabi_analysis.stats.contrasts import hypotheses, pairs_of
-from hanabi_analysis.stats.formula import Model, design, fittable, independent
-from hanabi_analysis.stats.mixed_models import about_fit, fit_mixed, model_notes, model_of
+from hanabi_analysis.stats.formula import Model, design, fittable, has_ordered_outcome
+from hanabi_analysis.stats.mixed_models import LinearFit, fit_of
 from hanabi_analysis.stats.results import check_alpha, contrast_sides, reported, wald
 
-_ADVICE = "Use stats.mixed with group='participant'."
+_NOTE = "Analysis of variance{of_outcome}, with {sums} sums of squares."
 _TYPES = {1: "sequential (type I)", 2: "type II", 3: "type III"}
 
 
@@ -62,34 +61,23 @@ def anova(
     1  Residuals   4     4.0   NaN    NaN  6        0
     """
     check_choice("type", type, tuple(_TYPES))
-    model, ordered = model_of(formula, data, group, slopes)
-    if ordered and type != 3:
+    if type != 3 and has_ordered_outcome(formula, data):
         raise ModelError(
-            f"{model.response!r} is not numeric. For tests of an ordinal model, use type=3. "
+            f"{formula!r}: the outcome is not numeric. To test an ordinal model, use type=3. "
             "To treat its answers as numbers, use stats.coded(data)."
         )
-    items = {"sums": _TYPES[type], "unit": group, "slopes": slopes}
-    notes = ["Analysis of variance{of_outcome}, with {sums} sums of squares."]
-    if group is None and not ordered:
-        if type == 3:
-            hypotheses(model, type)  # refuses an empty cell, where car would test something else
-        describe.check_model(model, data, _ADVICE)
+    fit = fit_of("mixed", formula, data, group, slopes, engine)
+    model, items = fit.model, {"sums": _TYPES[type], **fit.items}
+    tested = hypotheses(model, type)  # refuses an empty cell, where car would test something else
+    is_linear = isinstance(fit, LinearFit)
+    note = _NOTE if is_linear else "Wald tests of {sums}."
+    if is_linear and group is None:
         table = _sums_of_squares(model, type, engine)
-        how = Method("anova", notes, residual_df=int(table.df.iloc[-1]), items=items)
+        how = Method("anova", [note], residual_df=int(table.df.iloc[-1]), items=items)
         return reported(table, model, how)
-    tested = hypotheses(model, type)
-    joint = list(tested.values())
-    if group is None or ordered:
-        table = logit_models.wald_tests(model, data, group, joint, engine)
-        notes = ["Wald tests of {sums}.", *logit_models.model_notes("ordinal", group)]
-    else:
-        each = np.vstack(joint or [np.ones((1, 1))])
-        fit, df = fit_mixed(model, data, group, slopes, each, engine, joint), list(map(len, joint))
-        table = pd.DataFrame({"df": df, "sum_sq": fit.F * df * fit.sd_residual**2, "F": fit.F})
-        table = table.assign(p=stats.f.sf(fit.F, df, fit.df_residual), df_residual=fit.df_residual)
-        table, notes = table.assign(**about_fit(fit, formula)), notes + model_notes(group, slopes)
+    table = fit.tests(list(tested.values()))
     table.insert(0, "term", [model.label(model.terms[position]) for position in tested])
-    return reported(table, model, Method("anova", notes, items=items))
+    return reported(table, model, Method("anova", [note, *fit.notes], items=items))
 
 
 def _sums_of_squares(model: Model, type: int, engine: str) -> pd.DataFrame:
@@ -120,17 +108,10 @@ def coefficients(
     0  (Intercept)       2.0
     1        ai[b]       4.0
     """
-    check_alpha(alpha)
-    model = fittable(formula, data)
-    describe.check_model(model, data, _ADVICE)
-    names = design(model).names
-    fit = engines.on(engine, python_engine.least_squares)(model)
-    table = wald(fit.estimate, np.sqrt(fit.cov.diagonal()), fit.df, alpha)
-    table = table.set_axis(fit.columns).reindex(range(len(names)))
-    table.insert(0, "term", names)
-    note = "Linear model {formula}, by least squares."
-    how = Method("coefficients", [note], level=1 - alpha, residual_df=fit.df)
-    return reported(table.reset_index(drop=True), model, how)
+    fit = LinearFit("mixed", formula, data, None, None, engine)
+    table, note = fit.coefficients(alpha), "Linear model {formula}, by least squares."
+    how = Method("coefficients", [note], level=1 - alpha, residual_df=int(table.pop("df").max()))
+    return reported(table, fit.model, how)
 
 
 @keeps_mark
@@ -173,14 +154,13 @@ def tukey(
     compared = pairs_of(model, data, factor)
     describe.check_model(model, data, f"Use stats.mixed with pairs={factor!r}.")
     levels, pairs = compared.levels, compared.sides
-    df = len(model.outcome) - len(independent(design(model).matrix))
+    df = len(model.outcome) - len(design(model).kept)
     estimate, se, p, critical = engines.on(engine, python_engine.tukey)(
         model, compared.contrasts, len(levels), method, alpha
     )
     p = contrasts.bounded(p, estimate / se, df)
     letters = contrasts.letters(levels, itertools.compress(pairs, p < alpha))
     table = {
-        "contrast": compared.names,
         "estimate": estimate,
         "se": se,
         "lower": estimate - critical * se,
@@ -196,19 +176,20 @@ def tukey(
         test + " in the linear model {formula}.",
         "Intervals and p are adjusted for their number.",
     ]
-    how = Method("tukey", notes, None, factor, 1 - alpha, df, sides=contrast_sides(pairs))
-    return reported(pd.DataFrame(table), model, how)
+    how = Method("tukey", notes, level=1 - alpha, residual_df=df)
+    return reported(pd.DataFrame(table), model, how, compared)
 
 
 def robust_pairs(formula: str, data: pd.DataFrame, factor: str) -> pd.DataFrame:
     """Least-squares contrasts of ``factor``, with HC3 standard errors."""
     model = fittable(formula, data)
-    compared, matrix = pairs_of(model, data, factor), design(model).matrix
-    kept = independent(matrix)
+    compared, full = pairs_of(model, data, factor), design(model)
+    matrix, kept = full.matrix, full.kept
     leverage = (np.linalg.qr(matrix[:, kept]).Q ** 2).sum(axis=1)
     if leverage.max() > 1 - 1e-9:
         raise CannotFitError(f"in {formula!r} one person alone has a level, so robust errors fail")
     fit = OLS(model.outcome, matrix[:, kept]).fit(cov_type="HC3")
     test = fit.t_test(compared.contrasts[:, kept])
     table = wald(np.ravel(test.effect), np.ravel(test.sd), fit.df_resid, 0.05)
-    return model.report(table.assign(contrast=compared.names, singular=False, converged=True))
+    names = list(contrast_sides(compared.sides))
+    return model.report(table.assign(contrast=names, singular=False, converged=True))

@@ -1,6 +1,6 @@
 """Ordinal models for answers on a scale, and logistic models for events."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import Any
@@ -19,7 +19,6 @@ from hanabi_analysis.stats.formula import (
     Floats,
     Held,
     Ints,
-    Model,
     column,
     design,
     group_codes,
@@ -28,14 +27,7 @@ from hanabi_analysis.stats.formula import (
     variances,
 )
 from hanabi_analysis.stats.quadrature import Logit
-from hanabi_analysis.stats.results import (
-    check_alpha,
-    contrast_sides,
-    holm_note,
-    reported,
-    wald,
-    with_holm,
-)
+from hanabi_analysis.stats.results import reported, wald, with_holm
 
 _Compute = Callable[[Ints, Floats, Ints | None], Logit]
 MAX_ANSWERS = 101  # a slider from 0 to 100
@@ -44,26 +36,103 @@ _MODELS = {
     "logistic": "Logistic regression {formula}, for the odds of {event}.",
     "ordinal": "Cumulative-logit model {formula}, for the odds of a higher answer.",
 }
+_GROUPED = "Each {unit} has a random intercept (adaptive quadrature)."
+_TOO_MANY = {
+    "logistic": "a logistic model takes two. Use stats.ordinal, or make a true-or-false column.",
+    "ordinal": "an ordinal model takes at most {}. Use stats.coefficients, or cut it into bands.",
+}
 
 
-class _Fits:
-    """A model's fit on all of its terms or on some, each made once."""
+class LogitFit:
+    """An ordinal or a logistic model, fitted on all of its terms or on some, each once."""
 
     def __init__(
-        self, method: str, model: Model, data: pd.DataFrame, group: str | None, engine: str
+        self, method: str, formula: str, data: pd.DataFrame, group: str | None, engine: str
     ) -> None:
+        self.model = model = prepare(formula, data, also=group, ordinal=True)
         self.full = design(model)
-        self.kept = independent(self.full.matrix)[1:]  # the cuts stand in for the intercept
-        self._model = model
+        self.kept = self.full.kept[1:]  # the cuts stand in for the intercept
+        self._method, self._data, self._y = method, data, model.outcome.astype(int)
+        self._check()
+        self.notes = [_MODELS[method], *([] if group is None else [_GROUPED])]
+        self.items = {"unit": group, "event": model.answers[1]}
         self._compute: _Compute = engines.on(engine, getattr(python_engine, method))
         self._groups = None if group is None else group_codes(model, data, group)
         if group is None:
             describe.check_model(model, data, f"Use stats.{method} with group='participant'.")
-        self._y = model.outcome.astype(int)
         self._made: dict[tuple[int, ...], Logit] = {}
 
+    def result(self, pairs: str | None, within: Within, alpha: float) -> pd.DataFrame:
+        """The table of `ordinal` and `logistic`."""
+        compared = pairs_of(self.model, self._data, pairs, within) if pairs or within else None
+        table = self._pairs(compared, alpha) if compared else self._terms(alpha)
+        notes = [*self.notes, "Intervals and p are Wald's."]
+        how = Method(self._method, notes, level=1 - alpha, items=self.items)
+        return reported(table.assign(**self._about()), self.model, how, compared)
+
+    def tests(self, joint: Sequence[Floats]) -> pd.DataFrame:
+        """For each set of contrasts, Wald's chi-square test that all are 0."""
+        tests = []
+        for rows, slopes, cov in map(self._contrasts, joint):
+            statistic = rows @ slopes @ np.linalg.solve(rows @ cov @ rows.T, rows @ slopes)
+            tests.append((len(rows), statistic, stats.chi2.sf(statistic, len(rows))))
+        return pd.DataFrame(tests, columns=["df", "statistic", "p"]).assign(**self._about())
+
+    def means(self, axes: Sequence[Held], alpha: float) -> pd.DataFrame:
+        """The mean code in each cell of ``axes``.
+
+        It is not linear, so it is found at each level of the other factors, and then averaged.
+        """
+        model = self.model
+        factors = {i for i, variable in enumerate(model.variables) if variable.levels}
+        others = every_level(model, factors.difference(*axes))
+        rows, slopes, _ = self._contrasts(reference_grid(model, [*axes, *others]))
+        codes = np.unique(column(self._data, model.response)[model.used].cat.codes) + 1
+        above = expit((rows @ slopes)[:, None] - self._whole.estimate[len(slopes) :])  # each cut
+        by_cut = above * (1 - above) * np.diff(codes)
+        each = np.column_stack(
+            [above @ np.diff(codes), rows * by_cut.sum(axis=1)[:, None], -by_cut]
+        )
+        cells = each.reshape(-1, len(reference_grid(model, axes)), each.shape[1]).mean(axis=0)
+        se = np.sqrt(variances(cells[:, 1:], self._whole.cov))  # by the delta method
+        table = wald(codes[0] + cells[:, 0], se, np.inf, alpha)
+        table[["lower", "upper"]] = table[["lower", "upper"]].clip(codes[0], codes[-1])
+        return table.assign(df=np.inf, **self._about())
+
+    def _check(self) -> None:
+        model, advice = self.model, _TOO_MANY[self._method].format(MAX_ANSWERS)
+        if (count := len(model.answers)) > (MAX_ANSWERS if self._method == "ordinal" else 2):
+            raise ModelError(f"{model.response!r} has {count:,} different values, and {advice}")
+        if self._method == "ordinal" and (count < 2 or not len(self.kept)):
+            raise CannotFitError(f"{model.formula!r} needs a predictor, and an outcome that varies")
+        if count < 2:
+            raise CannotFitError(f"{model.response!r} is {model.answers[0]} in every complete row")
+
+    def _terms(self, alpha: float) -> pd.DataFrame:
+        """A row for each column of the design, empty if it adds no rank, and for each cut."""
+        fit, full, slopes = self._whole, self.full, len(self.kept)
+        rows = wald(fit.estimate, np.sqrt(fit.cov.diagonal()), np.inf, alpha)
+        effects = rows[:slopes].set_axis(self.kept).reindex(range(1, len(full.names)))
+        effects = _with_odds(effects, list(map(self._likelihood_ratio, full.terms[1:])))
+        if self._method == "logistic":  # its intercept is the one cut, with the opposite sign
+            intercept = wald(-fit.estimate[-1:], np.sqrt(fit.cov[-1, -1]), np.inf, alpha)
+            parts, names = [intercept, effects], full.names
+        else:
+            parts = [effects, rows[slopes:].assign(p=np.nan)]
+            names = [*full.names[1:], *map("|".join, pairwise(self.model.answers))]
+        table = pd.concat(parts, ignore_index=True)
+        table.insert(0, "term", names)
+        return table
+
+    def _pairs(self, compared: Pairs, alpha: float) -> pd.DataFrame:
+        rows, slopes, cov = self._contrasts(compared.contrasts)
+        table = with_holm(wald(rows @ slopes, np.sqrt(variances(rows, cov)), np.inf, alpha))
+        term, terms = tuple(sorted(compared.term)), self.model.terms
+        whole = term in terms and compared.within.empty  # a simple effect is no term
+        return _with_odds(table, self._likelihood_ratio(terms.index(term)) if whole else np.nan)
+
     @cached_property
-    def whole(self) -> Logit:
+    def _whole(self) -> Logit:
         """The fit in the predictors' own units. Its covariance is NaN under separation."""
         fit, slopes = self._on(self.kept), len(self.kept)
         # Under separation the likelihood is flat, far out, so the gradient alone looks fine.
@@ -77,14 +146,14 @@ class _Fits:
         converged = finite and fit.converged
         return fit._replace(estimate=back @ fit.estimate, cov=cov, converged=converged)
 
-    def contrasts(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
+    def _contrasts(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
         """``rows`` on the columns that have a slope; those slopes; and their covariance."""
-        slopes = len(self.kept)
-        return rows[:, self.kept], self.whole.estimate[:slopes], self.whole.cov[:slopes, :slopes]
+        fit, slopes = self._whole, len(self.kept)
+        return rows[:, self.kept], fit.estimate[:slopes], fit.cov[:slopes, :slopes]
 
-    def about(self) -> dict[str, Any]:
+    def _about(self) -> dict[str, Any]:
         """The columns that describe the fit. Warns of a doubtful one."""
-        fit, formula = self.whole, self._model.formula
+        fit, formula = self._whole, self.model.formula
         if self._groups is not None and fit.sd_group == 0:
             warn(f"{formula!r} is singular: the variance between groups is 0")
         if not fit.converged:
@@ -94,9 +163,9 @@ class _Fits:
         spread = {"sd_group": fit.sd_group, "singular": fit.sd_group == 0}
         return {**spread, "converged": fit.converged, "groups": self._groups.max() + 1}
 
-    def likelihood_ratio(self, position: int) -> float:
+    def _likelihood_ratio(self, position: int) -> float:
         """The p of a term, after every term that does not contain it."""
-        others = self._model.not_containing(position)
+        others = self.model.not_containing(position)
         without, including = self._columns(others), self._columns([*others, position])
         gain = self._on(including).log_lik - self._on(without).log_lik
         return float(stats.chi2.sf(2 * gain, len(including) - len(without)))
@@ -162,21 +231,7 @@ def ordinal(
       contrast  odds_ratio
     0    b - a         9.0
     """
-    model = ordinal_model(formula, data, group)
-    return _result("ordinal", model, data, group, pairs, within, engine, alpha)
-
-
-def ordinal_model(formula: str, data: pd.DataFrame, group: str | None) -> Model:
-    """A model whose outcome is the codes of its answers."""
-    model = prepare(formula, data, also=group, ordinal=True)
-    if len(model.answers) > MAX_ANSWERS:
-        raise ModelError(
-            f"{model.response!r} has {len(model.answers):,} different values, and an ordinal model "
-            f"takes at most {MAX_ANSWERS}. Use stats.coefficients, or cut it into bands."
-        )
-    if len(independent(design(model).matrix)) < 2 or len(model.answers) < 2:
-        raise CannotFitError(f"{formula!r} needs a predictor, and an outcome that varies")
-    return model
+    return LogitFit("ordinal", formula, data, group, engine).result(pairs, within, alpha)
 
 
 @keeps_mark
@@ -199,59 +254,12 @@ def logistic(
     0  (Intercept)      -1.1         NaN
     1        ai[b]       2.2         9.0
     """
-    model = prepare(formula, data, also=group, ordinal=True)
-    if len(model.answers) > 2:
-        raise ModelError(
-            f"{model.response!r} has {len(model.answers):,} different values, and a logistic model "
-            "takes two. Use stats.ordinal, or make a true-or-false column."
-        )
-    if len(model.answers) < 2:
-        raise CannotFitError(f"{model.response!r} is {model.answers[0]} in every complete row")
-    return _result("logistic", model, data, group, pairs, within, engine, alpha)
+    return LogitFit("logistic", formula, data, group, engine).result(pairs, within, alpha)
 
 
-def wald_tests(
-    model: Model, data: pd.DataFrame, group: str | None, joint: Iterable[Floats], engine: str
-) -> pd.DataFrame:
-    """For each set of contrasts of an ordinal model, the chi-square test that all are 0."""
-    fits, tests = _Fits("ordinal", model, data, group, engine), []
-    for rows, slopes, cov in map(fits.contrasts, joint):
-        statistic = rows @ slopes @ np.linalg.solve(rows @ cov @ rows.T, rows @ slopes)
-        tests.append((len(rows), statistic, stats.chi2.sf(statistic, len(rows))))
-    return pd.DataFrame(tests, columns=["df", "statistic", "p"]).assign(**fits.about())
-
-
-def mean_codes(
-    model: Model,
-    data: pd.DataFrame,
-    group: str | None,
-    axes: Sequence[Held],
-    engine: str,
-    alpha: float,
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """An ordinal model's mean code in each cell of ``axes``, and the columns about its fit.
-
-    That mean is not linear, so it is found at each level of the other factors, and then averaged.
-    """
-    fits = _Fits("ordinal", model, data, group, engine)
-    factors = {i for i, variable in enumerate(model.variables) if variable.levels}
-    others = every_level(model, factors.difference(*axes))
-    rows, slopes, _ = fits.contrasts(reference_grid(model, [*axes, *others]))
-    codes = np.unique(column(data, model.response)[model.used].cat.codes) + 1
-    above = expit((rows @ slopes)[:, None] - fits.whole.estimate[len(slopes) :])  # each cut
-    by_cut = above * (1 - above) * np.diff(codes)
-    each = np.column_stack([above @ np.diff(codes), rows * by_cut.sum(axis=1)[:, None], -by_cut])
-    cells = each.reshape(-1, len(reference_grid(model, axes)), each.shape[1]).mean(axis=0)
-    se = np.sqrt(variances(cells[:, 1:], fits.whole.cov))  # by the delta method
-    table = wald(codes[0] + cells[:, 0], se, np.inf, alpha).assign(df=np.inf)
-    table[["lower", "upper"]] = table[["lower", "upper"]].clip(codes[0], codes[-1])
-    return table, fits.about()
-
-
-def model_notes(method: str, group: str | None) -> list[str]:
-    """The sentences that describe an ordinal or a logistic model."""
-    random = [] if group is None else ["Each {unit} has a random intercept (adaptive quadrature)."]
-    return [_MODELS[method], *random]
+def _with_odds(table: pd.DataFrame, p_term: float | list[float]) -> pd.DataFrame:
+    with np.errstate(over="ignore"):
+        return table.assign(odds_ratio=np.exp(table.estimate), p_term=p_term)
 
 
 def _cuts_alone(y: Ints) -> Logit:
@@ -260,57 +268,3 @@ def _cuts_alone(y: Ints) -> Logit:
     shares = counts.cumsum()[:-1] / len(y)
     cov = 1 / (len(y) * np.maximum.outer(shares, shares) * (1 - np.minimum.outer(shares, shares)))
     return Logit(logit(shares), cov, float(counts @ np.log(counts / len(y))), converged=True)
-
-
-def _result(
-    method: str,
-    model: Model,
-    data: pd.DataFrame,
-    group: str | None,
-    pairs: str | None,
-    within: Within,
-    engine: str,
-    alpha: float,
-) -> pd.DataFrame:
-    check_alpha(alpha)
-    fits = _Fits(method, model, data, group, engine)
-    if pairs is None and not within:
-        table, sides, cells = _terms(method, model, fits, alpha), {}, None
-    else:
-        compared = pairs_of(model, data, pairs, within)
-        table = _contrasts(model, fits, compared, alpha)
-        sides, cells = contrast_sides(compared.sides), compared.within
-    notes = [*model_notes(method, group), "Intervals and p are Wald's.", *holm_note(table)]
-    items = {"unit": group, "event": model.answers[1]}
-    how = Method(method, notes, factor=pairs, level=1 - alpha, items=items, sides=sides)
-    return reported(table.assign(**fits.about()), model, how, cells)
-
-
-def _terms(method: str, model: Model, fits: _Fits, alpha: float) -> pd.DataFrame:
-    """A row for each column of the design, empty if it adds no rank, and for each cut."""
-    fit, full, slopes = fits.whole, fits.full, len(fits.kept)
-    rows = wald(fit.estimate, np.sqrt(fit.cov.diagonal()), np.inf, alpha)
-    effects = rows[:slopes].set_axis(fits.kept).reindex(range(1, len(full.names)))
-    with np.errstate(over="ignore"):
-        effects["odds_ratio"] = np.exp(effects.estimate)
-    effects["p_term"] = [fits.likelihood_ratio(position) for position in full.terms[1:]]
-    if method == "logistic":  # its intercept is the one cut, with the opposite sign
-        intercept = wald(-fit.estimate[-1:], np.sqrt(fit.cov[-1, -1]), np.inf, alpha)
-        parts, names = [intercept, effects], full.names
-    else:
-        parts = [effects, rows[slopes:].assign(p=np.nan)]
-        names = [*full.names[1:], *map("|".join, pairwise(model.answers))]
-    table = pd.concat(parts, ignore_index=True)
-    table.insert(0, "term", names)
-    return table
-
-
-def _contrasts(model: Model, fits: _Fits, compared: Pairs, alpha: float) -> pd.DataFrame:
-    rows, slopes, cov = fits.contrasts(compared.contrasts)
-    table = with_holm(wald(rows @ slopes, np.sqrt(variances(rows, cov)), np.inf, alpha))
-    table.insert(0, "contrast", compared.names)
-    term = tuple(sorted(compared.term))
-    whole = term in model.terms and compared.within.empty  # a simple effect is no term
-    p_term = fits.likelihood_ratio(model.terms.index(term)) if whole else np.nan
-    with np.errstate(over="ignore"):
-        return table.assign(odds_ratio=np.exp(table.estimate), p_term=p_term)

@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import Method, keeps_mark
-from hanabi_analysis.stats import describe, engines, logit_models, python_engine
+from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.contrasts import (
     Within,
     cells_of,
@@ -18,6 +19,7 @@ from hanabi_analysis.stats.contrasts import (
 )
 from hanabi_analysis.stats.formula import (
     Floats,
+    Held,
     Ints,
     Model,
     check_freedom,
@@ -26,24 +28,88 @@ from hanabi_analysis.stats.formula import (
     fittable,
     group_codes,
     has_ordered_outcome,
-    independent,
     variances,
 )
+from hanabi_analysis.stats.logit_models import LogitFit
 from hanabi_analysis.stats.python_engine import Mixed
-from hanabi_analysis.stats.results import (
-    beside,
-    check_alpha,
-    contrast_sides,
-    holm_note,
-    reported,
-    wald,
-    with_holm,
-)
+from hanabi_analysis.stats.results import beside, reported, wald, with_holm
 
-_CODES = (
-    "The means are of the answers' codes, from 1.",
-    "The means are of the answers' codes, from 1, for a typical {unit}.",
-)
+
+class LinearFit:
+    """A linear model, which is mixed if it has a ``group``. ``caller`` is named in advice."""
+
+    def __init__(
+        self,
+        caller: str,
+        formula: str,
+        data: pd.DataFrame,
+        group: str | None,
+        slopes: str | None,
+        engine: str,
+    ) -> None:
+        if slopes is not None and group is None:
+            raise ModelError(
+                "slopes vary between groups, so they need group, such as 'participant'"
+            )
+        self.model = fittable(formula, data, also=group)
+        self.items = {"unit": group, "slopes": slopes}
+        self._data, self._group, self._slopes, self._engine = data, group, slopes, engine
+        if group is None:
+            describe.check_model(self.model, data, f"Use stats.{caller} with group='participant'.")
+            self.notes = ["Linear model {formula}."]
+        else:
+            self.notes = [
+                "Linear mixed model {formula}.",
+                "Each {unit} has a random intercept"
+                + (" and effect of {slopes}." if slopes else "."),
+                "The fit is by REML, with Satterthwaite's degrees of freedom.",
+            ]
+
+    def estimates(self, rows: Floats, alpha: float) -> pd.DataFrame:
+        """For contrasts of the design, the columns of `wald`, ``df``, and those about the fit."""
+        if self._group is not None:
+            fit, about = self._mixed(rows)
+            return wald(fit.estimate, fit.se, fit.df, alpha).assign(df=fit.df, **about)
+        line = engines.on(self._engine, python_engine.least_squares)(self.model)
+        rows = rows[:, line.columns]
+        se = np.sqrt(variances(rows, line.cov))
+        return wald(rows @ line.estimate, se, line.df, alpha).assign(df=float(line.df))
+
+    def coefficients(self, alpha: float) -> pd.DataFrame:
+        """The `estimates` of each column of the design; empty if it adds no rank."""
+        full = design(self.model)
+        found = self.estimates(np.eye(len(full.names))[full.kept], alpha).set_axis(full.kept)
+        own = found.loc[:, :"df"].reindex(range(len(full.names)))
+        own.insert(0, "term", full.names)
+        return own.assign(**{name: found[name].iloc[0] for name in found if name not in own})
+
+    def means(self, axes: Sequence[Held], alpha: float) -> pd.DataFrame:
+        """The `estimates` of the mean in each cell of ``axes``."""
+        return self.estimates(reference_grid(self.model, axes), alpha)
+
+    def tests(self, joint: Sequence[Floats]) -> pd.DataFrame:
+        """For each set of contrasts of a mixed model, the F test that all are 0."""
+        fit, about = self._mixed(np.vstack(joint or [np.ones((1, 1))]), joint)
+        df = list(map(len, joint))
+        table = pd.DataFrame({"df": df, "sum_sq": fit.F * df * fit.sd_residual**2, "F": fit.F})
+        p = stats.f.sf(fit.F, df, fit.df_residual)
+        return table.assign(p=p, df_residual=fit.df_residual, **about)
+
+    def _mixed(self, rows: Floats, joint: Sequence[Floats] = ()) -> tuple[Mixed, dict[str, Any]]:
+        """The fit, and the columns that describe it. Warns of a doubtful one."""
+        model, group = self.model, str(self._group)
+        fit = fit_mixed(model, self._data, group, self._slopes, rows, self._engine, joint)
+        if fit.singular:
+            warn(f"{model.formula!r} is singular: a variance is 0, or a correlation is 1 or -1")
+        if not fit.converged:
+            warn(f"{model.formula!r} did not converge")
+        return fit, {
+            "sd_group": np.sqrt(fit.group_cov[0, 0]),
+            "sd_residual": fit.sd_residual,
+            "singular": fit.singular,
+            "converged": fit.converged,
+            "groups": len(fit.group_effects),
+        }
 
 
 @keeps_mark
@@ -86,24 +152,14 @@ def mixed(
       contrast  estimate    se   df
     0    b - a       2.0  0.58  2.0
     """
-    check_alpha(alpha)
-    check_slopes(group, slopes)
-    model = fittable(formula, data, also=group)
-    if pairs is None and not within:
-        full, sides, cells = design(model), {}, None
-        kept = independent(full.matrix)
-        rows = np.eye(len(full.names))[kept]
-        table, about = _estimates(model, data, group, slopes, rows, engine, alpha, "mixed")
-        table = table.set_axis(kept).reindex(range(len(full.names)))
-        table.insert(0, "term", full.names)
+    fit = LinearFit("mixed", formula, data, group, slopes, engine)
+    compared = pairs_of(fit.model, data, pairs, within) if pairs or within else None
+    if compared:
+        table = with_holm(fit.estimates(compared.contrasts, alpha))
     else:
-        compared = pairs_of(model, data, pairs, within)
-        rows, sides, cells = compared.contrasts, contrast_sides(compared.sides), compared.within
-        table, about = _estimates(model, data, group, slopes, rows, engine, alpha, "mixed")
-        with_holm(table).insert(0, "contrast", compared.names)
-    notes, items = model_notes(group, slopes) + holm_note(table), {"unit": group, "slopes": slopes}
-    how = Method("mixed", notes, factor=pairs, level=1 - alpha, items=items, sides=sides)
-    return reported(table.assign(**about), model, how, cells)
+        table = fit.coefficients(alpha)
+    how = Method("mixed", fit.notes, level=1 - alpha, items=fit.items)
+    return reported(table, fit.model, how, compared)
 
 
 @keeps_mark
@@ -126,21 +182,6 @@ def residuals(formula: str, data: pd.DataFrame, group: str | None = None) -> pd.
     return model.report(table.assign(residual=model.outcome - table.fitted))
 
 
-def about_fit(fit: Mixed, formula: str) -> dict[str, Any]:
-    """The columns that describe the fit. Warns of a doubtful one."""
-    if fit.singular:
-        warn(f"{formula!r} is singular: a variance is 0, or a correlation is 1 or -1")
-    if not fit.converged:
-        warn(f"{formula!r} did not converge")
-    return {
-        "sd_group": np.sqrt(fit.group_cov[0, 0]),
-        "sd_residual": fit.sd_residual,
-        "singular": fit.singular,
-        "converged": fit.converged,
-        "groups": len(fit.group_effects),
-    }
-
-
 def fit_mixed(
     model: Model,
     data: pd.DataFrame,
@@ -156,8 +197,7 @@ def fit_mixed(
     keeps units and offsets away from the optimisers' tolerances.
     """
     full = design(model)
-    kept = independent(full.matrix)
-    labels = list(map(model.label, model.terms))
+    kept, labels = full.kept, list(map(model.label, model.terms))
     if slopes is not None and slopes not in labels:
         raise ModelError(f"slopes must be a term of the formula: one of {labels}")
     groups = group_codes(model, data, group)
@@ -214,73 +254,32 @@ def marginal_means(
     0  a       5.0  0.69
     1  b       7.0  0.69
     """
-    check_alpha(alpha)
-    model, ordered = model_of(formula, data, group, slopes)
+    fit = fit_of("marginal_means", formula, data, group, slopes, engine)
     names = [factor] if not at or factor in at else [name.strip() for name in factor.split(":")]
-    axes, cells = cells_of(model, data, names, at or {})
-    rows = reference_grid(model, axes)
-    check_estimable(model, rows, f"the means of {factor!r}")
-    if ordered:
-        table, about = logit_models.mean_codes(model, data, group, axes, engine, alpha)
-        notes = [*logit_models.model_notes("ordinal", group), _CODES[group is not None]]
-    else:
-        table, about = _estimates(model, data, group, slopes, rows, engine, alpha, "marginal_means")
-        notes = model_notes(group, slopes)
-    notes.insert(0, "Estimated marginal means, with other factors' levels weighted equally.")
-    items = {"unit": group, "slopes": slopes}
-    how = Method("marginal_means", notes, factor=factor, level=1 - alpha, items=items)
-    return reported(beside(cells, table.drop(columns="p").assign(**about)), model, how)
+    axes, cells = cells_of(fit.model, data, names, at or {})
+    check_estimable(fit.model, reference_grid(fit.model, axes), f"the means of {factor!r}")
+    notes = ["Estimated marginal means, with other factors' levels weighted equally.", *fit.notes]
+    if isinstance(fit, LogitFit):
+        whose = "" if group is None else ", for a typical {unit}"
+        notes.append(f"The means are of the answers' codes, from 1{whose}.")
+    how = Method("marginal_means", notes, factor=factor, level=1 - alpha, items=fit.items)
+    return reported(beside(cells, fit.means(axes, alpha).drop(columns="p")), fit.model, how)
 
 
-def model_of(
-    formula: str, data: pd.DataFrame, group: str | None, slopes: str | None
-) -> tuple[Model, bool]:
-    """The model that suits the outcome, and whether it is ordinal."""
-    check_slopes(group, slopes)
-    if not has_ordered_outcome(formula, data):
-        return fittable(formula, data, also=group), False
-    if slopes is not None:
-        raise ModelError("an ordinal model has no slopes. For a linear one, use stats.coded(data).")
-    return logit_models.ordinal_model(formula, data, group), True
-
-
-def check_slopes(group: str | None, slopes: str | None) -> None:
-    """Refuse random slopes without groups."""
-    if slopes is not None and group is None:
-        raise ModelError("slopes vary between groups, so they need group, such as 'participant'")
-
-
-def model_notes(group: str | None, slopes: str | None) -> list[str]:
-    """The sentences that describe a linear or a mixed model."""
-    if group is None:
-        return ["Linear model {formula}."]
-    return [
-        "Linear mixed model {formula}.",
-        "Each {unit} has a random intercept" + (" and effect of {slopes}." if slopes else "."),
-        "The fit is by REML, with Satterthwaite's degrees of freedom.",
-    ]
-
-
-def _estimates(
-    model: Model,
+def fit_of(
+    caller: str,
+    formula: str,
     data: pd.DataFrame,
     group: str | None,
     slopes: str | None,
-    rows: Floats,
     engine: str,
-    alpha: float,
-    caller: str,
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """For contrasts of the design, the columns of `wald` and ``df``; and those of `about_fit`."""
-    if group is not None:
-        fit = fit_mixed(model, data, group, slopes, rows, engine)
-        table = wald(fit.estimate, fit.se, fit.df, alpha).assign(df=fit.df)
-        return table, about_fit(fit, model.formula)
-    describe.check_model(model, data, f"Use stats.{caller} with group='participant'.")
-    line = engines.on(engine, python_engine.least_squares)(model)
-    rows = rows[:, line.columns]
-    se = np.sqrt(variances(rows, line.cov))
-    return wald(rows @ line.estimate, se, line.df, alpha).assign(df=float(line.df)), {}
+) -> LinearFit | LogitFit:
+    """The model that suits the outcome."""
+    if not has_ordered_outcome(formula, data):
+        return LinearFit(caller, formula, data, group, slopes, engine)
+    if slopes is not None:
+        raise ModelError("an ordinal model has no slopes. For a linear one, use stats.coded(data).")
+    return LogitFit("ordinal", formula, data, group, engine)
 
 
 def _orthonormal(matrix: Floats) -> tuple[Floats, Floats]:

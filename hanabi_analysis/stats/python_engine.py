@@ -19,7 +19,7 @@ from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
 from hanabi_analysis.stats import quadrature
 from hanabi_analysis.stats.contrasts import critical_value, hypotheses, max_t, studentized_range
-from hanabi_analysis.stats.formula import Floats, Ints, Model, design, independent, variances
+from hanabi_analysis.stats.formula import Floats, Ints, Model, design, variances
 from hanabi_analysis.stats.quadrature import Logit
 
 # SciPy's own distribution spends most of an ordinal fit on checking its arguments.
@@ -124,8 +124,8 @@ def _ols(model: Model) -> tuple[Any, Ints]:
 
     statsmodels would keep the others, and so miscount degrees of freedom.
     """
-    matrix = design(model).matrix
-    kept = independent(matrix)
+    full = design(model)
+    matrix, kept = full.matrix, full.kept
     ols = OLS(model.outcome, matrix[:, kept], hasconst=True)
     ols.rank = len(kept)  # its own estimate depends on the columns' units
     ols.df_model, ols.df_resid = len(kept) - 1, len(model.outcome) - len(kept)

@@ -10,6 +10,7 @@ from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError, ModelError
 from hanabi_analysis.metadata import Method, described, method_of
+from hanabi_analysis.stats.contrasts import Pairs
 from hanabi_analysis.stats.formula import Model, term_parts
 
 HOLM = "Holm's method adjusts p for the number of comparisons; the intervals are not adjusted."
@@ -41,21 +42,26 @@ def with_holm(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def reported(
-    table: pd.DataFrame, model: Model, how: Method, within: pd.DataFrame | None = None
+    table: pd.DataFrame, model: Model, how: Method, compared: Pairs | None = None
 ) -> pd.DataFrame:
-    """A model's table with its counts and ``within``, and ``how`` with the model's parts."""
-    items = {"formula": model.formula, **how.items}
+    """A model's table with its counts and what it ``compared``, and ``how`` with its parts."""
+    table = model.report(table)
+    if compared:
+        table.insert(0, "contrast", [contrast_name(*sides) for sides in compared.sides])
+        table = beside(table, compared.within)
+        how = replace(how, factor=compared.factor, sides=contrast_sides(compared.sides))
+    notes, items = [*how.notes, *holm_note(table)], {"formula": model.formula, **how.items}
     terms = term_parts(model) if "term" in table else {}
     baselines = {each.column: each.levels[0] for each in model.variables if each.levels}
-    how = replace(how, outcome=model.response, items=items, terms=terms, baselines=baselines)
-    return described(beside(model.report(table), within), how)
+    how = replace(how, notes=notes, outcome=model.response, items=items)
+    return described(table, replace(how, terms=terms, baselines=baselines))
 
 
-def beside(left: pd.DataFrame, right: pd.DataFrame | None) -> pd.DataFrame:
+def beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     """Join a result and the user's columns that name its rows."""
-    if right is not None and (shared := [name for name in left if name in right]):
+    if shared := [name for name in left if name in right]:
         raise ModelError(f"the result has a column {shared[0]!r} of its own; rename yours")
-    return left if right is None else left.join(right)
+    return left.join(right)
 
 
 def described_method(table: pd.DataFrame) -> Method:

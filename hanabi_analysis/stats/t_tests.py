@@ -14,14 +14,7 @@ from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.formula import Floats, column, scores
 from hanabi_analysis.stats.python_engine import TTest
-from hanabi_analysis.stats.results import (
-    check_alpha,
-    contrast_name,
-    contrast_sides,
-    holm_note,
-    wald,
-    with_holm,
-)
+from hanabi_analysis.stats.results import contrast_name, contrast_sides, holm_note, wald, with_holm
 
 _EXACT_BELOW = 50  # pairs; R's rule for Wilcoxon's test
 _PAIRED = (
@@ -193,7 +186,6 @@ def _hedges_g(first: Floats, second: Floats) -> float:
 def _table(
     tests: Mapping[str, Sequence[float]], alpha: float, margin: float | None
 ) -> pd.DataFrame:
-    check_alpha(alpha)
     estimate, se, df, g = np.array(list(tests.values())).T
     table = with_holm(wald(estimate, se, df, alpha)).assign(df=df, g=g)
     table.insert(0, "contrast", list(tests))
