@@ -150,7 +150,7 @@ def escape(text: str) -> str:
             text = text.replace(run, f"${mark}{{{digits}}}$")
     text = re.sub(r"\b([np]) (=|\$[<>]\$) ", r"\1~\2~", _GREEK.sub(_letter, text))
     # After the \\ that ends a row, these would be read as its options.
-    return re.sub(r"^\s*([*\[])", r"{\1}", text)
+    return re.sub(r"^(\s*)([*\[])", r"\1{\2}", text)
 
 
 def p_value(p: float, places: int = 3) -> str:
@@ -170,7 +170,8 @@ def apa_p(p: float) -> str:
 
 def apa_number(value: float, digits: int, bounded: bool = False) -> str:
     """With a true minus sign. A ``bounded`` number cannot exceed 1, and has no leading zero."""
-    text = f"{value:z.{digits}f}".replace("-", MINUS)
+    is_extreme = abs(value) >= _HUGE or digits > _exponent(_HUGE)  # as an odds ratio can be
+    text = (_number(value, digits) if is_extreme else f"{value:z.{digits}f}").replace("-", MINUS)
     return text.replace("0.", ".", 1) if bounded and text.lstrip(MINUS).startswith("0.") else text
 
 
@@ -369,9 +370,10 @@ def _formula(formula: str, data: object) -> str:
 
 def _level(level: str, how: Method, data: object) -> str:
     """A level of a result's factor in words, or a cell of several factors."""
-    factors = [part.column for part in _read_term(how.factor or "")] or [""]
-    parts = zip(level.split(":", len(factors) - 1), factors, strict=False)
-    return ", ".join(answer(value, factor, data) for value, factor in parts)
+    factors, parts = [part.column for part in _read_term(how.factor or "")], level.split(":")
+    if len(parts) != len(factors):  # a name or a level has a colon of its own
+        return answer(level, factors[0] if len(factors) == 1 else how.factor or "", data)
+    return ", ".join(answer(value, name, data) for value, name in zip(parts, factors, strict=True))
 
 
 def _for_any_engine(found: re.Match[str]) -> str:
@@ -437,10 +439,12 @@ def _power(exponent: int) -> str:
 
 
 def _answer(value: object, column: str, words: dict[str, Any]) -> str:
-    text = as_text(value)
+    text, labels = as_text(value), words.get("labels", {})
+    if text not in labels and column not in ("ai", *_AIS):  # one blank makes floats of codes
+        text = re.sub(r"^(-?\d+)\.0$", r"\1", text)
     if column == "ending":
         return text.replace("strikeout", "strike-out").replace("_", " ")
-    return str(words.get("labels", {}).get(text) or {"True": "yes", "False": "no"}.get(text, text))
+    return str(labels.get(text) or {"True": "yes", "False": "no"}.get(text, text))
 
 
 def _read_term(name: str) -> Iterator[TermPart]:

@@ -13,10 +13,15 @@ from scipy import stats
 from hanabi_analysis import wording
 from hanabi_analysis.errors import ModelError
 from hanabi_analysis.figures import layout, style
-from hanabi_analysis.figures.result_tables import Parts, has_one_n, simulated_note, stacked
+from hanabi_analysis.figures.result_tables import (
+    has_one_n,
+    kind_of,
+    row_keys,
+    simulated_note,
+    stacked,
+)
 from hanabi_analysis.figures.survey_plots import complete
-from hanabi_analysis.metadata import method_of
-from hanabi_analysis.stats.describe import PERSON, means
+from hanabi_analysis.stats.describe import PERSON, coded, means
 from hanabi_analysis.stats.formula import column, has_ordered_outcome, is_ordered, prepare, scores
 from hanabi_analysis.stats.linear import tukey
 from hanabi_analysis.stats.mixed_models import marginal_means, residuals
@@ -46,20 +51,19 @@ def fitted(
     ordered = has_ordered_outcome(formula, data)
     model = prepare(formula, data, group, ordered)
     rows, outcome = data[model.used], model.response
+    is_factor = {variable.column: bool(variable.levels) for variable in model.variables}
+    if is_factor.get(x, True) or rows[x].dtype.kind in "Mm" or by not in {None, *is_factor} - {x}:
+        raise ModelError(f"x must be a number among the predictors of {formula!r}, and by another")
     across = scores(rows, x).to_numpy()
-    keys = column(rows, by) if by else pd.Series("", rows.index)
+    keys = rows[by] if by else pd.Series("", rows.index)
     levels = style.levels(keys)
     looks = style.looks(keys) if by == "ai" else dict(zip(levels, _LINES, strict=False))
-    if len(looks) < len(levels) or any(v.levels for v in model.variables if v.column == x):
-        raise ModelError(f"x must be a number, and by can have at most {len(_LINES)} levels")
+    if len(looks) < len(levels):
+        raise ModelError(f"by can have at most {len(_LINES)} levels")
     ends = pd.Series(across).groupby(keys.to_numpy()).agg(["min", "max"])
     grid = np.union1d(np.linspace(across.min(), across.max(), 50), ends)
-    at: dict[str, Any] = {x: grid}
-    if any(v.column == by and not v.levels for v in model.variables):  # as in scale(hanabiexp)
-        at[str(by)] = scores(rows, str(by)).groupby(keys.to_numpy()).first()[levels].tolist()
-    elif by:
-        at[by] = levels
-    table = marginal_means(formula, data, x, group, at=at)
+    at: dict[str, Any] = {x: grid, by: levels} if by else {x: grid}
+    table = marginal_means(formula, coded(data, x), x, group, at=at)
     lines = table[["estimate", "lower", "upper"]].to_numpy().reshape(len(levels), -1, 3)
     jitter = np.random.default_rng(0).uniform(-0.2, 0.2, (2, len(rows)))
     heights = scores(rows, outcome).to_numpy() + jitter[0] if ordered else model.outcome
@@ -101,13 +105,8 @@ def letter_plot(
     'AI (n = 60)'
     """
     table, model = tukey(formula, data, factor), prepare(formula, data)
-    letters = dict(
-        zip(
-            [*table.versus, *table.level],
-            [*table.versus_letters, *table.level_letters],
-            strict=True,
-        )
-    )
+    letters = dict(zip(table.versus, table.versus_letters, strict=True))
+    letters.update(zip(table.level, table.level_letters, strict=True))
     groups = complete(data[model.used], factor)[factor]
     samples = [model.outcome[(groups.astype("str") == level).to_numpy()] for level in letters]
     looks = style.looks(groups) if factor == "ai" else {}
@@ -154,6 +153,7 @@ def intervals(
     """A row for each ``label``, with ``estimate`` between ``lower`` and ``upper``, and its ``n``.
 
     With ``group``, each row has a marker for each group. A dict of tables is grouped by its keys.
+    Simple effects, and means of cells, also name the levels at which they hold.
 
     >>> intervals(ha.stats.welch(study.participants), "contrast", xlabel="Points").get_xlabel()
     'Points'
@@ -162,19 +162,24 @@ def intervals(
     complete(whole, label, estimate)
     parts = {name: part.dropna(subset=[label, estimate]) for name, part in parts.items()}
     parts = {name: part for name, part in parts.items() if len(part)}
-    names = {v: wording.namer(label, part)(v) for part in parts.values() for v in part[label]}
+    found = dict.fromkeys(key for part in parts.values() for key in row_keys(part))
+    keys = [key for key in found if key not in (label, group) and whole[key].nunique() > 1]
+    rows = {name: _named_rows(part, [label, *keys]) for name, part in parts.items()}
+    names = {key: words for own in rows.values() for key, words, _ in own}
     ais = style.looks(whole[group or label]) if (group or label) in ("ai", "agent") else {}
     # A model's n is said once, since beside a row it would read as that row's.
     notes = {name: style.model_note(part) for name, part in parts.items() if has_one_n(part)}
+    is_one = not group or (not isinstance(table, Mapping) and kind_of(whole) and has_one_n(whole))
+    title, legend = (next(iter(notes.values()), ""), {}) if is_one else ("", notes)
     with style.drawing(whole, ax) as ax:
         ticks = [layout.wrap(style.plain(n), 0.4 * layout.cell(ax)[0]) for n in names.values()]
         pitch = max(7 + 9.5 * len(parts), 3 + layout.LINE * max(t.count("\n") + 1 for t in ticks))
         layout.set_height(ax, 65 + pitch * len(ticks))
         handles = {}
-        for i, (name, part) in enumerate(parts.items()):
+        for i, name in enumerate(parts):
             plain = style.GREYS[i % len(style.GREYS)] if group else style.NEUTRAL
-            for row in part.to_dict("records"):
-                y = list(names).index(row[label]) + (i - (len(parts) - 1) / 2) * 0.8 / len(parts)
+            for key, _, row in rows[name]:
+                y = list(names).index(key) + (i - (len(parts) - 1) / 2) * 0.8 / len(parts)
                 ax.hlines(y, row.get("lower", np.nan), row.get("upper", np.nan), style.INK, lw=1)
                 handles[name] = style.point(
                     ax, row[estimate], y, ais.get(row[group or label], plain)
@@ -182,15 +187,16 @@ def intervals(
                 if name not in notes and pd.notna(row.get("n")):
                     where, text = ax.get_yaxis_transform(), f"n = {row['n']:,.0f}"
                     ax.text(1.02, y, text, transform=where, size=style.SMALL, va="center")
-        if estimate == "estimate" and not _are_means(parts):
+        # Zero is a reference for effects, and not for means.
+        if estimate == "estimate" and set(map(kind_of, parts.values())) != {"marginal_means"}:
             ax.axvline(0, color="0.6", lw=0.6, zorder=0)
         ax.set_yticks(range(len(ticks)), ticks)
         ax.set(ylim=(len(ticks) - 0.5, -0.5), xlabel=xlabel or style.title(estimate, whole))
         if group:
-            labels = [f"{name} ({notes[name]})" if name in notes else name for name in parts]
+            labels = [f"{name} ({legend[name]})" if name in legend else name for name in parts]
             style.legend_above(ax, list(handles.values()), list(map(style.plain, labels)))
-        elif notes:
-            ax.set_title(notes[""], loc="right", size=style.SMALL)
+        if title:
+            ax.set_title(title, loc="right", size=style.SMALL)
         if source := simulated_note(parts):
             style.stamp(ax.get_figure(root=True), style.plain(source))
     return ax
@@ -258,8 +264,10 @@ def calibration(plays: pd.DataFrame, cluster: str | None = None, ax: Axes | None
     return ax
 
 
-def _are_means(parts: Parts) -> bool:
-    """Whether the estimates are levels, for which zero is no reference, and not effects."""
-    return all(
-        (how := method_of(part)) and how.method == "marginal_means" for part in parts.values()
-    )
+def _named_rows(part: pd.DataFrame, columns: list[str]) -> list[tuple[Any, str, dict[Any, Any]]]:
+    """Each row's values in these columns, their words, and the row."""
+    namers = {name: wording.namer(name, part) for name in columns if name in part}
+    return [
+        (tuple(map(row.get, namers)), ", ".join(word(row[k]) for k, word in namers.items()), row)
+        for row in part.to_dict("records")
+    ]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from itertools import takewhile
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -157,6 +158,14 @@ def remarks(parts: Parts, headed: bool, chosen: list[str]) -> tuple[set[str], li
     return told, [f"{label} ({n})" if n else label for label, n in counts.items()], sentences
 
 
+def row_keys(result: pd.DataFrame) -> list[str]:
+    """The columns that say which of a model's contrasts or means a row is."""
+    if kind_of(result) == "marginal_means":
+        return list(takewhile("estimate".__ne__, result.columns))
+    within = wording.within(result.columns, method_of(result) or Method())
+    return ["contrast", *within] if within and "contrast" in result else []
+
+
 def has_one_n(result: pd.DataFrame) -> bool:
     """Whether ``n`` is that of the whole result, and not of each row."""
     return "n" in _facts(result)
@@ -185,7 +194,7 @@ def grid(
     titles = {name: _header(name, parts) for name in names} | twins | dict(headers)
     estimate = "odds_ratio" if odds else estimate_of(frame, parts)
     columns = printed(frame[names], estimate, titles, digits, _level(parts))
-    if by is None and names[:2] == ["variable", "level"] and _kind(parts[""]) == "sample":
+    if by is None and names[:2] == ["variable", "level"] and kind_of(parts[""]) == "sample":
         variables, levels, *groups = columns
         first, above = _nested(variables, levels)
         return Grid([first, *groups], above, " ".join(notes))
@@ -246,10 +255,10 @@ def _facts(result: pd.DataFrame) -> set[str]:
     """
     same = {name for name, values in result.items() if _is_constant(values)}
     found = {"ungrouped"} | ({"y"} if "tau" in result else set())
-    if "estimate" in result or _kind(result) == "anova":
+    if "estimate" in result or kind_of(result) == "anova":
         found |= {"singular", "converged", "sd_group", "sd_residual", "resamples"}
     same -= {"n", "dropped", "groups", "ungrouped"} - set(result.select_dtypes("number"))
-    if {"n", "dropped"} <= same and _OF_A_MODEL & set(result) and _kind(result) != "paired":
+    if {"n", "dropped"} <= same and _OF_A_MODEL & set(result) and kind_of(result) != "paired":
         found |= {"n", "dropped", "groups"}
     elif "dropped" in same and result.dropped.iloc[0] == 0:
         found.add("dropped")
@@ -322,9 +331,9 @@ def _distinct(frame: pd.DataFrame) -> pd.DataFrame:
 
 def _worded(part: pd.DataFrame, by: str | None, label: str, digits: int) -> pd.DataFrame:
     """With p-values, and all but numbers, as text."""
-    shown = part.copy()
+    shown, factors = part.copy(), (method_of(part) or Method()).baselines.keys() & row_keys(part)
     for name, values in part.items():
-        if not is_number(values):
+        if not is_number(values) or name in factors:
             word = wording.namer(str(name), part)
             texts = pd.Series([_text(value, word, digits) for value in values], part.index, object)
             shown[name] = texts.mask(values.isna())
@@ -379,7 +388,8 @@ def _header(name: str, parts: Parts) -> str:
     return wording.header(name, part)
 
 
-def _kind(result: pd.DataFrame) -> str:
+def kind_of(result: pd.DataFrame) -> str:
+    """The function that made a result, or nothing."""
     return how.method if (how := method_of(result)) else ""
 
 

@@ -98,6 +98,15 @@ def _p_values(row: Row) -> list[str]:
     return [_p(row["p"]), *_if(adjusted != row["p"], f"Holm-adjusted {_p(adjusted)}")]
 
 
+def _was(subject: str, value: float, row: Row, how: Method, *more: str) -> str:
+    """A value with the row's interval, and ``more`` about it."""
+    if np.isnan(value):
+        return f"{subject} could not be estimated"
+    bounded = how.method in ("kendall", "reliability")
+    parts = apa_interval(value, row["lower"], row["upper"], how.level, bounded)
+    return f"{subject} was {', '.join([*parts, *more])}"
+
+
 def _statistic(row: Row, df: float | None) -> str:
     ratio = row["estimate"] / row["se"]
     name = "z" if df is None else f"t({df:.2f})".replace(".00", "")
@@ -145,8 +154,7 @@ def _odds(row: Row, how: Method, data: object) -> str:
         return f"The effect of {name} on the odds of {odds} could not be estimated"
     if np.isnan(row["odds_ratio"]):
         subject = f"The threshold {name}" if how.method == "ordinal" else "The intercept"
-        parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
-        return f"{subject}, in log odds, was {', '.join(parts)}"
+        return _was(f"{subject}, in log odds,", row["estimate"], row, how)
     with np.errstate(over="ignore"):
         ratio, lower, upper = np.exp([row["estimate"], row["lower"], row["upper"]])
     parts = [*apa_interval(ratio, lower, upper, how.level), _statistic(row, None), *_p_values(row)]
@@ -157,6 +165,8 @@ def _anova(row: Row, how: Method, data: object) -> str:
     df, residual_df = row["df"], how.residual_df or 0
     subject = f"The test of {_effect(row, how, data)} on {_outcome(how, data)} gave"
     if "statistic" in row:
+        if np.isnan(row["p"]):
+            return f"{subject} no result"
         return f"{subject} χ²({df}) = {row['statistic']:.2f}, {', '.join(_p_values(row))}"
     if np.isnan(row["F"]):
         error = row["sum_sq"] / df
@@ -189,36 +199,28 @@ def _mean(row: Row, how: Method, data: object) -> str:
     is_marginal = how.method == "marginal_means"
     keys = list(row)[: list(row).index("estimate" if is_marginal else "n")]
     group = wording.where({key: row[key] for key in keys}, data)
-    kind = "estimated marginal mean" if is_marginal else "mean"
+    kind = f"estimated marginal {how.items.get('mean', 'mean')}" if is_marginal else "mean"
     subject = f"W{group[1:]}, the {kind} of {_outcome(how, data)}"
     value = row["estimate" if is_marginal else "mean"]
     if np.isnan(value):
         return f"{subject} is unknown"
-    parts = apa_interval(value, row["lower"], row["upper"], how.level)
     name, spread = ("SE", row["se"]) if is_marginal else ("SD", row["sd"])
-    parts += _if(not np.isnan(spread), f"{SYMBOL}{name} = {spread:.{decimals(spread)}f}")
-    return f"{subject} was {', '.join(parts)}"
+    more = _if(not np.isnan(spread), f"{SYMBOL}{name} = {spread:.{decimals(spread)}f}")
+    return _was(subject, value, row, how, *more)
 
 
 def _kendall(row: Row, how: Method, data: object) -> str:
     subject = f"Kendall's τ between {phrase(row['x'], data)} and {phrase(row['y'], data)}"
-    if np.isnan(row["tau"]):
-        return f"{subject} could not be estimated"
-    parts = apa_interval(row["tau"], row["lower"], row["upper"], how.level, bounded=True)
-    return f"{subject} was {', '.join(parts + _p_values(row))}"
+    return _was(subject, row["tau"], row, how, *_p_values(row))
 
 
 def _bootstrap(row: Row, how: Method, data: object) -> str:
-    if np.isnan(row["estimate"]):
-        return f"The value of {row['term']} could not be estimated"
-    parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
-    source = counted(row["resamples"], "bootstrap resample")
-    return f"The value of {row['term']} was {', '.join(parts)}, from {source}"
+    source = f"from {counted(row['resamples'], 'bootstrap resample')}"
+    return _was(f"The value of {row['term']}", row["estimate"], row, how, source)
 
 
 def _reliability(row: Row, how: Method, data: object) -> str:
-    parts = apa_interval(row["alpha"], row["lower"], row["upper"], how.level, bounded=True)
-    return f"Cronbach's alpha for {_outcome(how, data)} was {', '.join(parts)}"
+    return _was(f"Cronbach's alpha for {_outcome(how, data)}", row["alpha"], row, how)
 
 
 def _chi_square(row: Row, how: Method, data: object) -> str:

@@ -19,7 +19,6 @@ from hanabi_analysis.stats.formula import (
     Model,
     Term,
     Variable,
-    answer_codes,
     column,
     combinations,
     design,
@@ -131,8 +130,8 @@ def hypotheses(model: Model, type: int) -> dict[int, Floats]:
         turned = np.linalg.qr(root[:, kept]).Q.T @ root
         if (own := full.terms[kept] == position).any():
             found[position] = (turned / turned[:, kept].diagonal()[:, None])[own]
-    if type == 3 and found:
-        check_estimable(model, np.vstack(list(found.values())), "tests of type III")
+    if type == 3:  # each term is tested after all others, so none may repeat what those hold
+        check_estimable(model, np.eye(len(full.names)), "tests of type III")
     return found
 
 
@@ -214,7 +213,7 @@ def _term(model: Model, factor: str) -> Term:
     factors = {v.column: i for i, v in enumerate(model.variables) if v.levels}
     labels = {v.label: i for i, v in enumerate(model.variables) if v.levels}
     known = factors | labels
-    names = [factor] if factor in known else [name.strip() for name in factor.split(":")]
+    names = [factor] if factor in known else [name.strip(" `") for name in factor.split(":")]
     for name in names:
         if name not in known:
             raise ModelError(
@@ -232,13 +231,12 @@ def _term(model: Model, factor: str) -> Term:
 
 def _as_fitted(variable: Variable, found: "pd.Series[Any]", chosen: "pd.Series[Any]") -> Floats:
     """``chosen`` values of the column ``found``, as the codes or in the units of ``variable``."""
-    if variable.levels:
+    if variable.levels or is_ordered(found):
         codes = dict(zip(found, variable.values, strict=True))
         if not all(level in codes for level in chosen):
-            raise ModelError(f"at must take {variable.column!r} from {list(variable.levels)}")
+            raise ModelError(f"at must take {variable.column!r} from {list(map(str, codes))}")
         return np.array([codes[level] for level in chosen])
-    found = answer_codes(found) if is_ordered(found) else typed(found)
-    both = numbers(pd.concat([found, chosen]), f"at[{variable.column}]")
+    both = numbers(pd.concat([typed(found), chosen]), f"at[{variable.column}]")
     if variable.part().function == "log":
         if both.min() <= 0:
             raise ModelError(f"{variable.label} is undefined at 0 or less")

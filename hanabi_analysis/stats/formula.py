@@ -174,6 +174,10 @@ def group_codes(model: Model, data: pd.DataFrame, group: str) -> Ints:
             f"{model.response!r} never varies within a group of {group!r}. "
             "Take one row of each, and fit the model without groups."
         )
+    # Terms may use up all differences between groups, which Satterthwaite's df do not always show.
+    full = design(model)
+    shared = pd.DataFrame(np.linalg.qr(full.matrix[:, full.kept]).Q).groupby(codes).mean()
+    check_freedom(model, len(names) - np.bincount(codes) @ (shared**2).sum(axis=1))
     return codes
 
 

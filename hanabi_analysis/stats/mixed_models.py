@@ -212,9 +212,7 @@ def fit_mixed(
         )
     singly, *jointly = (rows[:, kept] @ from_x for rows in (contrasts, *joint))
     fit = engines.on(engine, python_engine.mixed)(y, x, z, groups, singly, jointly)
-    # Terms may use up all differences between groups, which Satterthwaite's df do not always show.
-    used_up = np.bincount(groups) @ (pd.DataFrame(x).groupby(groups).mean() ** 2).sum(axis=1)
-    check_freedom(model, min(fit.df.min(), groups.max() + 1 - used_up / len(y)))
+    check_freedom(model, fit.df.min())
     return fit._replace(
         estimate=unit * fit.estimate + center * contrasts[:, 0],
         se=unit * fit.se,
@@ -243,7 +241,7 @@ def marginal_means(
     the model is that of `mixed`. An ordered outcome gets that of `ordinal`, and its mean code.
 
     ``at`` chooses values of predictors, such as ``{"score": [5, 15, 25]}``, in their columns' own
-    units, even under ``log()`` or ``scale()``. Each gets its rows, and may be the ``factor``.
+    units or answers, even under ``log()`` or ``scale()``. Each gets rows, and may be ``factor``.
 
     Returns a column for each factor, ``estimate``, ``se``, ``lower``, ``upper``, ``df``, the
     columns that describe a mixed fit, and the whole model's ``n`` and ``dropped``.
@@ -262,6 +260,7 @@ def marginal_means(
     if isinstance(fit, LogitFit):
         whose = "" if group is None else ", for a typical {unit}"
         notes.append(f"The means are of the answers' codes, from 1{whose}.")
+        fit.items["mean"] = "mean code (from 1)"
     how = Method("marginal_means", notes, factor=factor, level=1 - alpha, items=fit.items)
     return reported(beside(cells, fit.means(axes, alpha).drop(columns="p")), fit.model, how)
 

@@ -14,7 +14,7 @@ from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.figures import table
 from hanabi_analysis.metadata import with_wording
-from hanabi_analysis.wording import Prose, apa_p
+from hanabi_analysis.wording import SYMBOL, Prose, apa_p
 from tests.latex import compile_paper
 
 MINUS, TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
@@ -222,3 +222,63 @@ def test_a_part_shows_and_saves_its_sentences_with_italic_symbols(tmp_path):
     assert r"95\% CI" in tex
     assert r"\textit{p}~" in tex
     assert "<i>p</i> " in page
+
+
+def test_a_factor_of_codes_keeps_its_words_beside_a_blank():
+    data = study_frame().assign(arm=[np.nan, *np.repeat([1, 2], 24)[1:]])
+    simple = stats.mixed("y ~ ai * C(arm)", data, pairs="ai", within="arm")
+    assert [line.split()[0] for line in repr(table(simple)).splitlines()[1:3]] == ["1", "2"]
+    with_wording(data, {"arm": {"title": "Arm", "labels": {"1": "old", "2": "new"}}})
+    between = stats.mixed("y ~ ai * C(arm)", data, pairs="arm")
+    assert f"(new {MINUS} old)" in stats.sentences(between)[0]
+
+
+def test_a_cell_is_not_split_at_a_levels_own_colon():
+    data = study_frame().assign(slot=np.repeat(["10:30", "14:00"], 24))
+    said = stats.sentences(stats.mixed("y ~ slot * ai", data, pairs="slot:ai"))[0]
+    assert "14:00" in said
+    assert "10:30" in said
+
+
+def test_a_mean_of_answers_is_called_a_code():
+    result = stats.marginal_means("q ~ ai", one_each(study_frame()), "ai")
+    assert "marginal mean code (from 1) of “Liking”" in stats.sentences(result)[0]
+
+
+def test_a_test_that_failed_has_no_p():
+    data = one_each(study_frame())
+    data = data.assign(q=pd.Categorical(data.ai, ordered=True))
+    with pytest.warns(ha.HanabiAnalysisWarning, match="separate"):
+        result = stats.anova("q ~ ai", data, type=3)
+    assert stats.sentences(result)[0].endswith("gave no result (N = 24; the fit did not converge).")
+
+
+@pytest.mark.parametrize("unit", [0.01, -0.01])
+def test_an_extreme_odds_ratio_is_a_power_of_ten(unit):
+    data = pd.DataFrame({"x": np.repeat([0, unit], 40), "y": [0, 0, 0, 1] * 10 + [0, 1, 1, 1] * 10})
+    said = stats.sentences(stats.logistic("y ~ x", data))[1]
+    assert not re.search(r"\d{13}", said)
+    assert unit < 0 or f"was 2.7 {TIMES} 10⁹⁵" in said  # 9 to the power of 100
+
+
+def test_intervals_tell_simple_effects_and_cells_apart():
+    def drawn(*arguments, **options):
+        ax = figures.intervals(*arguments, **options)
+        plt.close(ax.figure)
+        return ax, [" ".join(tick.get_text().split()) for tick in ax.get_yticklabels()]
+
+    data = study_frame()
+    simple = stats.mixed("y ~ ai * cond", data, pairs="ai", within="cond")
+    for given in simple, {"First": simple, "Again": simple}:
+        ax, ticks = drawn(given, "contrast")
+        assert ticks == [f"full {MINUS} Ours, hidden", f"full {MINUS} Ours, shown"]
+        assert [line.get_xdata()[0] for line in ax.lines[:2]] == simple.estimate.tolist()
+    ax, ticks = drawn(simple, "contrast", group="cond")
+    assert [text.get_text() for text in ax.get_legend().texts] == ["hidden", "shown"]
+    assert (len(ticks), ax.get_title("right")) == (1, "n = 48")
+    cells = stats.marginal_means("y ~ ai * cond", data, "ai:cond", "participant")
+    assert drawn(cells, "ai")[1] == ["Ours, hidden", "full, hidden", "Ours, shown", "full, shown"]
+
+
+def test_latex_keeps_the_space_after_a_symbol():
+    assert Prose(f"{SYMBOL}r [95% CI]").latex() == r"\textit{r} {[}95\% CI]"

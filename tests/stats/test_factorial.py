@@ -165,3 +165,32 @@ def test_one_degree_of_freedom_is_enough():
 def test_an_exact_fit_with_rows_to_spare_is_refused_as_that():
     with pytest.raises(CannotFitError, match="fits its 185 rows exactly"):
         stats.anova("y ~ score", DATA.assign(y=2 * DATA.score))
+
+
+@pytest.mark.parametrize("fit", [stats.mixed, stats.ordinal, stats.logistic])
+def test_a_term_that_uses_up_the_people_is_refused(fit):
+    two = pd.DataFrame({"who": np.repeat(["p", "q"], 6), "y": [0, 1, 1] * 2 + [0, 0, 1] * 2})
+    with pytest.raises(CannotFitError, match="too few for a model"):
+        fit("y ~ arm", two.assign(arm=two.who), group="who")
+
+
+@pytest.mark.parametrize("group", [None, "who"])
+def test_type_3_never_tests_the_grand_mean_with_a_term(group):
+    with pytest.raises(CannotFitError, match="confounded"):  # car refuses it too
+        stats.anova("y ~ ai:condition", DATA, 3, group=group)
+
+
+def test_chosen_answers_are_no_codes():
+    data = DATA.assign(number=DATA.score % 5 - 2)
+    data["answer"] = pd.Categorical(data.number, ordered=True)
+    found = stats.marginal_means("y ~ scale(answer)", data, "answer", at={"answer": [-2, 1]})
+    line = np.polyfit(data.number, data.y, 1)
+    np.testing.assert_allclose(found.estimate, np.polyval(line, [-2, 1]))
+    drawn = figures.fitted("y ~ scale(answer)", data, "answer").lines[0]
+    np.testing.assert_allclose(drawn.get_ydata()[[0, -1]], np.polyval(line, [-2, 2]))
+
+
+@pytest.mark.parametrize(("x", "by"), [("ai", None), ("score", "condition"), ("score", "score")])
+def test_the_figure_takes_only_the_models_predictors(x, by):
+    with pytest.raises(ModelError, match="among the predictors"):
+        figures.fitted("y ~ ai + score", DATA, x, by)
