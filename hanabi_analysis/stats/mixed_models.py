@@ -81,7 +81,9 @@ class LinearFit:
         found = self.estimates(np.eye(len(full.names))[full.kept], alpha).set_axis(full.kept)
         own = found.loc[:, :"df"].reindex(range(len(full.names)))
         own.insert(0, "term", full.names)
-        return own.assign(**{name: found[name].iloc[0] for name in found if name not in own})
+        return own.assign(
+            **{name: found[name].iloc[0] for name in found.columns if name not in own}
+        )
 
     def means(self, axes: Sequence[Held], alpha: float) -> pd.DataFrame:
         """The `estimates` of the mean in each cell of ``axes``."""
