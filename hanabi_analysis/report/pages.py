@@ -23,6 +23,7 @@ _SUFFIXES = {
 _PIXELS_AN_INCH = 135  # on screen; it makes a figure's 7-point type about as large as a caption's
 # Python puts the path of the kernel's scratch file before a warning, and a line of code after it.
 _OUR_WARNING = re.compile(r"(?m)^.*: HanabiAnalysisWarning: (.*)(?:\n  .*)?")
+_ON_LOADING = "Warning: Some files or answers were not used. `hanabi-analysis check` names them.\n"
 _NO_CAPTION = "A figure, described in the text around it"
 _SENTENCES = re.compile(r"(?:\S+(?: \S+)+(?<=\.)\n)+")  # printed prose, and no columns
 _ABOUT_2017 = "<!-- 2017 -->\n"
@@ -53,6 +54,11 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
     leads = any(has_tag(cell, "lead") for cell in cells)
     captions = {file: saved[file]["caption"] for file in saved}
     figures = {file: _figure(file, **saved[file]) for file in saved if file.startswith("figures/")}
+    # The first code loads the study. Its warning quotes files' names and answers, which may be
+    # people's names, and the command has shown it already.
+    for output in next((cell.outputs for cell in notebook.cells if cell.cell_type == "code"), ()):
+        if output.get("name") == "stderr" and "HanabiAnalysisWarning" in output.text:
+            output.text = _ON_LOADING
     for cell in cells:
         if cell.cell_type == "code":
             cell.outputs = _outputs(cell, figures)

@@ -86,6 +86,17 @@ def test_the_public_data_must_support_every_section(study, data, tmp_path, monke
     assert "code cell 2: Not shown: few." in capsys.readouterr().err
 
 
+@pytest.mark.slow
+def test_no_page_names_a_file_that_was_left_out(tmp_path, monkeypatch, capsys):
+    ship(monkeypatch, tmp_path, _01_first=[f"{LOAD}\nstudy"])
+    (tmp_path / "data/Realname.log").write_text("no game")
+    assert main(["report", "--data", "data"]) == 0
+    assert "Realname" in capsys.readouterr().err
+    assert "were not used" in words(article(tmp_path / "report/01_first.html"))
+    files = filter(Path.is_file, (tmp_path / "report").rglob("*"))
+    assert [file.name for file in files if b"realnam" in file.read_bytes().lower()] == []
+
+
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     """The report of two of three notebooks, in one kernel, on a study with odd names."""
