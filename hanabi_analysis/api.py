@@ -22,6 +22,7 @@ from hanabi_analysis.errors import (
     check_count,
     check_ids,
     check_type,
+    counted,
     warn,
 )
 from hanabi_analysis.files import StrPath
@@ -294,7 +295,7 @@ class Study:
         errors = sum(problem.severity == ERROR for problem in problems)
         summary = {
             "Study": editions.TITLES.get(self.edition or "", other),
-            "People": f"{len(held.blocks):,}, with {len(held.surveys):,} surveys",
+            "People": f"{len(held.blocks):,}, with {counted(len(held.surveys), 'survey')}",
             "Games": f"{len(games):,}" + (f" ({by_ai})" if by_ai else ""),
             "Moves": f"{games.turns.sum():,}" if held.has_moves else "none: there are no logs",
         }

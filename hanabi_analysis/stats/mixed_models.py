@@ -214,7 +214,8 @@ def fit_mixed(
         )
     singly, *jointly = (rows[:, kept] @ from_x for rows in (contrasts, *joint))
     fit = engines.on(engine, python_engine.mixed)(y, x, z, groups, singly, jointly)
-    check_freedom(model, fit.df.min())
+    if fit.converged:  # elsewhere the degrees of freedom mean nothing, and the result says why
+        check_freedom(model, fit.df.min())
     return fit._replace(
         estimate=unit * fit.estimate + center * contrasts[:, 0],
         se=unit * fit.se,

@@ -120,16 +120,25 @@ def safe_questions(study: Contents) -> set[str]:
     They are those that ``study.toml`` names, choices, and short numbers. A question that just one
     log has may be a line of somebody's comment, so that its very name is free text.
     """
-    safe = {study.codebook.consent}
+    safe, closed = {study.codebook.consent}, closed_questions(study)
     for name, question in study.asked.questions.items():
-        given = [found[name] for found in study.surveys.values() if name in found]
-        is_short = all(map(SHORT_NUMBER.fullmatch, filter(question.accepts, given)))
-        is_closed = question.kind == CHOICE or (question.kind == NUMBER and is_short)
-        is_asked = name in study.codebook.questions or len(given) > 1
+        answers = sum(name in found for found in study.surveys.values())
+        is_asked = name in study.codebook.questions or answers > 1
         is_modeled = question.name in (*study.covariates, *study.primary)
-        if question.named or is_modeled or (is_closed and is_asked):
+        if question.named or is_modeled or (name in closed and is_asked):
             safe.add(name)
     return safe
+
+
+def closed_questions(study: Contents) -> set[str]:
+    """Consent, the choices, and the questions whose numbers are all too short to be an ID."""
+    closed = {study.codebook.consent}
+    for name, question in study.asked.questions.items():
+        given = filter(question.accepts, (found.get(name) for found in study.surveys.values()))
+        is_short = all(SHORT_NUMBER.fullmatch(str(answer)) for answer in given)
+        if question.kind == CHOICE or (question.kind == NUMBER and is_short):
+            closed.add(name)
+    return closed
 
 
 def unsafe_columns(study: Contents) -> set[str]:

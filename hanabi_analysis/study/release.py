@@ -32,6 +32,11 @@ def published(study: Contents, anonymous: bool) -> Contents:
         [f"Left out {held} without consent to publication."] if held.games | held.surveys else []
     )
     notes += _held_back(rest, safe, anonymous)
+    if unread := sorted(safe.asked.questions.keys() - consent.closed_questions(safe)):
+        notes.append(
+            f"Published free text or long numbers in {', '.join(map(quote, unread))}, as "
+            "study.toml asks. Read those answers before you share this."
+        )
     if study.problems:
         notes.append("Left out the list of problems, which quotes answers and names files.")
     if notes:

@@ -41,7 +41,7 @@ def exported(study, format, folder):
 STUDIES = {  # each with a reason that its report must give
     "two_ais": (lambda _: renamed(60, ["$ours_1", "<b>"]), "is with outer, intentional or full"),
     "five_ais_no_surveys": (lambda _: renamed(40, list("abcde"), False), "answered the survey"),
-    "ten_people": (lambda _: renamed(10, ["outer", "full", "intentional"]), "fits its"),
+    "ten_people": (lambda _: renamed(10, ["outer", "full", "intentional"]), "too few for a model"),
     "no_ai": (
         lambda folder: exported(
             ha.simulate(["random"] * 3, 9, rules="standard"), "hanab-live", folder

@@ -217,8 +217,8 @@ def test_methods_that_allow_for_people_and_the_papers_tests_do_not_warn(demo):
 
 def start_r(home):
     code = (
-        "import os; from hanabi_analysis.stats import r_session;"
-        "print(r_session.missing(), os.environ.get('RPY2_CFFI_MODE'))"
+        "import os; from hanabi_analysis.stats import engines;"
+        "print(engines.why_missing(), os.environ.get('RPY2_CFFI_MODE'))"
     )
     variables = {name: value for name, value in os.environ.items() if not name.startswith("R")}
     command = [sys.executable, "-c", code]

@@ -72,6 +72,14 @@ def test_named_text_goes_out_unless_it_names_someone_withheld(tmp_path):
     assert [word for word in ("pat04", "nogames", "realname") if word in text] == []
 
 
+def test_the_command_says_when_a_named_question_has_come_to_hold_a_long_number(tmp_path, capsys):
+    toml = invented.TOML + "[questions.age]\n"  # as init drafts it from short numbers
+    load(tmp_path / "in", lambda i: {"age": "31" if i else "79460000"}, toml)
+    command = ["export", "--data", str(tmp_path / "in"), "--out", str(tmp_path / "out"), "--public"]
+    assert main(command) == 0
+    assert "Published free text or long numbers in 'age', as" in capsys.readouterr().err
+
+
 def test_a_part_of_a_study_names_nobody_who_refused(tmp_path):
     toml = 'factors = ["group"]\n' + invented.TOML.replace("Two bots", "With Pat04")
     study = load(tmp_path / "in", lambda i: {"group": "Realname" if i == 3 else "ab"[i % 2]}, toml)
