@@ -12,6 +12,7 @@ import hanabi_analysis as ha
 
 VERSION_1 = Path(__file__).parent / "stored" / "version1"
 VERSION_2 = VERSION_1.with_name("version2")
+VERSION_3 = VERSION_1.with_name("version3")
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "logs"])
@@ -48,6 +49,21 @@ def test_version_2_opens_with_its_codebook_and_refusals(tmp_path, format):
     assert list(study.participants.exp.cat.categories) == ["None", "1-10", "More than 10"]
     with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 1 participant, 2 games"):
         study.export(tmp_path, public=True)
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_version_3_opens_with_its_design_and_what_was_set_aside(format):
+    study = ha.load_study(VERSION_3 / format, strict=True)
+    assert study.blocks[["participant", "block", "ai", "trust", "effort"]].to_numpy().tolist() == [
+        ["P01", 2, "steady", 1.0, 80.0],
+        ["P02", 1, "steady", 3.0, 35.5],
+        ["P02", 2, "erratic", 4.5, 20.0],
+    ]
+    assert study.exclusions.reason.value_counts().to_dict() == {
+        "knew the experimenter": 3,
+        "the server crashed": 1,
+    }
+    assert "Ours" in repr(ha.figures.table(ha.stats.means(study.blocks.iloc[1:], "ai")))
 
 
 def test_a_stored_abalone_state_opens_whole():

@@ -131,6 +131,8 @@ def test_every_figure_and_table_has_a_caption_and_downloads(site, name):
         exhibit = shown.find_parent(class_="exhibit")
         if shown.name == "table" and not shown.thead:  # a study's summary of itself
             continue
+        if shown.get("alt", "").startswith("<Hanabi for P01. To play"):  # a game, and no result
+            continue
         assert exhibit, str(shown)[:200]
         assert len(exhibit.figcaption.text.split()) >= 5, exhibit.figcaption.text
         assert exhibit.select(".downloads a"), exhibit.figcaption.text
