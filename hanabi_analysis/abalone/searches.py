@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import KW_ONLY, dataclass, field
+from functools import lru_cache
 from numbers import Real
 from random import Random
 from time import perf_counter
@@ -39,6 +40,7 @@ _MAX_TABLE_BITS = 21  # 50 MB
 _MAX_TREE = 2**21  # 67 MB
 _MANY_MOVES = 70  # a turn, to judge how long a search may take
 _BRIEF = 500_000  # nodes: over too soon to need a thread that watches for an interrupt
+_EARLY = 100  # plies, after which two games are seldom alike
 Player = Callable[[Game, Random], str]
 
 
@@ -177,6 +179,10 @@ def search(
     return _deepen(position, state, budget)
 
 
+# In a tournament, many games from one opening begin alike.
+_search_once = lru_cache(1024)(search)
+
+
 @dataclass(frozen=True)
 class Engine:
     """A player that calls `search` with these settings at every turn.
@@ -206,7 +212,8 @@ class Engine:
         """The move for ``game.board``."""
         settings = dict(vars(self))
         avoid = game.boards if settings.pop("avoid_repetition") else ()
-        return search(game.board, **settings, avoid=avoid, seed=rng.getrandbits(64)).move
+        find = _search_once if self.seconds is None and len(avoid) <= _EARLY else search
+        return find(game.board, **settings, avoid=avoid, seed=rng.getrandbits(64)).move
 
 
 def as_player(player: Player | str) -> Player:

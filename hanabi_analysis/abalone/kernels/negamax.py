@@ -232,7 +232,7 @@ def _last_ply(position: Record, search: Record, ply: int, alpha: float, beta: fl
     return best
 
 
-@kernel
+@large_kernel
 def negamax(
     position: Record, search: Record, table: Array, depth: int, ply: int, alpha: float, beta: float
 ) -> float:

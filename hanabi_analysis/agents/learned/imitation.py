@@ -61,18 +61,14 @@ class Imitation:
         rng = random.Random(f"{seed}:fit")
         learner = network.Learner(network.initial(rng), _DECAY / self.steps)
         kept = [[rng.random() >= _DROPOUT for _ in range(INPUTS)] for _ in range(1000)]
-        masks = np.array(kept, np.float32) / (1 - _DROPOUT)
-        masks[:, 0] = 1  # the constant
+        scaled = np.array(kept, np.float32) / (1 - _DROPOUT)
+        scaled[:, 0] = 1  # the constant
+        masks = list(scaled)
         inputs = lru_cache(20_000)(features)  # most moves are drawn several times; up to 90 MB
         for step in range(self.steps):
             for packed, made in rng.choices(self._examples, cum_weights=totals, k=_BATCH):
-                rows = inputs(*packed).copy()
-                rows[0] *= masks[rng.randrange(len(masks))]
-                rows[1:] *= masks[rng.randrange(len(masks))]  # one for all, to keep them comparable
-                scores, hidden = network.forward(learner.weights, rows, packed.legal)
-                slopes = network.softmax(scores)
-                slopes[made] -= 1
-                learner.add(rows, packed.legal, hidden, slopes)
+                pair = rng.choice(masks), rng.choice(masks)
+                learner.imitate(inputs(*packed), pair, packed.legal, made)
             learner.step(_RATE * (1 - step / self.steps))
             on_step()
         return Policy(learner.weights)

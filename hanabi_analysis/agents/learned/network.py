@@ -126,6 +126,21 @@ def _backward(
     _add_outer(out[0], rows[0], shared, found)
 
 
+@kernel
+def _imitate(
+    weights: Array, back: Array, rows: Array, masks: Array, legal: bytes, made: int, out: Array
+) -> None:
+    kept = np.empty_like(rows)
+    for n in range(len(rows)):
+        mask = masks[1] if n else masks[0]  # all moves share one, to keep them comparable
+        for j in range(WIDTH):
+            kept[n, j] = rows[n, j] * mask[j]
+    scores, hidden = forward(weights, kept, legal)
+    slopes = softmax(scores)
+    slopes[made] -= 1
+    _backward(weights, back, kept, legal, hidden, slopes, out)
+
+
 class Learner:
     """Changes ``weights`` in place by AdamW (Loshchilov and Hutter, 2019)."""
 
@@ -138,6 +153,10 @@ class Learner:
     def add(self, rows: Array, legal: bytes, hidden: Array, slopes: Array) -> None:
         """Add one decision, where ``slopes`` is the loss's derivative by each move's score."""
         _backward(self.weights, self._back, rows, legal, hidden, slopes, self._gradient)
+
+    def imitate(self, rows: Array, masks: tuple[Array, Array], legal: bytes, made: int) -> None:
+        """Add the log loss of move number ``made``, with masks on the table's row and the rest."""
+        _imitate(self.weights, self._back, rows, masks, legal, made, self._gradient)
 
     def step(self, rate: float) -> None:
         """Step against the gradient of the decisions added since the last step."""
