@@ -3,7 +3,7 @@
 import re
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -235,7 +235,6 @@ def _figure(figure: int, table: str, study: Study, _: Published) -> Finding:
     return ranking(both[0], both[1]).on(n, len(getattr(study, table)) - n)
 
 
-@cache
 def _self_play() -> Finding:
     """The same for every study, since it uses none."""
     table = paper.self_play()

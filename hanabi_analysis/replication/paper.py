@@ -3,7 +3,7 @@
 import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -148,7 +148,7 @@ def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
     """
     rows = []
     for pairing, (mean, sd) in published()["table2_simulation"]["published"].items():
-        played = simulate(pairing.split(" + "), games, seed, progress=False).games
+        played = _played(pairing, games, seed)
         [ours] = stats.means(played, "players").drop(columns="players").to_dict("records")
         strikeouts = (played.ending == "strikeout").mean()
         rows.append(
@@ -164,6 +164,11 @@ def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
     table = table[[*table.columns.drop(["n", "dropped"]), "n", "dropped"]]
     how = Method("self_play", ["Every pairing played the same decks."], estimate="mean")
     return mark(described(table, how))
+
+
+@lru_cache(6, typed=True)  # `claims` asks for the same games on each sample
+def _played(pairing: str, games: int, seed: int) -> pd.DataFrame:
+    return simulate(pairing.split(" + "), games, seed, progress=False).games
 
 
 def claims_table(checked: Mapping[str, pd.DataFrame], at_a_glance: bool = False) -> pd.DataFrame:

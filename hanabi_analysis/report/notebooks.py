@@ -121,13 +121,15 @@ def run_all(
     """Run notebooks for a report, side by side, each in a folder of its name under ``scratch``.
 
     A kernel runs several in turn, because starting Python's libraries and R takes as long as
-    a short notebook. A cell's ``metadata.saved`` has what it saved, as `begin` describes.
+    a short notebook. Kernels work from both ends of the list, since neighbours share the most.
+    A cell's ``metadata.saved`` has what it saved, as `begin` describes.
     """
     cells = [cell for path in paths for cell in read(path).cells]
-    waiting, finished, stop = iter(paths), {}, threading.Event()
+    taken, finished, stop = dict[Path, int](), {}, threading.Event()
 
-    def work(home: Path) -> None:
-        home.mkdir()
+    def work(n: int) -> None:
+        (home := scratch / f"kernel{n}").mkdir()
+        waiting = (path for path in paths[:: -1 if n % 2 else 1] if taken.setdefault(path, n) == n)
         # nbclient runs on Jupyter's event loop for this thread, and would leave it open.
         with closing(ensure_event_loop()), _kernel(home, variables) as client:
             for path in waiting:
@@ -144,9 +146,7 @@ def run_all(
         ThreadPoolExecutor(kernels) as pool,
     ):
         try:
-            for worker in as_completed(
-                pool.submit(work, scratch / f"kernel{n}") for n in range(kernels)
-            ):
+            for worker in as_completed(pool.submit(work, n) for n in range(kernels)):
                 worker.result()
         finally:  # after a failure or Ctrl-C, the others stop at their next cell
             stop.set()
@@ -159,7 +159,8 @@ def begin(folder: str) -> None:
     Each save is an output whose metadata has ``saved``: a name such as ``figures/scores``, with
     its caption and size. The output that shows a figure or table gives that name as ``shows``.
     """
-    from matplotlib.figure import Figure  # only a kernel needs these
+    from matplotlib import pyplot  # only a kernel needs these
+    from matplotlib.figure import Figure
 
     from hanabi_analysis.figures import saving, tables
 
@@ -171,6 +172,8 @@ def begin(folder: str) -> None:
         gc.collect()
     gc.freeze()  # or each full collection would search all the libraries again
     gc.set_threshold(50_000)
+    pyplot.close(pyplot.figure())  # starts the backend, which would redraw figures after each cell
+    pyplot.uninstall_repl_displayhook()
     publish, names = shell.display_pub.publish, WeakKeyDictionary[object, str]()
 
     def record(thing: object, saved: saving.Saved) -> None:
@@ -206,6 +209,7 @@ def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClie
     client = NotebookClient(new_notebook(), kernel, record_timing=False, coalesce_streams=True)
     # A backend chosen for scripts, such as agg on a server, would leave the pages without figures.
     environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
+    environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small matrices, more only wait
     with client.setup_kernel(cwd=str(folder), env={**environment, **variables}, cleanup_kc=True):
         yield client
 

@@ -2,6 +2,9 @@
 # fields. Python passes numbers only: the outcome y, and variables v1, v2, ... whose factors are
 # coded from 0.
 
+# Packages print notices as they load, and which ones depends on the order.
+quietly <- function(name, ...) suppressMessages(get(name)(...))
+
 as_frame <- function(values, levels) {
   columns <- Map(function(x, k) if (k > 0) factor(x, levels = seq_len(k) - 1) else x, values, levels)
   as.data.frame(setNames(columns, sprintf("v%d", seq_along(values))))
@@ -20,7 +23,7 @@ anova <- function(model, type) {
   fit <- if (type == 3) fit_lm(model, "contr.sum") else fit_lm(model)
   labels <- attr(terms(fit), "term.labels")
   table <- if (type == 1 || !length(labels)) stats::anova(fit)
-           else suppressMessages(car::Anova(fit, type = type, singular.ok = TRUE))
+           else car::Anova(fit, type = type, singular.ok = TRUE)
   table <- table[table$Df > 0 & rownames(table) != "(Intercept)", ]
   list(term = match(rownames(table), labels, nomatch = 0) - 1, df = table$Df,
        sum_sq = table$`Sum Sq`, F = table$`F value`, p = table$`Pr(>F)`)
@@ -106,8 +109,7 @@ mixed <- function(y, x, z, groups, contrasts, joint) {
   groups <- factor(groups)
   control <- lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9),
                                check.nobs.vs.nRE = "ignore", calc.derivs = TRUE)
-  fit <- suppressMessages(suppressWarnings(
-    lmerTest::lmer(y ~ 0 + x + (0 + z | groups), control = control)))
+  fit <- suppressWarnings(lmerTest::lmer(y ~ 0 + x + (0 + z | groups), control = control))
   table <- lmerTest::contest(fit, contrasts, joint = FALSE)
   tests <- lapply(joint, function(rows) lmerTest::contest(fit, rows, eps = 1e-14))
   list(estimate = table$Estimate, se = table$`Std. Error`, df = table$df,
@@ -131,8 +133,8 @@ glmer_fit <- function(y, x, groups) {
   x <- cbind(x, rep(-1, length(y)))
   groups <- factor(groups)
   control <- lme4::glmerControl(optimizer = "bobyqa", tolPwrss = 1e-10, calc.derivs = TRUE)
-  fit <- suppressMessages(suppressWarnings(
-    lme4::glmer(y ~ 0 + x + (1 | groups), family = binomial, nAGQ = 25, control = control)))
+  fit <- suppressWarnings(
+    lme4::glmer(y ~ 0 + x + (1 | groups), family = binomial, nAGQ = 25, control = control))
   list(estimate = lme4::fixef(fit), cov = suppressWarnings(as.matrix(vcov(fit))),
        log_lik = logLik(fit), sd_group = lme4::getME(fit, "theta"),
        converged = converged(fit))

@@ -122,7 +122,7 @@ def _call_r(function: Callable[..., Any], *arguments: object) -> Any:
     # The user's session may have other converters switched on.
     with robjects.default_converter.context():
         try:
-            result = _functions()[function.__name__](*map(_to_r, arguments))
+            result = _functions()["quietly"](function.__name__, *map(_to_r, arguments))
         except rinterface.embedded.RRuntimeError as error:
             raise CannotFitError(f"R could not fit the model: {str(error).strip()}") from None
         return _from_r(result, function.__annotations__["return"])
