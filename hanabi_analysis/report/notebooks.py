@@ -11,8 +11,11 @@ from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
+from copy import copy
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import nbformat
@@ -25,7 +28,8 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
-from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError
+from hanabi_analysis.api import Study, load_study
+from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError, warn
 from hanabi_analysis.files import bundled, os_errors, write_files
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.report.sections import IN_LAB, NOT_SHOWN, stop_skipping
@@ -166,6 +170,7 @@ def begin(folder: str) -> None:
 
     shell = sys.modules["IPython"].get_ipython()
     stop_skipping(shell)
+    vars(sys.modules["hanabi_analysis"])["load_study"] = _load_again
     shell.reset()
     os.chdir(folder)
     with warnings.catch_warnings():  # Python then forgets which warnings it has shown
@@ -197,6 +202,20 @@ def begin(folder: str) -> None:
     shell.display_formatter.ipython_display_formatter.for_type(tables.Table, show_table)
 
 
+def _load_again(*arguments: Any, **options: Any) -> Study:
+    """`load_study`, for notebooks that share a kernel. No copy sees edits to another's tables."""
+    study, raised = _load_once(*arguments, **options)
+    for warning in raised:
+        warn(str(warning.message))
+    return copy(study)
+
+
+@cache
+def _load_once(*arguments: Any, **options: Any) -> tuple[Study, list[warnings.WarningMessage]]:
+    with warnings.catch_warnings(record=True) as raised:
+        return load_study(*arguments, **options), raised
+
+
 @contextmanager
 def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClient]:
     # With no kernel folders, "python3" is this interpreter, whatever the user has registered.
@@ -209,7 +228,6 @@ def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClie
     client = NotebookClient(new_notebook(), kernel, record_timing=False, coalesce_streams=True)
     # A backend chosen for scripts, such as agg on a server, would leave the pages without figures.
     environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
-    environment.setdefault("OPENBLAS_NUM_THREADS", "1")  # on small matrices, more only wait
     with client.setup_kernel(cwd=str(folder), env={**environment, **variables}, cleanup_kc=True):
         yield client
 
