@@ -257,6 +257,28 @@ def test_a_tournament_swaps_colors_and_its_games_can_be_had_again():
     assert abalone.standings(games, against="random").games.tolist() == [8, 8]
 
 
+def test_an_engine_that_remembers_its_searches_plays_as_one_that_searches_anew():
+    def anew(algorithm, **budget):
+        return lambda game, rng: (
+            abalone.search(
+                game.board, algorithm, **budget, avoid=game.boards, seed=rng.getrandbits(64)
+            ).move
+        )
+
+    budgets = {"pvs": {"depth": 2}, "alphabeta": {"depth": 1}, "mcts": {"playouts": 20}}
+    remembering, searching = (
+        abalone.tournament(
+            {name: player(name, **budget) for name, budget in budgets.items()},
+            Board.layout(radius=3),
+            openings=4,
+            random_plies=0,  # so that only their seeds tell the openings apart
+        )
+        for player in (Engine, anew)
+    )
+    pd.testing.assert_frame_equal(remembering, searching)
+    assert remembering.query("black == 'mcts' and white == 'pvs'").plies.nunique() > 1
+
+
 def test_standings_take_the_opening_as_the_unit():
     as_black, as_white = [1, 1, 0.5, 0, 1, 0.5, 0, 1], [0, 1, 0.5, 0.5, 0, 0, 1, 0.5]
     halves = [

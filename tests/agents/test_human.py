@@ -97,6 +97,14 @@ def test_the_gradient_is_the_derivative_of_the_log_loss():
         change = (loss(weights + step) - loss(weights - step)) / 2
         assert (learner._gradient * step).sum() == pytest.approx(change, rel=1e-2)
 
+    # Masks that undo a scaling of the inputs give that gradient again.
+    masks = 2 ** np.random.default_rng(0).integers(3, size=(2, rows.shape[1])).astype(np.float32)
+    imitator = network.Learner(weights, 0)
+    imitator.imitate(
+        np.vstack([rows[0] / masks[0], rows[1:] / masks[1]]), (*masks,), packed.legal, 3
+    )
+    assert np.array_equal(imitator._gradient, learner._gradient)
+
 
 @pytest.mark.slow
 @pytest.mark.parametrize("level", ["new", "expert"])

@@ -9,6 +9,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
+import hanabi_analysis as ha
 from hanabi_analysis.report import notebooks
 
 ROOT = Path(__file__).parents[2]
@@ -83,3 +84,23 @@ def test_without_the_data_or_r_the_notebooks_only_have_to_run(project, data, mis
     strict = nbval(project, **variables, HANABI_REQUIRE_ALL="1")
     assert strict.returncode != 0
     assert f"Cannot compare outputs: {missing} is" in strict.stderr
+
+
+@pytest.mark.slow
+def test_notebooks_that_share_a_kernel_share_nothing_that_shows(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    cells = [
+        "import hanabi_analysis as ha\nstudy = ha.load_study(demo_if_unavailable=True)",
+        "print(study.games.score.sum())\nstudy.games['score'] = 0",
+        "ax = ha.figures.score_by(study.participants, 'ai')",
+    ]
+    paths = [tmp_path / "first.ipynb", tmp_path / "second.ipynb"]
+    for path in paths:
+        code = list(map(nbformat.v4.new_code_cell, cells))
+        nbformat.write(nbformat.v4.new_notebook(cells=code), path)
+    variables = {"HANABI_DATA": "", "HANABI_CACHE": str(tmp_path), "HANABI_OFFLINE": "1"}
+    for notebook in notebooks.run_all(paths, tmp_path, variables, lenient=False).values():
+        [warning], [total], [figure] = (cell.outputs for cell in notebook.cells)
+        assert "Using SIMULATED data" in warning.text
+        assert int(total.text) == ha.demo_study().games.score.sum()
+        assert "image/png" in figure.data

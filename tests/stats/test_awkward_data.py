@@ -231,6 +231,17 @@ def test_a_stale_r_home_is_passed_over(tmp_path):
     assert start_r(tmp_path / "gone").split() == ["None", "None"]
 
 
+@pytest.mark.slow
+@pytest.mark.needs_r
+def test_r_prints_nothing_as_it_loads_its_packages():
+    code = (
+        "import hanabi_analysis as ha; study = ha.demo_study(30);"
+        "ha.stats.anova('score ~ ai', study.participants, type=2, engine='r');"
+        "ha.stats.mixed('score ~ ai', study.games, engine='r')"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], stderr=subprocess.STDOUT) == b""
+
+
 def test_a_failure_to_start_r_leaves_the_environment_alone(tmp_path, monkeypatch):
     Path(tmp_path, "lib", "R").mkdir(parents=True)
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
