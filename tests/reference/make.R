@@ -170,12 +170,12 @@ mixed_coefficients <- function(fit) {
   data.frame(term = rownames(table), with_interval(table[, 1], table[, 2], table[, 3]))
 }
 
+# Without p: this far in the tail, ptukey returns its own integration error, about 1e-11.
 mixed_tukey <- function(fit) {
   tests <- lmerTest::contest(fit, ai_contrasts(names(lme4::fixef(fit))), joint = FALSE)
   table <- with_interval(tests$Estimate, tests$`Std. Error`, tests$df,
                          critical = qtukey(0.95, 3, tests$df) / sqrt(2))
-  p_adjusted <- ptukey(abs(tests$`t value`) * sqrt(2), 3, tests$df, lower.tail = FALSE)
-  data.frame(contrast = PAIR_NAMES, table[c("estimate", "se", "lower", "upper")], p_adjusted)
+  data.frame(contrast = PAIR_NAMES, table[c("estimate", "se", "lower", "upper")])
 }
 
 mixed_model <- function(rows, outcome) {
