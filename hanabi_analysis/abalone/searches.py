@@ -188,6 +188,7 @@ class Engine:
     """A player that calls `search` with these settings at every turn.
 
     With ``avoid_repetition`` it returns to no earlier board of the game while it has a choice.
+    Without ``seconds`` it may reuse an identical earlier search, so time `search` instead.
 
     >>> Engine("alphabeta", depth=2)(Game(Board.layout()), Random(0))
     'a1b2'
