@@ -1,9 +1,11 @@
 """What every test shares: no network, no display, and the rule for missing R, LaTeX or data."""
 
+import atexit
 import functools
 import os
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import matplotlib
@@ -17,10 +19,13 @@ from hanabi_analysis.errors import DataUnavailableError
 from hanabi_analysis.stats import engines
 
 pytest_plugins = ["tests.nbval_plugin"]
-# These are run by other programs.
-collect_ignore = ["hanabi_analysis/report/book", "tests/report/quick_kernel.py"]
+# This is run by Sphinx.
+collect_ignore = ["hanabi_analysis/report/book"]
 
 os.environ["HANABI_OFFLINE"] = "1"
+_SETTINGS = tempfile.TemporaryDirectory()  # so that no test draws or reads the user's own secret
+os.environ["XDG_CONFIG_HOME"] = _SETTINGS.name
+atexit.register(_SETTINGS.cleanup)
 matplotlib.use("agg")  # not by MPLBACKEND, which kernels would inherit
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -30,10 +35,6 @@ def lacking(reason):
     if os.environ.get("HANABI_REQUIRE_ALL") == "1":
         pytest.fail(f"{reason}, and HANABI_REQUIRE_ALL=1", pytrace=False)
     pytest.skip(reason)
-
-
-def pytest_addoption(parser):
-    parser.addoption("--update-sections", action="store_true", help="rewrite tests/report/sections")
 
 
 def pytest_itemcollected(item):

@@ -5,12 +5,12 @@ from . import stats as stats
 from .api import Study as Study
 from .api import codebook as codebook
 from .api import demo_study as demo_study
+from .api import load_2017 as load_2017
 from .api import load_study as load_study
 from .errors import HanabiAnalysisError as HanabiAnalysisError
 from .errors import HanabiAnalysisWarning as HanabiAnalysisWarning
 from .game.rules import Move as Move
 from .own_study.analysis import Analysis as Analysis
-from .report.sections import skip_unsupported as skip_unsupported
 from .simulation import cross_play as cross_play
 from .simulation import fit_human as fit_human
 from .simulation import predict as predict

@@ -3,6 +3,7 @@
 import html
 import os
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -17,7 +18,6 @@ from hanabi_analysis.errors import (
     ArgumentError,
     DataUnavailableError,
     FileError,
-    InsufficientDataError,
     check_choice,
     check_count,
     check_ids,
@@ -26,16 +26,16 @@ from hanabi_analysis.errors import (
     warn,
 )
 from hanabi_analysis.files import StrPath
-from hanabi_analysis.formats.study_files import WRITERS, read_study, write_study
+from hanabi_analysis.formats.exporting import WRITERS, write_study
+from hanabi_analysis.formats.study_files import read_study
 from hanabi_analysis.game.record import Position
-from hanabi_analysis.study import consent, exclusions, move_tables, release, tables
-from hanabi_analysis.study.contents import DESIGNS, NEEDS, Contents, StudyGame
+from hanabi_analysis.study import exclusions, gate, move_tables, redaction, tables
+from hanabi_analysis.study.contents import DESIGNS, Contents, StudyGame
 from hanabi_analysis.study.decisions import Decisions, arrays, predictions_table
 from hanabi_analysis.text import ERROR
-from hanabi_analysis.views.replay import game_view
-from hanabi_analysis.views.viewer import Viewer
+from hanabi_analysis.views.replay import Replay
 
-_NEEDS = NEEDS | editions.NEEDS
+_DEMO_PEOPLE = 200
 
 
 class Study:
@@ -165,7 +165,8 @@ class Study:
         other_games = every_game - check_ids("games", "game", games, every_game)
         if people is not None:
             other_games |= {game.id for game in held.games if not game.people}
-        return Study(exclusions.without(held, reason, others, other_games))
+        rest = exclusions.without(held, reason, others, other_games)
+        return Study(replace(rest, own_reasons=(*held.own_reasons, reason)))
 
     def with_behavior(self) -> pd.DataFrame:
         """`participants`, with how each side played in the person's first game.
@@ -180,14 +181,20 @@ class Study:
         games = self._contents.replayable() if self._contents.has_moves else []
         return move_tables.with_behavior(self._table("participants"), games)
 
-    def game(self, game: str, turn: int = 0) -> Viewer:
+    def game(self, game: str, turn: int = 0) -> Replay:
         """A replay to step through, from ``turn``. Its ``save(path)`` writes a page."""
-        return game_view(self._find(game), self.simulated, turn)
+        found = self._find(game)
+        return Replay(found, self.simulated, turn, self._withheld.get(found.id))
 
     def position(self, game: str, turn: int) -> Position:
         """A game just before ``turn``, to give to `simulate`, or its ``view`` to an agent."""
         found = self._find(game)
-        return Position.before(found.record, turn, self.simulated, found.seats_mixed)
+        position = Position.before(found.record, turn, self.simulated, found.seats_mixed)
+        return replace(position, withheld=self._withheld.get(found.id))
+
+    @cached_property
+    def _withheld(self) -> dict[str, str]:
+        return gate.withheld_games(self._contents)
 
     def agreement(self, agent: str | Agent | type[Agent], tries: int = 30) -> pd.DataFrame:
         """Whether ``agent``, in the mover's place, could have made each move.
@@ -226,19 +233,6 @@ class Study:
         """
         return tables.labeled(predictions_table(self._contents, model, games), self._contents)
 
-    def require(self, *needs: str) -> None:
-        """Raise an error that says in a sentence what the study lacks, if it lacks one of these.
-
-        The needs are ``"moves"``, ``"scores"``, ``"people"``, ``"surveys"``, ``"two AIs"``,
-        ``"the study's AIs"`` (those two in first games), ``"games with an AI"``,
-        ``"games with two AIs"``, ``"repeat games"``, ``"times"``, ``"the study's questions"``
-        (those of 2017) and ``"a snapshot"``. The report shows that sentence in place of a section.
-        """
-        for need in needs:
-            check_choice("a need", need, tuple(_NEEDS))
-            if not _NEEDS[need].met_by(self._contents):
-                raise InsufficientDataError(_NEEDS[need].lacking)
-
     def _find(self, game: str) -> StudyGame:
         games = self._contents.replayable()
         found = next((each for each in games if each.id.lower() == str(game).lower()), None)
@@ -248,28 +242,34 @@ class Study:
         return found
 
     def export(
-        self, folder: StrPath, format: str = "csv", public: bool = False, anonymous: bool = False
+        self,
+        folder: StrPath,
+        format: str = "csv",
+        public: bool = False,
+        anonymous: bool = False,
+        *,
+        private: bool = False,
     ) -> None:
-        """Write the study to ``folder``.
+        """Write the study to ``folder``: as csv, parquet, extract, logs or hanab-live.
 
-        The formats are ``csv``, ``parquet``, ``extract``, ``logs`` and ``hanab-live``.
-
-        With ``public``, everyone who did not consent to publication is left out, with all their
-        games; if a refusal cannot be traced to a person, nothing is written. Text and long numbers
-        go out only where ``study.toml`` names the question, and a warning says what was held back.
-        ``anonymous`` does all that, gives people and games new names, and leaves out free text and
-        times. An earlier export in ``folder`` is replaced, and no other file is touched.
+        If everyone has consented to publication, this writes the ``public`` export, and simulated
+        data goes out whole. Otherwise it writes nothing until you choose one of the three below.
+        It replaces an earlier export in ``folder`` that is unchanged, and no other file.
         docs/data.md describes the formats, and docs/own-study.md what is published.
+
+        Parameters
+        ----------
+        public
+            Leave out everyone who did not consent, with all their games, and keep only their
+            number. Text and long numbers go out only where ``study.toml`` names the question.
+        anonymous
+            As ``public``, with new names for people and games, and no free text or times.
+        private
+            Everyone, as they are, for your own use.
         """
         check_choice("format", format, tuple(WRITERS))
-        out = Path(folder).expanduser()
-        if out.resolve() in self._contents.folders:
-            raise ArgumentError(f"the study was loaded from {folder}; export it to another folder")
-        if public or anonymous:
-            write_study(release.published(self._contents, anonymous), out, format)
-        else:
-            consent.warn_of_withheld(self._contents)
-            write_study(self._contents, out, format)
+        release = gate.for_export(self._contents, public, anonymous, private)
+        write_study(release, Path(folder).expanduser(), format)
 
     def snapshot(self, name: str) -> "Study":
         """The study as it stood at an earlier time.
@@ -288,7 +288,7 @@ class Study:
     def _summary(self) -> dict[str, str]:
         games, held = self._table("games"), self._contents
         problems = held.problems
-        other = held.title or "not the paper's data"
+        other = redaction.shown_title(held) or "not the paper's data"
         if self.simulated:
             other = "SIMULATED: no person played these games"
         by_ai = ", ".join(f"{n:,} with {ai}" for ai, n in games.ai.value_counts(sort=False).items())
@@ -363,11 +363,33 @@ def load_study(
     """
     check_choice("snapshot", snapshot, (None, "paper"))
     found = locate_or_warn(path) if demo_if_unavailable else locate(path)
-    study = demo_study() if found is None else Study(read_study(found, CODEBOOK, strict))
+    if found is None:
+        study = demo_study()
+    else:
+        study = Study(read_study(found, CODEBOOK, strict, is_published=editions.edition))
     return study.snapshot(snapshot) if snapshot else study
 
 
-def demo_study(people: int = 200, seed: int = 0, design: str | None = None) -> Study:
+def load_2017() -> Study:
+    """The study that the notebooks about 2017 read: the public data, or else the simulated demo.
+
+    ``$HANABI_DATA`` may name a copy or an export of either. If it names any other study, the error
+    says which notebook to open.
+
+    >>> len(load_2017().participants) in (228, 200)
+    True
+    """
+    study = load_study(demo_if_unavailable=True)
+    if is_own(study):
+        raise ArgumentError(
+            f"this notebook is about the public data of 2017, but HANABI_DATA names "
+            f"{what_it_is(study)}. Open 10_your_study.ipynb to analyse that, or start JupyterLab "
+            "without --data and HANABI_DATA to run this one"
+        )
+    return study
+
+
+def demo_study(people: int = _DEMO_PEOPLE, seed: int = 0, design: str | None = None) -> Study:
     """A simulated study that needs no download. No person played these games or gave these answers.
 
     Like the real one it has AIs assigned at random, repeat games, two heavy players, times and
@@ -428,8 +450,18 @@ def locate(path: StrPath | None, patient: bool = True) -> Path:
 
 
 def is_own(study: Study) -> bool:
-    """Whether a study is neither the public one nor the demo that stands in for it."""
+    """Whether a study is neither the whole public data nor the demo that stands in for it."""
     contents = contents_of(study)
+    if not contents.has_moves:
+        return True
+    if not study.simulated:
+        return study.edition != "all"
     answered = {name for answers in contents.surveys.values() for name in answers}
-    is_demo = study.simulated and not contents.described and answered.issuperset(RATINGS)
-    return study.edition is None and not is_demo
+    is_dated = all(game.time is not None for game in contents.games)
+    is_like_demo = len(contents.blocks) == _DEMO_PEOPLE and answered.issuperset(RATINGS)
+    return contents.described or not (is_like_demo and is_dated)
+
+
+def what_it_is(study: Study) -> str:
+    """A study that `is_own`, in a few words for a message."""
+    return "only a part of it" if study.edition else "another study"

@@ -100,10 +100,16 @@ def _parser() -> argparse.ArgumentParser:
     tables.add_argument(
         "--anonymous", action="store_true", help="as --public, with new names, and no text or times"
     )
+    tables.add_argument(
+        "--private", action="store_true", help="everyone, as they are; for your own use only"
+    )
     replay = command("replay", _replay)
     replay.add_argument("game", metavar="GAME", help="the game's ID")
     source(replay)
     replay.add_argument("--out", metavar="FILE.html", type=Path, required=True)
+    replay.add_argument(
+        "--private", action="store_true", help="with names and IDs, or of someone without consent"
+    )
     play = command("simulate", _simulate)
     play.add_argument(
         "agents", metavar="AGENT", nargs="+", help="outer, intentional, full, companion or random"
@@ -145,15 +151,17 @@ def _lab(arguments: Arguments) -> None:
     # Without this, a kernel that the user has registered would hide the one that has our package.
     ours, for_kernels = dict(os.environ), {"JUPYTER_PREFER_ENV_PATH": "1", **os.environ}
     root = opened = arguments.folder.absolute()
+    paths = notebooks.shipped()
     if arguments.data or os.environ.get("HANABI_DATA"):
         data = locate(arguments.data).absolute()  # the notebooks run in another folder
         for_kernels["HANABI_DATA"] = str(data)
         if is_own(ha.load_study(data)):
-            opened /= f"{notebooks.YOUR_STUDY}.ipynb"
+            paths = notebooks.named([notebooks.YOUR_STUDY])
+            opened /= paths[0].name
     if root.resolve() == notebooks.shipped()[0].parent.resolve():
         root = root.parent  # in a checkout, the manual lies beside the notebooks
     else:
-        for name in notebooks.copy_to(root):
+        for name in notebooks.copy_to(root, paths):
             print("added", arguments.folder / name, flush=True)
     start = [f"--LabApp.default_url=/lab/tree/{opened.relative_to(root).as_posix()}"]
     os.environ.update(for_kernels)
@@ -200,13 +208,14 @@ def _check(arguments: Arguments) -> int:
 
 def _export(arguments: Arguments) -> None:
     """Write a study's tables, or its games in another format."""
-    _study(arguments).export(arguments.out, arguments.format, arguments.public, arguments.anonymous)
+    audience = {name: getattr(arguments, name) for name in ("public", "anonymous", "private")}
+    _study(arguments).export(arguments.out, arguments.format, **audience)
     print(arguments.out)
 
 
 def _replay(arguments: Arguments) -> None:
     """Write one game as a page to step through."""
-    _study(arguments).game(arguments.game).save(arguments.out)
+    _study(arguments).game(arguments.game).save(arguments.out, private=arguments.private)
     print(arguments.out)
 
 

@@ -42,7 +42,7 @@ class AgentError(HanabiAnalysisError):
 
 
 class ConsentError(HanabiAnalysisError):
-    """Someone may have refused publication, and it is not known who."""
+    """A file would show someone who has not consented to publication, or who may not have."""
 
 
 class DataUnavailableError(HanabiAnalysisError):

@@ -28,7 +28,7 @@ from hanabi_analysis.game.record import AI, HUMAN, Position, Record, Seat
 from hanabi_analysis.game.rules import HAND_SIZE, RULES, STRIKEOUT, Rules
 from hanabi_analysis.metadata import ID_PREFIX, Method, described, mark
 from hanabi_analysis.progress import progress_bar
-from hanabi_analysis.study.contents import Contents, StudyGame
+from hanabi_analysis.study.contents import Contents, Refusals, StudyGame
 from hanabi_analysis.study.decisions import Selection, by_people
 
 if TYPE_CHECKING:
@@ -293,7 +293,10 @@ def _run(
         for batch in _in_parallel(_play, batches, workers):
             played += batch
             bar.update(len(batch))
-    return Study(Contents(played, CODEBOOK, simulated=True))
+    refusals = Refusals()
+    if start and start.withheld:  # each game begins with the moves of those people
+        refusals = Refusals(unplaced=("these games go on from one that may not be published",))
+    return Study(Contents(played, CODEBOOK, refusals=refusals, simulated=True))
 
 
 def _deck_seeds(games: int | None, decks: Iterable[Any] | None, seed: int) -> list[int]:

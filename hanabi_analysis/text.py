@@ -13,8 +13,10 @@ from hanabi_analysis.errors import FileError
 
 T = TypeVar("T")
 ERROR, WARNING = SEVERITIES = ("error", "warning")
-SKIPPED, REVOKED = "-99", "consent_revoked"  # as Qualtrics and Prolific write them
-_NO_ANSWER = ("na", "n/a", "#n/a", "nan", "null", "data_expired", REVOKED, SKIPPED)
+SKIPPED = "-99"  # as Qualtrics writes it
+_REVOKED = ("consent_revoked", "consent revoked")  # as Prolific writes it
+_NO_ANSWER: tuple[str, ...] = ("na", "n/a", "#n/a", "nan", "null", "data_expired", "data expired")
+_NO_ANSWER += (*_REVOKED, SKIPPED)
 _NUMBER = re.compile(
     r"[-+]?((\d{1,18}|[1-9]\d{0,2}( \d{3})+)([.,]\d*)?|[.,]\d+)(e[-+]?\d\d?)?", re.A
 )
@@ -140,6 +142,11 @@ def answer_key(text: str) -> str:
 def is_no_answer(text: str) -> bool:
     """Whether this is how a survey tool, R, pandas or a spreadsheet writes no answer."""
     return answer_key(text) in _NO_ANSWER
+
+
+def is_revoked(text: str) -> bool:
+    """Whether this is what Prolific puts in place of the data of someone who took back consent."""
+    return " ".join(text.lower().split()) in _REVOKED
 
 
 def natural(name: str) -> tuple[str, str]:

@@ -44,7 +44,7 @@ def test_errors_are_messages(tmp_path, monkeypatch, capsys, arguments, cause):
     monkeypatch.setenv("HANABI_CACHE", "cache")
     monkeypatch.delenv("HANABI_DATA", raising=False)
     assert main(arguments.split()) == 1
-    message = capsys.readouterr().err
+    *_, message = re.split(r"(?m)^(?=error: |warning: )", capsys.readouterr().err)
     assert message.startswith("error: ")
     assert cause in message
 
@@ -69,12 +69,14 @@ def test_lab_overwrites_no_notebook(lab, tmp_path):
     (tmp_path / "01_data.ipynb").write_text("mine")
     assert lab(".")[0] == [str(tmp_path)]
     assert (tmp_path / "01_data.ipynb").read_text() == "mine"
-    copied = sorted(path.name for path in tmp_path.iterdir())
+    copied = sorted(path.name for path in tmp_path.glob("[!.]*"))
     assert copied == [*(path.name for path in notebooks.shipped()), "manual"]
 
 
-def test_every_link_in_the_copied_notebooks_and_manual_leads_somewhere(lab, tmp_path):
-    lab("mine")
+@pytest.mark.parametrize("options", [[], ["--data", "data"]])
+def test_every_link_in_the_copied_notebooks_and_manual_leads_somewhere(lab, tmp_path, options):
+    write_study(tmp_path / "data")
+    lab("mine", *options)
     pages = [*tmp_path.glob("mine/*.ipynb"), *tmp_path.glob("mine/manual/*.md")]
     link = re.compile(r"\]\(([\w./-]+\.(?:md|ipynb|png))[)#]")
     targets = [page.parent / name for page in pages for name in link.findall(page.read_text())]
@@ -109,14 +111,15 @@ def test_lab_finds_the_data_and_leaves_our_environment_alone(lab, tmp_path, monk
     assert os.environ == before
 
 
-def test_lab_opens_your_study_on_your_data_alone(lab, tmp_path, monkeypatch):
+def test_lab_opens_your_study_on_your_data_alone(lab, demo, tmp_path, monkeypatch):
     opens = "--LabApp.default_url=/lab/tree/10_your_study.ipynb"
     arguments, environment = lab("--data", write_study(tmp_path / "data").name, "mine", "--port=1")
     assert arguments == [str(tmp_path / "mine"), opens, "--port=1"]
     assert environment["HANABI_DATA"] == str(tmp_path / "data")
+    assert [path.name for path in tmp_path.glob("mine/*.ipynb")] == ["10_your_study.ipynb"]
     monkeypatch.setenv("HANABI_DATA", "data")
     assert opens in lab()[0]
-    ha.demo_study(5).export(tmp_path / "demo", "logs")
+    demo.export(tmp_path / "demo", "logs")
     assert opens not in lab("--data=demo")[0]
 
 

@@ -8,7 +8,7 @@ import nbformat
 
 import hanabi_analysis as ha
 from hanabi_analysis.api import locate
-from hanabi_analysis.files import write_files
+from hanabi_analysis.output import write_named_file
 from hanabi_analysis.report import notebooks
 from hanabi_analysis.stats import engines
 
@@ -21,5 +21,5 @@ for path in list(map(Path, sys.argv[1:])) or notebooks.shipped():
     for cell in notebook.cells:  # without its kernel, a widget would be shown as an error
         for output in cell.get("outputs", ()):
             output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)
-    write_files({path: (nbformat.writes(notebook) + "\n").encode()})
+    write_named_file(path, (nbformat.writes(notebook) + "\n").encode(), overwrite=True)
     print(path.name)

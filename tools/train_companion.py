@@ -17,11 +17,11 @@ from hanabi_analysis.agents.human import HumanModel
 from hanabi_analysis.agents.learned import network
 from hanabi_analysis.agents.learned.features import INPUTS, Array, features
 from hanabi_analysis.agents.learned.policy import Packer
-from hanabi_analysis.files import write_files
 from hanabi_analysis.game.cards import shuffled_deck
 from hanabi_analysis.game.knowledge import ANY, Knowledge
 from hanabi_analysis.game.rules import SERVER, STRIKEOUT, UNFINISHED, State
 from hanabi_analysis.game.view import view
+from hanabi_analysis.output import write_named_file
 from hanabi_analysis.progress import progress_bar
 
 PARTNERS, STEPS, GAMES_A_STEP = 3, 3000, 20
@@ -131,4 +131,4 @@ if __name__ == "__main__":
     games, _ = halves(study)
     file = io.BytesIO()
     np.save(file, train([ha.fit_human(study, games, seed) for seed in range(PARTNERS)], STEPS))
-    write_files({WEIGHTS: file.getvalue()})
+    write_named_file(WEIGHTS, file.getvalue(), overwrite=True)

@@ -21,7 +21,8 @@ from hanabi_analysis.errors import (
     counted,
     warn,
 )
-from hanabi_analysis.files import StrPath, file_text, target_file, write_files
+from hanabi_analysis.files import StrPath, file_text
+from hanabi_analysis.output import write_named_file
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.text import located, printable, quote
 
@@ -89,11 +90,10 @@ def write_games(games: Iterable[Game] | Game, path: StrPath, *, overwrite: bool 
     >>> again.moves, again.tags["Black"], again.tags["Result"]
     (('a1b2', 'i5h5'), 'Ann', '*')
     """
-    target = target_file(path, overwrite)
     records = [_text(game) for game in checked_games(games)]
     if not records:
         raise ArgumentError("there is no game to write")
-    write_files({target: printable("\n".join(records)).encode()})
+    write_named_file(path, printable("\n".join(records)).encode(), overwrite)
 
 
 def each_game(path: StrPath, layout: str, strict: bool, progress: bool) -> Iterator[Game]:

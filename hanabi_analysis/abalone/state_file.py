@@ -9,7 +9,8 @@ from hanabi_analysis.abalone.board import Board, MarbleError
 from hanabi_analysis.abalone.geometry import SIDES
 from hanabi_analysis.abalone.settings import RULES
 from hanabi_analysis.errors import ArgumentError, FileError, check_choice, check_count, warn
-from hanabi_analysis.files import StrPath, file_text, target_file, write_files
+from hanabi_analysis.files import StrPath, file_text
+from hanabi_analysis.output import write_named_file
 from hanabi_analysis.text import located, quote
 
 VERSION = 1
@@ -60,12 +61,11 @@ def read(path: StrPath, given: Mapping[str, Any]) -> Board:
 def write(board: Board, path: StrPath, black: bool, overwrite: bool) -> None:
     """Write a board with all its settings, a key a line."""
     _check_setting("black", black)
-    target = target_file(path, overwrite)
     blacks_key, whites_key = _list_keys(black)
     state = {"version": VERSION, blacks_key: board.black, whites_key: board.white, "black": black}
     state |= {name: getattr(board, name) for name in ("to_move", *RULES)}
     body = ",\n".join(f' "{key}": {json.dumps(value)}' for key, value in state.items())
-    write_files({target: f"{{\n{body}\n}}\n".encode()})
+    write_named_file(path, f"{{\n{body}\n}}\n".encode(), overwrite)
 
 
 def _list_keys(black: bool) -> tuple[str, str]:

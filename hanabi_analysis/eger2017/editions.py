@@ -3,10 +3,8 @@
 import hashlib
 from datetime import UTC, datetime
 
-from hanabi_analysis.agents.running import AIS
-from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import InsufficientDataError
-from hanabi_analysis.study.contents import Contents, Need
+from hanabi_analysis.study.contents import Contents
 
 PAPER_CUTOFF = datetime(2017, 3, 28, 12, tzinfo=UTC)
 TITLES = {"all": "the public data", "paper": "the public data, as at the paper"}
@@ -39,25 +37,3 @@ def snapshot(study: Contents) -> Contents:
             f"no game was finished before {PAPER_CUTOFF:%Y-%m-%d %H:%M} UTC"
         )
     return study.subset(games, {game.id for game in games if game.is_first}, keep_errors=True)
-
-
-def _has_snapshot(study: Contents) -> bool:
-    if not study.simulated:
-        return edition(study) == "all"
-    times = [game.time for game in study.games if game.time is not None]
-    return 0 < len(times) == len(study.games) and min(times) < PAPER_CUTOFF.timestamp()
-
-
-NEEDS = {
-    "the study's AIs": Need(
-        lambda study: any(game.ai in AIS for game in study.games),
-        "None of this study's games is with outer, intentional or full.",
-    ),
-    "the study's questions": Need(
-        lambda study: set(QUESTIONS) <= set(study.asked.wording()),
-        "This study did not ask the questions of the 2017 survey.",
-    ),
-    "a snapshot": Need(
-        _has_snapshot, "Only the public data has a snapshot from the time of the paper."
-    ),
-}

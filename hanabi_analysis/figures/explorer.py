@@ -20,9 +20,10 @@ from hanabi_analysis.figures.survey_plots import banded
 from hanabi_analysis.metadata import LABEL, is_marked, words_for
 from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.stats.formula import column, numbers
+from hanabi_analysis.study.redaction import FEWEST_PEOPLE
 from hanabi_analysis.views.viewer import Viewer
 
-_FEWEST_FOR_MEAN, _FEWEST_FOR_INTERVAL = 3, 5
+_FEWEST_FOR_INTERVAL = 5
 _EVERYONE = 0  # the number of the group that holds every row
 _SECTIONS = _ANSWERS, _SCORES, _BEHAVIOR, _OTHER = ("Answers", "Scores", "Behaviour", "Other")
 _SCORE_COLUMNS = ("score", "strict_score", "strikeout")
@@ -108,7 +109,7 @@ def explore(
         columns += ["ai"] if _split(people) else []
     names = list(dict.fromkeys([columns] if isinstance(columns, str) else columns))
     titles = columns if isinstance(columns, Mapping) else {}
-    filled = [c for c in names if column(people, c).notna().any()]
+    filled = [c for c in names if _is_filled(people, c)]
     variables = [_variable(people, c, titles.get(c)) for c in filled]
     variables.sort(key=lambda variable: _SECTIONS.index(variable.section))
     if len(variables) < 2 or all(variable.values is None for variable in variables):
@@ -169,7 +170,7 @@ def _cells(
     table = means(long, ["y", "group", "level"], "value")
     digits, cells = [_digits(y) for y in outcomes], {}
     for cell in table.to_dict("records"):
-        shown = ["mean"] if cell["n"] >= _FEWEST_FOR_MEAN else []
+        shown = ["mean"] if cell["n"] >= FEWEST_PEOPLE else []
         shown += ["lower", "upper"] if cell["n"] >= _FEWEST_FOR_INTERVAL else []
         numbers = [round(cell[column], digits[cell["y"]]) for column in shown]
         cells[outcomes[cell["y"]].column, cell["group"], cell["level"]] = [cell["n"], *numbers]
@@ -185,7 +186,7 @@ def _slope(x: Offered, y: Offered, rows: Any) -> list[str]:
         return []
     rows = rows[(x.places[rows] >= 0) & (y.places[rows] >= 0)]
     xs, ys = x.values[rows], y.values[rows]
-    if len(rows) < _FEWEST_FOR_MEAN or not np.ptp(xs) or not np.ptp(ys):
+    if len(rows) < FEWEST_PEOPLE or not np.ptp(xs) or not np.ptp(ys):
         return []
     xs, ys = xs - xs.mean(), ys - ys.mean()
     slope, df = xs @ ys / (xs @ xs), len(rows) - 2
@@ -195,6 +196,14 @@ def _slope(x: Offered, y: Offered, rows: Any) -> list[str]:
     # Answers often give a tie such as 0.125, which must round the same way on every machine.
     ends = (round(value, digits + 6) for value in (slope, slope - half, slope + half))
     return [f"{value:z.{digits}f}" for value in ends]
+
+
+def _is_filled(people: pd.DataFrame, name: str) -> bool:
+    """Whether a column has values. Those of a numeric answer must be several people's."""
+    values = column(people, name)
+    if _section(people, name) == _ANSWERS and values.dtype.kind in "iuf":
+        return _persons(people)[values.notna().to_numpy()].nunique() >= FEWEST_PEOPLE
+    return bool(values.notna().any())
 
 
 def _section(people: pd.DataFrame, name: str) -> str:
@@ -239,7 +248,9 @@ def _variable(people: pd.DataFrame, name: str, title: str | None = None) -> Offe
         kind, levels, values = "share", [False, True], numbers(own, name)
     elif own.dtype.kind in "iuf":
         kind, values = "number", numbers(own, name)
-        if own.nunique() > _MOST_VALUES:
+        if _section(people, name) == _ANSWERS:
+            own, bands = _shared_levels(own, _persons(people))
+        elif own.nunique() > _MOST_VALUES:
             own, bands = banded(own, _BANDS), _BANDS
         levels = style.levels(own)
     else:
@@ -256,8 +267,35 @@ def _variable(people: pd.DataFrame, name: str, title: str | None = None) -> Offe
     )
 
 
+def _persons(people: pd.DataFrame) -> "pd.Series[Any]":
+    """Whose each row is. Where that is not known, each row is someone else's."""
+    if "participant" in people and people["participant"].notna().all():
+        return people["participant"]
+    return pd.Series(range(len(people)), people.index)
+
+
+def _shared_levels(
+    answers: "pd.Series[Any]", persons: "pd.Series[Any]"
+) -> "tuple[pd.Series[Any], int | None]":
+    """Numeric answers in levels that several people share, and the number of bands if they are cut.
+
+    A band is named for its mean, since its lowest and highest values are somebody's own answers.
+    """
+
+    def are_shared(levels: "pd.Series[Any]") -> bool:
+        return bool(persons.groupby(levels.array, observed=True).nunique().min() >= FEWEST_PEOPLE)
+
+    if answers.nunique() <= _MOST_VALUES and are_shared(answers):
+        return answers, None
+    count = next((n for n in range(_BANDS, 1, -1) if are_shared(banded(answers, n))), 1)
+    cut = banded(answers, count)
+    centers = answers.astype(float).groupby(cut.array, observed=True).mean()
+    digits = wording.decimals(centers.diff().min() if len(centers) > 1 else centers.iloc[0])
+    return cut.cat.rename_categories([f"about {mean:z.{digits}f}" for mean in centers]), count
+
+
 def _notes(people: pd.DataFrame, empty: Sequence[str]) -> list[str]:
-    notes = [f"Left out, as no row has a value: {', '.join(empty)}."] if empty else []
+    notes = [f"Left out, as too few rows have a value: {', '.join(empty)}."] if empty else []
     if "participant" in people and people["participant"].dropna().duplicated().any():
         notes.append(
             "Some people have more than one row. The intervals here take rows as independent, so "

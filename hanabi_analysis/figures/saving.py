@@ -1,8 +1,9 @@
 """Saving figures for print."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -16,8 +17,11 @@ from matplotlib.transforms import Bbox
 from hanabi_analysis.errors import ArgumentError, check_type
 from hanabi_analysis.figures import layout
 from hanabi_analysis.figures.style import SMALL, inches
-from hanabi_analysis.files import StrPath, write_files
+from hanabi_analysis.files import StrPath
+from hanabi_analysis.game.record import Position
 from hanabi_analysis.metadata import LABEL, is_marked
+from hanabi_analysis.output import save_files
+from hanabi_analysis.study import gate
 
 _MAX_HEIGHT = 9.0  # inches of text on an IEEE page, less a caption
 _STAMP_HEIGHT = 0.16  # inches
@@ -37,16 +41,17 @@ _FORMATS: dict[str, tuple[str, dict[str, Any]]] = {
     "svg": ("Description", {"Date": None, "Creator": None}),
     "png": ("Description", {"Software": None}),
 }
-# Each is told of every figure and table that is saved. The report adds one.
-LISTENERS: list[Callable[[object, "Saved"], None]] = []
+# Each is told of every exhibit that is saved. The report adds one.
+LISTENERS: list[Callable[["Exhibit"], None]] = []
 
 
-class Saved(NamedTuple):
-    """One of the files of a figure or table, its caption, and a figure's size in inches."""
+class Exhibit(NamedTuple):
+    """A figure, a table or some sentences, as files that are ready to be saved."""
 
-    file: Path
+    source: object  # the figure, table or part
+    files: dict[Path, bytes]
     caption: str = ""
-    size: tuple[float, ...] = ()
+    size: tuple[float, ...] = ()  # of a figure, in inches
 
 
 @runtime_checkable
@@ -63,11 +68,14 @@ def save(
     height: float | None = None,
     simulated: bool = False,
     caption: str | None = None,
+    *,
+    private: bool = False,
 ) -> None:
     """Write ``name.pdf``, ``name.svg`` and ``name.png``, to be printed without scaling.
 
     The figure is laid out again at its printed size, with no type under 7 points. Afterwards it
-    is as it was. The same code always gives the same bytes.
+    is as it was. The same code always gives the same bytes. A file of that name is replaced only
+    if this package wrote it, and it is unchanged.
 
     Parameters
     ----------
@@ -82,11 +90,37 @@ def save(
         Our plots say so if their data is simulated; this adds that to a plot of your own.
     caption
         Kept in each file as its description, and shown in the report. It is not drawn.
+    private
+        A Hanabi position is saved only if its players consented to publication, and without their
+        names. With ``private``, any position is saved, with the names.
 
     >>> save(ha.figures.score_by(study.participants, "ai"), "scores", width=4.8)
     >>> sorted(path.name for path in Path().glob("scores.*"))
     ['scores.pdf', 'scores.png', 'scores.svg']
     """
+    if isinstance(figure, Position):
+        record = gate.for_picture(figure.record, figure.withheld, figure.simulated, private)
+        figure = replace(figure, record=record)
+    save_exhibits([figure_exhibit(figure, name, width, height, simulated, caption)])
+
+
+def save_exhibits(exhibits: Sequence[Exhibit]) -> None:
+    """Write the files of all these exhibits, or of none, and tell the `LISTENERS`."""
+    save_files({path: content for each in exhibits for path, content in each.files.items()})
+    for exhibit in exhibits:
+        for listener in LISTENERS:
+            listener(exhibit)
+
+
+def figure_exhibit(
+    figure: Figure | Axes | Drawable,
+    name: StrPath,
+    width: str | float = "column",
+    height: float | None = None,
+    simulated: bool = False,
+    caption: str | None = None,
+) -> Exhibit:
+    """The files that `save` writes."""
     width = inches(width)
     check_type("caption", caption, str | None, "text")
     if height is not None and not (isinstance(height, Real) and 0.5 <= height <= 2 * _MAX_HEIGHT):
@@ -119,14 +153,7 @@ def save(
             original.savefig(buffer := io.BytesIO(), format=format, **options, **own)
             files[with_suffix(name, format, tuple(_FORMATS))] = buffer.getvalue()
             original.set_layout_engine(None)  # the other formats keep the first one's layout
-    write_files(files)
-    announce(original, Saved(next(iter(files)), caption, size))
-
-
-def announce(thing: object, saved: Saved) -> None:
-    """Tell the `LISTENERS` that ``thing`` has been saved."""
-    for listener in LISTENERS:
-        listener(thing, saved)
+    return Exhibit(original, files, caption, size)
 
 
 def with_suffix(name: StrPath, suffix: str, ours: tuple[str, ...]) -> Path:

@@ -12,12 +12,13 @@ from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, check_count, check_type
 from hanabi_analysis.figures import result_tables
 from hanabi_analysis.figures.result_tables import Frame, simulated_note, stacked
-from hanabi_analysis.figures.saving import Saved, announce, with_suffix
+from hanabi_analysis.figures.saving import Exhibit, save_exhibits, with_suffix
 from hanabi_analysis.figures.style import inches
 from hanabi_analysis.figures.typesetting import Grid, to_latex, to_word
-from hanabi_analysis.files import StrPath, write_files
+from hanabi_analysis.files import StrPath
 from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.metadata import LABEL, mark
+from hanabi_analysis.output import save_files
 from hanabi_analysis.stats.formula import column
 
 
@@ -34,11 +35,16 @@ class Table:
         the table has a caption, and otherwise a bare ``tabular``. It is laid out for a two-column
         paper; for a one-column paper, give the ``width`` of its text in inches.
 
-        A ``name`` that ends in ``.docx`` gives that one file, a Word table.
+        A ``name`` that ends in ``.docx`` gives that one file, a Word table. A file is replaced only
+        if this package wrote it, and it is unchanged.
         """
         if Path(name).suffix.lower() == ".docx":
-            write_files({Path(name).expanduser(): to_word(self._grid)})
-            return self
+            save_files({Path(name).expanduser(): to_word(self._grid)})
+        else:
+            save_exhibits([self._exhibit(name, width)])
+        return self
+
+    def _exhibit(self, name: StrPath, width: float | None = None) -> Exhibit:
         stem = re.sub(
             r"[^\w.-]+", "-", with_suffix(name, "tex", ("csv", "tex")).stem, flags=re.ASCII
         )
@@ -46,9 +52,8 @@ class Table:
             self._grid, self._label or f"tab:{stem}", None if width is None else inches(width)
         )
         contents = {"csv": to_csv(self._frame), "tex": tex.encode()}
-        write_files({with_suffix(name, key, tuple(contents)): v for key, v in contents.items()})
-        announce(self, Saved(with_suffix(name, "tex", tuple(contents)), self._grid.caption or ""))
-        return self
+        files = {with_suffix(name, key, tuple(contents)): v for key, v in contents.items()}
+        return Exhibit(self, files, self._grid.caption or "")
 
     def __repr__(self) -> str:
         return self._grid.text()

@@ -59,8 +59,11 @@ def for_logs(codebook: Codebook, described: Description) -> Codebook:
     return replace(codebook, questions=questions)
 
 
-def describe(read: Reader, described: Description, files: list[File]) -> None:
-    """Add the people, the answers of the survey ``files``, and the codebook."""
+def describe(read: Reader, described: Description, files: list[File]) -> set[str]:
+    """Add the people, the answers of the survey ``files``, and the codebook.
+
+    Returns those who withdrew and have a response, but no games.
+    """
     lost_games = len(read.left_out) > read.spare
     loose = _name_players(read, described)
     set_aside: tuple[Exclusion, ...] = ()
@@ -82,20 +85,16 @@ def describe(read: Reader, described: Description, files: list[File]) -> None:
     if stated and shown and stated != shown:
         message = f"states a design {stated} people, but the games look like one {shown} people"
         read.warn(described.file, None, message)
-    agreed = {answer.person for answer in responses.answers if answer.question == responses.consent}
-    agreed |= {row.participant or "" for row in set_aside if row.consents}
-    agreed -= {doubt.about for doubt in read.doubts}
-    read.details = {
+    read.details |= {
         "described": True,
         "title": described.title,
         "stated_design": stated,
-        "exclusions": tuple(
-            row._replace(consents=not row.game and row.participant in agreed) for row in set_aside
-        ),
+        "exclusions": (*read.details.get("exclusions", ()), *set_aside),
         "unplaced_answers": placing.cautions(),
         "without_games": tuple(responses.without_games.values()),
         "unread_columns": tuple(dict.fromkeys(responses.unread_columns)),
     }
+    return responses.withdrawn_strangers
 
 
 def _name_logged_answers(read: Reader, described: Description, responses: Responses) -> None:

@@ -15,7 +15,6 @@ from pathlib import Path
 from statistics import mode
 
 from hanabi_analysis.errors import FileError, HanabiAnalysisWarning, counted, warn
-from hanabi_analysis.files import write_files
 from hanabi_analysis.formats import survey_sheet
 from hanabi_analysis.formats.questions import inferred, rating
 from hanabi_analysis.formats.responses import Layout, Subject
@@ -23,8 +22,9 @@ from hanabi_analysis.formats.source import CSV, DESCRIPTION, OTHER, PACKED, open
 from hanabi_analysis.formats.study_files import read_study
 from hanabi_analysis.formats.study_toml import Description, Survey
 from hanabi_analysis.formats.survey_sheet import ASKED, PERSONAL, Sheet
+from hanabi_analysis.output import write_file
 from hanabi_analysis.study.codebook import CHOICE, NUMBER, TEXT, Codebook
-from hanabi_analysis.study.consent import SHORT_NUMBER
+from hanabi_analysis.study.redaction import SHORT_NUMBER
 from hanabi_analysis.study.schema import is_reserved
 from hanabi_analysis.text import is_no_answer, natural, plain
 
@@ -88,7 +88,7 @@ def write_draft(folder: Path, codebook: Codebook) -> Path:
                 warn(f"No survey is drafted from {error}")
         target = source.folders[1] / DESCRIPTION
     lines = _lines(target.parent.name, sheets, players, unnamed, met)
-    write_files({target: "\n".join(lines).encode() + b"\n"})
+    write_file(target, "\n".join(lines).encode() + b"\n")
     return target
 
 
@@ -110,6 +110,7 @@ def _lines(
     yield "# practice = 1       # how many of each person's first games are set aside"
     yield '# order = "first"    # the question that names the AI met first, for unnumbered games'
     yield "# missing = [-1]     # codes for no answer, beside -99"
+    yield '# ignore = ["notes/*"]  # files in this folder that are no part of the study'
     if unnamed:
         yield '\n# These players are AIs, and all others are participants. "bot-*" works too.'
         yield f"ais = {_toml(ais)}" if ais else '# ais = ["bot-*"]'
@@ -127,7 +128,9 @@ def _lines(
         yield from _survey_lines(survey, is_guess)
         for column in layout.passed_over:
             yield f"# Not read ({column.origin}): {_toml(column.name)}"
-        yield from (f"# Not read (another sheet): {_toml(name)}" for name in sheet.other_sheets)
+        for name in sheet.other_sheets:
+            kind = "a hidden sheet" if name in sheet.hidden_sheets else "another sheet"
+            yield f"# Not read ({kind}): {_toml(name)}"
         for index, (name, about, column) in layout.asked.items():
             found = seen.setdefault(name, _Seen(column.wording, is_guess and about != Subject()))
             cells = ((plain(row.cells[keys[file]]), row.cells[index]) for row in sheet.responses)
@@ -212,6 +215,8 @@ def _question_lines(seen: dict[str, _Seen]) -> Iterator[str]:
     yield "# Nobody is published until you have checked the next three lines and removed their #."
     yield f"# [consent]\n# question = {_toml(consent or 'share')}"
     yield f"# yes = {_toml(next(filter(_YES.match, shared), 'I agree'))}"
+    yield "\n# Anyone who withdraws is listed under [consent] too, and is then in no table or file."
+    yield '# withdrawn = ["P07"]'
     yield "\n# Free text and long numbers are published only if their entry here is no comment."
     scales, others = defaultdict[str, list[str]](list), list[str]()
     for header, name in _short_names(

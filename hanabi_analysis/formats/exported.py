@@ -10,7 +10,6 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
-from hanabi_analysis.files import Manifest
 from hanabi_analysis.formats import spreadsheet
 from hanabi_analysis.formats.reader import Reader, stems
 from hanabi_analysis.formats.source import DEALS, File, Source
@@ -18,9 +17,11 @@ from hanabi_analysis.formats.spreadsheet import from_text, to_csv, to_parquet
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, fingerprint
 from hanabi_analysis.game.record import Outcome, Record, Seat
 from hanabi_analysis.game.rules import NO_PLAYS_LEFT, STRIKEOUT, Move, Rules
+from hanabi_analysis.output import Manifest
 from hanabi_analysis.study import tables
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents, Exclusion, Refusals, StudyGame
+from hanabi_analysis.study.exclusions import PRACTICE
 from hanabi_analysis.study.schema import TIME, Column, completed, declared
 from hanabi_analysis.text import ERROR, Problem, answer_key, own_json, quote
 
@@ -156,6 +157,10 @@ class ExportReader(Reader):
         if isinstance(deals, _Deals):
             self.refusals = Refusals(frozenset(deals.refused), deals.unplaced)
             self.codebook, self.details = deals.codebook, vars(deals.study)
+        if self._version == 3:  # there, the last field of an exclusion was its person's consent
+            rows = self.details.get("exclusions", ())
+            rows = [row._replace(is_general=row.reason == PRACTICE) for row in rows]
+            self.details["exclusions"] = tuple(rows)
         self._declared = declared(completed(self.codebook, (), ()))
 
     def _doubt_lost_surveys(self) -> None:
@@ -317,7 +322,7 @@ def write(study: Contents, format: str) -> dict[str, bytes]:
         games={game.id: _deal(game.record) for game in study.games},
         ids=sorted(ids),
         refused=sorted(study.refusals.ids & ids),
-        unplaced=study.refusals.unplaced,
+        unplaced=study.refusals.unplaced + study.refusals.unread,
         codebook=study.codebook,
         study=_About(*(getattr(study, each.name) for each in fields(_About))),
     )

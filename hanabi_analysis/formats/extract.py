@@ -68,7 +68,8 @@ class ExtractReader(Reader):
     def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
         super().__init__(codebook, strict)
         rows = game_rows(self, source.named("games.csv"))
-        self.simulated = any(row.simulated for row in rows.values())
+        for place, row in rows.items():
+            self.note_source(*place, row.simulated)
         self._first: dict[str, Place] = {}  # of each person's first game
         for place, row in list(rows.items()):
             if row.first and self._first.setdefault(row.key.id, place) != place:

@@ -43,6 +43,7 @@ _WHOLE_LINE = re.compile(r"\s*\{[^\n]*\}[ \t]*\n\s*(\{|$)")
 _SUITS = ("red", "yellow", "green", "blue", "white")  # the site's purple is our white
 _PLAY_TYPE, _DISCARD_TYPE, _SUIT_TYPE, _RANK_TYPE, _END_TYPE, _VOTE_TYPE = range(6)
 _SIMULATED = "simulated"  # our own key; the site passes over those that it does not know
+_GAME_KEY = re.compile(r'"(deck|actions)"\s*:', re.I)
 _CARDS = {(_SUITS.index(card.color), card.rank): card for card in CARDS}
 _NO_VARIANT = {"variant": "no variant", "variantname": "no variant", "variantid": "0"}
 _RULES = {"emptyClues": "empty_hints", "deckPlays": "deck_plays"}
@@ -110,8 +111,13 @@ class LiveReader(Reader):
                 self.warn(found.file.name, found.line, cause)
 
     def _read(self, file: File) -> None:
+        self.no_games.append(file)
         whole = file.text()
+        if _GAME_KEY.search(whole):
+            self.no_games.pop()
         for text, line in _passages(whole):
+            if line in file.ignored_lines:
+                continue
             with self.leaving_out("file" if text is whole else "game"):
                 for value in _json_values(file.name, text, line):
                     self._add(file, value)
@@ -133,7 +139,7 @@ class LiveReader(Reader):
         with self.leaving_out("game"):
             game = _game(value, file.name)
             self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
-            self.simulated |= value.data.get(_SIMULATED) is True
+            self.note_source(file.name, value.line, value.data.get(_SIMULATED) is True)
 
     def _without_copies(self) -> list[_Found]:
         """Equal games are one if they state an ID, or else if one's file is named as a copy."""

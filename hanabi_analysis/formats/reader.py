@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Callable, Container, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, TypeVar
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.source import JSON, LOG, MB, PACKED, TENSORS, File
+from hanabi_analysis.formats.source import File
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study import consent
 from hanabi_analysis.study.codebook import Codebook
@@ -18,7 +17,6 @@ from hanabi_analysis.text import ERROR, WARNING, Given, Problem
 T = TypeVar("T")
 _MANY = 5000  # files or lines from which loading shows its progress
 _MAX_QUESTIONS = 200
-_MAX_SEARCHED = 16 * MB  # of a file of no known kind
 
 
 class Reader:
@@ -39,10 +37,16 @@ class Reader:
         self.cut_off: set[str] = set()
         self.refusals = Refusals()
         self.details: dict[str, Any] = {}  # further fields of the `Contents`
+        self.no_games: list[File] = []  # files that were taken for games, and hold something else
+        self._sources: dict[bool, tuple[str, int | None]] = {}
         self._strict = strict
 
-    def contents(self, folders: tuple[Path, ...] = ()) -> Contents:
-        """What has been read from ``folders``."""
+    def contents(self) -> Contents:
+        """What has been read."""
+        if len(self._sources) > 1:
+            real = self._sources[False][0]
+            cause = f"holds a simulated game, and {real} a real one; keep them in separate studies"
+            raise FileError(*self._sources[True], cause)
         without_game = self.surveys.keys() & self.links.keys() - self.games.keys()
         study = Contents(
             games=list(self.games.values()),
@@ -52,7 +56,6 @@ class Reader:
             refusals=self.refusals,
             problems=self.problems,
             simulated=self.simulated,
-            folders=folders,
             **self.details,
         )
         return replace(study, refusals=consent.settle(study, self.doubts, self.links, self.cut_off))
@@ -74,18 +77,10 @@ class Reader:
         """Note a refusal of consent by ``about``, or a place where one may be."""
         self.doubts.append(consent.Doubt(about, str(FileError(file, line, cause))))
 
-    def look_into(self, file: File) -> bool:
-        """Whether ``file``, which is not loaded, might hold a refusal. If so, note a doubt."""
-        is_game = file.kind in (LOG, JSON, TENSORS) and file.base.startswith("game")
-        suspect = not is_game  # unless its text can be searched
-        if file.kind != PACKED and (file.kind or file.size < _MAX_SEARCHED):
-            players = () if is_game else {p for game in self.games.values() for p in game.people}
-            with suppress(FileError):
-                text = file.text()
-                suspect = "survey" in file.base or consent.may_refuse(text, self.codebook, players)
-        if suspect:
-            self.doubt(None, file.name, None, "is not read, and may hold a refusal")
-        return suspect
+    def note_source(self, file: str, line: int | None, is_simulated: bool) -> None:
+        """Note whether a game is simulated. `contents` refuses a study with both kinds."""
+        self._sources.setdefault(is_simulated, (file, line))
+        self.simulated |= is_simulated
 
     @contextmanager
     def leaving_out(self, what: str) -> Iterator[None]:

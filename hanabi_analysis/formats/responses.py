@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from difflib import get_close_matches
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -15,7 +15,16 @@ from hanabi_analysis.formats.study_toml import Description, Survey
 from hanabi_analysis.formats.survey_sheet import ASKED, PERSONAL, Response, Sheet, SurveyColumn
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.text import ERROR, REVOKED, Given, Problem, answer_key, plain, quote
+from hanabi_analysis.text import (
+    ERROR,
+    Given,
+    Problem,
+    answer_key,
+    is_no_answer,
+    is_revoked,
+    plain,
+    quote,
+)
 
 _MOST_HINTS = 50  # each compares a name with everyone's
 
@@ -154,7 +163,12 @@ class Responses:
         self.unread_columns: list[str] = []
         self._read, self._described = read, described
         self._study = Contents(list(read.games.values()), read.codebook)
-        self._people = _people_by_name({*self._study.blocks, *set_aside}, read.links)
+        self._people = people_by_name({*self._study.blocks, *set_aside}, read.links)
+        # Of those who withdrew, the players, and the other names that a response may have.
+        players = {name: find_person(self._people, name) for name in described.withdrawn}
+        self._withdrawn = set(filter(None, players.values()))
+        self._withdrawn_names = people_by_name({n for n in players if not players[n]}, {})
+        self.withdrawn_strangers: set[str] = set()
 
     def add(self, survey: Survey, file: File) -> None:
         """Read one file."""
@@ -165,27 +179,40 @@ class Responses:
             raise FileError(survey.file, sheet.header, "has no responses below its header")
         self._read.report(*sheet.problems)
         for other in sheet.other_sheets:
-            cause = f"its sheet {quote(other)} is not read, and may hold a refusal"
+            kind = "hidden sheet" if other in sheet.hidden_sheets else "sheet"
+            cause = f"its {kind} {quote(other)} is not read, and may hold a refusal"
             self._warn(None, f"{cause}; save it as a file of its own, or remove it")
             self._read.doubt(None, self._file, None, cause)
+        sheet = self._sheet = sheet._replace(responses=self._not_withdrawn(sheet.responses))
         like_consent = self._like_consent()
         self._note_columns()
         rows: dict[tuple[str, Subject], list[Response]] = defaultdict(list)
+        strangers = []
         for response in sheet.responses:
             name, line = response.cells[self._layout.participant], response.line
-            person = self._people.get(plain(name)) or self._people.get(answer_key(name))
+            person = find_person(self._people, name)
+            if line in file.ignored_lines:
+                if person and not response.fault:  # a new download may have moved the lines
+                    self._look_for_refusal(person, response, like_consent)
+                continue
             if response.fault:
                 self._read.doubt(person, self._file, line, "is damaged, and may hold a refusal")
                 self._read.report(Problem(self._file, line, ERROR, f"the row {response.fault}"))
                 continue
-            if person or not response.preview:  # a link to the preview can reach real people
+            if person:  # a link to the preview can reach real people
                 self._look_for_refusal(person, response, like_consent)
+            elif not response.preview:
+                strangers.append(response)
             if response.preview:
                 self._warn(line, "is a preview, a test or spam, and is not used")
             elif person:
                 rows[person, self._layout.subject(response)].append(response)
             elif not sheet.is_plan:
                 self._note_stranger(name, line)
+        all_have_rows = {person for person, _ in rows} | self._withdrawn >= {*self._people.values()}
+        for response in strangers:
+            if not (all_have_rows and self._is_nobody_else(response)):
+                self._look_for_refusal(None, response, like_consent)
         for (person, about), responses in rows.items():
             for response, subject in self._chosen(person, about, responses):
                 self._keep(person, subject, response)
@@ -196,6 +223,31 @@ class Responses:
         if refuses := answer_key(text) != answer_key(self.agrees):
             self._read.doubt(about, text.file, text.line, "refuses")
         return refuses
+
+    def _not_withdrawn(self, responses: list[Response]) -> list[Response]:
+        """The responses of all others. Nothing is read of those who withdrew."""
+        kept = []
+        for response in responses:
+            name = response.cells[self._layout.participant]
+            if stranger := find_person(self._withdrawn_names, name):
+                self.withdrawn_strangers.add(stranger)
+            elif find_person(self._people, name) not in self._withdrawn:
+                kept.append(response)
+        return kept
+
+    def _is_nobody_else(self, response: Response) -> bool:
+        """Whether a respondent without games has a name of their own, and no player's, mistyped.
+
+        A panel's IDs are not typed. Nor is ``P04`` a slip where others are ``P01`` to ``P03``.
+        """
+        name = plain(response.cells[self._layout.participant])
+        if not name or is_no_answer(name):
+            return False
+        if any(map(is_revoked, response.cells)):
+            return True
+        if _pattern(name) in map(_pattern, self._people):
+            return True
+        return not get_close_matches(name, self._people, 1)
 
     def _like_consent(self) -> list[int]:
         """The columns whose header is that of consent with a number or a mark, as ``share.1``."""
@@ -218,7 +270,7 @@ class Responses:
 
     def _look_for_refusal(self, person: str | None, response: Response, alike: list[int]) -> None:
         said = {answer_key(response.cells[at]) for at in alike} - {"", "na"}
-        if said - {answer_key(self.agrees)} or REVOKED in map(str.lower, response.cells):
+        if said - {answer_key(self.agrees)} or any(map(is_revoked, response.cells)):
             self._read.doubt(person, self._file, response.line, "refuses")
         for index, asks in self._layout.asked.items():
             text = Given(response.cells[index], self._file, response.line)
@@ -307,7 +359,16 @@ class Responses:
         self._read.warn(self._file, line, message)
 
 
-def _people_by_name(people: set[str], links: dict[str, str]) -> dict[str, str]:
+def _pattern(name: str) -> str:
+    return re.sub(r"\d", "0", name)
+
+
+def find_person(by_name: Mapping[str, str], name: str) -> str | None:
+    """The person whom `people_by_name` knows under ``name``, in any case or spacing."""
+    return by_name.get(plain(name)) or by_name.get(answer_key(name))
+
+
+def people_by_name(people: set[str], links: Mapping[str, str]) -> dict[str, str]:
     """A person goes by their name, by the ID of any log of theirs, and as 7 if they are 007."""
     numbers = Counter(map(answer_key, people))
     names = {answer_key(p): p for p in people if p.isdecimal() and numbers[answer_key(p)] == 1}

@@ -70,7 +70,7 @@ class ServerReader(Reader):
     def _read(self, file: File) -> None:
         match = LOG_NAME.fullmatch(file.base)
         if match is None:
-            self.look_into(file)
+            self.no_games.append(file)
             raise FileError(file.name, None, "is named neither game<ID>.log nor survey<ID>.log")
         kind, game = match[1], match[2]
         (self._read_game if kind == "game" else self._read_survey)(file, game)
@@ -106,7 +106,7 @@ class ServerReader(Reader):
         )
         if replayed.told_ai:
             self._told_ai[game] = replayed.told_ai
-        self.simulated |= replayed.note.simulated
+        self.note_source(file.name, None, replayed.note.simulated)
         self.report(*replayed.warnings)
 
     def _copied_game(self, file: File, game: str) -> str | None:

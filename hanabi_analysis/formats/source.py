@@ -5,16 +5,17 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.files import MANIFEST, locked, os_errors
+from hanabi_analysis.files import locked, os_errors
+from hanabi_analysis.output import LEDGER, MANIFEST, Manifest, digest, parse_ledger
 from hanabi_analysis.study.schema import TABLES
-from hanabi_analysis.text import decode, printable
+from hanabi_analysis.text import decode, own_json, printable
 
 DEALS = "deals.json"  # in our exports: what the tables do not hold
 DESCRIPTION = "study.toml"
@@ -33,10 +34,12 @@ _MAX_LOG, _MAX_FILE, MAX_UNPACKED = 4 * MB, 1024 * MB, 4096 * MB
 # Games pack to a thirtieth at best. A large zip that packs far better is mostly one thing repeated.
 _MAX_PACKING, _SMALL_ZIP = 100, 64 * MB
 _NO_DATA = (".", "~$", "__MACOSX", "__pycache__", "node_modules", "site-packages")
-# Code, pictures and a project's usual papers. Any other file might hold a refusal of consent.
+# Licences, code, notebooks and pictures. Any other file might record a refusal of consent.
 _HARMLESS = re.compile(
-    r"(readme|licen[cs]e|copying|citation|requirements)(\.(md|txt|rst|cff))?|makefile|thumbs\.db"
-    r"|.*\.(py|ipynb|r|rmd|rproj|sh|js|css|toml|ya?ml|ini|lock|tex|bib|png|jpe?g|gif|svg)"
+    r"(licen[cs]e|copying)([-_][\w.-]+)?(\.(md|txt|rst))?|citation\.cff|thumbs\.db|desktop\.ini"
+    r"|makefile|dockerfile|requirements[\w-]*\.txt|pyproject\.toml|environment\.ya?ml"
+    r"|.*\.(py|pyc|r|rproj|jl|sh|bat|js|css|lock|tex|bib|sty|cls|ipynb|rmd|qmd)"
+    r"|.*\.(png|jpe?g|gif|svg|webp|bmp|tiff?|eps|ico)"
 )
 
 
@@ -47,6 +50,9 @@ class File(NamedTuple):
     size: int
     modified: float | None
     open: Callable[[], bytes]
+    origin: str  # its path from the folder or zip that was opened
+    is_ours: bool = False  # whether we saved it, as a figure or a table, and it is unchanged
+    ignored_lines: frozenset[int] = frozenset()
 
     @property
     def name(self) -> str:
@@ -69,6 +75,11 @@ class File(NamedTuple):
             return PACKED
         renamed = stem.startswith(("game", "survey")) and endings in ([], ["txt"])
         return OTHER if renamed or self.base == DESCRIPTION or _KINDS.keys() & endings else None
+
+    @property
+    def is_passed_over(self) -> bool:
+        """Whether it is known to be no part of a study."""
+        return self.is_ours or (not self.kind and bool(_HARMLESS.fullmatch(self.base)))
 
     def read(self) -> bytes:
         """The file's bytes."""
@@ -96,13 +107,24 @@ class Source(NamedTuple):
 
     path: Path
     files: list[File]
-    folders: tuple[Path, ...]  # where more files would join the study; the last is the top
+    folders: tuple[Path, ...]  # the one that was opened, then any between, and last the top
     outputs: list[str]  # the folders of our exports and reports within it, which are passed over
-    unread: dict[str, File]  # by path; all but those known to be harmless
+    unread: dict[str, File]  # by path; all but those that are passed over, or in `outputs`
+    strays: dict[str, File]  # by path; others' files in `outputs`, which are read only by name
+    top: str  # the path of the top folder, as an `origin`
 
     def take(self, wanted: Callable[[File], object]) -> list[File]:
         """The unread files that are ``wanted``, which then count as read."""
         return [self.unread.pop(file.path) for file in list(self.unread.values()) if wanted(file)]
+
+    def ignore(self, has: Callable[[File], bool], lines: Callable[[File], frozenset[int]]) -> None:
+        """Take the files that a list ``has``, and mark the ``lines`` that it has of the others."""
+        for file in self.files:
+            if has(file):
+                self.unread.pop(file.path, None)
+                self.strays.pop(file.path, None)
+            elif file.path in self.unread:
+                self.unread[file.path] = file._replace(ignored_lines=lines(file))
 
     def named(self, base: str) -> list[File]:
         """Take the files of this name."""
@@ -120,9 +142,12 @@ class Source(NamedTuple):
         found = [file for file in self.files if file.path.lower() == path.lower()]
         if found := [file for file in found if file.path == path] or found:
             self.unread.pop(found[0].path, None)
+            self.strays.pop(found[0].path, None)
             return found[0]
         outside = self.folders and (self.folders[-1] / path).is_file()
-        return _on_disk(self.folders[-1] / path, path) if outside else None
+        if not outside:
+            return None
+        return _on_disk(self.folders[-1] / path, path)._replace(origin=self._origin(path))
 
     @contextmanager
     def part(self, path: str) -> Iterator["Source | None"]:
@@ -138,19 +163,42 @@ class Source(NamedTuple):
 
         passed_over = [file for file in self.files if file.path.startswith(tuple(self.outputs))]
         files = self.take(inside) + list(filter(inside, passed_over))
+        for file in files:
+            self.strays.pop(file.path, None)
         if files and not path.lower().endswith(".zip"):
             folders = (self.folders[-1] / path, self.folders[-1]) if self.folders else ()
             yield _source(self.path / path, files, *folders)
         elif self.folders and (self.folders[-1] / path).exists():
-            with open_source(self.folders[-1] / path) as source:
+            is_whole = (self.folders[-1] / path).is_dir() or path.lower().endswith(".zip")
+            origin = self._origin(path if is_whole else posixpath.dirname(path))
+            with open_source(self.folders[-1] / path, origin) as source:
                 yield source
         else:
             yield None
 
+    def _origin(self, path: str) -> str:
+        return posixpath.normpath(posixpath.join(self.top, path))
+
+    def homes(self, files: Iterable[File]) -> set[Path]:
+        """The folders that would no longer load if our output joined ``files`` in one of them."""
+        if not self.folders:
+            is_zip = self.path.suffix.lower() == ".zip"
+            return set() if is_zip else {self.path.resolve().parent}
+        inner = {folder for file in files for folder in PurePosixPath(file.path).parents}
+        return {path.resolve() for path in (*self.folders, *(self.folders[-1] / f for f in inner))}
+
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
-    """Find the files at ``path``. They can be read until the context ends."""
+def open_source(path: Path, origin: str = "") -> Iterator[Source]:
+    """Find the files at ``path``. They can be read until the context ends.
+
+    ``origin`` is the way to them from a study's folder, if they lie outside it.
+    """
+
+    def found(files: list[File], *folders: Path) -> Source:
+        files = [file._replace(origin=posixpath.join(origin, file.path)) for file in files]
+        return _source(path, _with_ours_marked(files), *folders)
+
     if not path.exists():
         raise FileError(path, None, "no such file or folder")
     if path.is_dir():
@@ -161,22 +209,22 @@ def open_source(path: Path) -> Iterator[Source]:
         with locked(top, reading=True):
             files = _walk(folder, f"{folder.name}/" if top != folder else "", set())
             # The times, a refusal or a manifest may lie beside log/.
-            yield _source(path, files + (_tables_in(top) if top != folder else []), folder, top)
+            yield found(files + (_tables_in(top) if top != folder else []), folder, top)
     elif path.name.lower() == DESCRIPTION:
         with open_source(path.parent) as source:
             yield source
     elif path.suffix.lower() == ".zip":
         with _archive(path) as archive:
-            yield _source(path, _in_zip(archive))
+            yield found(_in_zip(archive))
     elif path.suffix.lower() in (".csv", ".parquet"):  # a table comes with the others
         with locked(path.parent, reading=True):
             tables = _tables_in(path.parent)
             if path.name not in [file.path for file in tables]:
                 cause = "is not games.csv, participants.csv or an exported table"
                 raise FileError(path, None, cause)
-            yield _source(path, tables)
+            yield found(tables)
     elif (file := _on_disk(path, path.name)).kind in (LOG, JSON, TENSORS):
-        yield _source(path, [file])
+        yield found([file])
     else:
         cause = "expected a folder, study.toml, or a .zip, .log, .json(l), .safetensors or .csv"
         raise FileError(path, None, cause)
@@ -184,20 +232,56 @@ def open_source(path: Path) -> Iterator[Source]:
 
 def _source(path: Path, files: list[File], *folders: Path) -> Source:
     """Start at the top folder that holds data, and pass over our own output below it."""
-    top = posixpath.commonpath(
-        {posixpath.dirname(file.path) for file in files if file.kind} or [""]
-    )
+    data = [file for file in files if file.kind and not file.is_ours]
+    top = posixpath.commonpath({posixpath.dirname(file.path) for file in data} or [""])
+    origin = posixpath.commonpath({posixpath.dirname(file.origin) for file in data} or [""])
     if top:
         files = [file._replace(path=posixpath.relpath(file.path, top)) for file in files]
-    outputs = sorted(
-        f.path.removesuffix(MANIFEST) for f in files if f.path.endswith(f"/{MANIFEST}")
-    )
+    manifests = [file for file in files if file.path.endswith(f"/{MANIFEST}")]
+    outputs = sorted(file.path.removesuffix(MANIFEST) for file in manifests)
+    listed = {path for file in manifests for path in _listed_by(file)}
     files.sort(key=lambda file: (file.name.count("/"), file.path.lower()))
     if folders:
         folders += (folders[0] / "log", folders[-1] / top)
-    suspect = [file for file in files if file.kind or not _HARMLESS.fullmatch(file.base)]
-    unread = {f.path: f for f in suspect if not f.path.startswith(tuple(outputs))}
-    return Source(path, files, folders, outputs, unread)
+    unread, strays = {}, {}
+    for file in files:
+        if file.is_passed_over or file.path in listed:
+            continue
+        if file.path.startswith(tuple(outputs)):
+            strays[file.path] = file
+        else:
+            unread[file.path] = file
+    return Source(path, files, folders, outputs, unread, strays, origin)
+
+
+def _listed_by(manifest: File) -> list[str]:
+    """The paths of a manifest and of its files. One that is damaged vouches for nothing."""
+    with suppress(FileError):
+        names = own_json(Manifest, manifest.text(), manifest.name).files
+        return [manifest.path.removesuffix(MANIFEST) + name for name in (MANIFEST, *names)]
+    return []
+
+
+def _with_ours_marked(files: list[File]) -> list[File]:
+    """The files but for our ledgers, with a mark on each that is as its ledger lists it."""
+    versions: dict[str, set[str]] = {}
+    for file in files:
+        if file.base == LEDGER:
+            with suppress(FileError):
+                for name, digests in parse_ledger(file.read()).items():
+                    versions[file.path.removesuffix(LEDGER) + name] = digests
+
+    def marked(file: File) -> File:
+        if file.path in versions:
+            with suppress(FileError):
+                return file._replace(is_ours=digest(file.read()) in versions[file.path])
+        return file
+
+    return [marked(file) for file in files if file.base != LEDGER]
+
+
+def _is_hidden(name: str) -> bool:
+    return name.startswith(_NO_DATA) and name != LEDGER
 
 
 def _on_disk(entry: "Path | os.DirEntry[str]", path: str) -> File:
@@ -210,13 +294,13 @@ def _on_disk(entry: "Path | os.DirEntry[str]", path: str) -> File:
     try:
         status = entry.stat()
     except OSError:  # reading it will fail too, and say why
-        return File(printable(path), 0, None, read)
-    return File(printable(path), status.st_size, status.st_mtime, read)
+        return File(printable(path), 0, None, read, path)
+    return File(printable(path), status.st_size, status.st_mtime, read, path)
 
 
 def _entries(folder: Path) -> "list[os.DirEntry[str]]":
     with os_errors(folder, "read"), os.scandir(folder) as entries:
-        return sorted((e for e in entries if not e.name.startswith(_NO_DATA)), key=lambda e: e.name)
+        return sorted((e for e in entries if not _is_hidden(e.name)), key=lambda e: e.name)
 
 
 def _walk(folder: Path, prefix: str, seen: set[Path]) -> list[File]:
@@ -254,9 +338,10 @@ def _in_zip(archive: zipfile.ZipFile) -> list[File]:
     files: dict[str, File] = {}
     for member in archive.infolist():
         path = PurePosixPath(member.filename.replace("\\", "/").lstrip("/"))
-        if member.is_dir() or any(part.startswith(_NO_DATA) for part in path.parts):
+        if member.is_dir() or any(map(_is_hidden, path.parts)):
             continue
         while str(path) in files:  # a zip can hold one name twice
             path = path.with_stem(f"{path.stem} (again)")
-        files[str(path)] = File(str(path), member.file_size, None, partial(archive.read, member))
+        read = partial(archive.read, member)
+        files[str(path)] = File(str(path), member.file_size, None, read, str(path))
     return list(files.values())

@@ -24,6 +24,7 @@ _NOT_READ = {  # by how the file starts
     b"\xd0\xcf\x11": "is an old or locked workbook; save it as .xlsx or .csv",
     b"$FL": "is an SPSS file; in SPSS, save it as .csv or .xlsx",
 }
+_FORMS_SHEET = "_56F9DC9755BA473782653E2940F9"  # where Microsoft Forms hides its form's ID
 TOP = 20  # lines, among which the header is
 Cells = dict[str, str]
 _SERVER_ID_LENGTH = 16
@@ -50,6 +51,16 @@ def unpacked(file: str, content: bytes) -> bytes:
         return unpacked(file, archive.read(names[0])) if len(names) == 1 else content
     except (zipfile.BadZipFile, zlib.error, RuntimeError, ValueError, EOFError) as error:
         raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
+
+
+def hidden_sheets(content: bytes) -> set[str]:
+    """The names of a workbook's hidden sheets. Call `sheets` first, which finds any damage."""
+    from python_calamine import SheetVisibleEnum, load_workbook
+
+    if not content.startswith(_ZIP):
+        return set()
+    found = load_workbook(io.BytesIO(content)).sheets_metadata
+    return {sheet.name for sheet in found if sheet.visible != SheetVisibleEnum.Visible}
 
 
 def sheets(file: str, content: bytes, keys: Collection[str]) -> dict[str, list[Row]]:
@@ -189,7 +200,8 @@ def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
 
     try:
         book = load_workbook(io.BytesIO(content))
-        sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+        names = [name for name in book.sheet_names if name != _FORMS_SHEET]
+        sheets = {name: book.get_sheet_by_name(name) for name in names}
     except (CalamineError, ValueError) as error:
         raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
     return {

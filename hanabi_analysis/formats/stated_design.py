@@ -1,7 +1,7 @@
 """What a ``study.toml`` states of its questions, scales, factors, choices, and who counts."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from statistics import mode
 
@@ -9,13 +9,22 @@ import pandas as pd
 
 from hanabi_analysis.formats.questions import inferred, read_answers, unknown
 from hanabi_analysis.formats.reader import Reader
-from hanabi_analysis.formats.responses import Responses
+from hanabi_analysis.formats.responses import Responses, find_person, people_by_name
 from hanabi_analysis.formats.study_toml import SCORES, Description, Exclude
-from hanabi_analysis.study import exclusions, tables
+from hanabi_analysis.study import exclusions, tables, withdrawals
 from hanabi_analysis.study.codebook import CHOICE, NUMBER, TEXT, Codebook, Question, Scale
 from hanabi_analysis.study.contents import WITHIN, Contents
 from hanabi_analysis.study.schema import follows_blocks, is_reserved
-from hanabi_analysis.text import WARNING, Problem, answer_key, is_no_answer, natural, plain, quote
+from hanabi_analysis.text import (
+    WARNING,
+    Problem,
+    answer_key,
+    is_no_answer,
+    natural,
+    nearest,
+    plain,
+    quote,
+)
 
 
 def read_stated_answers(
@@ -55,6 +64,7 @@ def read_stated_answers(
             ordered=own.ordered and not (own.chooses or is_factor),
             named=name in stated.questions or bool(stated.scale_of(name).items),
             chooses=bool(own.chooses),
+            is_typed=is_factor,
         )
 
     used = {*texts, *(item for scale in base.scales.values() for item in scale.items)}
@@ -112,6 +122,26 @@ def _fault_of(items: list[Question], reverses: bool) -> str:
     return ""
 
 
+def without_withdrawn(
+    study: Contents, stated: Description, links: Mapping[str, str], respondents: Collection[str]
+) -> Contents:
+    """The study less those who withdrew. The ``respondents`` among them have no games."""
+    if not stated.withdrawn:
+        return study
+    known = {*study.blocks, *study.owners.values(), *study.without_games, *respondents}
+    known |= {row.participant for row in study.exclusions if row.participant}
+    known |= study.surveys.keys() - study.owners.keys() - {game.id for game in study.games}
+    by_name, people = people_by_name(known, links), set()
+    for name in stated.withdrawn:
+        if (person := find_person(by_name, name)) is None:
+            cause = f"withdrawn lists {quote(name)}, who has no games and no response"
+            advice = "Correct the name, or take it off the list if you have deleted their data"
+            hint = nearest(name, sorted(known))
+            raise stated.error(f"{cause}. {advice}{hint}", "withdrawn", name)
+        people.add(person)
+    return withdrawals.forget(study, people, stated.file)
+
+
 def with_design(study: Contents, stated: Description) -> Contents:
     """The study with its design, less the people whom that excludes."""
     ais = {plain(game.ai): game.ai for game in study.games if game.ai}
@@ -130,7 +160,8 @@ def with_design(study: Contents, stated: Description) -> Contents:
             study = _with_chosen_ais(study, stated, name)
     whole = study
     for rule in stated.exclude:
-        study = exclusions.without(study, rule.reason, _caught(whole, stated, rule))
+        people = _caught(whole, stated, rule)
+        study = exclusions.without(study, rule.reason, people, is_general=not rule.people)
     return study
 
 

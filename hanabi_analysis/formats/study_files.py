@@ -1,14 +1,14 @@
-"""Loading and exporting a study: choosing its reader or writer, and accounting for every file."""
+"""Loading a study: choosing its reader, and accounting for every file."""
 
 import posixpath
 import re
 from collections import Counter
 from collections.abc import Callable
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from hanabi_analysis.errors import FileError, InsufficientDataError, counted, warn
-from hanabi_analysis.files import MANIFEST, Manifest, own_files, write_folder
+from hanabi_analysis.errors import FileError, counted, warn
 from hanabi_analysis.formats import exported, extract, hanab_live, server
 from hanabi_analysis.formats.questions import read_answers
 from hanabi_analysis.formats.reader import Reader
@@ -25,62 +25,84 @@ from hanabi_analysis.formats.source import (
     Source,
     open_source,
 )
+from hanabi_analysis.formats.unread import Ignored
+from hanabi_analysis.output import MANIFEST, Manifest
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents
 from hanabi_analysis.study.schema import FORMAT_VERSION
-from hanabi_analysis.text import encoding_problems, own_json
-
-WRITERS: dict[str, Callable[[Contents], dict[str, bytes]]] = {
-    "csv": partial(exported.write, format="csv"),
-    "parquet": partial(exported.write, format="parquet"),
-    "extract": extract.write,
-    "logs": server.write,
-    "hanab-live": hanab_live.write_study,
-}
-_CANNOT_HOLD = {  # of a study with a study.toml
-    "extract": "the moves, the codebook or the scales",
-    "logs": "the codebook or the scales, and names each person by their first game",
-    "hanab-live": "the surveys, consent, the codebook, or which players are AIs",
-}
+from hanabi_analysis.text import WARNING, Problem, encoding_problems, own_json, quote
 
 
-def read_study(path: Path, codebook: Codebook, strict: bool) -> Contents:
-    """What the files at ``path`` hold. ``codebook`` serves those that bring none of their own."""
+class _Games(NamedTuple):
+    """The games of a source, and what became of its files."""
+
+    reader: Reader
+    read: list[File]
+    unread: list[File]
+    notes: list[str]  # what the user should hear at once
+
+
+def read_study(
+    path: Path,
+    codebook: Codebook,
+    strict: bool,
+    is_published: Callable[[Contents], object] = lambda study: False,
+) -> Contents:
+    """What the files at ``path`` hold. ``codebook`` serves those that bring none of their own.
+
+    Other files beside a study that ``is_published`` already are passed over.
+    """
     with open_source(path) as source:
         if description := source.one(DESCRIPTION):
-            read, notes, study = _read_described(source, description, codebook, strict)
+            games, study, ignored = _read_described(source, description, codebook, strict)
         else:
-            read, unread, listed = _read_games(source, codebook, strict)
-            if not isinstance(read, exported.ExportReader):
-                read_answers(read, {})
-            notes = _account_for_files(source, unread, listed, read)
-            study = read.contents(source.folders)
-    if read.left_out:
-        counts = Counter(what for what, _ in read.left_out)
-        lost = " and ".join(counted(n, what) for what, n in counts.items())
-        file, line, _, cause = read.left_out[0][1]
-        first = FileError(file, line, cause)
-        notes.insert(0, f"Left out {lost}; see study.problems. The first: {first}")
-    if notes:
+            games, ignored = _read_games(source, codebook, strict), Ignored()
+            if not isinstance(games.reader, exported.ExportReader):
+                read_answers(games.reader, {})
+            study = replace(games.reader.contents(), folders=tuple(source.homes(games.read)))
+    notes = _notes_on_errors(games.reader)
+    if games.unread and not is_published(study):
+        notes += _notes_on_unread(games, has_config=bool(description))
+        study = _with_unread(study, games, ignored, has_config=bool(description))
+    if notes := notes + games.notes:
         warn(". ".join(notes))
     return study
 
 
-def write_study(study: Contents, folder: Path, format: str) -> None:
-    """Write the study, with a manifest that gives the format and its version."""
-    about = {"format": format, "format_version": FORMAT_VERSION, "simulated": study.simulated}
-    if not study.games:
-        raise InsufficientDataError("there is no game to export, so nothing was written")
-    files = WRITERS[format](study)
-    with_logs = [*folder.glob("log/*.log"), *folder.glob("game*.log"), *folder.glob("survey*.log")]
-    ours = {folder / name for name in own_files(folder, format)} if with_logs else set()
-    # A file that another export is replacing right now is gone or listed by the time we look.
-    if others := [path for path in with_logs if path not in ours and path.exists()]:
-        cause = "exists, and would be loaded as part of this export; choose another folder"
-        raise FileError(others[0], None, cause)
-    write_folder(folder, files, about)
-    if study.described and format in _CANNOT_HOLD:
-        warn(f"{format} cannot hold {_CANNOT_HOLD[format]}; csv and parquet hold everything")
+def _notes_on_errors(reader: Reader) -> list[str]:
+    if not reader.left_out:
+        return []
+    counts = Counter(what for what, _ in reader.left_out)
+    lost = " and ".join(counted(n, what) for what, n in counts.items())
+    file, line, _, cause = reader.left_out[0][1]
+    return [f"Left out {lost}; see study.problems. The first: {FileError(file, line, cause)}"]
+
+
+def _notes_on_unread(games: _Games, has_config: bool) -> list[str]:
+    """A warning is due only for files that look like data, which the user may expect to be used."""
+    data = [file for file in games.unread if file.kind and file not in games.reader.no_games]
+    if not data:
+        return []
+    notes = [f"Did not read {counted(len(data), 'file')}, such as {data[0].name}"]
+    may_be_survey = any(file.kind in (CSV, PACKED, OTHER) for file in data)
+    if may_be_survey and isinstance(games.reader, hanab_live.LiveReader):
+        hint = "name it there" if has_config else "`hanabi-analysis init` drafts one"
+        notes.append(f"A survey is read through {DESCRIPTION}; {hint}")
+    return notes
+
+
+def _with_unread(study: Contents, games: _Games, ignored: Ignored, has_config: bool) -> Contents:
+    """The study with its unread files among its problems, and in the way of a public export."""
+    problems = [
+        Problem(file.name, None, WARNING, "is not read with the other files")
+        for file in games.unread
+        if file not in games.reader.no_games  # which have an error already
+    ]
+    study = replace(study, problems=[*study.problems, *problems])
+    if study.simulated:
+        return study
+    advice = ignored.advice(games.unread, games.read, has_config)
+    return replace(study, refusals=study.refusals._replace(unread=(advice,)))
 
 
 def _read_manifest(file: File) -> Manifest:
@@ -94,26 +116,34 @@ def _read_manifest(file: File) -> Manifest:
     return manifest
 
 
-def _read_games(
-    source: Source, codebook: Codebook, strict: bool
-) -> tuple[Reader, list[File], set[str]]:
-    """The reader, the files that it did not read, and those that a manifest lists."""
+def _read_games(source: Source, codebook: Codebook, strict: bool) -> _Games:
     listed = source.one(MANIFEST)
-    manifest = _read_manifest(listed) if listed else Manifest("", frozenset())
+    manifest = _read_manifest(listed) if listed else Manifest("", ())
+    ours = set(manifest.files)
     # An export of ours ends at its own log/, whatever folder it was written to.
     beyond = source.take(lambda file: listed and "/" in file.name)
-    read = _reader(source, manifest, codebook, strict)
-    return read, beyond + source.take(bool), set(manifest.files)
+    offered = list(source.unread.values())
+    reader = _reader(source, manifest, codebook, strict)
+    reader.details["left_out"] = manifest.left_out
+    rest = source.take(bool)
+    unused = {file.path for file in (*rest, *reader.no_games)}
+    read = [file for file in offered if file.path not in unused]
+    unread = [*beyond, *rest, *reader.no_games, *source.strays.values()]
+    _note_folders(source, read, reader)
+    notes = _note_missing(source, ours, reader)
+    return _Games(reader, read, [file for file in unread if file.path not in ours], notes)
 
 
 def _read_described(
     source: Source, file: File, codebook: Codebook, strict: bool
-) -> tuple[Reader, list[str], Contents]:
+) -> tuple[_Games, Contents, Ignored]:
     from hanabi_analysis.formats import study_toml  # pydantic is slow to import
     from hanabi_analysis.formats.described import describe, for_logs
-    from hanabi_analysis.formats.stated_design import with_design
+    from hanabi_analysis.formats.stated_design import with_design, without_withdrawn
 
     described = study_toml.read(file.name, file.text())
+    ignored = Ignored(described.ignore, posixpath.dirname(file.origin))
+    source.ignore(ignored.has, ignored.lines)
     home = posixpath.dirname(file.path)
 
     def place(path: str) -> str:
@@ -129,17 +159,30 @@ def _read_described(
     for survey in described.surveys:
         if (found := source.at(place(survey.file))) is None:
             raise missing("file", survey.file)
-        surveys.append(found)
-    with source.part(place(described.games)) as games:
-        if games is None:
+        surveys.append(found._replace(ignored_lines=ignored.lines(found)))
+    with source.part(place(described.games)) as part:
+        if part is None:
             raise missing("games", described.games)
-        read, unread, listed = _read_games(games, for_logs(codebook, described), strict)
-        read.report(*encoding_problems(file.read(), file.name))
-        describe(read, described, surveys)
-        others = [f for f in source.outputs if not f.startswith(place(described.games))]
-        games = games._replace(outputs=sorted({*games.outputs, *others}))
-        notes = _account_for_files(games, unread + source.take(bool), listed, read)
-    return read, notes, with_design(read.contents(source.folders + games.folders), described)
+        part.ignore(ignored.has, ignored.lines)
+        games = _read_games(part, for_logs(codebook, described), strict)
+        reader, respondents = games.reader, set[str]()
+        reader.report(*encoding_problems(file.read(), file.name))
+        # An export holds its own design, which a file that only lists what to leave out keeps.
+        keeps_design = isinstance(reader, exported.ExportReader) and described.only_leaves_out()
+        if not keeps_design:
+            respondents = describe(reader, described, surveys)
+    folders = part.homes(games.read) | source.homes([file, *surveys])
+    if part is not source:
+        elsewhere = [name for name in source.outputs if not name.startswith(place(described.games))]
+        _note_outputs(elsewhere, reader)
+        games = games._replace(unread=[*games.unread, *source.take(bool), *source.strays.values()])
+    for entry in ignored.unused():
+        reader.warn(file.name, None, f"ignore lists {quote(entry)}, and there is no such file")
+    study = replace(reader.contents(), folders=tuple(folders))
+    if not keeps_design:
+        study = with_design(study, described)
+    study = without_withdrawn(study, described, reader.links, respondents)
+    return games._replace(read=[*games.read, file, *surveys]), study, ignored
 
 
 def _reader(source: Source, manifest: Manifest, codebook: Codebook, strict: bool) -> Reader:
@@ -167,36 +210,29 @@ def _reader(source: Source, manifest: Manifest, codebook: Codebook, strict: bool
     raise FileError(source.path, None, cause)
 
 
-def _account_for_files(
-    source: Source, unread: list[File], listed: set[str], read: Reader
-) -> list[str]:
-    """Name in the problems what was not read, and return what the user should hear at once."""
-    notes = []
-    unread = [file for file in unread if file.path not in listed]
-    unread = [file for file in unread if read.look_into(file) or file.kind]
-    for file in unread:
-        read.warn(file.name, None, "looks like data, and is not read with the other files")
-    if unread:
-        notes.append(f"Did not read {counted(len(unread), 'file')}, such as {unread[0].name}")
-        may_be_survey = any(file.kind in (CSV, PACKED, OTHER) for file in unread)
-        if may_be_survey and isinstance(read, hanab_live.LiveReader):
-            hint = "name it there" if read.details else "`hanabi-analysis init` drafts one"
-            notes.append(f"A survey is read through {DESCRIPTION}; {hint}")
-    for folder in source.outputs:
-        read.warn(folder, None, "is an export or report of ours, and is not read")
-    games = {file for file in source.files if file.kind in (LOG, JSON)} - set(unread)
-    games = {file for file in games if not file.path.startswith(tuple(source.outputs))}
-    folders = {posixpath.dirname(file.name) for file in games if file.base != MANIFEST}
+def _note_outputs(folders: list[str], reader: Reader) -> None:
+    for folder in folders:
+        reader.warn(folder, None, "is an export or report of ours, and is not read")
+
+
+def _note_folders(source: Source, read: list[File], reader: Reader) -> None:
+    """Name the folders that were passed over, and those that the games came from, if several."""
+    _note_outputs(source.outputs, reader)
+    folders = {posixpath.dirname(file.name) for file in read if file.kind in (LOG, JSON)}
     for folder in folders - {""} if len(folders) > 1 else ():
-        read.warn(f"{folder}/", None, "is read too; move it away if it is no part of this study")
+        reader.warn(f"{folder}/", None, "is read too; move it away if it is no part of this study")
+
+
+def _note_missing(source: Source, listed: set[str], reader: Reader) -> list[str]:
+    """Name the files that an export has lost, and return what the user should hear at once."""
     # Our tables are checked against each other. A log or a game can only be missed by its name.
     missing = sorted(listed - {file.path for file in source.files})
-    of_tables = source.path.suffix.lower() == ".csv" or isinstance(read, exported.ExportReader)
-    if missing and not of_tables:
-        cause = f"lists {counted(len(missing), 'file')} that the folder lacks, such as {missing[0]}"
-        read.warn(MANIFEST, None, cause)
-        notes.append(f"{MANIFEST} {cause}")
-        for name in missing:
-            if match := re.fullmatch(r"log/survey(.+)\.log", name):
-                read.doubt(match[1], name, None, "is missing, and may have held a refusal")
-    return notes
+    of_tables = source.path.suffix.lower() == ".csv" or isinstance(reader, exported.ExportReader)
+    if not missing or of_tables:
+        return []
+    cause = f"lists {counted(len(missing), 'file')} that the folder lacks, such as {missing[0]}"
+    reader.warn(MANIFEST, None, cause)
+    for name in missing:
+        if match := re.fullmatch(r"log/survey(.+)\.log", name):
+            reader.doubt(match[1], name, None, "is missing, and may have held a refusal")
+    return [f"{MANIFEST} {cause}"]

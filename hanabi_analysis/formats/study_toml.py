@@ -14,7 +14,7 @@ from hanabi_analysis.text import answer_key, nearest, plain, quote
 T = TypeVar("T")
 SCORES = ("score", "strict_score")  # the outcomes that are no question
 _ABOVE_SECTIONS: tuple[str, ...] = ("title", "games", "ais", "design", "order", "practice")
-_ABOVE_SECTIONS += ("factors", "covariates", "primary")
+_ABOVE_SECTIONS += ("factors", "covariates", "primary", "ignore")
 
 
 class _UnknownError(ValueError):
@@ -161,8 +161,16 @@ class Exclude(_Section):
 
 @dataclass
 class _Consent(_Section):
-    question: _Word
+    question: _Word | None = None
     yes: _Word = "yes"
+    withdrawn: _Words = ()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_question(cls, data: Any) -> Any:
+        if isinstance(data, dict) and set(data) in (set(), {"yes"}, {"yes", "withdrawn"}):
+            raise ValueError("needs the key question")
+        return data
 
 
 @dataclass
@@ -171,6 +179,7 @@ class Description(_Section):
 
     title: _Word | None = None
     games: _Word = "."
+    ignore: _Words = ()
     ais: _Words = ()
     design: Annotated[str | None, _one_of("within", "between")] = None
     missing: _Words = ()
@@ -203,8 +212,13 @@ class Description(_Section):
         self.factors = tuple(map(spelled, self.factors))
         self.covariates = tuple(map(spelled, self.covariates))
         self.primary = tuple(map(spelled, self.primary))
-        self.consent = spelled(self.asks_consent.question) if self.asks_consent else None
-        self.agrees = self.asks_consent.yes if self.asks_consent else _Consent.yes
+        consent = self.asks_consent or _Consent()
+        self.consent = consent.question and spelled(consent.question)
+        self.agrees, self.withdrawn = consent.yes, consent.withdrawn
+
+    def only_leaves_out(self) -> bool:
+        """Whether it states nothing but files to ignore, and people who withdrew."""
+        return not self.consent and replace(self, ignore=(), asks_consent=None) == Description()
 
     def error(self, cause: str, *words: str) -> FileError:
         """An error at the line of the last of ``words``, each of which follows the one before."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.formats.spreadsheet import TOP, Row, sheets, unpacked
+from hanabi_analysis.formats.spreadsheet import TOP, Row, hidden_sheets, sheets, unpacked
 from hanabi_analysis.text import Problem, answer_key, encoding_problems, is_no_answer, plain, quote
 
 # Where a column comes from. All but the first are reasons to read it only if study.toml names it.
@@ -77,6 +77,7 @@ class Sheet(NamedTuple):
     responses: list[Response]
     header: int  # the line
     other_sheets: list[str]
+    hidden_sheets: set[str]
     problems: list[Problem]
     by_time: bool = False
 
@@ -94,7 +95,9 @@ def read(file: str, content: bytes, key: str = "", players: Collection[str] = ()
     """Read a survey. A column that it has (``key``), or names in it, help to find the table."""
     content = unpacked(file, content)
     found = sheets(file, content, [key] if key else players)
-    name, rows = _from_header(file, found, plain(key))
+    hidden = hidden_sheets(content) if len(found) > 1 else set()
+    visible = {name: rows for name, rows in found.items() if name not in hidden}
+    name, rows = _from_header(file, visible or found, plain(key))
     columns, body, from_qualtrics = _columns(rows)
     body = [row for row in body if row.cells not in (top.cells for top in rows[: -len(body)])]
     names = [_letters(column.import_id or column.name) for column in columns]
@@ -123,7 +126,7 @@ def read(file: str, content: bytes, key: str = "", players: Collection[str] = ()
 
     problems = [] if name else encoding_problems(content, file)
     others = [other for other in found if other != name]
-    sheet = Sheet(columns, list(map(response, body)), rows[0].line, others, problems)
+    sheet = Sheet(columns, list(map(response, body)), rows[0].line, others, hidden, problems)
     values = [[v for v in sheet.values(at) if not is_no_answer(v)] for at in range(len(columns))]
     times = [index for index, cells in enumerate(values) if _mostly(_TIME, cells)]
     columns[:] = [

@@ -115,7 +115,8 @@ class Position:
     """A game just before a turn: the mover's ``view``, and the ``move`` made, if the log has it.
 
     A notebook draws it, ``print`` gives it in a few lines, and `figures.save` writes it as a
-    vector figure. All three show every hand, although the ``view`` hides the mover's.
+    vector figure. All three show every hand, although the ``view`` hides the mover's. A saved one
+    needs its players' consent, and does not name them.
     """
 
     record: Record  # the game up to here
@@ -123,6 +124,7 @@ class Position:
     move: Move | None
     simulated: bool = False
     seats_mixed: bool = False
+    withheld: str | None = None  # why it may not be shown to others, if it may not
 
     @classmethod
     def before(

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from hanabi_analysis.api import Study, demo_study, is_own, load_study, unedited
 from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.files import StrPath
-from hanabi_analysis.own_study import play_parts, prose, survey_parts
+from hanabi_analysis.own_study import game_parts, play_parts, prose, survey_parts
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan
 
@@ -81,6 +81,14 @@ class Analysis:
     def behavior(self) -> Part:
         """How the people and the AIs played."""
         return self._part("behavior", play_parts.behavior)
+
+    def games(self) -> Part:
+        """How the games ended, how risky people's plays were, and what followed a hint."""
+        return self._part("games", game_parts.games)
+
+    def explore(self) -> Part:
+        """The explorer, in which any answer or score is set against any other."""
+        return self._part("explore", survey_parts.explore)
 
     def methods(self) -> Part:
         """A paragraph for a paper's methods section, made from the models that the parts fit."""

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from scipy.linalg import eigvalsh
 from scipy.special import fdtrc
 from scipy.stats import binomtest, fisher_exact
@@ -145,7 +146,11 @@ class DesignModel:
         """The mean with each AI, at each level of the factors."""
         cluster = "participant" if self.used.duplicated(["participant", "ai"]).any() else None
         by = ["ai", *self._varying("factor")]
-        return self.shown(self._worded(stats.means(self.rows, by, self.outcome, cluster)))
+        rows = self.rows
+        if self.outcome != "score":  # the mean of one person's answers would be their answer
+            people = self.used.groupby(by, observed=True).participant.transform("nunique")
+            rows = rows.assign(**{self.outcome: self.used[self.outcome].where(people > 1)})
+        return self.shown(self._worded(stats.means(rows, by, self.outcome, cluster)))
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
         """The contrast of each pair of AIs, or of a factor's levels."""
@@ -206,6 +211,11 @@ class DesignModel:
         by = "ai" if "ai" in self.crossed else None
         with _fitting():
             return figures.fitted(self.formula("score"), self.rows, "score", by, self._by)
+
+    def diagnostics(self) -> Figure:
+        """Plots of the residuals, to judge whether the model fits."""
+        with _fitting():
+            return figures.diagnostics(self.formula(), self.rows, self._by)
 
     def residuals(self) -> "pd.Series[float]":
         """What least squares leaves of the outcome, rounded to keep ties; NA if it cannot fit."""

@@ -13,10 +13,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from hanabi_analysis import figures
-from hanabi_analysis.figures.saving import Saved, announce
+from hanabi_analysis.figures.saving import Exhibit, figure_exhibit, save_exhibits
 from hanabi_analysis.figures.tables import Table
-from hanabi_analysis.files import StrPath, write_files
+from hanabi_analysis.files import StrPath
 from hanabi_analysis.metadata import LABEL
+from hanabi_analysis.views.viewer import Viewer
 from hanabi_analysis.wording import Prose
 
 Results = dict[str, pd.DataFrame]
@@ -45,15 +46,16 @@ class _TablePiece:
     def __repr__(self) -> str:
         return repr(self.shown)
 
-    def save(self, folder: Path) -> None:
-        self.shown.save(folder / "tables" / self.file)
+    def exhibit(self, folder: Path) -> Exhibit:
+        return self.shown._exhibit(folder / "tables" / self.file)
 
 
 @dataclass
 class _FigurePiece:
     file: str
-    draw: Callable[[], Axes]
+    draw: Callable[[], Axes | Figure]
     caption: str
+    width: str
 
     @cached_property
     def shown(self) -> Figure:
@@ -65,8 +67,10 @@ class _FigurePiece:
     def __repr__(self) -> str:
         return f"[Figure: {self.caption}]"
 
-    def save(self, folder: Path) -> None:
-        figures.save(self.shown, folder / "figures" / self.file, caption=self.caption)
+    def exhibit(self, folder: Path) -> Exhibit:
+        return figure_exhibit(
+            self.shown, folder / "figures" / self.file, self.width, caption=self.caption
+        )
 
 
 class Part:
@@ -78,21 +82,26 @@ class Part:
     def __init__(self, name: str = "part", simulated: bool = False) -> None:
         self._name, self._simulated = name, simulated
         self.results: dict[str, Any] = {}
-        self._pieces: list[_TextPiece | _TablePiece | _FigurePiece] = []
+        self._pieces: list[_TextPiece | _TablePiece | _FigurePiece | Viewer] = []
 
     def save(self, folder: StrPath = ".") -> Self:
         """Write the folders ``figures``, ``tables`` and ``sentences`` (as LaTeX and HTML)."""
-        for piece in self._pieces:
-            if not isinstance(piece, _TextPiece):
-                piece.save(Path(folder))
-        if said := [piece for piece in self._pieces if isinstance(piece, _TextPiece)]:
-            said = [_TextPiece(f"{LABEL}.")] * self._simulated + said
-            file = Path(folder, "sentences", f"{_PREFIX}{self._name}.tex").expanduser()
-            tex = "\n".join(f"{text.latex()}\n" for text in said)
-            page = _PAGE + "".join(f"<p>{text.html()}</p>\n" for text in said)
-            write_files({file: tex.encode(), file.with_suffix(".html"): page.encode()})
-            announce(self, Saved(file, f"The sentences of the part “{self._name}”, for a paper."))
+        folder = Path(folder).expanduser()
+        drawn = [piece for piece in self._pieces if isinstance(piece, _TablePiece | _FigurePiece)]
+        exhibits = [piece.exhibit(folder) for piece in drawn]
+        if paragraphs := [piece for piece in self._pieces if isinstance(piece, _TextPiece)]:
+            exhibits.append(self._sentences(paragraphs, folder))
+        save_exhibits(exhibits)
         return self
+
+    def _sentences(self, paragraphs: list[_TextPiece], folder: Path) -> Exhibit:
+        if self._simulated:
+            paragraphs = [_TextPiece(f"{LABEL}."), *paragraphs]
+        file = folder / "sentences" / f"{_PREFIX}{self._name}.tex"
+        tex = "\n".join(f"{text.latex()}\n" for text in paragraphs)
+        page = _PAGE + "".join(f"<p>{text.html()}</p>\n" for text in paragraphs)
+        files = {file: tex.encode(), file.with_suffix(".html"): page.encode()}
+        return Exhibit(self, files, f"The sentences of the part “{self._name}”, for a paper.")
 
     def say(self, *sentences: str) -> None:
         """Add a paragraph, unless there is nothing to say."""
@@ -114,12 +123,19 @@ class Part:
             make = partial(figures.table, frames, caption=caption, **options)
             self._pieces.append(_TablePiece(_PREFIX + name, make))
 
-    def figure(self, name: str, draw: Callable[[], Axes], caption: str) -> None:
+    def figure(
+        self, name: str, draw: Callable[[], Axes | Figure], caption: str, width: str = "column"
+    ) -> None:
         """Add the figure that ``draw`` makes, under a name that any file system and LaTeX take."""
         stem = _PREFIX + "_".join(re.findall("[a-z0-9]+", name.lower()))[:40].rstrip("_")
         taken = {piece.file for piece in self._pieces if isinstance(piece, _FigurePiece)}
         files = [stem, *(f"{stem}_{number + 2}" for number in range(len(taken)))]
-        self._pieces.append(_FigurePiece(next(f for f in files if f not in taken), draw, caption))
+        file = next(file for file in files if file not in taken)
+        self._pieces.append(_FigurePiece(file, draw, caption, width))
+
+    def view(self, view: Viewer) -> None:
+        """Add an interactive view, which is shown but not saved."""
+        self._pieces.append(view)
 
     def __repr__(self) -> str:
         return "\n\n".join(map(repr, self._pieces))
@@ -128,4 +144,5 @@ class Part:
         from IPython.display import display
 
         for piece in self._pieces:
-            display(piece if isinstance(piece, _TextPiece) else piece.shown)  # type: ignore[no-untyped-call]
+            shown = piece.shown if isinstance(piece, _TablePiece | _FigurePiece) else piece
+            display(shown)  # type: ignore[no-untyped-call]

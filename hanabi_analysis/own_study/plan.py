@@ -18,7 +18,8 @@ from hanabi_analysis.metadata import Wording, described, inherit, with_wording, 
 from hanabi_analysis.own_study import design
 from hanabi_analysis.own_study.design import BLOCK, OUTCOME, DesignModel, ForcedChoice, first_blocks
 from hanabi_analysis.stats.results import HOLM, described_method, with_holm
-from hanabi_analysis.study.consent import unsafe_columns
+from hanabi_analysis.study import gate
+from hanabi_analysis.study.redaction import unsafe_columns
 
 Tested = dict[DesignModel, pd.DataFrame]
 NO_PEOPLE = "This study has no known participants who played with an AI."
@@ -69,9 +70,9 @@ class Plan:
     """A study's blocks, and its questions by their part in the analysis. Free text has none."""
 
     def __init__(self, study: Study) -> None:
-        self.study = study
+        self.contents = gate.for_results(contents_of(study))
+        self.study = study = Study(self.contents)
         self.between = study.design == "between"
-        self.contents = contents_of(study)
         blocks = [block for own in self.contents.blocks.values() for block in own]
         self.has_ai = any(block.ai for block in blocks)
         self._played = [block for block in blocks if block.ai or not self.has_ai]
@@ -170,6 +171,11 @@ class Plan:
         """The questions that ask people to choose between the AIs."""
         return [q.name for q in self.contents.asked.questions.values() if q.chooses]
 
+    def check_scores(self) -> None:
+        """Raise an `InsufficientDataError` unless some game has a score."""
+        if all(game.score is None for game in self.contents.games):
+            raise InsufficientDataError("No game in this study was finished.")
+
     def label(self, ai: str) -> str:
         """An AI as it is shown."""
         return self.contents.labels.get(ai, ai)
@@ -207,6 +213,13 @@ class Plan:
     def first_blocks_model(self) -> DesignModel:
         """The model of score in each person's first block."""
         return self._model(first_blocks(self.units), "score", "score", between=True)
+
+    @cached_property
+    def all_blocks_model(self) -> DesignModel:
+        """The model of score in every block, where the design compares only first ones."""
+        rows = self._rows(self.units, "score", "score")
+        model = DesignModel(rows, "score", "score", self.unit, self.stated)
+        return model.for_design(between=False)
 
     @cached_property
     def practice_model(self) -> DesignModel:

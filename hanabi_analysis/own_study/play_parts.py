@@ -12,7 +12,8 @@ from hanabi_analysis.own_study.design import BY_POSITION, listed
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import AI, BEHAVIOR, Plan, Test
 from hanabi_analysis.own_study.prose import compare, family, people
-from hanabi_analysis.study import consent
+from hanabi_analysis.study import consent, redaction
+from hanabi_analysis.study.redaction import FEWEST_PEOPLE
 
 _MOST_ORDERS = 24  # to list: all those of four AIs
 _PLACES = {  # of problems, by the file's name
@@ -21,10 +22,12 @@ _PLACES = {  # of problems, by the file's name
     "in a file of games": r"\.(log|\w*jsonl?|safetensors)$",
     "in another file": "",
 }
+_FEWEST_RESIDUALS = 20  # that show anything in a plot
 _MOST_CELLS = 9  # of AIs by positions, to draw
 _ORDER = Test("order_effect", "the effect of order", of_design=False)
 _TREND = Test("order_effect", "the trend over single games", of_design=False)
 _FIRST = Test("pairs", "contrasts of the AIs in first blocks alone", of_design=False)
+_ALL = Test("pairs", "contrasts of the AIs in all blocks", of_design=False)
 
 
 def finding(part: Part, plan: Plan) -> None:
@@ -56,7 +59,7 @@ def primary(part: Part, plan: Plan) -> None:
 def sample(part: Part, plan: Plan) -> None:
     """The design, what is missing, and a paper's Table 1."""
     part.say(*prose.design(plan), *_gaps(plan))
-    if plan.contents.exclusions or plan.lacking:
+    if prose.set_aside(plan) or plan.lacking:
         caption = "The people and games, from those recruited to those analysed."
         part.table("exclusions", prose.flow(plan), caption, simulated=plan.study.simulated)
     in_order = (
@@ -68,19 +71,33 @@ def sample(part: Part, plan: Plan) -> None:
         counts = orders.rename_axis("order").reset_index(name="people")
         caption = "The orders in which people met the AIs."
         part.table("orders", counts, caption, simulated=plan.study.simulated)
-    by = "ai" if plan.people.ai.nunique() > 1 else None
-    table = stats.sample(
-        plan.people, by, plan.standalone("person", "scale", "number", "choice", "category")
-    )
-    groups = ", by the AI that they met first" if several else ", by AI"
-    part.table("sample", table, f"The participants{groups if by else ''}.")
+    _table_one(part, plan, ", by the AI that they met first" if several else ", by AI")
     _problems(part, plan)
+
+
+def _table_one(part: Part, plan: Plan, by_ai: str) -> None:
+    """The participants. A column or a mean of one or two people would be their own answers."""
+    people = plan.people
+    if len(people) < FEWEST_PEOPLE:
+        part.say("The participants are too few to describe without showing their own answers.")
+        return
+    questions = plan.standalone("person", "scale", "number", "choice", "category")
+    numbers = plan.standalone("person", "scale", "number")
+    rare = [name for name in numbers if people[name].count() < FEWEST_PEOPLE]
+    if rare:
+        part.say(f"Too few people answered to give a mean of {listed(map(plan.title, rare))}.")
+    means = [name for name in numbers if name not in rare]
+    sizes = people.groupby("ai", observed=True)[["participant", *means]].count()
+    is_split = len(sizes) > 1 and sizes.to_numpy().min() >= FEWEST_PEOPLE
+    shown = [name for name in questions if name not in rare]
+    table = stats.sample(people, "ai" if is_split else None, shown)
+    part.table("sample", table, f"The participants{by_ai if is_split else ''}.")
 
 
 def _problems(part: Part, plan: Plan) -> None:
     """Count what was left out or noticed. No word of a message or a file's name is shown."""
     codebook, problems = plan.study.codebook, plan.study.problems
-    unsafe = codebook[codebook.question.isin(consent.unsafe_columns(plan.contents))]
+    unsafe = codebook[codebook.question.isin(redaction.unsafe_columns(plan.contents))]
     if hidden := unsafe.question[unsafe.kind != "text"].nunique():
         part.say(
             f"Left out because the answers could identify someone: {counted(hidden, 'question')}. "
@@ -135,7 +152,7 @@ def _gaps(plan: Plan) -> list[str]:
 
 def score(part: Part, plan: Plan) -> None:
     """The scores, and the effect of the AI on them."""
-    plan.study.require("scores")
+    plan.check_scores()
     if not plan.has_people:
         means = stats.means(_with_teams(plan.study.games, plan), "team")
         part.say("With no known participants the games are only described, as if independent.")
@@ -154,6 +171,9 @@ def score(part: Part, plan: Plan) -> None:
         strict = {"Strike-outs as 0": plan.model("strict_score")}
         caption = "The effect of the AI on score if a strike-out counts as 0, in points."
         family(part, plan, "strict_score", strict, AI, caption)
+    if plan.fit(model, AI).table is not None and model.residuals().count() >= _FEWEST_RESIDUALS:
+        caption = "The residuals of the model of score, with normal quantile plots."
+        part.figure("diagnostics", model.diagnostics, caption, width="page")
 
 
 def _with_teams(rows: pd.DataFrame, plan: Plan) -> pd.DataFrame:
@@ -170,11 +190,12 @@ def _team(ais: "pd.Series[str]") -> str:
 
 def order(part: Part, plan: Plan) -> None:
     """The effect of a block's position, and first blocks alone; else the trend over games."""
-    plan.study.require("scores")
+    plan.check_scores()
     part.say(*plan.contents.unplaced_answers)
     model = plan.model("score")
     if not model.repeated:
         _practice(part, plan)
+        _later_blocks(part, plan)
         return
     if model.confounded:
         part.say(prose.CONFOUNDED)
@@ -206,9 +227,21 @@ def _practice(part: Part, plan: Plan) -> None:
     part.table("practice", trend, "The trend of a person's score over their games, in points.")
 
 
+def _later_blocks(part: Part, plan: Plan) -> None:
+    """Where some people went on to other AIs, the comparison with those games too."""
+    if not (plan.between and plan.all_blocks_model.repeated):
+        return
+    part.say(
+        "Some people went on to play with other AIs. They may have chosen to, so a comparison "
+        "that includes their later blocks describes those who played on."
+    )
+    caption = "The effect of the AI on score in first and later blocks together, in points."
+    family(part, plan, "all_blocks", {"Score": plan.all_blocks_model}, _ALL, caption)
+
+
 def behavior(part: Part, plan: Plan) -> None:
     """How each side played, and whether people played differently with different AIs."""
-    plan.study.require("moves")
+    plan.contents.replayable()
     shares = {"note": "All but misplays per game are shares.", "simulated": plan.study.simulated}
     if not plan.has_people:
         means = _behavior_by(_with_teams(plan.study.behavior, plan), "team")

@@ -10,10 +10,12 @@ import pandas as pd
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import counted
 from hanabi_analysis.metadata import LABEL, is_marked
+from hanabi_analysis.output import LeftOut
 from hanabi_analysis.own_study.design import DesignModel, ForcedChoice, listed
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import AI, TERMS, Fit, Plan, Test, Tested
 from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.study import exclusions
 from hanabi_analysis.wording import SYMBOL, Prose, apa_p
 
 Models = Mapping[str, DesignModel]
@@ -222,13 +224,19 @@ def of_family(results: Sequence[pd.DataFrame]) -> list[str]:
     return [f"Of {count:,} tests, {found} at the 5% level after Holm's adjustment.", *said]
 
 
+def set_aside(plan: Plan) -> tuple[LeftOut, ...]:
+    """How many people and games were set aside for each reason, here or before an export."""
+    contents = plan.contents
+    return exclusions.merged([*contents.left_out, *exclusions.counts(contents.exclusions)])
+
+
 def flow(plan: Plan) -> pd.DataFrame:
     """The people and games that were recruited, set aside for each reason, and analysed."""
-    contents, gone = plan.contents, plan.study.exclusions.groupby("reason", sort=False)
-    rows = [(f"Set aside: {why}", own.game.isna().sum(), own.game.nunique()) for why, own in gone]
+    contents = plan.contents
     idle = len(contents.blocks) + len(contents.without_games) - len(plan.people)
-    if any(stray := (idle, len(contents.games) - len(plan.games))):
-        rows.append(("Set aside: no games, or no person or AI", *stray))
+    strays = LeftOut(exclusions.IDLE, idle, len(contents.games) - len(plan.games))
+    counts = exclusions.merged([*set_aside(plan), strays])
+    rows = [(f"Set aside: {reason}", people, games) for reason, people, games in counts]
     people = plan.people.participant.map(plan.teams).map(plan.lacking)
     games = plan.games.participant.map(plan.lacking)
     for name, count in people.value_counts(sort=False).items():
@@ -243,7 +251,7 @@ def flow(plan: Plan) -> pd.DataFrame:
 def design(plan: Plan) -> list[str]:
     """Who was set aside, and who played how much with which AIs."""
     said, ais = [], list(map(plan.label, plan.ais))
-    if plan.contents.exclusions:
+    if set_aside(plan):
         stages = flow(plan)
         said.append(f"The study recruited {people(stages.people[0])}.")
         for stage, n, games in stages[stages.stage.str.startswith("Set aside")].to_numpy():

@@ -123,7 +123,7 @@ def survey_and_score(part: Part, plan: Plan) -> None:
     if not background and not ratings:
         part.say("This study has no survey answers to set against the scores.")
         return
-    plan.study.require("scores")
+    plan.check_scores()
     if background:
         _background(part, plan, background)
     caption = "The change in each rating with one point more in the block's score."
@@ -137,6 +137,14 @@ def survey_and_score(part: Part, plan: Plan) -> None:
             caption += "other fixed effects, but no random slopes." if model.slopes else "design."
             drawn = model.on_codes() if remark else model
             part.figure(f"fitted {name}", drawn.against_score, caption)
+
+
+def explore(part: Part, plan: Plan) -> None:
+    """The explorer, on the blocks."""
+    try:
+        part.view(figures.explore(plan.blocks, name="study.blocks"))
+    except InsufficientDataError as error:
+        part.say(f"There is nothing to explore: {reason(error)}.")
 
 
 def _background(part: Part, plan: Plan, questions: list[str]) -> None:

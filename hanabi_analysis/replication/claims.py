@@ -183,9 +183,16 @@ def _listed(values: Mapping[str, Any], form: str = "") -> str:
     return ", ".join(f"{name} {value:{form}}" for name, value in values.items())
 
 
+def _check_survey(study: Study) -> None:
+    if not study.participants.answered.any():
+        raise InsufficientDataError("Nobody in this study answered the survey.")
+    if not set(QUESTIONS) <= set(study.codebook.question):
+        raise InsufficientDataError("This study did not ask the questions of the 2017 survey.")
+
+
 def _check(name: str, study: Study, published: Published) -> Finding:
     if name in _OF_THE_SURVEY:
-        study.require("surveys", "the study's questions")
+        _check_survey(study)
     check = (_OF_THE_GAMES | _OF_THE_SURVEY)[name]
     with warnings.catch_warnings(
         record=True, action="always", category=HanabiAnalysisWarning

@@ -41,9 +41,9 @@ def samples(study: Study) -> dict[str, Study]:
     >>> list(samples(study))
     ['snapshot', 'all data']
     """
-    with suppress(InsufficientDataError):
-        study.require("a snapshot")
-        return {"snapshot": study.snapshot("paper"), "all data": study}
+    if study.simulated or study.edition == "all":
+        with suppress(InsufficientDataError):
+            return {"snapshot": study.snapshot("paper"), "all data": study}
     return {"all data": study}
 
 

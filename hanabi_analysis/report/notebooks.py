@@ -15,7 +15,6 @@ from copy import copy
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
 from weakref import WeakKeyDictionary
 
 import nbformat
@@ -28,13 +27,15 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
-from hanabi_analysis.api import Study, load_study
+from hanabi_analysis.api import Study, load_2017
 from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError, warn
-from hanabi_analysis.files import bundled, os_errors, write_files
+from hanabi_analysis.files import bundled, os_errors
+from hanabi_analysis.output import save_files
 from hanabi_analysis.progress import progress_bar
-from hanabi_analysis.report.sections import IN_LAB, NOT_SHOWN, stop_skipping
 
 YOUR_STUDY = "10_your_study"
+FOR_ANY_STUDY = (YOUR_STUDY, "08_abalone_search")  # the others read the data of 2017
+_LINK_TO_NOTEBOOK = re.compile(r"\[([^\[\]]+)\]\(\.\./notebooks/([\w.]+)([^)]*)\)")
 _ANSI = re.compile(r"\x1b\[[0-9;]*m")
 _MOST_KERNELS = 4
 
@@ -76,51 +77,38 @@ def has_tag(cell: NotebookNode, tag: str) -> bool:
     return tag in cell.metadata.get("tags", ())
 
 
-def notices(cell: NotebookNode) -> list[NotebookNode]:
-    """The cell's outputs that stand for cells which the study cannot support."""
-    return [out for out in cell.get("outputs", ()) if NOT_SHOWN in out.get("metadata", ())]
-
-
-def shown(notebook: NotebookNode, is_2017: bool) -> list[NotebookNode]:
-    """The cells for a report: none that a notice stands for, nor on other data those about 2017."""
-    cells: list[NotebookNode | None] = list(notebook.cells)
-    for cell in notebook.cells:
-        for notice in notices(cell):
-            start, stop = notice.metadata[NOT_SHOWN]
-            start += notebook.cells[start].cell_type == "markdown"  # the heading stays
-            alone = new_code_cell("...", outputs=[notice], metadata={"tags": ["remove-input"]})
-            cells[start:stop] = [alone, *[None] * (stop - start - 1)]
-    return [cell for cell in cells if cell and (is_2017 or not has_tag(cell, "2017"))]
-
-
-def copy_to(folder: Path) -> list[str]:
-    """Put the notebooks and the manual that they link to in ``folder``, overwriting nothing.
+def copy_to(folder: Path, paths: Sequence[Path]) -> list[str]:
+    """Put these notebooks and the manual that they link to in ``folder``, overwriting nothing.
 
     Returns the notebooks that are new.
     """
-    files = {
-        path.name: path.read_bytes().replace(b"](../docs/", b"](manual/") for path in shipped()
-    }
+    files = {path.name: path.read_bytes().replace(b"](../docs/", b"](manual/") for path in paths}
+
+    def link(found: re.Match[str]) -> str:
+        words, notebook, anchor = found.groups()
+        return f"[{words}](../{notebook}{anchor})" if notebook in files else words
+
     for path in bundled("docs").iterdir():
-        files[f"manual/{path.name}"] = path.read_bytes().replace(b"](../notebooks/", b"](../")
+        content = path.read_bytes()
+        if path.suffix == ".md":
+            content = _LINK_TO_NOTEBOOK.sub(link, content.decode()).encode()
+        files[f"manual/{path.name}"] = content
     new = [name for name in files if not os.path.lexists(folder / name)]
-    write_files({folder / name: files[name] for name in new})
+    save_files({folder / name: files[name] for name in new})
     return [name for name in new if name.endswith(".ipynb")]
 
 
-def run(
-    path: Path, folder: Path, variables: Mapping[str, str], lenient: bool = False
-) -> NotebookNode:
+def run(path: Path, folder: Path, variables: Mapping[str, str]) -> NotebookNode:
     """Run a notebook as Run All would, in ``folder`` and with further environment ``variables``.
 
-    A failing cell is a `NotebookError`. Unless ``lenient``, so is a section that is passed over.
+    A failing cell is a `NotebookError`.
     """
     with _kernel(folder, variables) as client:
-        return _run(client, path, lenient, lambda cell: None)
+        return _run(client, path, lambda cell: None)
 
 
 def run_all(
-    paths: Sequence[Path], scratch: Path, variables: Mapping[str, str], lenient: bool
+    paths: Sequence[Path], scratch: Path, variables: Mapping[str, str]
 ) -> dict[str, NotebookNode]:
     """Run notebooks for a report, side by side, each in a folder of its name under ``scratch``.
 
@@ -137,7 +125,7 @@ def run_all(
         # nbclient runs on Jupyter's event loop for this thread, and would leave it open.
         with closing(ensure_event_loop()), _kernel(home, variables) as client:
             for path in waiting:
-                finished[path] = _run_afresh(client, path, scratch / path.stem, lenient, next_cell)
+                finished[path] = _run_afresh(client, path, scratch / path.stem, next_cell)
 
     def next_cell() -> None:
         if stop.is_set():
@@ -169,8 +157,7 @@ def begin(folder: str) -> None:
     from hanabi_analysis.figures import saving, tables
 
     shell = sys.modules["IPython"].get_ipython()
-    stop_skipping(shell)
-    vars(sys.modules["hanabi_analysis"])["load_study"] = _load_again
+    vars(sys.modules["hanabi_analysis"])["load_2017"] = _load_again
     shell.reset()
     os.chdir(folder)
     with warnings.catch_warnings():  # Python then forgets which warnings it has shown
@@ -181,9 +168,10 @@ def begin(folder: str) -> None:
     pyplot.uninstall_repl_displayhook()
     publish, names = shell.display_pub.publish, WeakKeyDictionary[object, str]()
 
-    def record(thing: object, saved: saving.Saved) -> None:
-        names[thing] = f"{saved.file.parent.name}/{saved.file.stem}"
-        publish({}, {"saved": {names[thing]: {"caption": saved.caption, "size": saved.size}}})
+    def record(exhibit: saving.Exhibit) -> None:
+        file = next(iter(exhibit.files))
+        name = names[exhibit.source] = f"{file.parent.name}/{file.stem}"
+        publish({}, {"saved": {name: {"caption": exhibit.caption, "size": exhibit.size}}})
 
     def show_figure(figure: Figure) -> None:
         if figure in names:  # the page shows the saved file, so it is not drawn again
@@ -202,18 +190,18 @@ def begin(folder: str) -> None:
     shell.display_formatter.ipython_display_formatter.for_type(tables.Table, show_table)
 
 
-def _load_again(*arguments: Any, **options: Any) -> Study:
-    """`load_study`, for notebooks that share a kernel. No copy sees edits to another's tables."""
-    study, raised = _load_once(*arguments, **options)
+def _load_again() -> Study:
+    """`load_2017`, for notebooks that share a kernel. No copy sees edits to another's tables."""
+    study, raised = _load_once()
     for warning in raised:
         warn(str(warning.message))
     return copy(study)
 
 
 @cache
-def _load_once(*arguments: Any, **options: Any) -> tuple[Study, list[warnings.WarningMessage]]:
+def _load_once() -> tuple[Study, list[warnings.WarningMessage]]:
     with warnings.catch_warnings(record=True) as raised:
-        return load_study(*arguments, **options), raised
+        return load_2017(), raised
 
 
 @contextmanager
@@ -233,25 +221,24 @@ def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClie
 
 
 def _run_afresh(
-    client: NotebookClient, path: Path, folder: Path, lenient: bool, next_cell: Callable[[], None]
+    client: NotebookClient, path: Path, folder: Path, next_cell: Callable[[], None]
 ) -> NotebookNode:
     folder.mkdir()
 
     def on_cell(cell: NotebookNode) -> None:
         saves = [out for out in cell.outputs if "saved" in out.get("metadata", ())]
-        unseen = saves + [out for out in cell.outputs if IN_LAB in out.get("metadata", ())]
-        cell.outputs = [out for out in cell.outputs if out not in unseen]
+        cell.outputs = [out for out in cell.outputs if out not in saves]
         cell.metadata.saved = dict(item for out in saves for item in out.metadata.saved.items())
         next_cell()
 
     code = f"from {__name__} import begin\nbegin({str(folder.absolute())!r})"
     client.nb = new_notebook(cells=[new_code_cell(code)])
     client.execute_cell(client.nb.cells[0], 0)
-    return _run(client, path, lenient, on_cell)
+    return _run(client, path, on_cell)
 
 
 def _run(
-    client: NotebookClient, path: Path, lenient: bool, on_cell: Callable[[NotebookNode], None]
+    client: NotebookClient, path: Path, on_cell: Callable[[NotebookNode], None]
 ) -> NotebookNode:
     client.nb = notebook = read(path)
     notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
@@ -259,13 +246,15 @@ def _run(
     for count, (index, cell) in enumerate(code, start=1):
         try:
             client.execute_cell(cell, index, count)
-            causes = [] if lenient else [out.data["text/plain"] for out in notices(cell)]
         except DeadKernelError:
-            causes = ["the kernel died"]
+            raise _failure(path, count, cell, "the kernel died") from None
         except CellExecutionError as error:
-            causes = [f"{error.ename}: {_ANSI.sub('', error.evalue)}"]
-        if causes:
-            source = textwrap.indent(cell.source, "    ")
-            raise NotebookError(f"{path.name}, code cell {count}: {causes[0]}\n{source}")
+            cause = f"{error.ename}: {_ANSI.sub('', error.evalue)}"
+            raise _failure(path, count, cell, cause) from None
         on_cell(cell)
     return notebook
+
+
+def _failure(path: Path, count: int, cell: NotebookNode, cause: str) -> NotebookError:
+    source = textwrap.indent(cell.source, "    ")
+    return NotebookError(f"{path.name}, code cell {count}: {cause}\n{source}")

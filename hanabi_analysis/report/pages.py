@@ -12,7 +12,6 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_notebook, new_output
 
 from hanabi_analysis.files import bundled
-from hanabi_analysis.report import notebooks
 from hanabi_analysis.report.notebooks import has_tag
 
 _SUFFIXES = {
@@ -46,10 +45,10 @@ class Page(NamedTuple):
 
 
 def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
-    """Lay out a notebook that `notebooks.run_all` has run."""
+    """Lay out a notebook that has run. Only ``is_2017`` keeps the cells that read those results."""
     heading, question, *_ = f"{notebook.cells[0].source}\n\n".split("\n\n")
     saved = dict(item for cell in notebook.cells for item in cell.metadata.get("saved", {}).items())
-    cells = notebooks.shown(notebook, is_2017)
+    cells = [cell for cell in notebook.cells if is_2017 or not has_tag(cell, "2017")]
     finding = "\n\n".join(_as_markdown(cell) for cell in cells if has_tag(cell, "finding"))
     leads = any(has_tag(cell, "lead") for cell in cells)
     captions = {file: saved[file]["caption"] for file in saved}
@@ -64,8 +63,7 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
             cell.outputs = _outputs(cell, figures)
             if has_tag(cell, "exploratory") and len(cell.outputs) > 1:
                 cell.outputs = _folded(cell.outputs)
-            is_notice = has_tag(cell, "remove-input")
-            cell.metadata = {"tags": ["remove-input" if is_notice else "hide-input"]}
+            cell.metadata = {"tags": ["hide-input"]}
     laid_out = new_notebook(cells=_folded_together(cells), metadata=notebook.metadata)
     title, question = heading.lstrip("# "), question.strip("* \n")
     return Page(name, title, question, finding, leads, captions, figures, laid_out)

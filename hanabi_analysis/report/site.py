@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -13,17 +14,24 @@ from pathlib import Path
 
 import jinja2
 
-from hanabi_analysis.api import Study, contents_of, is_own
+from hanabi_analysis.api import Study, contents_of, is_own, what_it_is
 from hanabi_analysis.eger2017.download import CREDIT
-from hanabi_analysis.errors import FileError, HanabiAnalysisError
-from hanabi_analysis.files import bundled, locked, own_files, write_files, write_folder
+from hanabi_analysis.errors import (
+    ArgumentError,
+    FileError,
+    HanabiAnalysisError,
+    HanabiAnalysisWarning,
+)
+from hanabi_analysis.files import bundled, locked
+from hanabi_analysis.formats.exporting import check_folder
 from hanabi_analysis.formats.spreadsheet import to_csv
+from hanabi_analysis.output import Manifest, write_file, write_folder
 from hanabi_analysis.report import notebooks, pages
-from hanabi_analysis.report.notebooks import YOUR_STUDY
+from hanabi_analysis.report.notebooks import FOR_ANY_STUDY, YOUR_STUDY
 from hanabi_analysis.report.pages import Page
-from hanabi_analysis.study import consent, release
+from hanabi_analysis.study import gate, redaction
 from hanabi_analysis.study.schema import TABLES
-from hanabi_analysis.study.tables import table_names
+from hanabi_analysis.study.tables import table, table_names
 
 _BOOK = Path(__file__).parent / "book"
 _GROUPS = {  # by the notebooks' numbers
@@ -32,8 +40,8 @@ _GROUPS = {  # by the notebooks' numbers
     "Your own study": ("10", "11"),
     "Abalone": ("07", "08"),
 }
-# Of the files that Sphinx writes
-_UNUSED = ("*.map", "*.po", "*.mo", ".buildinfo*", "*webpack-macros.html", "logo_*")
+# Of the files that Sphinx and the notebooks write
+_UNUSED = ("*.map", "*.po", "*.mo", ".*", "*webpack-macros.html", "logo_*")
 _SCRATCH = "hanabi-analysis-report-"
 
 
@@ -43,25 +51,38 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     ``data`` is where the notebooks find ``study``, and ``scratch`` a folder for them to work in.
     Returns the index page.
     """
-    own_files(out, "report")  # refuse a wrong folder now, not after the wait
-    contents = contents_of(study)
-    consent.warn_of_withheld(contents)
-    paths = notebooks.named([YOUR_STUDY]) if contents.described else notebooks.shipped()
-    paths = [path for path in paths if not (is_own(study) and path.name[:2] in _GROUPS["Abalone"])]
-    # The public logs support every section.
-    lenient = not (study.edition == "all" and contents.has_moves)
+    check_folder(out, "report", contents_of(study))  # now, and not after the wait
+    paths, tables = _notebooks_for(study, only), _tidy_tables(study)
     variables = {"HANABI_DATA": str(data.absolute()), "TMPDIR": str(scratch)}
     variables["OPENBLAS_NUM_THREADS"] = "1"  # the notebooks run side by side
     laid_out, files = [], dict[str, bytes]()
-    for name, notebook in notebooks.run_all(only or paths, scratch, variables, lenient).items():
-        laid_out.append(pages.page(name, notebook, study.edition == "all"))
+    for name, notebook in notebooks.run_all(paths, scratch, variables).items():
+        laid_out.append(pages.page(name, notebook, not (is_own(study) or study.simulated)))
         files |= _read(scratch / name, "*/*")
-    safe = Study(release.screened(contents)) if is_own(study) else study
-    files |= {f"data/{name}.csv": to_csv(getattr(safe, name)) for name in table_names(contents)}
-    files |= _sphinx(_sources(study, laid_out), scratch)
+    files |= {f"data/{name}.csv": content for name, content in tables.items()}
+    files |= _sphinx(_sources(study, laid_out, list(tables)), scratch)
     files["index.html"] = files.pop("index.html")  # last, so that a half-written site has none
-    write_folder(out, files, {"format": "report"})
+    write_folder(out, files, Manifest("report", (), audience=gate.PUBLIC))
     return out / "index.html"
+
+
+def _notebooks_for(study: Study, only: Sequence[Path]) -> Sequence[Path]:
+    if not is_own(study):
+        return only or notebooks.shipped()
+    for path in only:
+        if path.stem not in FOR_ANY_STUDY:
+            cause = f"{path.stem} is about the public data of 2017, and this is {what_it_is(study)}"
+            raise ArgumentError(f"{cause}. Leave out --only, to get {YOUR_STUDY}")
+    return only or notebooks.named([YOUR_STUDY])
+
+
+def _tidy_tables(study: Study) -> dict[str, bytes]:
+    """Those of the public data or the demo, as CSV. A report on any other study has none."""
+    if is_own(study):
+        return {}
+    with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
+        contents = gate.for_export(contents_of(study)).contents
+    return {name: to_csv(table(contents, name)) for name in table_names(contents)}
 
 
 @contextmanager
@@ -79,7 +100,7 @@ def scratch_folder() -> Iterator[Path]:
         yield Path(name)
 
 
-def _sources(study: Study, laid_out: list[Page]) -> dict[str, str]:
+def _sources(study: Study, laid_out: list[Page], tables: list[str]) -> dict[str, str]:
     """The files that Sphinx reads, beside those in ``book``."""
     own, contents = is_own(study), contents_of(study)
     docs = pages.manual_pages(with_2017=not own)
@@ -103,8 +124,8 @@ def _sources(study: Study, laid_out: list[Page]) -> dict[str, str]:
         "groups": _groups(laid_out, study),
         "findings": findings,
         "manual": list(docs),
-        "tables": {name: TABLES[name].row for name in table_names(contents)},
-        "withheld": consent.withheld(contents),
+        "tables": {name: TABLES[name].row for name in tables},
+        "title": redaction.shown_title(contents),
         "downloads": pages.downloads,
         "as_text": _as_text,
     }
@@ -127,8 +148,7 @@ def _groups(laid_out: list[Page], study: Study) -> dict[str, list[Page]]:
     for page in laid_out:
         groups.setdefault(headings.get(page.name[:2], "Other notebooks"), []).append(page)
     if is_own(study):
-        first = {"Your study": groups.pop("Your own study")}
-        groups = first | {"Further analyses of your data": groups.pop("The 2017 study")} | groups
+        groups = {"Your study": groups.pop("Your own study")} | groups
     elif study.simulated:
         groups = {"The 2017 analyses, on simulated data": groups.pop("The 2017 study")} | groups
     return {heading: members for heading, members in groups.items() if members}
@@ -139,7 +159,9 @@ def _sphinx(texts: dict[str, str], scratch: Path) -> dict[str, bytes]:
     source, built = scratch / "book", scratch / "html"
     shutil.copytree(_BOOK, source, copy_function=shutil.copyfile)
     images = {source / "docs" / png.name: png.read_bytes() for png in bundled("docs").glob("*.png")}
-    write_files(images | {source / name: text.encode() for name, text in texts.items()})
+    pages_and_images = {source / name: text.encode() for name, text in texts.items()} | images
+    for path, content in pages_and_images.items():
+        write_file(path, content)
     command = [sys.executable, "-m", "sphinx", "-q", "-d", scratch / "doctrees", source, built]
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, errors="replace")
     if done.returncode:

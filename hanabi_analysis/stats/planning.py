@@ -1,6 +1,7 @@
 """Planning a study: how many people it needs, and who plays what."""
 
 import itertools
+import json
 import random
 from bisect import bisect_left
 from collections.abc import Iterable, Mapping, Sequence
@@ -12,6 +13,7 @@ from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count, check_type, warn
 from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark
+from hanabi_analysis.secret import user_secret
 from hanabi_analysis.stats.formula import column, design, fittable, scores
 from hanabi_analysis.stats.mixed_models import fit_mixed
 from hanabi_analysis.stats.results import check_alpha
@@ -111,7 +113,7 @@ def assign(
     ais: Sequence[str],
     factors: Mapping[str, Sequence[Any]] | None = None,
     games: int = 1,
-    seed: int = 0,
+    seed: int | None = None,
     design: str = "within",
 ) -> pd.DataFrame:
     """A counterbalanced plan, in which each person plays ``games`` games in a row with each AI.
@@ -123,7 +125,11 @@ def assign(
     Returns a row a person and game: ``participant``, the factors, ``block``, ``ai``,
     ``game_number`` and ``deck``, a seed for `play`.
 
-    >>> assign(2, ["ours", "full"]).drop(columns="deck")
+    The plan tells who is who in an anonymous export, so keep it to yourself. By default it is drawn
+    from a secret in your account's settings: the same call always gives you the same plan, and
+    gives anyone else another. Anyone who knows a ``seed`` can rebuild its plan.
+
+    >>> assign(2, ["ours", "full"], seed=0).drop(columns="deck")
       participant  block    ai  game_number
     0         P01      1  full            1
     1         P01      2  ours            2
@@ -142,7 +148,9 @@ def assign(
     if extra := people % size:
         nearest = " or ".join(str(n) for n in (people - extra, people - extra + size) if n)
         warn(f"{people} people cannot be balanced: that takes a multiple of {size}, as {nearest}")
-    rng, rows = random.Random(f"{seed}:plan"), []
+    # With the design in it, the plan of one study tells nothing of the plan of another.
+    key = f"{user_secret()}:{_as_text(names, cells, games, design)}" if seed is None else seed
+    rng, rows = random.Random(f"{key}:plan"), []
     for before in range(0, people, size):  # each balanced set of people has decks of its own
         decks = rng.sample(_DECKS, games * len(orders[0]))
         cells, orders = rng.sample(cells, len(cells)), rng.sample(orders, len(orders))
@@ -154,6 +162,11 @@ def assign(
             for i, deck in enumerate(decks):
                 rows.append((person, *cell, i // games + 1, names[order[i // games]], i + 1, deck))
     return pd.DataFrame(rows, columns=[_PLAN[0], *factors, *_PLAN[1:]])
+
+
+def _as_text(ais: Sequence[Any], cells: Sequence[Sequence[Any]], games: int, design: str) -> str:
+    """A design in words that do not depend on the version of any library."""
+    return json.dumps([ais, cells, games, design], default=str)
 
 
 def _levels(name: str, levels: Any) -> list[Any]:

@@ -34,6 +34,7 @@ class Question:
     ordered: bool = True  # of a choice
     named: bool = False  # by study.toml, under [questions] or [scales]
     chooses: bool = False  # whether its answers are AIs, and perhaps such as "No preference"
+    is_typed: bool = False  # whether ``labels`` are what people typed, for lack of a list
 
     @property
     def dtype(self) -> pd.CategoricalDtype:

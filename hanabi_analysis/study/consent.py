@@ -4,22 +4,18 @@ Readers only gather evidence: the answers, the links between IDs, and a `Doubt` 
 may be that they could not read. `settle` makes `Refusals` of that, which every export keeps.
 """
 
-import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hanabi_analysis.errors import ConsentError, counted, warn
+from hanabi_analysis.errors import counted
 from hanabi_analysis.game.record import AI
-from hanabi_analysis.study.codebook import CHOICE, NUMBER, Codebook
-from hanabi_analysis.study.contents import Contents, Exclusion, Refusals
-from hanabi_analysis.text import plain
+from hanabi_analysis.study.codebook import Codebook
+from hanabi_analysis.study.contents import Contents, Refusals
 
 REFUSES = "no"
 UNPLACED_SURVEY = "unplaced-refusal"  # stands for them in formats that hold only surveys
-# With more digits it could be a postcode, a phone number, a date or a place on a map.
-SHORT_NUMBER = re.compile(r"-?\d{1,4}(\.\d{1,3})?")
 
 
 class Doubt(NamedTuple):
@@ -114,105 +110,6 @@ def withheld(study: Contents) -> Withheld:
     )
 
 
-def safe_questions(study: Contents) -> set[str]:
-    """The questions that an export for the public, or a report's page, may show.
-
-    They are those that ``study.toml`` names, choices, and short numbers. A question that just one
-    log has may be a line of somebody's comment, so that its very name is free text.
-    """
-    safe, closed = {study.codebook.consent}, closed_questions(study)
-    for name, question in study.asked.questions.items():
-        answers = sum(name in found for found in study.surveys.values())
-        is_asked = name in study.codebook.questions or answers > 1
-        is_modeled = question.name in (*study.covariates, *study.primary)
-        if question.named or is_modeled or (name in closed and is_asked):
-            safe.add(name)
-    return safe
-
-
-def closed_questions(study: Contents) -> set[str]:
-    """Consent, the choices, and the questions whose numbers are all too short to be an ID."""
-    closed = {study.codebook.consent}
-    for name, question in study.asked.questions.items():
-        given = filter(question.accepts, (found.get(name) for found in study.surveys.values()))
-        is_short = all(SHORT_NUMBER.fullmatch(str(answer)) for answer in given)
-        if question.kind == CHOICE or (question.kind == NUMBER and is_short):
-            closed.add(name)
-    return closed
-
-
-def unsafe_columns(study: Contents) -> set[str]:
-    """The columns of all questions but the `safe_questions`."""
-    questions = study.asked.questions
-    return {questions[name].name for name in questions.keys() - safe_questions(study)}
-
-
-def warn_of_withheld(study: Contents) -> None:
-    """Warn if the study includes data without consent to publication."""
-    if (held := withheld(study)).games or held.surveys:
-        advice = "`export --public` leaves them out."
-        warn(f"This includes {held} without consent to publication. {advice}")
-
-
-def to_withhold(study: Contents) -> Withheld:
-    """What is `withheld` from the public, or an error if that cannot be known."""
-    if study.refusals.unplaced:
-        raise ConsentError(
-            "nothing was published, because someone may have refused and it is not known who:\n"
-            + "".join(f"  - {reason}\n" for reason in study.refusals.unplaced[:10])
-            + "Restore the files or names that tell whose these are. If you know that one concerns "
-            "nobody else in the study, take its file or row out of the study."
-        )
-    return withheld(study)
-
-
-def consented(study: Contents, published: Collection[str]) -> tuple[Exclusion, ...]:
-    """The exclusions of people who consent, less the games that they shared with anyone else."""
-    rows = study.exclusions
-    agreed = {*published, *(row.participant for row in rows if row.consents)}
-    shared = {row.game for row in rows if row.game and row.participant not in agreed}
-    return tuple(row for row in rows if row.participant in agreed and row.game not in shared)
-
-
-def players_in(study: Contents) -> set[str]:
-    """The names of all who played and are not known to be AIs. The server calls everyone "You"."""
-    seated = {seat.name for game in study.games for seat in game.record.seats if seat.actor != AI}
-    people = {*study.blocks, *study.owners.values(), *(row.participant for row in study.exclusions)}
-    return (seated - {"You"}) | {*filter(None, people), *(p for g in study.games for p in g.people)}
-
-
-def names_in(study: Contents) -> set[str]:
-    """The ID of every player, game and survey that the study mentions."""
-    games = [name for game in study.games for name in (game.id, game.follows, game.record.original)]
-    set_aside = [row.game for row in study.exclusions]
-    return {*players_in(study), *study.surveys, *filter(None, games + set_aside)}
-
-
-def naming(names: Iterable[str]) -> Callable[[str], bool]:
-    """A test of whether a text has the words of one of ``names``, whatever stands between them."""
-
-    def words(text: str) -> tuple[str, ...]:
-        return tuple(re.findall(r"[^\W_]+", plain(text)))
-
-    # One letter or a short number is far more likely a word, a rating or a count than an ID.
-    sought = {words(name) for name in names if not re.fullmatch(r"\W*|.|\d{1,7}", name)} - {()}
-    lengths = set(map(len, sought))
-
-    def names_one(text: str) -> bool:
-        said = words(text)
-        return any(said[at : at + n] in sought for n in lengths for at in range(len(said)))
-
-    return names_one
-
-
-def may_refuse(text: str, codebook: Codebook, players: Iterable[str]) -> bool:
-    """Whether the text of a file that is not read speaks of consent, or of one of the players."""
-    asked = codebook.questions.get(codebook.consent)
-    words = {codebook.consent, asked.title if asked else codebook.consent, "consent", "withdr"}
-    words |= {codebook.agrees} if len(codebook.agrees) > len("yes") else set()
-    return any(word.lower() in text.lower() for word in words) or naming(players)(text)
-
-
 def spelled_out(study: Contents) -> Contents:
     """The study for a format that holds no refusals but those in surveys, so that it loses none.
 
@@ -229,6 +126,6 @@ def spelled_out(study: Contents) -> Contents:
         codebook = Codebook({n: q for n, q in codebook.questions.items() if n not in asking})
     for name in surveys.keys() & study.refusals.ids:
         surveys[name] = surveys[name] | {question: REFUSES}
-    if study.refusals.unplaced:
+    if study.refusals.unplaced or study.refusals.unread:
         surveys[UNPLACED_SURVEY] = {question: REFUSES}
     return replace(study, surveys=surveys, codebook=codebook)

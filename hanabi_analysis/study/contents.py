@@ -1,9 +1,9 @@
-"""What a study is made of, and what an analysis can need of it."""
+"""What a study is made of."""
 
 import math
 import re
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
@@ -14,6 +14,7 @@ from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.game.cards import deck_number
 from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record
 from hanabi_analysis.game.rules import UNFINISHED
+from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study.codebook import Answers as Answers
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.schema import completed
@@ -104,7 +105,8 @@ class Exclusion(NamedTuple):
     participant: str | None
     game: str | None
     reason: str
-    consents: bool = False  # to publication; kept here for a person, whose answers are gone
+    # Whether the reason is a rule for everyone. One written for certain people is not published.
+    is_general: bool = False
 
 
 class Refusals(NamedTuple):
@@ -112,6 +114,7 @@ class Refusals(NamedTuple):
 
     ids: frozenset[str] = frozenset()  # of those people, and of their games and surveys
     unplaced: tuple[str, ...] = ()  # for each that cannot be traced to a person, where it is
+    unread: tuple[str, ...] = ()  # a message about the files that were not read, if there are any
 
 
 @dataclass(frozen=True)
@@ -125,7 +128,7 @@ class Contents:
     refusals: Refusals = field(default_factory=Refusals)
     problems: Sequence[Problem] = ()
     simulated: bool = False
-    folders: tuple[Path, ...] = ()  # that it was read from
+    folders: tuple[Path, ...] = ()  # that it was read from, and that no output may go to
     described: bool = False  # by a study.toml, which may state the next six
     title: str | None = None
     stated_design: str | None = None
@@ -134,6 +137,9 @@ class Contents:
     primary: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)  # by AI
     exclusions: tuple[Exclusion, ...] = ()
+    # Those given to `Study.where`. The results of the same program show them; no export does.
+    own_reasons: tuple[str, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()  # those of whom only counts remain
     # Sentences, with no names, on an unknown order and on answers that no AI could be given.
     unplaced_answers: tuple[str, ...] = ()
     # By person and game, once games were set aside. Otherwise the runs of games are counted.
@@ -204,6 +210,11 @@ class Contents:
         names = [game.survey_of(block.person) for block in blocks for game in block.games]
         return {q: a for name in reversed(names) for q, a in self.surveys.get(name, {}).items()}
 
+    def answers_of(self, person: str) -> Answers:
+        """A person's answers. Those of their own survey come before any after a block."""
+        own = self.surveys.get(self.first_survey(person), {})
+        return self.answers_in(*self.blocks[person]) | own
+
     def first_survey(self, person: str) -> str:
         """The ID of the survey with a person's own answers: their first game's, or their own."""
         first = self.blocks[person][0].games[0]
@@ -241,59 +252,3 @@ class Contents:
                 if not kept["game"].isdisjoint(own)
             },
         )
-
-
-# What an analysis can need of a study.
-
-
-class Need(NamedTuple):
-    """A test of a study, and the sentence for one that fails it."""
-
-    met_by: Callable[[Contents], bool]
-    lacking: str
-
-
-def _first_games(study: Contents) -> list[StudyGame]:
-    return [game for game in study.games if game.is_first and game.score is not None]
-
-
-def _ais_met(study: Contents) -> set[str]:
-    return {game.ai for game in study.games if game.participant and game.ai}
-
-
-def _repeats(study: Contents) -> bool:
-    played = Counter(game.participant for game in study.games if game.participant)
-    return any(count > 1 for count in played.values())
-
-
-NEEDS = {
-    "moves": Need(lambda study: study.has_moves, NO_MOVES),
-    "scores": Need(
-        lambda study: any(game.score is not None for game in study.games),
-        "No game in this study was finished.",
-    ),
-    "people": Need(
-        lambda study: bool(_first_games(study)),
-        "This study has no participants who finished a first game with an AI.",
-    ),
-    "surveys": Need(
-        lambda study: any(study.answered(study.first_survey(person)) for person in study.blocks),
-        "Nobody in this study answered the survey.",
-    ),
-    "two AIs": Need(
-        lambda study: len({game.ai for game in _first_games(study) if game.ai}) > 1,
-        "People in this study did not play with two or more AIs, so there are none to compare.",
-    ),
-    "games with an AI": Need(
-        lambda study: bool(_ais_met(study)), "This study has no games between a person and an AI."
-    ),
-    "games with two AIs": Need(
-        lambda study: len(_ais_met(study)) > 1,
-        "People in this study did not play with two or more AIs, so there are none to compare.",
-    ),
-    "repeat games": Need(_repeats, "Nobody in this study played more than once."),
-    "times": Need(
-        lambda study: any(game.time is not None for game in study.games),
-        "This study's games have no times.",
-    ),
-}

@@ -1,17 +1,23 @@
 """Setting people and games aside. Practice games, ``[[exclude]]`` and `Study.where` all do so."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
-from hanabi_analysis.study import consent
+from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study.codebook import Answers
 from hanabi_analysis.study.contents import Contents, Exclusion
 
 PRACTICE = "practice"
+IDLE = "no games, or no person or AI"
 
 
 def without(
-    study: Contents, reason: str, people: Collection[str] = (), games: Collection[str] = ()
+    study: Contents,
+    reason: str,
+    people: Collection[str] = (),
+    games: Collection[str] = (),
+    is_general: bool = False,
 ) -> Contents:
     """The study less these people, their games and these games. Blocks keep their numbers."""
     gone = {g.id for g in study.games if g.id in games or not set(g.people).isdisjoint(people)}
@@ -20,13 +26,12 @@ def without(
         person: {g.id: block.number for block in blocks for g in block.games}
         for person, blocks in study.blocks.items()
     }
-    held, set_aside = consent.withheld(study), [game for game in study.games if game.id in gone]
+    set_aside = [game for game in study.games if game.id in gone]
     rows = [Exclusion(person, game.id, reason) for game in set_aside for person in game.people]
     rows += [Exclusion(None, game.id, reason) for game in set_aside if not game.people]
     left = [person for person in study.blocks if gone.issuperset(numbers[person])]
-    # Practice games go before the surveys are read, one of which may yet refuse.
-    agreed = set() if reason == PRACTICE else set(left) - held.people
-    rows += [Exclusion(person, None, reason, person in agreed) for person in left]
+    rows += [Exclusion(person, None, reason) for person in left]
+    rows = [row._replace(is_general=is_general) for row in rows]
     lost = gone | {game.survey_of(person) for game in set_aside for person in game.people}
     lost |= {name for name, owner in study.owners.items() if owner in left}
     rest = replace(study, block_numbers=numbers, exclusions=(*study.exclusions, *rows))
@@ -37,7 +42,8 @@ def without(
 def without_practice(study: Contents, count: int, but: Collection[str] = ()) -> Contents:
     """The study less each person's first games, ``but`` for these people. Numbers start after."""
     played = (own for person, own in study.played().items() if person not in but)
-    rest = without(study, PRACTICE, games={game.id for own in played for game in own[:count]})
+    first_games = {game.id for own in played for game in own[:count]}
+    rest = without(study, PRACTICE, games=first_games, is_general=True)
     games = [
         game
         if game.participant in but
@@ -45,6 +51,61 @@ def without_practice(study: Contents, count: int, but: Collection[str] = ()) -> 
         for game in rest.games
     ]
     return replace(rest, games=games, block_numbers={})
+
+
+def counts(rows: Iterable[Exclusion]) -> list[LeftOut]:
+    """For each reason, how many people and games these rows set aside."""
+    people, games = defaultdict[str, int](int), defaultdict[str, set[str]](set)
+    for row in rows:
+        people[row.reason] += row.game is None
+        if row.game:
+            games[row.reason].add(row.game)
+    return [LeftOut(reason, count, len(games[reason])) for reason, count in people.items()]
+
+
+def merged(parts: Iterable[LeftOut]) -> tuple[LeftOut, ...]:
+    """One count for each reason that left anything out."""
+    totals: dict[str, LeftOut] = {}
+    for reason, people, games in parts:
+        before = totals.get(reason, LeftOut(reason, 0, 0))
+        totals[reason] = LeftOut(reason, before.people + people, before.games + games)
+    return tuple(total for total in totals.values() if total.people or total.games)
+
+
+def with_count(study: Contents, count: LeftOut) -> Contents:
+    """The study with one more count of what it no longer holds."""
+    return replace(study, left_out=merged([*study.left_out, count]))
+
+
+def with_counts_only(study: Contents, lost_games: Collection[str]) -> Contents:
+    """The study with a count in place of each exclusion that is about someone it no longer holds.
+
+    No game follows one of theirs, or one of the ``lost_games``, since its ID would name them.
+    """
+    absent = [row for row in study.exclusions if row.participant not in study.blocks]
+    their_games = {row.game for row in absent if row.game}
+    counted = [
+        row
+        for row in study.exclusions
+        if row.participant not in study.blocks or row.game in their_games
+    ]
+    return without_rows(study, counted, counts(counted), {*their_games, *lost_games})
+
+
+def without_rows(
+    study: Contents,
+    rows: Iterable[Exclusion],
+    instead: Iterable[LeftOut],
+    lost_games: Collection[str],
+) -> Contents:
+    """The study with counts ``instead`` of these exclusions, and no link to the ``lost_games``."""
+    dropped = set(rows)
+    return replace(
+        study,
+        games=[replace(g, follows=None) if g.follows in lost_games else g for g in study.games],
+        exclusions=tuple(row for row in study.exclusions if row not in dropped),
+        left_out=merged([*study.left_out, *instead]),
+    )
 
 
 def _with_answers_moved(rest: Contents, whole: Contents) -> Contents:

@@ -54,7 +54,11 @@ def overview(study: Contents) -> dict[str, list[str]]:
         "Games, no survey": _names(p for p in study.blocks if not _surveyed(study, p)),
         "Survey, no games": _names([*study.without_games, *_unplaced_surveys(study)]),
         "May not be published": _names(consent.withheld(study).people),
-        "Stops a public export": list(study.refusals.unplaced[:_MOST_NAMES]),
+        "Left out, and only counted": [
+            f"{reason}: {counted(people, 'participant')}, {counted(games, 'game')}"
+            for reason, people, games in study.left_out
+        ],
+        "Stops a public export": [*study.refusals.unplaced[:_MOST_NAMES], *study.refusals.unread],
     }
     return {heading: lines for heading, lines in found.items() if lines}
 

@@ -25,7 +25,7 @@ from hanabi_analysis.study.codebook import (
 )
 from hanabi_analysis.text import SEVERITIES
 
-FORMAT_VERSION = 3  # of exports; raise it when a reader must treat these columns differently
+FORMAT_VERSION = 4  # of exports; raise it when a reader must treat these columns differently
 TIME = "datetime64[us, UTC]"
 FATES = ("played", "misplayed", "discarded", "held")
 RESPONSES = ("played", "misplayed", "discarded", "other")

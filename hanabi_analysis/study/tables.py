@@ -10,7 +10,7 @@ import pandas as pd
 
 from hanabi_analysis.game.rules import STRIKEOUT, UNFINISHED
 from hanabi_analysis.metadata import mark, with_wording
-from hanabi_analysis.study import consent, move_tables
+from hanabi_analysis.study import move_tables, redaction
 from hanabi_analysis.study.codebook import CHOICE, NUMBER, Answers, Question
 from hanabi_analysis.study.contents import Block, Contents, StudyGame
 from hanabi_analysis.study.schema import TABLES, Row
@@ -75,7 +75,7 @@ def blocks_table(study: Contents) -> pd.DataFrame:
     per_block = {name for name, question in study.asked.questions.items() if question.per_block}
     for person in sorted(study.blocks, key=natural):
         blocks = study.blocks[person]
-        own = study.answers_in(*blocks) | study.surveys.get(study.first_survey(person), {})
+        own = study.answers_of(person)
         own = {name: answer for name, answer in own.items() if name not in per_block}
         for block in blocks:
             rows.append(_block_row(block))
@@ -212,7 +212,7 @@ def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
     Every table gets the same, since pandas keeps ``attrs`` in a merge only if both sides agree.
     """
     words = study.asked.wording()
-    for name in words.keys() & consent.unsafe_columns(study):
+    for name in words.keys() & redaction.unsafe_columns(study):
         words[name]["private"] = True
     if study.labels:
         words["ai"] = {"title": "AI", "labels": dict(study.labels), "measured": True}

@@ -106,7 +106,8 @@ def moment(record: Record, known: Knowledge) -> Moment:
 
 def title(record: Record, simulated: bool) -> str:
     """The game's name."""
-    return f"Game {record.id}" + (f" ({LABEL.lower()})" if simulated else "")
+    name = f"Game {record.id}" if record.id else "A game of Hanabi"
+    return name + (f" ({LABEL.lower()})" if simulated else "")
 
 
 def caveats(record: Record, seats_mixed: bool) -> list[str]:

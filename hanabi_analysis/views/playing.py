@@ -15,10 +15,11 @@ from IPython.utils.capture import capture_output
 
 from hanabi_analysis.agents.running import Agent, fresh, name_of, resolve, take_turn, watchers
 from hanabi_analysis.errors import AgentError, ArgumentError, FileError, check_count
-from hanabi_analysis.files import StrPath, file_id, locked, os_errors, write_files
+from hanabi_analysis.files import StrPath, file_id, locked, os_errors
 from hanabi_analysis.formats import hanab_live
 from hanabi_analysis.game.record import AI, HUMAN, Record, Seat
 from hanabi_analysis.game.rules import STANDARD, UNFINISHED, Move
+from hanabi_analysis.output import write_file
 from hanabi_analysis.text import plain
 from hanabi_analysis.views import card_table
 from hanabi_analysis.views.replay import ENDINGS
@@ -118,7 +119,8 @@ class LiveGame(anywidget.AnyWidget):
                 if not (file and file.exists() and file.read_bytes() == self._saved):
                     self._notes["id"] = number = _last_number(self._out) + 1
                     file = self._out / f"{number}-{file_id(self._player)}.json"
-                write_files({file: (content := hanab_live.write(record, False, **self._notes))})
+                content = hanab_live.write(record, False, **self._notes)
+                write_file(file, content, replacing=self._saved)
                 self.file, self._saved = file, content
 
     def _over(self) -> bool:

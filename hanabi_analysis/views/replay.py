@@ -9,8 +9,10 @@ from html import escape
 
 from hanabi_analysis.agents.running import BUILT_IN, judge, resolve
 from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.files import StrPath
 from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import AI, Record
+from hanabi_analysis.study import gate
 from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.study.move_tables import plays_table
 from hanabi_analysis.views import card_table
@@ -26,6 +28,24 @@ ENDINGS = {
     "unfinished": "The log stops here, with the game unfinished.",
 }
 _RISK = "Risk is the chance that a play fails, given what the player knew for certain."
+
+
+class Replay(Viewer):
+    """A game to step through. A notebook shows it; `save` writes it as a page."""
+
+    def __init__(self, game: StudyGame, simulated: bool, start: int, withheld: str | None) -> None:
+        view = game_view(game, simulated, start)
+        super().__init__(view._kind, view._title, view._data, view._still)
+        self._game, self._simulated, self._start, self._withheld = game, simulated, start, withheld
+
+    def save(self, path: StrPath, *, private: bool = False) -> None:
+        """Write one HTML file that needs nothing else, and names no person and no game.
+
+        Everyone in the game must have consented to publication. With ``private``, any game is
+        saved, with its names and its ID.
+        """
+        record = gate.for_picture(self._game.record, self._withheld, self._simulated, private)
+        game_view(replace(self._game, record=record), self._simulated, self._start).save(path)
 
 
 def game_view(game: StudyGame, simulated: bool, start: int) -> Viewer:

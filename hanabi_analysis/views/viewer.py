@@ -13,8 +13,9 @@ from typing import Any
 
 import jinja2
 
-from hanabi_analysis.errors import ArgumentError, FileError
-from hanabi_analysis.files import StrPath, os_errors, write_files
+from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.files import StrPath
+from hanabi_analysis.output import save_files
 from hanabi_analysis.views.shapes import Markup
 
 _ASSETS = jinja2.Environment(
@@ -24,7 +25,6 @@ _ASSETS = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_SIGNATURE = b'<meta name="generator" content="hanabi-analysis view">'
 
 
 def render(name: str, /, **values: object) -> str:
@@ -43,18 +43,15 @@ class Viewer:
         self._kind, self._title, self._data, self._still = kind, title, data, still
 
     def save(self, path: StrPath) -> None:
-        """Write one HTML file that needs nothing else. It replaces no file but a saved view."""
+        """Write one HTML file that needs nothing else."""
         file = Path(path).expanduser()
         if file.suffix.lower() not in ("", ".html", ".htm"):
             raise ArgumentError(
                 f"{file}: a view is a web page, so its name ends in .html, not {file.suffix}. "
                 "figures.save writes a position, a board or a plot as PDF, SVG and PNG"
             )
-        with os_errors(file, "write"):
-            if file.exists() and _SIGNATURE not in file.read_bytes():
-                raise FileError(file, None, "exists, and hanabi-analysis did not write it")
         page = render("page.html", title=self._title, view=self._repr_html_())
-        write_files({file: page.encode()})
+        save_files({file: page.encode()})
 
     def __repr__(self) -> str:
         return f"<{self._title}: an interactive view>"

@@ -200,7 +200,7 @@ def test_a_table_saves_for_word(demo, tmp_path):
     result = stats.welch(demo.participants)
     shown = table({"First": result, "Again": result}, caption=ODD + "\x01")
     shown.save(tmp_path / "w.docx")
-    assert [file.name for file in tmp_path.iterdir()] == ["w.docx"]
+    assert [file.name for file in tmp_path.glob("[!.]*")] == ["w.docx"]
     document = docx.Document(tmp_path / "w.docx")
     caption, note = document.paragraphs
     assert caption.text.strip() == ODD

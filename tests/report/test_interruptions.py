@@ -23,7 +23,7 @@ import pathlib, signal, sys
 from hanabi_analysis import cli
 from hanabi_analysis.report import notebooks
 signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores it
-notebooks.shipped = lambda: [pathlib.Path("09_mine.ipynb")]
+notebooks.shipped = lambda: [pathlib.Path("10_your_study.ipynb")]
 sys.exit(cli.main(["report", "--data", "data"]))
 """
 
@@ -36,7 +36,7 @@ def temporary(tmp_path, monkeypatch):
     (folder := tmp_path / "temporary").mkdir()
     monkeypatch.setenv("TMPDIR", str(folder))
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
-    monkeypatch.setattr(notebooks, "shipped", lambda: [Path("09_mine.ipynb")])
+    monkeypatch.setattr(notebooks, "shipped", lambda: [Path("10_your_study.ipynb")])
     monkeypatch.setattr(site, "_sphinx", without_sphinx)
     return folder
 
@@ -50,7 +50,7 @@ def write_notebook(title, *code):
     cells = [heading, *map(nbformat.v4.new_code_cell, code)]
     for number, cell in enumerate(cells):
         cell.id = f"cell{number}"
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), "09_mine.ipynb")
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), "10_your_study.ipynb")
 
 
 def report():

@@ -14,7 +14,7 @@ from hanabi_analysis.report import notebooks
 
 ROOT = Path(__file__).parents[2]
 CELLS = [
-    "import hanabi_analysis as ha\npeople = ha.load_study(demo_if_unavailable=True).participants",
+    "import hanabi_analysis as ha\npeople = ha.load_2017().participants",
     "ha.figures.save(ha.figures.score_by(people, 'ai'), 'figures/scores')",
     "print(len(people), 'people')",
 ]
@@ -90,7 +90,7 @@ def test_without_the_data_or_r_the_notebooks_only_have_to_run(project, data, mis
 def test_notebooks_that_share_a_kernel_share_nothing_that_shows(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 1)
     cells = [
-        "import hanabi_analysis as ha\nstudy = ha.load_study(demo_if_unavailable=True)",
+        "import hanabi_analysis as ha\nstudy = ha.load_2017()",
         "print(study.games.score.sum())\nstudy.games['score'] = 0",
         "ax = ha.figures.score_by(study.participants, 'ai')",
     ]
@@ -99,7 +99,7 @@ def test_notebooks_that_share_a_kernel_share_nothing_that_shows(tmp_path, monkey
         code = list(map(nbformat.v4.new_code_cell, cells))
         nbformat.write(nbformat.v4.new_notebook(cells=code), path)
     variables = {"HANABI_DATA": "", "HANABI_CACHE": str(tmp_path), "HANABI_OFFLINE": "1"}
-    for notebook in notebooks.run_all(paths, tmp_path, variables, lenient=False).values():
+    for notebook in notebooks.run_all(paths, tmp_path, variables).values():
         [warning], [total], [figure] = (cell.outputs for cell in notebook.cells)
         assert "Using SIMULATED data" in warning.text
         assert int(total.text) == ha.demo_study().games.score.sum()

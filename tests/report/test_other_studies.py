@@ -1,24 +1,18 @@
-"""The notebooks on studies unlike the paper's. They run without R, and save no figure.
-
-``sections/`` lists what each study's report shows. After a change to the notebooks, run this file
-with ``--update-sections``, and check in the diff that nothing is hidden that the study supports.
-"""
+"""The notebook for any other study, on studies that lack one thing or another."""
 
 import dataclasses
-import pickle
-import re
 import warnings
-from pathlib import Path
 
 import pytest
 
 import hanabi_analysis as ha
-from hanabi_analysis.api import contents_of
 from hanabi_analysis.game.record import Seat
 from hanabi_analysis.report import notebooks
+from tests.logs import game_log
 from tests.studies import games_of, with_games
+from tests.study.refusals import write
 
-HANABI = [path for path in notebooks.shipped() if "abalone" not in path.name]
+UNFINISHED = game_log().partition("MOVE")[0]
 
 
 def renamed(people, names, surveys=True):
@@ -32,50 +26,43 @@ def renamed(people, names, surveys=True):
     return with_games(demo, games, simulated=False, **({} if surveys else {"surveys": {}}))
 
 
-def exported(study, format, folder):
-    with warnings.catch_warnings(action="ignore"):
-        study.export(folder, format)
-    return ha.load_study(folder)
+def named_players(folder):
+    """Games of three on hanab.live, of whom nothing is known."""
+    ha.simulate(["random"] * 3, 9, rules="standard").export(folder, "hanab-live")
 
 
-STUDIES = {  # each with a reason that its report must give
-    "two_ais": (lambda _: renamed(60, ["$ours_1", "<b>"]), "is with outer, intentional or full"),
-    "five_ais_no_surveys": (lambda _: renamed(40, list("abcde"), False), "answered the survey"),
-    "ten_people": (lambda _: renamed(10, ["outer", "full", "intentional"]), "too few for a model"),
-    "no_ai": (
-        lambda folder: exported(
-            ha.simulate(["random"] * 3, 9, rules="standard"), "hanab-live", folder
-        ),
-        "has no participants",
+def exporting(make, format="csv"):
+    def export(folder):
+        with warnings.catch_warnings(action="ignore"):
+            make().export(folder, format, private=True)
+
+    return export
+
+
+STUDIES = {  # each with words that its page must have
+    "the server's logs": (
+        exporting(lambda: renamed(60, ["ours", "theirs"]), "logs"),
+        "Convention gap",
     ),
-    "no_logs": (
-        lambda folder: exported(renamed(60, ["a", "b"]), "extract", folder),
-        "hold no moves",
+    "odd names": (exporting(lambda: renamed(30, ["$ours_1", "<b>"])), "($ours_1 and <b>)"),
+    "some played on": (exporting(lambda: ha.demo_study(60)), "first and later blocks"),
+    "no surveys": (exporting(lambda: renamed(40, list("abcde"), False)), "no survey answers"),
+    "two people": (exporting(lambda: renamed(2, ["outer", "full"])), "too few to describe"),
+    "no AI": (named_players, "no known participants"),
+    "no logs": (exporting(lambda: renamed(60, ["a", "b"]), "extract"), "hold no moves"),
+    "nothing finished": (
+        lambda folder: write(folder, {"gameaa.log": UNFINISHED}),
+        "No game in this study was finished",
     ),
 }
 
 
-def outline(notebook):
-    """The headings that a report shows, and what stands in for a section."""
-    for cell in notebooks.shown(notebook, is_2017=False):
-        if cell.cell_type == "markdown":
-            yield from re.findall(r"(?m)^#+ .*", cell.source)
-        yield from (f"    {notice.data['text/plain']}" for notice in notebooks.notices(cell))
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", STUDIES)
-def test_each_section_runs_or_says_why_not(kind, tmp_path, monkeypatch, pytestconfig):
-    make, reason = STUDIES[kind]
-    (file := tmp_path / "study.pickle").write_bytes(pickle.dumps(contents_of(make(tmp_path / "s"))))
-    startup = Path(__file__).with_name("quick_kernel.py")
-    monkeypatch.setattr("os.cpu_count", lambda: 1)
-    variables = {"HANABI_DATA": str(file), "PYTHONSTARTUP": str(startup)}
-    finished = notebooks.run_all(HANABI, tmp_path, variables, lenient=True)
-    shown = "".join(f"{line}\n" for notebook in finished.values() for line in outline(notebook))
-    assert reason in shown
-    expected = Path(__file__).parent / "sections" / f"{kind}.txt"
-    if pytestconfig.getoption("--update-sections"):
-        expected.write_text(shown, encoding="utf-8")
-        pytest.skip(f"rewrote {expected.name}")
-    assert shown == expected.read_text(encoding="utf-8")
+def test_every_cell_runs_and_says_what_the_study_lacks(kind, tmp_path):
+    make, expected = STUDIES[kind]
+    make(tmp_path / "study")
+    [path] = notebooks.named([notebooks.YOUR_STUDY])
+    notebook = notebooks.run(path, tmp_path, {"HANABI_DATA": str(tmp_path / "study")})
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", ())]
+    assert expected in " ".join(output.get("data", {}).get("text/plain", "") for output in outputs)

@@ -2,7 +2,6 @@
 
 import asyncio
 import dataclasses
-import re
 from pathlib import Path
 
 import nbformat
@@ -12,7 +11,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell
 import hanabi_analysis as ha
 from hanabi_analysis.api import contents_of
 from hanabi_analysis.cli import main
-from hanabi_analysis.report import notebooks, pages
+from hanabi_analysis.report import notebooks, pages, site
 from tests.logs import game_log, write_study
 from tests.report.reading import article, links, menu, read, words
 
@@ -44,6 +43,7 @@ def ship(patch, folder, **cells):
     [
         ("x / 0", "ZeroDivisionError"),
         ("ha.stats.anova('scor ~ ai', study.games)", "ModelError"),
+        ("raise ha.errors.InsufficientDataError('few')", "InsufficientDataError"),
         ("%no_such_magic", "UsageError"),
         ("import os\nos._exit(1)", "the kernel died"),
     ],
@@ -53,10 +53,9 @@ def test_a_failing_cell_names_its_notebook_and_writes_nothing(
 ):
     loops, new_loop = [], asyncio.new_event_loop
     monkeypatch.setattr(asyncio, "new_event_loop", lambda: loops.append(new_loop()) or loops[-1])
-    first = f"{LOAD}\nha.skip_unsupported(study, {str(tmp_path / '09_mine.ipynb')!r})\nx = 1"
-    ship(monkeypatch, tmp_path, _09_mine=[first, code])
+    ship(monkeypatch, tmp_path, _10_your_study=[f"{LOAD}\nx = 1", code])
     assert main(["report", "--data", "data"]) == 1
-    assert f"error: 09_mine.ipynb, code cell 2: {cause}" in capsys.readouterr().err
+    assert f"error: 10_your_study.ipynb, code cell 2: {cause}" in capsys.readouterr().err
     assert not (tmp_path / "report").exists()
     assert {loop.is_closed() for loop in loops} == {True}
 
@@ -79,20 +78,12 @@ def test_a_misspelt_column_is_no_lack_of_data(code, demo):
 
 
 @pytest.mark.slow
-def test_the_public_data_must_support_every_section(study, data, tmp_path, monkeypatch, capsys):
-    first = f"{LOAD}\nha.skip_unsupported(study, {str(tmp_path / '09_mine.ipynb')!r})"
-    ship(monkeypatch, tmp_path, _09_mine=[first, "raise ha.errors.InsufficientDataError('Few')"])
-    assert main(["report", "--data", str(data)]) == 1
-    assert "code cell 2: Not shown: few." in capsys.readouterr().err
-
-
-@pytest.mark.slow
 def test_no_page_names_a_file_that_was_left_out(tmp_path, monkeypatch, capsys):
-    ship(monkeypatch, tmp_path, _01_first=[f"{LOAD}\nstudy"])
+    ship(monkeypatch, tmp_path, _10_your_study=[f"{LOAD}\nstudy"])
     (tmp_path / "data/Realname.log").write_text("no game")
     assert main(["report", "--data", "data"]) == 0
     assert "Realname" in capsys.readouterr().err
-    assert "were not used" in words(article(tmp_path / "report/01_first.html"))
+    assert "were not used" in words(article(tmp_path / "report/10_your_study.html"))
     files = filter(Path.is_file, (tmp_path / "report").rglob("*"))
     assert [file.name for file in files if b"realnam" in file.read_bytes().lower()] == []
 
@@ -105,7 +96,7 @@ def small(tmp_path_factory):
     table = f"ha.figures.table(study.games[['ai', 'score']], caption={ODD!r}).save('tables/t')"
     position = "seen = study.position(study.games.game[0], 1)"
     first = [
-        f"{LOAD}\nha.skip_unsupported(study, {str(folder / '01_first.ipynb')!r})\nstudy",
+        f"{LOAD}\nstudy",
         text("Always, as [methods](../docs/figures.md#tables) and [this](03_unused.ipynb) say."),
         text("Back then it won.", "2017", "finding"),
         "\n".join([save % ("z", f"{ODD}. More."), save % ("a", "Łódź, größer."), table]),
@@ -113,7 +104,7 @@ def small(tmp_path_factory):
         "ha.figures.score_counts(study.games);",
         "ha.figures.table(study.games[['score']], caption='Only saved.').save('tables/u');",
         "study.game(study.games.game[0])",
-        *(text("## Times", "needs:a snapshot"), text("Never."), "1 / 0"),
+        text("## Times\n\nThe last words."),
     ]
     finding = new_code_cell(f"print({ODD!r})", metadata={"tags": ["finding"]})
     last = ["assert 'study' not in dir()", finding]
@@ -122,6 +113,7 @@ def small(tmp_path_factory):
         study = ha.Study(dataclasses.replace(contents_of(ha.load_study("data")), title=ODD))
         patch.setattr(ha, "load_study", lambda _: study, raising=False)
         patch.setattr("os.cpu_count", lambda: 1)
+        patch.setattr(site, "FOR_ANY_STUDY", ("01_first", "10_your_study"))
         assert main(["report", "--data", "data", "--only", "your_study", "1"]) == 0
     return folder / "report"
 
@@ -135,26 +127,20 @@ def test_your_study_leads_and_only_the_chosen_pages_follow(small):
     assert article(small / "01_first.html").select_one("a[href='docs/figures.html#tables']")
 
 
-@pytest.mark.slow
-def test_a_study_without_a_study_toml_gets_no_abalone(tmp_path, monkeypatch):
-    ship(monkeypatch, tmp_path, _01_first=[text("[See](../docs/views.md)")], _07_abalone=["1 / 0"])
-    assert main(["report", "--data", "data"]) == 0
-    found = menu(tmp_path / "report")
-    assert list(found) == ["Further analyses of your data", "Downloads", "Manual"]
-    assert "docs/views.html" in found["Manual"]
-    assert not list((tmp_path / "report").rglob("*abalone*"))
+def test_a_notebook_about_2017_is_refused_at_once_for_another_study(tmp_path, capsys):
+    data, out = write_study(tmp_path / "data"), tmp_path / "report"
+    assert main(["report", "--data", str(data), "--out", str(out), "--only", "4"]) == 1
+    assert "Leave out --only, to get 10_your_study" in capsys.readouterr().err
+    assert not out.exists()
 
 
 @pytest.mark.slow
 @built_once
-def test_text_about_2017_is_left_out_and_a_lack_is_one_sentence(small):
+def test_text_about_2017_is_left_out(small):
     page = words(article(small / "01_first.html"))
     assert "Always, as methods and this say." in page
-    assert page.endswith(
-        "Times# Not shown: only the public data has a snapshot from the time of the paper."
-    )
     for file in (*small.glob("*.html"), small / "searchindex.js"):
-        assert not re.search(r"Back then|Never\.", file.read_text(encoding="utf-8"))
+        assert "Back then" not in file.read_text(encoding="utf-8")
 
 
 @pytest.mark.slow

@@ -23,7 +23,7 @@ NOT_SIMULATED = {  # exact counts, quoted figures and starting positions
     *("abalone_states", "abalone_perft", "abalone_distinct_positions", "abalone_four_games"),
     *("abalone_four_state_counts", "abalone_small_board", "abalone_standard_board"),
     "abalone_four_trees",
-    "plan_first_people",  # and a plan, which no game went into
+    "plan_balance",  # and a plan, which no game went into
 }
 
 
@@ -207,7 +207,7 @@ def test_with_a_study_toml_your_study_is_the_report(tmp_path):
     assert [page.name for page in site.glob("[0-9]*.html")] == ["10_your_study.html"]
     assert "Two bots" in words(article(site / "index.html"))
     assert "bot-" in findings(site)["10_your_study.html"]
-    assert "without consent to publication" in words(article(site / "files.html"))
+    assert "hanabi-analysis export" in words(article(site / "files.html"))
     assert links(site)[1] == []
     page = article(site / "10_your_study.html")
     assert page.select('a[href="sentences/your_methods.tex"]')
@@ -226,7 +226,7 @@ def test_with_a_study_toml_your_study_is_the_report(tmp_path):
     for file in site.rglob("*.*"):
         if "_static" not in file.parts and file.suffix in (".html", ".js", ".csv", ".tex", ".json"):
             text = file.read_text(encoding="utf-8")
-            hidden = [*invented.SECRETS[:3], "R_resp", str(tmp_path)]
+            hidden = [*invented.SECRETS[:3], "R_resp", *invented.PEOPLE, str(tmp_path)]
             assert [secret for secret in hidden if secret in text] == [], file.name
 
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from statsmodels.stats.power import TTestIndPower, TTestPower
 
 import hanabi_analysis as ha
+from hanabi_analysis import secret
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.formats import hanab_live
 from hanabi_analysis.stats import power
@@ -201,3 +202,18 @@ def test_a_saved_plan_is_a_sheet_of_the_study_that_follows_it(tmp_path):
     assert study.problems.empty
     games = study.games.merge(study.participants[["participant", "condition"]])
     assert games[list(plan)].astype(str).equals(plan.astype(str))
+
+
+def test_the_default_plan_is_the_same_for_its_user_and_for_nobody_else(tmp_path, monkeypatch):
+    def plan(user, people=24, ais=("a", "b")):
+        monkeypatch.setattr(secret, "secret_file", lambda: tmp_path / user / "secret")
+        return ha.assign(people, ais, games=2)
+
+    mine = plan("me")
+    assert mine.equals(plan("me"))
+    assert mine.equals(plan("me", people=48).head(len(mine)))
+    others = [plan("outsider"), plan("me", ais=["a", "c"]), ha.assign(24, ["a", "b"], None, 2, 0)]
+    assert not any(mine.deck.equals(other.deck) for other in others)
+    (tmp_path / "me/secret").write_text("")
+    with pytest.raises(ha.HanabiAnalysisError, match="restore it from a backup"):
+        plan("me")

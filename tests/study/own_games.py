@@ -34,5 +34,5 @@ GAMES = """id, ai, deck, score, time, first
 
 def quietly_export(study, folder, format):
     with warnings.catch_warnings(action="ignore", category=ha.HanabiAnalysisWarning):
-        study.export(folder, format)
+        study.export(folder, format, private=True)
     return folder

@@ -33,9 +33,9 @@ def write_games(folder, played, name=lambda number, person, ai: str(100 + number
         (folder / f"games/{name(number, person, ai)}.json").write_text(json.dumps(game))
 
 
-def save(rng, rows):
+def save(rng, rows, tools=tuple(TOOLS)):
     """A survey's file, from some tool, as a workbook or as text in some dialect."""
-    table = TOOLS[rng.choice(list(TOOLS))](rows)
+    table = TOOLS[rng.choice(tools)](rows)
     if rng.random() < 0.25:
         return workbook(table)
     title = rng.choice([[], [["Hanabi; wave 1, day 2 | all"], []]])

@@ -316,7 +316,7 @@ def test_a_failed_speedrun_is_over_and_scores_nothing(tmp_path):
     deck = sorted(game["deck"], key=lambda card: -card["rank"])
     game = game | {"deck": deck, "actions": [{"type": 0, "target": 0}], "score": 0}
     (tmp_path / "1.json").write_text(json.dumps(game | {"options": {"speedrun": True}}))
-    ha.load_study(tmp_path / "1.json", strict=True).export(tmp_path / "out")
+    ha.load_study(tmp_path / "1.json", strict=True).export(tmp_path / "out", private=True)
     assert ha.load_study(tmp_path / "out").games.strict_score.tolist() == [0]
 
 

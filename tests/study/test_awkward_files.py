@@ -31,7 +31,7 @@ LAYOUTS = {  # the files, the games that load, and the files that `problems` mus
     "saved as text": ({**ONE, "log/gameb.log.txt": game_log(2)}, 2, set()),
     "renamed": ({**ONE, "log/gameb.txt": game_log(2)}, 1, {"gameb.txt"}),
     "JSON beside logs": ({**ONE, "more.json": JSON}, 1, {"more.json"}),
-    "an archive": ({**ONE, "wave2.zip": "PK", "README.md": "Hello"}, 1, {"wave2.zip"}),
+    "an archive": ({**ONE, "wave2.zip": "PK", "README.md": "Hello"}, 1, {"wave2.zip", "README.md"}),
     "JSON in subfolders": (
         {"a/x.json": JSON, "b/x.json": json.dumps(GAME | {"id": 3})},
         2,
@@ -68,7 +68,7 @@ def test_a_folder_and_its_zip_load_or_name_every_file(tmp_path, layout):
 def test_our_own_output_inside_a_study_does_not_count_twice(tmp_path):
     study = ha.load_study(write_study(tmp_path))
     for format in ("logs", "csv"):
-        study.export(tmp_path / "out" / format, format)
+        study.export(tmp_path / "out" / format, format, private=True)
     again = ha.load_study(tmp_path, strict=True)
     assert_same(again, study, but=["problems"])
     assert {"out/logs/", "out/csv/"} <= set(again.problems.file)

@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 
 import pytest
 
@@ -99,7 +100,8 @@ def test_a_refusal_withholds_the_person_or_stops_the_export(tmp_path, capsys, ki
         assert set(ha.load_study(out).games.game) == {B, B2, C}
     else:
         assert (status, out.exists()) == (1, False)
-        assert "someone may have refused and it is not known who" in capsys.readouterr().err
+        cause = "not known who|where a refusal or a withdrawal could be recorded"
+        assert re.search(cause, capsys.readouterr().err)
 
 
 def through(tmp_path, first, second, seed):
@@ -110,7 +112,7 @@ def through(tmp_path, first, second, seed):
     for _ in range(rng.randrange(3)):
         damage(data, rng, keep={data / name for name in changes})
     try:
-        ha.load_study(data).export(tmp_path / "private", first)
+        ha.load_study(data).export(tmp_path / "private", first, private=True)
         if rng.random() < 0.4:
             damage(tmp_path / "private", rng, keep=())
         ha.load_study(tmp_path / "private").export(tmp_path / "public", second, public=True)
@@ -132,7 +134,9 @@ def test_no_damage_and_no_pair_of_formats_publishes_a_refusal(tmp_path, rounds):
 @pytest.mark.parametrize("kind", ["in the table", "broken game", "unfinished game", "empty game"])
 def test_no_export_loses_a_refusal_or_whose_it_is(tmp_path, kind, format):
     changes, placed = REFUSALS[kind]
-    ha.load_study(write(tmp_path / "in", study_files() | changes)).export(tmp_path / "all", format)
+    ha.load_study(write(tmp_path / "in", study_files() | changes)).export(
+        tmp_path / "all", format, private=True
+    )
     study = ha.load_study(tmp_path / "all", strict=True)
     if placed:
         study.export(tmp_path / "out", "extract", public=True)

@@ -161,18 +161,22 @@ def test_where_moves_no_rating_of_one_logged_game_to_another():
 def test_an_export_keeps_the_design_and_the_exclusions(load, tmp_path, format):
     study = load()
     study = study.where(games=study.games.query("game_number > 3 or participant == 'Pat1'").game)
-    study.export(tmp_path / "out", format)
+    study.export(tmp_path / "out", format, private=True)
     again = ha.load_study(tmp_path / "out", strict=True)
     for name in ("exclusions", "blocks", "games", "participants", "codebook"):
         assert_frame_equal(getattr(again, name), getattr(study, name))
 
 
-def test_a_public_export_names_no_excluded_person_who_refused(load, tmp_path):
-    load().export(tmp_path / "private")
+def test_a_public_export_counts_the_excluded_and_names_none(load, tmp_path):
+    load().export(tmp_path / "private", private=True)
     ha.load_study(tmp_path / "private").export(tmp_path / "out", public=True)
-    assert people_set_aside(ha.load_study(tmp_path / "out")) == {"Pat3": "inattentive"}
+    published = ha.load_study(tmp_path / "out")
+    assert people_set_aside(published) == {}
+    before, after = (ha.Analysis(s).sample().results["exclusions"] for s in (load(), published))
+    assert after.iloc[0].tolist() == before.iloc[0].tolist()
+    assert after.set_index("stage").people["Set aside: inattentive"] == 2
     text = "".join(path.read_text() for path in (tmp_path / "out").iterdir())
-    assert "Pat3" in text
+    assert "Pat3" not in text
     assert "Pat4" not in text
     assert "Pat6" not in text
 

@@ -22,18 +22,18 @@ def contents(folder):
 
 
 def test_parquet_keeps_types(small, tmp_path):
-    small.export(tmp_path / "out", "parquet")
+    small.export(tmp_path / "out", "parquet", private=True)
     for name in TABLES:
         back = pd.read_parquet(tmp_path / "out" / f"{name}.parquet")
         if "deck" in back:  # still a categorical, labelled with text
             back["deck"] = back.deck.cat.rename_categories(int)
         pd.testing.assert_frame_equal(back, getattr(small, name))
     manifest = json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())
-    assert (manifest["format"], manifest["format_version"]) == ("parquet", 3)
+    assert (manifest["format"], manifest["format_version"]) == ("parquet", 4)
 
 
 def test_csv_holds_the_values_and_no_formula(small, tmp_path):
-    small.export(tmp_path / "out", "csv")
+    small.export(tmp_path / "out", "csv", private=True)
     games = list(csv.DictReader((tmp_path / "out" / "games.csv").read_text().splitlines()))
     assert [game["game"] for game in games] == ["aa", "0012", "ab", "ac"]
     assert [game["follows"] for game in games] == ["", "", "aa", "ab"]
@@ -45,7 +45,7 @@ def test_the_extract_says_what_it_cannot_hold(tmp_path):
     unfinished = "\n".join(game_log().splitlines()[:4])
     study = ha.load_study(write_study(tmp_path / "study", gamecut=unfinished))
     with pytest.warns(ha.HanabiAnalysisWarning) as caught:
-        study.export(tmp_path / "out", "extract")
+        study.export(tmp_path / "out", "extract", private=True)
     assert "1 games lack a person" in str(caught[-1].message)
 
 
@@ -53,7 +53,7 @@ def test_the_extract_says_what_it_cannot_hold(tmp_path):
 def test_an_export_never_overwrites_its_input(small, tmp_path, format):
     before = contents(tmp_path)
     with pytest.raises(ha.HanabiAnalysisError, match="was loaded from"):
-        small.export(tmp_path / "study", format)
+        small.export(tmp_path / "study", format, private=True)
     with pytest.raises(ha.HanabiAnalysisError, match=r"game\w+\.log: exists"):
         ha.demo_study(2).export(tmp_path / "study", format)
     assert contents(tmp_path) == before
@@ -61,18 +61,18 @@ def test_an_export_never_overwrites_its_input(small, tmp_path, format):
 
 def test_an_export_replaces_only_its_own_kind(small, tmp_path):
     out = tmp_path / "out"
-    small.export(out, "csv")
+    small.export(out, "csv", private=True)
     (out / "notes.txt").write_text("mine")
     before = contents(out)
-    small.export(out, "csv")
+    small.export(out, "csv", private=True)
     with pytest.raises(ha.HanabiAnalysisError, match="holds our csv output"):
-        small.export(out, "extract")
+        small.export(out, "extract", private=True)
     assert contents(out) == before
 
 
 def test_a_full_disk_leaves_the_earlier_export_whole(small, tmp_path, monkeypatch):
     out = tmp_path / "out"
-    ha.demo_study(2).export(out, "csv")
+    small.where(games=small.games.game[:1]).export(out, "csv", private=True)
     before, write = contents(out), Path.write_bytes
 
     def fill_up(path, content):
@@ -82,13 +82,13 @@ def test_a_full_disk_leaves_the_earlier_export_whole(small, tmp_path, monkeypatc
 
     monkeypatch.setattr(Path, "write_bytes", fill_up)
     with pytest.raises(ha.HanabiAnalysisError, match=r"moves\.csv: cannot write: No space"):
-        small.export(out, "csv")
+        small.export(out, "csv", private=True)
     assert contents(out) == before
 
 
 @pytest.mark.slow
 def test_logs_are_the_servers_own(study, data, tmp_path):
-    study.export(tmp_path, "logs")
+    study.export(tmp_path, "logs", private=True)
     twins = study.games.duplicated(["participant", "ai", "deck", "score"], keep=False)
     assert twins.sum() == 8
     for game in study.games[~study.games.seats_mixed].itertuples():  # stray marks are not kept

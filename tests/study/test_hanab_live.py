@@ -36,8 +36,7 @@ def test_options_that_we_follow(tmp_path):
     assert study.moves[["seat", "legal_moves"]].to_numpy().tolist() == [[1, 15]]
     assert (study.games.ending[0], study.effects.touched[0]) == ("unfinished", 0)
     for format in ("hanab-live", "logs", "csv"):
-        with pytest.warns(ha.HanabiAnalysisWarning, match="without consent"):
-            study.export(tmp_path / format, format)
+        study.export(tmp_path / format, format, private=True)
         again = ha.load_study(tmp_path / format)
         assert_same(again, study, but=["problems", "cards", "games"])
         assert again.games.drop(columns="deck").equals(study.games.drop(columns="deck"))
@@ -70,8 +69,7 @@ def test_the_last_card_played_blind(tmp_path):
     assert study.agreement("random").agrees.all()
     assert len(study.agreement("outer")) == 81
     for format in ("hanab-live", "logs", "csv"):
-        with pytest.warns(ha.HanabiAnalysisWarning, match="without consent"):
-            study.export(tmp_path / format, format)
+        study.export(tmp_path / format, format, private=True)
         assert_same(ha.load_study(tmp_path / format, strict=True), study, but=["problems"])
 
 
@@ -94,8 +92,7 @@ def test_a_game_that_stops_with_no_card_left_to_play_has_its_score(tmp_path, dis
     assert study.games[["score", "strict_score"]].fillna(-1).iloc[0].tolist() == expected[:2]
     assert study.games.ending[0] == expected[2]
     for format in ("hanab-live", "logs", "csv", "parquet"):
-        with pytest.warns(ha.HanabiAnalysisWarning, match="without consent"):
-            study.export(tmp_path / format, format)
+        study.export(tmp_path / format, format, private=True)
         games = ha.load_study(tmp_path / format, strict=True).games
         assert games.drop(columns="deck").equals(study.games.drop(columns="deck"))
         # A log never shows the hand of a player who only hints, so its deck is not known.
@@ -302,7 +299,7 @@ def test_random_games_end_as_openspiel_says(tmp_path, players, seed):
 @pytest.mark.slow
 def test_an_export_names_what_the_site_cannot_hold(study, tmp_path):
     with pytest.warns(ha.HanabiAnalysisWarning, match="no fair sample"):
-        study.export(tmp_path, "hanab-live")
+        study.export(tmp_path, "hanab-live", private=True)
     forbidden = study.moves.query("action == 'discard' and tokens_before == 8 or target == seat")
     assert set(pd.read_csv(tmp_path / "left_out.csv", dtype=str).game) == set(forbidden.game)
     assert not any(re.search('"seed"', path.read_text()) for path in tmp_path.glob("*.json"))

@@ -1,6 +1,7 @@
 """A folder that we write is the old result or the new one, whole, or it refuses to load."""
 
 import itertools
+import json
 import shutil
 import threading
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 import hanabi_analysis as ha
 from hanabi_analysis.cli import main
-from hanabi_analysis.formats.study_files import WRITERS
+from hanabi_analysis.formats.exporting import WRITERS
 from tests.logs import game_log
 from tests.study.refusals import LATER, study_files, traces_of_a, write
 
@@ -42,7 +43,7 @@ def interrupt(patch, step, killed):
 @pytest.mark.parametrize("format", ["logs", "hanab-live", "extract", "csv"])
 def test_an_export_interrupted_at_each_step(tmp_path, monkeypatch, format, killed):
     study, out = ha.load_study(write(tmp_path / "in", study_files() | LATER)), tmp_path / "out"
-    study.export(tmp_path / "old", format)
+    study.export(tmp_path / "old", format, private=True)
     study.export(tmp_path / "new", format, public=True)
     new = contents(tmp_path / "new")
     files = {str(name): content for name, content in new.items() if name.stem != "hanabi-analysis"}
@@ -62,10 +63,25 @@ def test_an_export_interrupted_at_each_step(tmp_path, monkeypatch, format, kille
             for part in {out, *out.glob("log"), *out.glob("games.csv")}:
                 with pytest.raises(ha.HanabiAnalysisError, match="was interrupted"):
                     ha.load_study(part)
+        if json.loads((out / "hanabi-analysis.json").read_text())["audience"] == "public":
+            assert not traces_of_a(out)
         study.export(out, format, public=True)
         assert contents(out) == new
     assert step > 2 * len(files)
     assert not traces_of_a(out)
+
+
+@pytest.mark.parametrize("step", [0, 3, 12])
+def test_a_killed_private_export_leaves_nothing_in_a_release(tmp_path, step):
+    study, out = ha.load_study(write(tmp_path / "in", study_files() | LATER)), tmp_path / "out"
+    for is_release in (False, True):
+        with pytest.MonkeyPatch.context() as patch:
+            interrupt(patch, step, killed=True)
+            with pytest.raises((KeyboardInterrupt, ha.HanabiAnalysisError)):
+                study.export(out, private=True)
+        if not is_release:
+            study.export(out, public=True)
+        assert not traces_of_a(out)
 
 
 def test_drafts_that_release_1_left_are_cleared(tmp_path):

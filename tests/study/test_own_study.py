@@ -189,7 +189,7 @@ def test_our_exports_load_back_whole(awkward, tmp_path, format):
 
 @pytest.mark.slow
 def test_the_public_data_is_still_itself_after_an_export(study, tmp_path):
-    study.export(tmp_path, "csv")
+    study.export(tmp_path, "csv", private=True)
     back = ha.load_study(tmp_path)
     assert back.edition == "all"
     assert_same(back, study, but=["cards", "effects", "plays"])
@@ -205,7 +205,7 @@ def test_the_public_data_is_still_itself_after_an_export(study, tmp_path):
             r"games.csv:3: the ID '12' is not one of this export's",
         ),
         ("surveys.csv", "vlike", "hate", "surveys.csv:3: like is 'hate', but"),
-        ("hanabi-analysis.json", '"format_version": 3', '"format_version": 4', "newer format"),
+        ("hanabi-analysis.json", '"format_version": 4', '"format_version": 5', "newer format"),
     ],
 )
 def test_an_edited_export_is_not_misread(awkward, tmp_path, file, old, new, cause):
@@ -246,16 +246,16 @@ def test_a_public_export_holds_nothing_of_those_without_consent(tmp_path, format
     }
     study = ha.load_study(write_study(tmp_path / "study", **files))
     counts = "2 participants, 4 games, 2 surveys without consent"
-    with pytest.warns(ha.HanabiAnalysisWarning) as caught:
+    with pytest.raises(ha.HanabiAnalysisError, match=f"the study has {counts}"):
         study.export(tmp_path / "out", format)
-    assert f"This includes {counts}" in str(caught[0].message)
+    quietly_export(study, tmp_path / "out", format)
     with pytest.warns(ha.HanabiAnalysisWarning, match=f"Left out {counts}"):
         study.export(tmp_path / "out", format, public=True)
     written = [path for path in (tmp_path / "out").rglob("*") if path.is_file()]
     assert not [path for path in written if "zq" in path.name + path.read_text()]
     assert len(ha.load_study(tmp_path / "out").games) == 4
     assert (
-        json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())["format_version"] == 3
+        json.loads((tmp_path / "out" / "hanabi-analysis.json").read_text())["format_version"] == 4
     )
 
 
@@ -281,7 +281,9 @@ def test_a_later_refusal_always_counts(tmp_path, files):
 @pytest.mark.parametrize("target", ["", "log"])
 def test_an_export_never_joins_its_own_input(tmp_path, source, target):
     with pytest.raises(ha.HanabiAnalysisError, match="was loaded from"):
-        ha.load_study(write_study(tmp_path) / source).export(tmp_path / target, "parquet")
+        ha.load_study(write_study(tmp_path) / source).export(
+            tmp_path / target, "parquet", private=True
+        )
 
 
 def test_what_a_partial_copy_lacks_is_reported(tmp_path):

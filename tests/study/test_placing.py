@@ -1,5 +1,6 @@
 """An answer goes to an AI only on evidence. Effort is 10 after bot-a, and 90 after bot-b."""
 
+import json
 import shutil
 
 import pandas as pd
@@ -61,7 +62,7 @@ def test_names_in_no_order_need_the_order_stated(tmp_path, names):
     _, sentence = sentences = contents_of(study).unplaced_answers
     assert "3 participants" in sentence
     assert "`order`" in sentence
-    study.export(tmp_path / "out")
+    study.export(tmp_path / "out", private=True)
     assert contents_of(ha.load_study(tmp_path / "out")).unplaced_answers == sentences
     shutil.rmtree(tmp_path / "out")
 
@@ -132,15 +133,17 @@ def test_practice_is_not_guessed(tmp_path):
     assert "for 3 participants, `practice` cannot tell" in errors(study)
 
 
-@pytest.mark.parametrize(("answer", "published"), [("Yes", True), ("No", False)])
-def test_someone_who_only_practiced_gives_or_refuses_their_own_consent(tmp_path, answer, published):
+@pytest.mark.parametrize("answer", ["Yes", "No"])
+def test_someone_who_only_practiced_is_published_only_as_a_count(tmp_path, answer):
     played = {person: ["bot-x", *ais] for person, ais in (PLAYED | {"Pat4": []}).items()}
     write_games(tmp_path / "in", played)
     rest = '[consent]\nquestion = "share"\nyes = "Yes"'
     study = load(tmp_path / "in", "practice = 1", survey=f"{SURVEY}Pat4,,,,,{answer}\n", rest=rest)
     assert study.problems.empty
     study.export(tmp_path / "out", public=True)
-    assert ("Pat4" in (tmp_path / "out/exclusions.csv").read_text()) == published
+    assert not any("Pat4" in path.read_text() for path in (tmp_path / "out").iterdir())
+    manifest = json.loads((tmp_path / "out/hanabi-analysis.json").read_text())
+    assert {"reason": "practice", "people": 1, "games": 1} in manifest["left_out"]
 
 
 def test_whoever_lacks_a_block_that_they_rated_loses_all_numbered_answers(tmp_path):

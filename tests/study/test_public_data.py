@@ -160,7 +160,7 @@ def test_the_moves_and_cards_tables_against_the_prose(study, data):
 
 @pytest.mark.parametrize("name", ["games.csv", "participants.csv"])
 def test_the_extract_is_the_authors(study, data, tmp_path, name):
-    study.export(tmp_path, "extract")
+    study.export(tmp_path, "extract", private=True)
     ours, theirs = ((folder / name).read_bytes().splitlines(True) for folder in (tmp_path, data))
     assert ours[0] == theirs[0]
     assert sorted(ours) == sorted(theirs)

@@ -138,7 +138,6 @@ def test_questions_of_ones_own_in_server_logs_are_answers(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(text)
     study = ha.load_study(tmp_path)
-    study.require("surveys")
     assert study.participants.answered.tolist() == [2, 2]
     toml = '[questions.exp]\nrange = [0, 99]\n[scales.t]\nitems = ["T1", "T2"]\nreverse = ["t2"]'
     (tmp_path / "study.toml").write_text(toml)
@@ -266,7 +265,7 @@ def test_tables_load_back_whole(tmp_path, format):
     ]
     toml = TOML + '[questions.Mood]\nanswers = ["-1", "NA", "+1"]\nlabel = "<b>Mood</b>"'
     study = ha.load_study(write(tmp_path / "in", rows, toml))
-    study.export(tmp_path / "out", format)
+    study.export(tmp_path / "out", format, private=True)
     again = ha.load_study(tmp_path / "out", strict=True)
     for name in ("blocks", "codebook", "participants", "surveys", "answers", "games", "problems"):
         assert_frame_equal(getattr(again, name), getattr(study, name))
@@ -275,7 +274,7 @@ def test_tables_load_back_whole(tmp_path, format):
 
 @quietly
 def test_an_edited_answer_in_an_export_is_noticed(tmp_path):
-    ha.load_study(write(tmp_path / "in")).export(tmp_path / "out")
+    ha.load_study(write(tmp_path / "in")).export(tmp_path / "out", private=True)
     path = tmp_path / "out" / "surveys.csv"
     path.write_text(path.read_text().replace(",41.5", ",41.6"))
     with pytest.raises(ha.HanabiAnalysisError, match=r"surveys.csv:\d+: effort is 41.6"):
@@ -287,7 +286,12 @@ def test_an_edited_answer_in_an_export_is_noticed(tmp_path):
 )
 def test_other_formats_say_what_they_cannot_hold(tmp_path, capsys, format, lost):
     data = write(tmp_path / "in")
-    assert main(["export", f"--data={data}", f"--out={tmp_path}/out", f"--format={format}"]) == 0
+    assert (
+        main(
+            ["export", f"--data={data}", f"--out={tmp_path}/out", f"--format={format}", "--private"]
+        )
+        == 0
+    )
     assert f"{format} cannot hold {lost}" in capsys.readouterr().err
 
 
@@ -331,10 +335,10 @@ def traces(folder):
 @pytest.mark.parametrize("kind", refusals())
 def test_a_refusal_in_any_response_withholds_the_person_or_stops_the_export(tmp_path, kind):
     study = ha.load_study(write(tmp_path / "in", **refusals()[kind]))
-    study.export(tmp_path / "all")
+    study.export(tmp_path / "all", private=True)
     assert len(traces(tmp_path / "all")) >= 6
     if kind.startswith("stops"):
-        with pytest.raises(ha.HanabiAnalysisError, match="not known who"):
+        with pytest.raises(ha.HanabiAnalysisError, match=r"not known who|wave2\.csv"):
             study.export(tmp_path / "out", public=True)
     else:
         study.export(tmp_path / "out", public=True)
@@ -354,7 +358,7 @@ def test_no_damage_and_no_pair_of_formats_publishes_a_refusal(tmp_path):
         for _ in range(rng.randrange(3)):
             damage(data / "games", rng, keep=())
         try:
-            ha.load_study(data).export(folder / "private", first)
+            ha.load_study(data).export(folder / "private", first, private=True)
             if rng.random() < 0.3:
                 damage(folder / "private", rng, keep=())
             ha.load_study(folder / "private").export(folder / "public", second, public=True)

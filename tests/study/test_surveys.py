@@ -116,7 +116,7 @@ def test_every_form_gives_the_same_blocks_and_nothing_that_the_tool_added(tmp_pa
         "person",
         "consent",
     ]
-    study.export(tmp_path / "out")
+    study.export(tmp_path / "out", private=True)
     text = invented.contents(tmp_path / "out")
     assert "note of 2" in text.lower()
     assert not [secret for secret in invented.SECRETS if secret in text]

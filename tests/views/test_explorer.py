@@ -146,7 +146,9 @@ def test_it_says_what_a_reader_must_know(people, demo):
         f"A split by AI leaves out the rows that have none ({people.ai.isna().sum()})."
     ]
     assert "more than one row" in content(pd.concat([people] * 2))["notes"][0]
-    assert content(people.assign(score=np.nan))["notes"][0].endswith("no row has a value: score.")
+    assert content(people.assign(score=np.nan))["notes"][0].endswith(
+        "too few rows have a value: score."
+    )
     assert "publish" not in content(demo.participants)["pairs"]
 
 

@@ -10,7 +10,7 @@ import time
 import nbformat
 import pytest
 from IPython.core.formatters import DisplayFormatter
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_notebook, new_output
 from playwright.sync_api import expect
 
 import hanabi_analysis as ha
@@ -157,23 +157,6 @@ def test_stored_views_far_down_a_trusted_notebook_work(lab, page, pair):
     expect(page.locator(".caption").last).to_contain_text("Turn 8 of")
     expect(page.locator(".caption").first).to_contain_text("Turn 3 of")
     assert page.locator(".jp-RenderedSVG img").evaluate("image => image.naturalWidth") > 600
-
-
-def test_run_all_passes_over_what_the_study_lacks_but_not_over_a_bug(lab, page):
-    load = "study = ha.simulate(['outer'] * 2, 2)\nha.skip_unsupported(study, 'lacking.ipynb')"
-    code = [f"import hanabi_analysis as ha\n{load}", "1 / 0", "study.snapshot('paper')", "2 / 0"]
-    cells = list(map(new_code_cell, [*code, "print(6 * 7)", "study.games.scor", "print('never')"]))
-    for place, tags in [(4, []), (2, []), (1, ["needs:surveys"])]:
-        cells.insert(place, new_markdown_cell("## Section", metadata={"tags": tags}))
-    lab.open(page, "lacking.ipynb", cells).first.click()
-    page.get_by_role("menuitem", name="Run", exact=True).click()
-    page.locator(".lm-Menu [data-command='runmenu:run-all']").click()
-    outputs = page.locator(".jp-OutputArea-output")
-    outputs.get_by_text("AttributeError").first.wait_for()
-    surveys, times, again, answer, _ = map(str.strip, outputs.all_inner_texts())
-    assert surveys == "Not shown: nobody in this study answered the survey."
-    assert times.startswith("Not shown: the paper's snapshot is cut by time")
-    assert (again, answer) == ("Not run, for the reason above.", "42")
 
 
 @pytest.mark.parametrize("view", ["replay", "play"])

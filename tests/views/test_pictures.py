@@ -76,7 +76,7 @@ def printed(thing, folder, **options):
 
 @pytest.mark.parametrize(("width", "inches"), [("column", 3.5), ("page", 7.16), (4.8, 4.8)])
 def test_a_position_saves_as_a_vector_figure(width, inches, tmp_path):
-    page, words = printed(position(names=("$a_b$", "You")), tmp_path, width=width)
+    page, words = printed(position(names=("$a_b$", "You")), tmp_path, width=width, private=True)
     assert float(page.mediabox.width) == pytest.approx(72 * inches)
     assert "Turn 5: $a_b$ misplays green 1." in words
     assert words.count("green") == 10  # in the heading, on a stack, and on eight cards

@@ -79,7 +79,7 @@ def test_a_page_replaces_only_a_page_of_ours(view, name, tmp_path):
         view.save(tmp_path / name)
     assert (tmp_path / name).read_text(encoding="utf-8").startswith("<!doctype html>")
     (tmp_path / name).write_text("mine")
-    with pytest.raises(ha.HanabiAnalysisError, match="did not write it"):
+    with pytest.raises(ha.HanabiAnalysisError, match="was changed after hanabi-analysis wrote it"):
         view.save(tmp_path / name)
     assert (tmp_path / name).read_text() == "mine"
 

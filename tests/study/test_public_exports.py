@@ -63,7 +63,7 @@ def test_named_text_goes_out_unless_it_names_someone_withheld(tmp_path):
     invented.write(tmp_path / "in", rows, toml)
     study = ha.load_study(tmp_path / "in")
     study.export(tmp_path / "raw", public=True)
-    study.export(tmp_path / "private")
+    study.export(tmp_path / "private", private=True)
     ha.load_study(tmp_path / "private").export(tmp_path / "again", public=True)
     for name in ("answers.csv", "deals.json", "codebook.csv"):
         assert (tmp_path / "raw" / name).read_text() == (tmp_path / "again" / name).read_text()
@@ -86,7 +86,8 @@ def test_a_part_of_a_study_names_nobody_who_refused(tmp_path):
     part = study.where(people=invented.PEOPLE[:3], reason="sat beside Pat04")
     part.export(tmp_path / "out", public=True)
     assert not any(word in everything_in(tmp_path / "out") for word in ("pat04", "realname"))
-    assert set(ha.load_study(tmp_path / "out").exclusions.participant) == {"Pat05", "Pat06"}
+    stages = ha.Analysis(ha.load_study(tmp_path / "out")).sample().results["exclusions"]
+    assert stages.to_numpy().tolist()[1] == ["Set aside: excluded by the researchers", 3, 12]
 
 
 def test_pages_show_no_long_number_and_no_name(tmp_path):
@@ -109,8 +110,14 @@ def test_pages_show_no_long_number_and_no_name(tmp_path):
         ("later.numbers", b"PK\0\0", True),
         ("games/notes", "Pat02 rang, and wants out", True),
         ("games.xlsx", b"PK\0\0", True),
-        ("README.md", "We ask for consent to share.", False),
-        ("todo.txt", "Book the room", False),
+        ("README.md", "Number 2 is out.", True),
+        ("withdrawn.txt", "2", True),
+        ("withdrawn.yaml", "- 2", True),
+        ("games/withdrawn.json", '["Pat02"]', True),
+        ("LICENSE.txt", "We consent to any use.", False),
+        ("analysis/plots.R", "# Pat02 withdrew", False),
+        ("photo.JPG", b"\xff\xd8", False),
+        (".env", "consent", False),
     ],
 )
 def test_an_unread_file_stops_the_export_unless_it_is_harmless(tmp_path, name, content, stops):

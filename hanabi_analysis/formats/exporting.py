@@ -1,0 +1,99 @@
+"""Writing a study to a folder, and knowing which folders may take an export or a report."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from hanabi_analysis.errors import FileError, InsufficientDataError, warn
+from hanabi_analysis.files import locked, os_errors
+from hanabi_analysis.formats import exported, extract, hanab_live, server
+from hanabi_analysis.formats.source import DEALS, DESCRIPTION
+from hanabi_analysis.output import MANIFEST, Manifest, earlier_output, read_manifest, write_folder
+from hanabi_analysis.study import anonymous, exclusions
+from hanabi_analysis.study.contents import Contents
+from hanabi_analysis.study.gate import ANONYMOUS, AUDIENCES, PRIVATE, Release
+from hanabi_analysis.study.redaction import with_general_reasons
+from hanabi_analysis.study.schema import FORMAT_VERSION
+
+WRITERS: dict[str, Callable[[Contents], dict[str, bytes]]] = {
+    "csv": partial(exported.write, format="csv"),
+    "parquet": partial(exported.write, format="parquet"),
+    "extract": extract.write,
+    "logs": server.write,
+    "hanab-live": hanab_live.write_study,
+}
+_CANNOT_HOLD = {  # of a study with a study.toml
+    "extract": "the moves, the codebook or the scales",
+    "logs": "the codebook or the scales, and names each person by their first game",
+    "hanab-live": "the surveys, consent, the codebook, or which players are AIs",
+}
+_LOGS = ("log/*.log", "game*.log", "survey*.log")
+_OTHER_STUDY_FILES = (DESCRIPTION, "*.json", "*.jsonl", "*.ndjson", "*.safetensors")
+
+
+def write_study(release: Release, folder: Path, format: str) -> None:
+    """Write what the gate has released, with a manifest that says what it is and for whom."""
+    study = release.contents
+    check_folder(folder, format, study, release.audience)
+    if not study.games:
+        raise InsufficientDataError("there is no game to export, so nothing was written")
+    left_out = study.left_out
+    if format in _CANNOT_HOLD:  # nor can they list the exclusions
+        rows = with_general_reasons(study).exclusions
+        left_out = exclusions.merged([*left_out, *exclusions.counts(rows)])
+    manifest = Manifest(
+        format, (), FORMAT_VERSION, study.simulated, audience=release.audience, left_out=left_out
+    )
+    write_folder(folder, WRITERS[format](study), manifest)
+    if study.described and format in _CANNOT_HOLD:
+        warn(f"{format} cannot hold {_CANNOT_HOLD[format]}; csv and parquet hold everything")
+
+
+def check_folder(folder: Path, format: str, study: Contents, audience: str | None = None) -> None:
+    """Refuse a folder where output would harm a study, a release or a file of the user's."""
+    if folder.resolve() in study.folders:
+        raise FileError(folder, None, "the study was loaded from here; choose another folder")
+    if folder.is_dir():
+        with locked(folder, reading=True):  # another export may be swapping its files
+            earlier = earlier_output(folder, format)
+            _check_for_study_files(folder, earlier)
+            if audience:
+                _check_audience(folder, earlier, audience)
+    if audience == PRIVATE:
+        _check_outside_releases(folder)
+
+
+def _check_for_study_files(folder: Path, earlier: Manifest) -> None:
+    """A folder with a manifest loads as our output, and any logs in it as a part of that."""
+    is_ours = (folder / MANIFEST).exists()
+    ours = {folder / name for name in earlier.files}
+    for pattern in _LOGS if is_ours else (*_LOGS, *_OTHER_STUDY_FILES):
+        for path in sorted(folder.glob(pattern)):
+            if path not in ours and not path.name.startswith("."):
+                cause = "exists, and would be mixed up with this output; choose another folder"
+                raise FileError(path, None, cause)
+
+
+def _check_audience(folder: Path, earlier: Manifest, audience: str) -> None:
+    """A release is never replaced by an export that shows more."""
+    before = earlier.audience or (ANONYMOUS if _has_new_names(folder, earlier) else PRIVATE)
+    if AUDIENCES.index(audience) < AUDIENCES.index(before):
+        cause = f"holds our {before} export, which this {audience} one may not replace"
+        raise FileError(folder, None, f"{cause}; choose another folder")
+
+
+def _has_new_names(folder: Path, earlier: Manifest) -> bool:
+    """Whether an export is anonymous, where its manifest is too old to say so."""
+    names = " ".join(earlier.files).encode()
+    with os_errors(folder, "read"):
+        for name in {DEALS, "games.csv"} & set(earlier.files):
+            names += (folder / name).read_bytes() if (folder / name).is_file() else b""
+    return anonymous.PREFIX.encode() in names
+
+
+def _check_outside_releases(folder: Path) -> None:
+    for parent in folder.resolve().parents:
+        manifest = read_manifest(parent)
+        if manifest and manifest.audience not in (None, PRIVATE):
+            cause = f"lies in {parent}, which is for sharing; choose another for a private export"
+            raise FileError(folder, None, cause)
