@@ -13,6 +13,7 @@ import hanabi_analysis as ha
 VERSION_1 = Path(__file__).parent / "stored" / "version1"
 VERSION_2 = VERSION_1.with_name("version2")
 VERSION_3 = VERSION_1.with_name("version3")
+VERSION_4 = VERSION_1.with_name("version4")
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "logs"])
@@ -69,3 +70,20 @@ def test_version_3_opens_with_its_design_and_what_was_set_aside(format):
 def test_a_stored_abalone_state_opens_whole():
     expected = ha.abalone.Board.layout("mini", to_move="white", max_group=2)
     assert ha.abalone.Board.load(VERSION_1 / "abalone.json") == expected
+
+
+@pytest.mark.parametrize("format", ["csv", "parquet"])
+def test_version_4_opens_with_its_counts_and_its_reasons(format):
+    study = ha.load_study(VERSION_4 / format, strict=True)
+    assert study.blocks[["participant", "ai", "effort"]].to_numpy().tolist() == [
+        ["Pat01", "bot-b", 1.5],
+        ["Pat01", "bot-a", 2.5],
+    ]
+    assert set(study.exclusions.reason) == {"knew the experimenter", "too experienced"}
+    assert ha.Analysis(study).sample().results["exclusions"].to_numpy().tolist() == [
+        ["Recruited", 4, 16],
+        ["Set aside: withdrew", 1, 4],
+        ["Set aside: excluded by the researchers", 1, 4],
+        ["Set aside: too experienced", 1, 4],
+        ["Analysed", 1, 4],
+    ]
