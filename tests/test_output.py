@@ -183,7 +183,19 @@ def test_no_private_export_goes_into_a_release(tmp_path):
     for folder in ("release", "release/full"):
         with pytest.raises(FileError, match="private"):
             study.export(tmp_path / folder, private=True)
+    forget_the_audience(tmp_path / "release")
+    with pytest.raises(FileError, match="holds our public export"):
+        study.export(tmp_path / "release", private=True)
     assert invented.REFUSER not in invented.contents(tmp_path / "release")
+
+
+def test_no_release_is_written_around_a_private_export(tmp_path):
+    study = ha.load_study(invented.write(tmp_path / "in"))
+    study.export(tmp_path / "out/full", private=True)
+    with pytest.raises(FileError, match="holds our private output"):
+        study.export(tmp_path / "out", anonymous=True)
+    forget_the_audience(tmp_path / "out/full")
+    study.export(tmp_path / "out/full", private=True)
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,7 @@ _NEEDED = {
     "answers": ("game", "question", "answer"),
     "problems": ("file", "line", "severity", "message"),
 }
+_UNSETTLED = "settle this in the study that this export came from, and export it again: {}"
 _IDS = ("game", "participant", "follows")
 # Tables whose other columns must agree with the rebuilt study.
 _COMPARED = ("games", "surveys", "participants")
@@ -322,7 +323,7 @@ def write(study: Contents, format: str) -> dict[str, bytes]:
         games={game.id: _deal(game.record) for game in study.games},
         ids=sorted(ids),
         refused=sorted(study.refusals.ids & ids),
-        unplaced=study.refusals.unplaced + study.refusals.unread,
+        unplaced=(*study.refusals.unplaced, *map(_UNSETTLED.format, study.refusals.unread)),
         codebook=study.codebook,
         study=_About(*(getattr(study, each.name) for each in fields(_About))),
     )

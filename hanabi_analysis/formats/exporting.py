@@ -1,17 +1,33 @@
 """Writing a study to a folder, and knowing which folders may take an export or a report."""
 
+import warnings
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from hanabi_analysis.errors import FileError, InsufficientDataError, warn
-from hanabi_analysis.files import locked, os_errors
+from hanabi_analysis.errors import (
+    FileError,
+    HanabiAnalysisError,
+    HanabiAnalysisWarning,
+    InsufficientDataError,
+    warn,
+)
+from hanabi_analysis.files import locked
 from hanabi_analysis.formats import exported, extract, hanab_live, server
-from hanabi_analysis.formats.source import DEALS, DESCRIPTION
-from hanabi_analysis.output import MANIFEST, Manifest, earlier_output, read_manifest, write_folder
-from hanabi_analysis.study import anonymous, exclusions
+from hanabi_analysis.formats.source import DESCRIPTION
+from hanabi_analysis.formats.study_files import read_study
+from hanabi_analysis.output import (
+    MANIFEST,
+    LeftOut,
+    Manifest,
+    earlier_output,
+    read_manifest,
+    write_folder,
+)
+from hanabi_analysis.study import anonymous, consent, exclusions
+from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.study.gate import ANONYMOUS, AUDIENCES, PRIVATE, Release
+from hanabi_analysis.study.gate import ANONYMOUS, AUDIENCES, PRIVATE, PUBLIC, Release
 from hanabi_analysis.study.redaction import with_general_reasons
 from hanabi_analysis.study.schema import FORMAT_VERSION
 
@@ -40,7 +56,8 @@ def write_study(release: Release, folder: Path, format: str) -> None:
     left_out = study.left_out
     if format in _CANNOT_HOLD:  # nor can they list the exclusions
         rows = with_general_reasons(study).exclusions
-        left_out = exclusions.merged([*left_out, *exclusions.counts(rows)])
+        idle = LeftOut(exclusions.IDLE, len(study.without_games), 0)
+        left_out = exclusions.merged([*left_out, *exclusions.counts(rows), idle])
     manifest = Manifest(
         format, (), FORMAT_VERSION, study.simulated, audience=release.audience, left_out=left_out
     )
@@ -49,7 +66,7 @@ def write_study(release: Release, folder: Path, format: str) -> None:
         warn(f"{format} cannot hold {_CANNOT_HOLD[format]}; csv and parquet hold everything")
 
 
-def check_folder(folder: Path, format: str, study: Contents, audience: str | None = None) -> None:
+def check_folder(folder: Path, format: str, study: Contents, audience: str) -> None:
     """Refuse a folder where output would harm a study, a release or a file of the user's."""
     if folder.resolve() in study.folders:
         raise FileError(folder, None, "the study was loaded from here; choose another folder")
@@ -57,10 +74,8 @@ def check_folder(folder: Path, format: str, study: Contents, audience: str | Non
         with locked(folder, reading=True):  # another export may be swapping its files
             earlier = earlier_output(folder, format)
             _check_for_study_files(folder, earlier)
-            if audience:
-                _check_audience(folder, earlier, audience)
-    if audience == PRIVATE:
-        _check_outside_releases(folder)
+            _check_audience(folder, earlier, audience)
+    _check_nesting(folder, audience)
 
 
 def _check_for_study_files(folder: Path, earlier: Manifest) -> None:
@@ -76,24 +91,38 @@ def _check_for_study_files(folder: Path, earlier: Manifest) -> None:
 
 def _check_audience(folder: Path, earlier: Manifest, audience: str) -> None:
     """A release is never replaced by an export that shows more."""
-    before = earlier.audience or (ANONYMOUS if _has_new_names(folder, earlier) else PRIVATE)
+    if not earlier.files or earlier.format == "report":
+        return
+    before = earlier.audience or _audience_of_old(folder, earlier)
     if AUDIENCES.index(audience) < AUDIENCES.index(before):
         cause = f"holds our {before} export, which this {audience} one may not replace"
         raise FileError(folder, None, f"{cause}; choose another folder")
 
 
-def _has_new_names(folder: Path, earlier: Manifest) -> bool:
-    """Whether an export is anonymous, where its manifest is too old to say so."""
-    names = " ".join(earlier.files).encode()
-    with os_errors(folder, "read"):
-        for name in {DEALS, "games.csv"} & set(earlier.files):
-            names += (folder / name).read_bytes() if (folder / name).is_file() else b""
-    return anonymous.PREFIX.encode() in names
+def _audience_of_old(folder: Path, earlier: Manifest) -> str:
+    """For an old manifest: its export may be a release, unless it holds someone without consent."""
+    try:
+        with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
+            study = read_study(folder, Codebook(), strict=False)
+    except HanabiAnalysisError:
+        return PUBLIC
+    if all(game.id.startswith(anonymous.PREFIX) for game in study.games):
+        return ANONYMOUS
+    has_consent = earlier.format != "hanab-live"
+    return PRIVATE if has_consent and consent.withheld(study).games else PUBLIC
 
 
-def _check_outside_releases(folder: Path) -> None:
-    for parent in folder.resolve().parents:
-        manifest = read_manifest(parent)
-        if manifest and manifest.audience not in (None, PRIVATE):
-            cause = f"lies in {parent}, which is for sharing; choose another for a private export"
-            raise FileError(folder, None, cause)
+def _check_nesting(folder: Path, audience: str) -> None:
+    """No private export lies within a folder that is for sharing."""
+    if audience == PRIVATE:
+        others = list(folder.resolve().parents)
+    else:
+        patterns = ["[!.]*/" * depth + MANIFEST for depth in (1, 2, 3)]
+        others = [path.parent for pattern in patterns for path in folder.glob(pattern)]
+    for other in others:
+        manifest = read_manifest(other)
+        if manifest is None or manifest.audience is None:
+            continue
+        if (manifest.audience == PRIVATE) != (audience == PRIVATE):
+            cause = f"{other} holds our {manifest.audience} output, and this one is {audience}"
+            raise FileError(folder, None, f"{cause}; keep each outside the other's folder")

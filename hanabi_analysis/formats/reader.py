@@ -35,6 +35,7 @@ class Reader:
         self.doubts: list[consent.Doubt] = []
         self.links: dict[str, str] = {}
         self.cut_off: set[str] = set()
+        self.someone_left = False
         self.refusals = Refusals()
         self.details: dict[str, Any] = {}  # further fields of the `Contents`
         self.no_games: list[File] = []  # files that were taken for games, and hold something else
@@ -58,7 +59,8 @@ class Reader:
             simulated=self.simulated,
             **self.details,
         )
-        return replace(study, refusals=consent.settle(study, self.doubts, self.links, self.cut_off))
+        refusals = consent.settle(study, self.doubts, self.links, self.cut_off, self.someone_left)
+        return replace(study, refusals=refusals)
 
     def report(self, *problems: Problem, what: str = "row") -> None:
         """Note problems. An error leaves out one ``what``."""

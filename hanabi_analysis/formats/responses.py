@@ -238,7 +238,8 @@ class Responses:
     def _is_nobody_else(self, response: Response) -> bool:
         """Whether a respondent without games has a name of their own, and no player's, mistyped.
 
-        A panel's IDs are not typed. Nor is ``P04`` a slip where others are ``P01`` to ``P03``.
+        A panel's IDs are not typed. Where the players are ``P01`` to ``P03``, ``P04`` is a name of
+        its own, and ``P20``, ``P2`` and ``Player 2`` are not.
         """
         name = plain(response.cells[self._layout.participant])
         if not name or is_no_answer(name):
@@ -246,7 +247,9 @@ class Responses:
         if any(map(is_revoked, response.cells)):
             return True
         if _pattern(name) in map(_pattern, self._people):
-            return True
+            return sorted(name) not in map(sorted, self._people)
+        if _numbers(name) and _numbers(name) in map(_numbers, self._people):
+            return False
         return not get_close_matches(name, self._people, 1)
 
     def _like_consent(self) -> list[int]:
@@ -361,6 +364,10 @@ class Responses:
 
 def _pattern(name: str) -> str:
     return re.sub(r"\d", "0", name)
+
+
+def _numbers(name: str) -> list[str]:
+    return [digits.lstrip("0") for digits in re.findall(r"\d+", name)]
 
 
 def find_person(by_name: Mapping[str, str], name: str) -> str | None:

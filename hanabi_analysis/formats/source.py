@@ -113,6 +113,12 @@ class Source(NamedTuple):
     strays: dict[str, File]  # by path; others' files in `outputs`, which are read only by name
     top: str  # the path of the top folder, as an `origin`
 
+    @property
+    def wrapper(self) -> str:
+        """The one folder that holds all of a zip's files, if there is one."""
+        tops = {posixpath.dirname(file.origin).partition("/")[0] for file in self.files}
+        return tops.pop() if len(tops) == 1 and not self.folders else ""
+
     def take(self, wanted: Callable[[File], object]) -> list[File]:
         """The unread files that are ``wanted``, which then count as read."""
         return [self.unread.pop(file.path) for file in list(self.unread.values()) if wanted(file)]
@@ -208,8 +214,9 @@ def open_source(path: Path, origin: str = "") -> Iterator[Source]:
         top = folder.parent if folder.name.lower() == "log" else folder
         with locked(top, reading=True):
             files = _walk(folder, f"{folder.name}/" if top != folder else "", set())
-            # The times, a refusal or a manifest may lie beside log/.
-            yield found(files + (_tables_in(top) if top != folder else []), folder, top)
+            if top != folder:  # the times, a refusal or a manifest may lie beside log/
+                files += _files_in(top)
+            yield found(files, folder, top)
     elif path.name.lower() == DESCRIPTION:
         with open_source(path.parent) as source:
             yield source
@@ -315,8 +322,12 @@ def _walk(folder: Path, prefix: str, seen: set[Path]) -> list[File]:
     return files
 
 
+def _files_in(folder: Path) -> list[File]:
+    return [_on_disk(entry, entry.name) for entry in _entries(folder) if not entry.is_dir()]
+
+
 def _tables_in(folder: Path) -> list[File]:
-    files = [_on_disk(entry, entry.name) for entry in _entries(folder) if not entry.is_dir()]
+    files = _files_in(folder)
     return [f for f in files if f.base in (MANIFEST, DEALS) or f.base.rpartition(".")[0] in TABLES]
 
 

@@ -53,10 +53,10 @@ def read_study(
     Other files beside a study that ``is_published`` already are passed over.
     """
     with open_source(path) as source:
-        if description := source.one(DESCRIPTION):
+        if description := _top_description(source):
             games, study, ignored = _read_described(source, description, codebook, strict)
         else:
-            games, ignored = _read_games(source, codebook, strict), Ignored()
+            games, ignored = _read_games(source, codebook, strict), Ignored(home=source.wrapper)
             if not isinstance(games.reader, exported.ExportReader):
                 read_answers(games.reader, {})
             study = replace(games.reader.contents(), folders=tuple(source.homes(games.read)))
@@ -64,9 +64,34 @@ def read_study(
     if games.unread and not is_published(study):
         notes += _notes_on_unread(games, has_config=bool(description))
         study = _with_unread(study, games, ignored, has_config=bool(description))
+    if not description and (outer := _description_around(path)) and not is_published(study):
+        cause = f"this is only a part of the study of {outer}, which may list withdrawals"
+        unread = (*study.refusals.unread, f"{cause}. Load that file's folder.")
+        study = replace(study, refusals=study.refusals._replace(unread=unread))
     if notes := notes + games.notes:
         warn(". ".join(notes))
     return study
+
+
+def _top_description(source: Source) -> File | None:
+    """Take the ``study.toml``. One that lies deeper must be under its ``ignore``."""
+    found = [file for file in source.unread.values() if file.base == DESCRIPTION]
+    depth = min((file.path.count("/") for file in found), default=0)
+    top = source.take(lambda file: file in found and file.path.count("/") == depth)
+    if len(top) > 1:
+        raise FileError(source.path, None, f"holds more than one {DESCRIPTION}; load one at a time")
+    return top[0] if top else None
+
+
+def _description_around(path: Path) -> Path | None:
+    """The ``study.toml`` of a study that ``path`` lies in. An export of ours stands by itself."""
+    path = path.resolve()
+    for folder in [path, *path.parents]:
+        if (folder / DESCRIPTION).is_file():
+            return folder / DESCRIPTION
+        if (folder / MANIFEST).is_file():
+            break
+    return None
 
 
 def _notes_on_errors(reader: Reader) -> list[str]:
@@ -144,6 +169,9 @@ def _read_described(
     described = study_toml.read(file.name, file.text())
     ignored = Ignored(described.ignore, posixpath.dirname(file.origin))
     source.ignore(ignored.has, ignored.lines)
+    if others := source.named(DESCRIPTION):
+        cause = f"is a second {DESCRIPTION}; list its folder under `ignore`, or load one at a time"
+        raise FileError(others[0].name, None, cause)
     home = posixpath.dirname(file.path)
 
     def place(path: str) -> str:
@@ -178,6 +206,7 @@ def _read_described(
         games = games._replace(unread=[*games.unread, *source.take(bool), *source.strays.values()])
     for entry in ignored.unused():
         reader.warn(file.name, None, f"ignore lists {quote(entry)}, and there is no such file")
+    reader.someone_left = bool(described.withdrawn or described.exclude)
     study = replace(reader.contents(), folders=tuple(folders))
     if not keeps_design:
         study = with_design(study, described)

@@ -68,7 +68,8 @@ class Ignored:
     def _matches(self, entry: str, file: File) -> bool:
         path = self._path(file).lower()
         entry = posixpath.normpath(entry.replace("\\", "/")).lower()
-        return f"{path}/".startswith(f"{entry}/") or fnmatchcase(path, entry)
+        is_named = entry == file.name.lower() and path.endswith(f"log/{entry}")  # as messages do
+        return is_named or f"{path}/".startswith(f"{entry}/") or fnmatchcase(path, entry)
 
 
 def _entries_for(paths: Sequence[str], read: Sequence[str]) -> list[str]:

@@ -51,7 +51,7 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     ``data`` is where the notebooks find ``study``, and ``scratch`` a folder for them to work in.
     Returns the index page.
     """
-    check_folder(out, "report", contents_of(study))  # now, and not after the wait
+    check_folder(out, "report", contents_of(study), gate.PUBLIC)  # now, and not after the wait
     paths, tables = _notebooks_for(study, only), _tidy_tables(study)
     variables = {"HANABI_DATA": str(data.absolute()), "TMPDIR": str(scratch)}
     variables["OPENBLAS_NUM_THREADS"] = "1"  # the notebooks run side by side

@@ -43,13 +43,18 @@ def may_ask(name: str, consent: str) -> bool:
 
 
 def settle(
-    study: Contents, doubts: Iterable[Doubt], links: Mapping[str, str], cut_off: Collection[str]
+    study: Contents,
+    doubts: Iterable[Doubt],
+    links: Mapping[str, str],
+    cut_off: Collection[str],
+    someone_left: bool,
 ) -> Refusals:
     """Trace each refusal and doubt to a person.
 
     ``links`` gives the person behind IDs that are no participant's game. Those in ``cut_off`` may
     be any other person, since the files that would tell are missing or damaged. So may whoever
-    answered a survey that has no game.
+    answered a survey that has no game. They count as refusing if anyone does, or if
+    ``someone_left`` the study, by withdrawal or exclusion.
     """
     codebook, person = study.codebook, {**links, **_people(study)}
     said = {name: answers.get(codebook.consent) for name, answers in study.surveys.items()}
@@ -60,7 +65,7 @@ def settle(
             refused.add(person[about])
         else:
             unplaced.append(reason)
-    if refused or unplaced:
+    if refused or unplaced or someone_left:
         refused |= {*cut_off, *(study.surveys.keys() - person.keys())}
     refused |= {name for name, owner in person.items() if owner in refused}
     known = {*_people(study), *study.surveys}

@@ -139,20 +139,23 @@ def with_general_reasons(study: Contents, kept: Collection[str] = ()) -> Content
 
 
 def without_own_words(study: Contents) -> Contents:
-    """The study with a number in place of each unlisted level of a factor that one person gave."""
+    """The study with a number in place of each level that names someone, or that one typed."""
     questions, surveys = dict(study.codebook.questions), dict(study.surveys)
+    names_one = naming_anyone(study)
     for name, question in study.codebook.questions.items():
-        if not (own_words := _own_words(study, name, question)):
+        unsafe = _own_words(study, name, question) | set(filter(names_one, question.labels))
+        if not unsafe:
             continue
-        levels = {
-            level: f"(level {number})" if level in own_words else level
+        masks = {
+            level: f"(level {number})"
             for number, level in enumerate(question.labels, 1)
+            if level in unsafe
         }
-        labels = {level: level for level in levels.values()}
+        labels = {masks.get(a, a): masks.get(a, words) for a, words in question.labels.items()}
         questions[name] = replace(question, labels=labels, is_typed=False)
         for survey, answers in surveys.items():
-            if answers.get(name) in levels:
-                surveys[survey] = answers | {name: levels[answers[name]]}
+            if answers.get(name) in masks:
+                surveys[survey] = answers | {name: masks[answers[name]]}
     return replace(study, surveys=surveys, codebook=replace(study.codebook, questions=questions))
 
 

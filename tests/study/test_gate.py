@@ -216,3 +216,31 @@ def test_the_factorial_samples_anonymous_export_says_how_many_were_recruited(sam
     assert "The study recruited 48 people." in repr(ha.Analysis(tmp_path).methods())
     left_out = json.loads((tmp_path / "hanabi-analysis.json").read_text())["left_out"]
     assert {each["reason"]: each["people"] for each in left_out}["failed the attention check"] == 5
+
+
+@pytest.mark.parametrize(
+    "lines", ["[consent]\nwithdrawn = '{}'", "[[exclude]]\npeople = '{}'\nreason = 'x'"]
+)
+def test_games_that_a_missing_log_cuts_off_may_be_of_someone_who_left(tmp_path, lines):
+    changes = {f"log/game{refusals.A2}.log": None, f"log/survey{refusals.A3}.log": refusals.YES}
+    changes["study.toml"] = lines.format(refusals.A)
+    study = ha.load_study(refusals.write(tmp_path / "in", refusals.study_files() | changes))
+    study.export(tmp_path / "out", public=True)
+    assert not refusals.traces_of_a(tmp_path / "out")
+
+
+@pytest.mark.parametrize(
+    ("name", "stops"),
+    [("Pat20", True), ("Pat2", True), ("Player 2", True), ("Pat07", False), ("Bob Stone", False)],
+)
+def test_a_refusal_of_someone_without_games(tmp_path, name, stops):
+    data = invented.write(tmp_path / "in", [*AGREEING, AGREEING[1] | {"PID": name, "share": "No"}])
+    assert run("export", "--data", data, "--out", tmp_path / "out") == stops
+
+
+def test_a_factors_levels_name_nobody_in_the_results(tmp_path):
+    rows = [row | {"friend": invented.PEOPLE[i // 3]} for i, row in enumerate(AGREEING)]
+    invented.write(tmp_path, rows, 'factors = ["friend"]\n' + invented.TOML)
+    methods = repr(ha.Analysis(tmp_path).methods())
+    assert "(level 1) for 3 and (level 2) for 3" in methods
+    assert "Pat0" not in methods

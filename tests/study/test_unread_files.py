@@ -136,3 +136,41 @@ def test_anything_beside_the_public_data_is_passed_over(study, data, tmp_path):
         loaded = ha.load_study(copy)
     assert loaded.problems.equals(study.problems)
     loaded.export(tmp_path / "out", "extract")
+
+
+def test_a_part_of_a_study_is_not_published_past_its_study_toml(tmp_path):
+    logs = {
+        f"logs/{name[4:]}": text for name, text in refusals.study_files().items() if "/" in name
+    }
+    toml = f'games = "logs"\n[consent]\nwithdrawn = ["{refusals.A}"]'
+    data = refusals.write(tmp_path / "in", logs | {"study.toml": toml})
+    with pytest.raises(ConsentError, match="only a part of the study"):
+        ha.load_study(data / "logs").export(tmp_path / "out")
+    ha.load_study(data).export(data / "release")
+    ha.load_study(data / "release").export(tmp_path / "out")
+
+
+def test_a_file_beside_the_folder_of_logs_counts(tmp_path):
+    data = refusals.write(tmp_path / "in", refusals.study_files() | {"withdrawn.txt": "1"})
+    assert line_to_write(data / "log", tmp_path / "out") == 'ignore = ["withdrawn.txt"]'
+
+
+def test_the_line_for_a_zip_starts_from_its_folder(tmp_path):
+    refusals.write(tmp_path / "in", refusals.study_files() | {"README.md": ""})
+    archive = shutil.make_archive(tmp_path / "study", "zip", tmp_path, "in")
+    assert line_to_write(archive, tmp_path / "out") == 'ignore = ["README.md"]'
+
+
+def test_a_log_is_ignored_under_the_name_that_messages_give_it(tmp_path):
+    files = {"log/surveyff.log": refusals.NO, "study.toml": 'ignore = ["surveyff.log"]'}
+    ha.load_study(refusals.write(tmp_path / "in", refusals.study_files() | files)).export(
+        tmp_path / "out"
+    )
+
+
+def test_a_backup_with_its_own_study_toml_must_be_ignored(tmp_path):
+    invented.write(tmp_path / "backup")
+    with pytest.raises(ha.HanabiAnalysisError, match=r"backup/study\.toml: is a second"):
+        ha.load_study(invented.write(tmp_path))
+    invented.write(tmp_path, toml='ignore = ["backup"]\n' + invented.TOML)
+    assert len(ha.load_study(tmp_path).games) == 24
