@@ -200,12 +200,14 @@ class Study:
         """Whether ``agent``, in the mover's place, could have made each move.
 
         The rows are those of `moves`. Columns: ``game``, ``turn``, ``seat``, ``actor``, ``agrees``,
-        ``options``, ``exact`` and ``reason``. An agent with ``allowed(view)`` lists its options.
-        Any other is asked to ``act``: once, or ``tries`` times where it uses its ``rng``.
+        ``options``, ``exact``, ``reason`` and ``participant``. An agent with ``allowed(view)``
+        lists its options. Any other is asked to ``act``: once, or ``tries`` times where it uses
+        its ``rng``.
         """
         check_count("tries", tries)
         judged = move_tables.agreement_table(self._contents.replayable(), resolve(agent), tries)
-        return tables.labeled(judged, self._contents)
+        people = self._table("games").set_index("game").participant
+        return tables.labeled(judged.assign(participant=judged.game.map(people)), self._contents)
 
     def decisions(
         self,

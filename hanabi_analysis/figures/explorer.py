@@ -4,7 +4,6 @@ Every summary is computed here, and the browser only draws. So a page or a store
 no row of the data.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -18,8 +17,11 @@ from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_t
 from hanabi_analysis.figures import style
 from hanabi_analysis.figures.survey_plots import banded
 from hanabi_analysis.metadata import LABEL, is_marked, words_for
+from hanabi_analysis.stats.clustered import summarize
 from hanabi_analysis.stats.describe import coded, means
-from hanabi_analysis.stats.formula import column, numbers
+from hanabi_analysis.stats.formula import Floats, Ints, column, numbers
+from hanabi_analysis.stats.people import check_actors, whose
+from hanabi_analysis.stats.robust import Errors
 from hanabi_analysis.study.redaction import FEWEST_PEOPLE
 from hanabi_analysis.views.viewer import Viewer
 
@@ -59,12 +61,13 @@ class Offered:
 def view(
     title: str,
     variables: Sequence[Offered],
+    people: Ints,
     split: Offered | None,
     colors: Sequence[str],
     name: str,
     notes: Sequence[str],
 ) -> Viewer:
-    """The explorer. ``colors`` are those of ``split``'s levels, and ``name`` is the frame's."""
+    """The explorer. ``people`` tells whose each row is, and ``name`` is the frame's name."""
     rows = np.arange(len(variables[0].places))
     members = {_EVERYONE: rows}
     if split:
@@ -80,7 +83,7 @@ def view(
             for number, (group, color) in enumerate(groups)
         ],
         "variables": [_described(variable) for variable in variables],
-        "pairs": {x.column: _against(x, outcomes, members) for x in variables},
+        "pairs": {x.column: _against(x, outcomes, members, people) for x in variables},
     }
     return Viewer("explorer", title, data)
 
@@ -93,7 +96,7 @@ def explore(
     """An interactive view of any answer, score or behaviour against any other, split by AI or not.
 
     It shows the means with their intervals, the least-squares slope, and the line that saves the
-    plot for print. ``name`` is what that line calls ``people``, which should have a row a person.
+    plot for print. ``name`` is what that line calls ``people``. Each person counts once.
 
     It offers the answers, the scores, ``ai``, and each column that is named as a measure of
     ``study.behavior`` is, with or without a prefix: ``misplays``, ``ai_misplays``. ``columns``
@@ -103,6 +106,7 @@ def explore(
     <Survey explorer (simulated data): an interactive view>
     """
     check_type("people", people, pd.DataFrame, "a data frame")
+    check_actors(people, np.full(len(people), True), [])
     if columns is None:
         named = [c for c in people if isinstance(c, str)]
         columns = [c for c in named if _section(people, c) != _OTHER and _fits(people[c])]
@@ -118,7 +122,7 @@ def explore(
     colors = list(style.palette(people).values()) if split else []
     title = "Survey explorer" + (f" ({LABEL.lower()})" if is_marked(people) else "")
     notes = _notes(people, [c for c in names if c not in filled])
-    return view(title, variables, split, colors, name, notes)
+    return view(title, variables, _persons(people).to_numpy(), split, colors, name, notes)
 
 
 def _described(variable: Offered) -> dict[str, Any]:
@@ -133,17 +137,17 @@ def _digits(variable: Offered) -> int:
 
 
 def _against(
-    x: Offered, outcomes: Sequence[Offered], members: Mapping[int, Any]
+    x: Offered, outcomes: Sequence[Offered], members: Mapping[int, Any], people: Ints
 ) -> dict[str, list[dict[str, Any]]]:
     """By outcome and group, the slope on ``x`` and a summary at each level of ``x``."""
     others = [y for y in outcomes if y is not x]
     cells: dict[Any, list[float]] = {}
     for shares in (True, False):  # `means` tells from a column's type which interval it needs
-        cells |= _cells(x, [y for y in others if (y.kind == "share") == shares], members)
+        cells |= _cells(x, [y for y in others if (y.kind == "share") == shares], members, people)
     return {
         y.column: [
             {
-                "slope": _slope(x, y, rows),
+                "slope": _slope(x, y, rows, people),
                 "cells": [cells.get((y.column, group, i), [0]) for i in range(len(x.levels))],
             }
             for group, rows in members.items()
@@ -153,15 +157,16 @@ def _against(
 
 
 def _cells(
-    x: Offered, outcomes: Sequence[Offered], members: Mapping[int, Any]
+    x: Offered, outcomes: Sequence[Offered], members: Mapping[int, Any], people: Ints
 ) -> dict[Any, list[float]]:
-    """By outcome, group and level: n, then the mean and its interval if n is large enough."""
+    """By outcome, group and level: n, then the mean and its interval if there are enough people."""
     if not outcomes:
         return {}
     rows = np.concatenate(list(members.values()))
     wide = pd.DataFrame({i: y.values for i, y in enumerate(outcomes)}).iloc[rows]
     groups = np.repeat(list(members), [len(own) for own in members.values()])
-    long = wide.assign(group=groups, level=x.places[rows]).melt(["group", "level"], var_name="y")
+    wide = wide.assign(group=groups, level=x.places[rows], participant=people[rows])
+    long = wide.melt(["group", "level", "participant"], var_name="y")
     long = long[long["value"].notna() & (long["level"] >= 0)]
     if long.empty:
         return {}
@@ -170,17 +175,19 @@ def _cells(
     table = means(long, ["y", "group", "level"], "value")
     digits, cells = [_digits(y) for y in outcomes], {}
     for cell in table.to_dict("records"):
-        shown = ["mean"] if cell["n"] >= FEWEST_PEOPLE else []
-        shown += ["lower", "upper"] if cell["n"] >= _FEWEST_FOR_INTERVAL else []
+        count = cell.get("groups", cell["n"])
+        shown = ["mean"] if count >= FEWEST_PEOPLE else []
+        shown += ["lower", "upper"] if count >= _FEWEST_FOR_INTERVAL else []
         numbers = [round(cell[column], digits[cell["y"]]) for column in shown]
         cells[outcomes[cell["y"]].column, cell["group"], cell["level"]] = [cell["n"], *numbers]
     return cells
 
 
-def _slope(x: Offered, y: Offered, rows: Any) -> list[str]:
-    """The least-squares slope and its 95% interval as text; or nothing, if there is none.
+def _slope(x: Offered, y: Offered, rows: Any, people: Ints) -> list[str]:
+    """The least-squares slope and its 95% interval as text; or nothing, if it has no interval.
 
-    `stats.coefficients` gives the same, but a fit for each of some thousand pairs takes minutes.
+    Each person counts once, and the error comes from people. With one row each this is the slope of
+    `stats.coefficients`, but a whole fit for each of some thousand pairs would take minutes.
     """
     if x.values is None or y.values is None:
         return []
@@ -188,14 +195,20 @@ def _slope(x: Offered, y: Offered, rows: Any) -> list[str]:
     xs, ys = x.values[rows], y.values[rows]
     if len(rows) < FEWEST_PEOPLE or not np.ptp(xs) or not np.ptp(ys):
         return []
-    xs, ys = xs - xs.mean(), ys - ys.mean()
-    slope, df = xs @ ys / (xs @ xs), len(rows) - 2
-    residuals = ys - slope * xs
-    half = special.stdtrit(df, 0.975) * math.sqrt(residuals @ residuals / df / (xs @ xs))
+    own, line = pd.factorize(people[rows])[0], np.column_stack([np.ones(len(xs)), _standard(xs)])
+    errors = Errors(summarize(_standard(ys), line, own, own), 0.0, "statsmodels")
+    found, unit = errors.of(np.array([[0.0, 1.0]])), ys.std() / xs.std()
+    slope, half = unit * found.estimate[0], unit * found.se[0] * special.stdtrit(found.df[0], 0.975)
+    if np.isnan(half):
+        return []
     digits = wording.decimals(max(half, abs(slope) / 100))
     # Answers often give a tie such as 0.125, which must round the same way on every machine.
     ends = (round(value, digits + 6) for value in (slope, slope - half, slope + half))
     return [f"{value:z.{digits}f}" for value in ends]
+
+
+def _standard(values: Floats) -> Floats:
+    return np.asarray((values - values.mean()) / values.std())
 
 
 def _is_filled(people: pd.DataFrame, name: str) -> bool:
@@ -268,10 +281,7 @@ def _variable(people: pd.DataFrame, name: str, title: str | None = None) -> Offe
 
 
 def _persons(people: pd.DataFrame) -> "pd.Series[Any]":
-    """Whose each row is. Where that is not known, each row is someone else's."""
-    if "participant" in people and people["participant"].notna().all():
-        return people["participant"]
-    return pd.Series(range(len(people)), people.index)
+    return pd.Series(whose(people, np.full(len(people), True)).codes, people.index)
 
 
 def _shared_levels(
@@ -290,17 +300,13 @@ def _shared_levels(
     count = next((n for n in range(_BANDS, 1, -1) if are_shared(banded(answers, n))), 1)
     cut = banded(answers, count)
     centers = answers.astype(float).groupby(cut.array, observed=True).mean()
-    digits = wording.decimals(centers.diff().min() if len(centers) > 1 else centers.iloc[0])
+    gap = centers.diff().min()
+    digits = 0 if gap >= 2 else wording.decimals(gap)
     return cut.cat.rename_categories([f"about {mean:z.{digits}f}" for mean in centers]), count
 
 
 def _notes(people: pd.DataFrame, empty: Sequence[str]) -> list[str]:
     notes = [f"Left out, as too few rows have a value: {', '.join(empty)}."] if empty else []
-    if "participant" in people and people["participant"].dropna().duplicated().any():
-        notes.append(
-            "Some people have more than one row. The intervals here take rows as independent, so "
-            'do not report them: use ha.stats.mixed with group="participant".'
-        )
     if _split(people) and (lacking := people["ai"].isna().sum()):
         notes.append(f"A split by AI leaves out the rows that have none ({lacking:,}).")
     return notes

@@ -79,16 +79,14 @@ def trajectories(games: pd.DataFrame, ai: str, ax: Axes | None = None) -> Axes:
 def cross_play(games: pd.DataFrame, outcome: str = "score", ax: Axes | None = None) -> Axes:
     """The mean ``outcome`` of each ``ai`` with each ``partner``, above its 95% interval.
 
-    The numbers are those of ``stats.means(games, ["ai", "partner"], outcome)``. Where one
-    ``participant`` has several games, the intervals resample people.
+    The numbers are those of ``stats.means(games, ["ai", "partner"], outcome)``.
 
     >>> cross_play(ha.cross_play(["full", "outer"], games=5).games).get_ylabel()
     'Moves first'
     """
     rows = complete(games, "ai", "partner", outcome)
     people = rows["participant"].dropna() if "participant" in rows else pd.Series()
-    cluster = "participant" if len(people) == len(rows) and not people.is_unique else None
-    cells = means(rows, ["ai", "partner"], outcome, cluster)
+    cells = means(rows, ["ai", "partner"], outcome)
     firsts, seconds = list(rows.ai.unique()), list(rows.partner.unique())
     if set(firsts) == set(seconds):
         seconds = firsts  # self-play lies on the diagonal

@@ -21,10 +21,11 @@ from hanabi_analysis.figures.result_tables import (
     stacked,
 )
 from hanabi_analysis.figures.survey_plots import complete
-from hanabi_analysis.stats.describe import PERSON, coded, means
+from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.stats.formula import column, has_ordered_outcome, is_ordered, prepare, scores
 from hanabi_analysis.stats.linear import tukey
 from hanabi_analysis.stats.mixed_models import marginal_means, residuals
+from hanabi_analysis.stats.people import PERSON
 
 # From Paul Tol's muted scheme, which holds under colour blindness; none is an AI's colour.
 _COLORS = ("#332288", "#44AA99", "#999933", "#882255", "#88CCEE", "#CC6677")
@@ -43,7 +44,8 @@ def fitted(
     """A model's outcome against the number ``x``: its rows, and its line in a 95% band.
 
     The lines are `stats.marginal_means`, one for each level of ``by``, over the range of its own
-    rows. The model is mixed with ``group``, and ordinal for ordered answers, whose points jitter.
+    rows. The model is ordinal for ordered answers, whose points jitter, and logistic for true or
+    false. ``group`` is as in `stats.mixed`.
 
     >>> fitted("like ~ score + ai", study.participants, by="ai").get_xlabel()[:5]
     'Score'
@@ -95,16 +97,22 @@ def fitted(
 
 
 def letter_plot(
-    formula: str, data: pd.DataFrame, factor: str = "ai", ax: Axes | None = None
+    formula: str,
+    data: pd.DataFrame,
+    factor: str = "ai",
+    ax: Axes | None = None,
+    *,
+    errors: str = "people",
 ) -> Axes:
     """Box plots of a model's outcome, on the model's rows, under the letters of `stats.tukey`.
 
-    The boxes show the raw outcome; the letters allow for the formula's other terms.
+    The boxes show the raw outcome; the letters allow for the formula's other terms. ``errors`` is
+    as in `stats.mixed`.
 
     >>> letter_plot("score ~ ai", study.participants).get_xlabel()
     'AI (n = 60)'
     """
-    table, model = tukey(formula, data, factor), prepare(formula, data)
+    table, model = tukey(formula, data, factor, errors=errors), prepare(formula, data)
     letters = dict(zip(table.versus, table.versus_letters, strict=True))
     letters.update(zip(table.level, table.level_letters, strict=True))
     groups = complete(data[model.used], factor)[factor]
@@ -231,18 +239,16 @@ def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> F
 def calibration(plays: pd.DataFrame, cluster: str | None = None, ax: Axes | None = None) -> Axes:
     """The share of ``study.plays`` that failed against their mean risk, in bins, for each AI.
 
-    Below the diagonal, players knew more than their hints said. Intervals resample ``cluster``: by
-    default people, or games where there are none.
+    Below the diagonal, players knew more than their hints said. Each person counts once in a bin;
+    ``cluster`` names another column to take their place.
 
     >>> calibration(study.plays.query("actor == 'human'")).get_ylabel()
     'Plays that failed'
     """
-    cluster = cluster or ("participant" if column(plays, "participant").notna().any() else "game")
-    rows = complete(plays, "ai", "risk", cluster)
+    rows = complete(plays, "ai", "risk", *filter(None, [cluster]))
     rows = rows.assign(failed=~rows.success, band=pd.cut(rows.risk, _RISK_BINS))
-    cells = means(rows, ["ai", "band"], "failed", cluster).assign(
-        risk=rows.groupby(["ai", "band"], observed=True).risk.mean().to_numpy()
-    )
+    cells = means(rows, ["ai", "band"], "failed", cluster)
+    cells["risk"] = means(rows, ["ai", "band"], "risk", cluster)["mean"]
     with style.drawing(plays, ax, height=3.2) as ax:
         ax.plot([0, 1], [0, 1], color="0.6", lw=0.6)
         handles, labels = [], []

@@ -145,9 +145,9 @@ def score_by(
 
     ``question`` is any column with a few values, or a number to cut into ``bands`` of like size.
     ``outcome`` is any numeric, true-or-false or answer column. The intervals are those of
-    `stats.means`; where a group has several rows of one ``participant`` they resample people.
-    Groups of fewer than five get none. A line joins the points of a person who appears in several
-    groups, through their mean where they have several in one.
+    `stats.means`, in which each person counts once. Groups of fewer than five people get none. A
+    line joins the points of a person who appears in several groups, through their mean where they
+    have several in one.
 
     >>> score_by(study.participants, "hanabiexp", "like", by_ai=True).get_ylabel()
     'Enjoyed playing with the AI'
@@ -166,8 +166,7 @@ def score_by(
         return answers.index(cell[question]) + (group - (len(groups) - 1) / 2) * step
 
     points = _points(rows, outcome, list(map(place, rows[keys].to_dict("records"))), step)
-    clustered = points.duplicated(["person", "place"]).any() and rows.participant.notna().all()
-    summary = means(rows, keys, outcome, "participant" if clustered else None)
+    summary = means(rows, keys, outcome)
     looks = style.looks(rows["ai"]) if "ai" in keys else {}
     size, alpha = (9, 0.7) if len(rows) <= 100 else (5, 0.5)
     with style.drawing(data, ax) as ax:

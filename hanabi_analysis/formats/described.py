@@ -40,8 +40,7 @@ _EXTRA = "they played an extra block, which may be an early one; remove its game
 _NO_SUBJECT = "they met several AIs, and nothing says which is meant; state `block` or `ai`"
 _OTHER_AI = "the survey names another AI for that block; correct it, or state `practice`"
 _NO_ORDER = (
-    "The order of the games of {} is not known. Their block and game numbers mean nothing, so "
-    "neither do the results on order and on first blocks, and no model truly allows for order. "
+    "The order of the games of {} is not known, so there are no results on order. "
     "Number the games, or state `order` in study.toml for the blocks."
 )
 
@@ -91,6 +90,7 @@ def describe(read: Reader, described: Description, files: list[File]) -> set[str
         "stated_design": stated,
         "exclusions": (*read.details.get("exclusions", ()), *set_aside),
         "unplaced_answers": placing.cautions(),
+        "unordered": tuple(sorted(read.unordered)),  # which those cautions have narrowed
         "without_games": tuple(responses.without_games.values()),
         "unread_columns": tuple(dict.fromkeys(responses.unread_columns)),
     }
@@ -215,6 +215,7 @@ class _Placing:
             read.report(Problem(file, None, ERROR, message), what="setting")
         # `order` settles blocks, but not the games of someone who has just one.
         settled = {p for p in people if 1 < len(blocks[p]) <= len(self._stated.get(p, ())) + 1}
+        read.unordered -= settled
         if people := people - settled:
             said.append(_NO_ORDER.format(counted(len(people), "participant")))
             read.warn(file, None, said[0])

@@ -42,6 +42,7 @@ _NEEDED = {
     "problems": ("file", "line", "severity", "message"),
 }
 _UNSETTLED = "settle this in the study that this export came from, and export it again: {}"
+_NO_ORDER = "The order of the games of"  # as version 3 says it
 _IDS = ("game", "participant", "follows")
 # Tables whose other columns must agree with the rebuilt study.
 _COMPARED = ("games", "surveys", "participants")
@@ -90,6 +91,7 @@ class _About:
     block_numbers: dict[str, dict[str, int]] = field(default_factory=dict)
     without_games: tuple[str, ...] = ()  # so that a public export of this one can hide their names
     unplaced_answers: tuple[str, ...] = ()
+    unordered: tuple[str, ...] = ()
 
 
 @dataclass
@@ -138,6 +140,9 @@ class ExportReader(Reader):
             if row["question"] and row["answer"]:
                 self.surveys[row["game"]][row["question"]] = row["answer"]
         self.problems = [Problem(**row) for row in self._table("problems").values()]
+        cautions = self.details.get("unplaced_answers", ())
+        if self._version == 3 and any(text.startswith(_NO_ORDER) for text in cautions):
+            self.details["unordered"] = tuple(self.contents().blocks)  # it does not say whose
         self.links = {
             row["game"]: row["participant"]
             for row in surveys.values()

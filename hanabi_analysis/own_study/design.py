@@ -5,45 +5,35 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from itertools import combinations, product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from scipy.linalg import eigvalsh
-from scipy.special import fdtrc
-from scipy.stats import binomtest, fisher_exact
 
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning
-from hanabi_analysis.metadata import (
-    Method,
-    TermPart,
-    described,
-    inherit,
-)
-from hanabi_analysis.stats.contrasts import hypotheses, pairs_of
-from hanabi_analysis.stats.formula import Floats, design, independent, is_ordered, prepare
+from hanabi_analysis.own_study import decks
+from hanabi_analysis.stats.formula import design, independent, is_ordered, prepare
 from hanabi_analysis.stats.mixed_models import residuals
-from hanabi_analysis.stats.results import (
-    contrast_name,
-    contrast_sides,
-    described_method,
-    redescribed,
-    wald,
-)
+from hanabi_analysis.stats.results import contrast_sides, described_method, redescribed
 
-BY_POSITION, BY_TREND = "C(block)", "log2_block"
+BY_POSITION, BY_TREND = "C(position)", "log2_block"
+UNKNOWN = 0  # the position of each block of someone whose order of play is not known
 MOST_ANSWERS = 11  # of an ordinal outcome; more are taken as numbers
-ENOUGH = 5  # people, to estimate how people differ, or how a deck does
+ONE_ORDER = (
+    "the order of the AIs did not vary enough to tell a difference between them from practice "
+    "or fatigue"
+)
+NO_ORDER = (
+    "the order of some people's games is not known; number the games, or state `order` in "
+    "study.toml"
+)
 _FEW_BLOCKS = 4
 _PLAIN_G = "Hedges' g is of the unadjusted means."
-_UNEQUAL = "Each cell of the design has a variance of its own (Welch-James tests)."
-_NONE = 1e-10  # of a variance or of degrees of freedom: only rounding error
 _TOO_FEW = "the values are too few or too alike for a model"
 OUTCOME = "outcome_1"
 BLOCK = ["participant", "block"]
@@ -64,9 +54,13 @@ class DesignModel:
     stated: Mapping[str, str]  # the user's name of each such column
     repeated: bool = False  # whether people have several rows
     order: str | None = None  # the term that allows for the order of the blocks
-    slopes: str | None = None  # the term of which each person has an effect of their own
+    # Why the AI, a factor or the position cannot be tested, where the design does not allow it
+    obstacles: Mapping[str, str] = field(default_factory=dict)
     unused: int = 0  # the later blocks that have the outcome, but that this model cannot take
     decks: tuple[str, ...] = ()  # columns with the share of a row's games that was on one deck
+    decks_in_order: bool = False  # whether each position had decks of its own
+    on_few_decks: pd.DataFrame | None = None  # the games, if they share so few decks
+    so_far: "DesignModel | None" = None  # with unfinished games at their points, if there are any
     kind: str | None = None  # what such outcomes are called, where they are too many to name
     step: str = "block"  # or "game", where the rows are games
 
@@ -85,57 +79,68 @@ class DesignModel:
         """Whether the outcome is a choice among ordered answers."""
         return is_ordered(self.rows[self.outcome])
 
-    @property
-    def confounded(self) -> bool:
-        """Whether the order of the blocks cannot be told from the AI."""
-        return self.repeated and self.order is None and "ai" in self.crossed
-
     def on_codes(self) -> "DesignModel":
         """The same model, with the answers' codes as numbers."""
         return replace(self, rows=stats.coded(self.rows, self.outcome))
 
     def for_design(self, between: bool) -> "DesignModel":
-        """The model that suits the blocks that have the outcome.
-
-        A study within people may have asked a question once, which is then compared between them.
-        """
+        """The model that suits the blocks that have the outcome."""
         if self.ordinal and len(self.rows[self.outcome].cat.categories) > MOST_ANSWERS:
             return self.on_codes().for_design(between)
-        known = self.used.sort_values("block", kind="stable")
-        # Meeting an AI again calls for random slopes, which the ordinal model does not have.
-        slopes = not self.ordinal and _repeaters(known, "ai") >= ENOUGH
-        used = known if slopes else known.drop_duplicates(["participant", "ai"])
-        model = self
-        if between:
-            used = known[known.index.isin(first_blocks(self.rows).index)]
-        elif _repeaters(used) < max(2, min(ENOUGH, known.participant.nunique() / 2)):
-            used = first_blocks(known)
-        else:
-            own = "ai" if slopes and used.ai.nunique() > 1 else None
-            model = replace(self, repeated=True, order=_order_term(used), slopes=own)
+        used = self.used
+        if between:  # where the order is unknown, so is the first block
+            is_first = used.index.isin(first_blocks(self.rows).index)
+            used = used[is_first | (used.position == UNKNOWN)]
         rows = self.rows.copy()
         rows[self.outcome] = rows[self.outcome].where(rows.index.isin(used.index))
-        return replace(model, rows=rows, unused=len(known) - len(used))
+        order, obstacles = _order_term(used), dict(self.obstacles)
+        if (used.position == UNKNOWN).any():
+            obstacles["position"] = NO_ORDER
+        if _follows_order(used):
+            order, obstacles = None, obstacles | {"ai": ONE_ORDER, "position": ONE_ORDER}
+        return replace(
+            self,
+            rows=rows,
+            repeated=bool(used.participant.duplicated().any()),
+            order=order,
+            obstacles=obstacles,
+            unused=len(self.used) - len(used),
+        )
+
+    def with_deck_checks(self, games: pd.DataFrame) -> "DesignModel":
+        """The model with no test of what had decks of its own. ``games`` are those of its rows."""
+        games, obstacles = self._own(games), dict(self.obstacles)
+        for name in self.crossed:
+            if decks.go_with(games, name):
+                cause = f"the decks differed with {self.name(name)}, which hides its own effect"
+                obstacles.setdefault(name, cause)
+        return replace(self, obstacles=obstacles, decks_in_order=decks.go_with(games, "position"))
 
     def with_decks(self, games: pd.DataFrame) -> "DesignModel":
-        """The model with a term for the decks, if they are shared and none goes with another term.
+        """The model with a term for the decks that several people played. The rest count as one."""
+        games = self._own(games.dropna(subset="score"))
+        shares = self.used[BLOCK].join(decks.shares(games), on=BLOCK).drop(columns=BLOCK)
+        if shares.empty or self.obstacles.keys() & set(self.crossed):
+            return self
+        model = prepare(self.formula(), self.rows)
+        full = design(model)
+        crossed = [i for i, term in enumerate(model.terms) if max(term) < len(self.crossed)]
+        is_tested = np.isin(full.terms, crossed)
+        others, tested = full.matrix[:, ~is_tested], full.matrix[:, is_tested]
+        adding = independent(np.column_stack([others, shares])) - others.shape[1]
+        shares = shares.iloc[:, adding[adding >= 0]]
+        rank = len(independent(np.column_stack([others, shares, tested])))
+        if rank < len(full.kept) + shares.shape[1]:  # there are too many decks for these blocks
+            return self
+        columns = {f"deck_{nth}": shares[deck] for nth, deck in enumerate(shares, 1)}
+        few = decks.on_few(games) if "ai" in self.crossed else None
+        rows = self.rows.assign(**columns)
+        return replace(self, rows=rows, decks=tuple(columns), on_few_decks=few)
 
-        ``games`` are those of the model's rows. Rare decks count as one.
-        """
-        games = games.dropna(subset="score").merge(self.used[BLOCK])
-        common = games.groupby("deck").participant.transform("nunique") >= ENOUGH
-        played = pd.get_dummies(games.deck.astype(object).where(common), dtype=float)
-        shares = played.groupby([games.participant, games.block]).mean()
-        shared = self.used[BLOCK].join(shares, on=BLOCK)[played.columns]
-        if shared.empty:
-            return self
-        others = design(prepare(self.formula(), self.rows)).matrix
-        kept = independent(np.column_stack([np.ones(len(shared)), shared]))[1:] - 1
-        both = np.column_stack([others, shared.iloc[:, kept]])
-        if len(independent(both)) < len(independent(others)) + len(kept):
-            return self
-        decks = {f"deck_{nth}": shared[deck] for nth, deck in enumerate(shared.columns[kept], 1)}
-        return replace(self, rows=self.rows.assign(**decks), decks=tuple(decks))
+    def _own(self, games: pd.DataFrame) -> pd.DataFrame:
+        """The games of the rows that are used, with those rows' factors and positions."""
+        columns = [*self._varying("factor"), "position", BY_TREND]
+        return games[[*BLOCK, "ai", "deck", "score"]].merge(self.used[[*BLOCK, *columns]])
 
     def formula(self, *more: str) -> str:
         """The fixed effects."""
@@ -144,17 +149,17 @@ class DesignModel:
 
     def means(self) -> pd.DataFrame:
         """The mean with each AI, at each level of the factors."""
-        cluster = "participant" if self.used.duplicated(["participant", "ai"]).any() else None
         by = ["ai", *self._varying("factor")]
         rows = self.rows
         if self.outcome != "score":  # the mean of one person's answers would be their answer
             people = self.used.groupby(by, observed=True).participant.transform("nunique")
             rows = rows.assign(**{self.outcome: self.used[self.outcome].where(people > 1)})
-        return self.shown(self._worded(stats.means(rows, by, self.outcome, cluster)))
+        return self.shown(self._worded(stats.means(rows, by, self.outcome)))
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
         """The contrast of each pair of AIs, or of a factor's levels."""
         self._check(of, within)
+        self._check_design(of)
         if self.repeated or self.ordinal or within or of != "ai":
             return self._fit(pairs=of, within=within)
         welch = self._worded(stats.welch(self.rows, "ai", self.outcome), "Welch's t-test")
@@ -169,36 +174,55 @@ class DesignModel:
     def tests(self) -> pd.DataFrame:
         """The test of the AI, of each factor and interaction, and of each covariate."""
         self._check()
-        formula = self.formula()
         with _fitting():
-            table = stats.anova(formula, self.rows, type=3, group=self._by, slopes=self.slopes)
-        stated = table[table.term.str.match("ai|factor|covariate")]
-        if self._spreads_differ():
-            tested = list(hypotheses(prepare(formula, self.rows), 3).values())
-            tests = self._welch_james(tested[row] for row in stated.index).set_axis(stated.index)
-            stated = stated.drop(columns="sum_sq").assign(**tests.drop(columns="se"))
-            how = replace(described_method(table), residual_df=None)
-            stated = described(stated, replace(how, notes=["Tests of type III.", _UNEQUAL]))
-        return self._worded(stated.reset_index(drop=True), self._words())
+            table = stats.anova(self.formula(), self.rows, group=self._by)
+        terms = described_method(table).terms
+        is_stated = table.term.str.match("ai|factor|covariate")
+        columns = table.term.map(lambda name: {part[0] for part in terms.get(name, ())})
+        stated = table[is_stated & columns.map(self.obstacles.keys().isdisjoint)]
+        if stated.empty:
+            self._check_design(*self.crossed)
+        stated = stated.drop(columns=["sum_sq", "eta_squared"], errors="ignore")
+        return self._tested(stated.reset_index(drop=True))
+
+    def by_deck(self) -> pd.DataFrame:
+        """The contrast of each pair of AIs on each of a few shared decks."""
+        with _fitting():
+            table = decks.effects(self.on_few_decks, self.order)
+        return self._tested(table, words="a linear model of single games, by AI and deck")
+
+    def over_decks(self) -> pd.DataFrame:
+        """The mean of those contrasts, with an interval that takes the decks as a sample."""
+        with _fitting():
+            table = decks.as_a_sample(self.on_few_decks, self.order)
+        words = "a t-test of the decks' own differences"
+        return redescribed(self._tested(table, words=words), group="deck")
 
     def interaction(self, factor: str) -> pd.DataFrame:
         """How the effect of the AI at each level differs from that at the first."""
         self._check("ai", factor)
+        self._check_design("ai", factor)
         table = self._fit().drop(columns="p_term", errors="ignore")
         terms = described_method(table).terms
         columns = table.term.map(lambda name: [part[0] for part in terms.get(name, ())])
         return table[columns.map(["ai", factor].__eq__)].reset_index(drop=True)
 
     def order_effect(self) -> pd.DataFrame:
-        """Each later block against each earlier one; or, of many blocks or games, their trend."""
+        """Each later block against each earlier one; or, of many blocks or games, their trend.
+
+        Where each position had its own decks, the contrast is named for both.
+        """
         self._check()
+        self._check_design("position")
         if self.order is None:
-            raise CannotFitError("the order of the blocks cannot be told from the AI")
+            raise CannotFitError("it has a value in only one block")
+        included = " with its decks" if self.decks_in_order else ""
         if self.order == BY_TREND:
-            return _term(self._fit(), BY_TREND, f"each doubling of the {self.step}s played")
+            step = f"each doubling of the {self.step}s played"
+            return _term(self._fit(), BY_TREND, f"{step}, and new decks" if included else step)
         table = self._fit(pairs=BY_POSITION)
         blocks = described_method(table).sides.values()
-        sides = contrast_sides((f"block {later}", f"block {earlier}") for later, earlier in blocks)
+        sides = contrast_sides((f"block {a}{included}", f"block {b}{included}") for a, b in blocks)
         return redescribed(table.assign(contrast=list(sides)), sides=sides)
 
     def per_point(self) -> pd.DataFrame:
@@ -252,6 +276,11 @@ class DesignModel:
             names = listed(map(self.name, self.crossed))
             raise CannotFitError(f"a combination of {names} has no value")
 
+    def _check_design(self, *tested: str) -> None:
+        for name in tested:
+            if name in self.obstacles:
+                raise CannotFitError(self.obstacles[name])
+
     @property
     def _by(self) -> str | None:
         return "participant" if self.repeated else None
@@ -261,59 +290,16 @@ class DesignModel:
         with _fitting():
             if self.ordinal:
                 table = stats.ordinal(formula, self.rows, group=self._by, **pairs)
-            elif self.repeated or not more:
-                table = stats.mixed(formula, self.rows, self._by, self.slopes, **pairs)
             else:
-                table = stats.coefficients(formula, self.rows)
-        if self._spreads_differ(*more):
-            model, how = prepare(formula, self.rows), described_method(table)
-            rows = np.eye(len(table))
-            if pairs:
-                rows = pairs_of(model, self.rows, pairs["pairs"], pairs.get("within")).contrasts
-            tested = table.estimate[rows[:, 0] < 1].dropna()  # an intercept is no difference
-            tests = self._welch_james(rows[tested.index, None]).set_axis(tested.index)
-            found = wald(tested, tests.se, tests.df_residual, 0.05).assign(df=tests.df_residual)
-            table = table.drop(columns="p_holm", errors="ignore").assign(**found)
-            table = described(table, replace(how, notes=[*how.notes, _UNEQUAL]))
-        return self._worded(table, self._words(*more))
+                table = stats.mixed(formula, self.rows, self._by, **pairs)
+        return self._tested(table, *more)
 
-    def _spreads_differ(self, *more: str) -> bool:
-        """Whether each cell gets a variance of its own, which takes two people in each."""
-        if more or self.repeated or self.ordinal or not self.crossed:
-            return False
-        return bool(self.used.groupby(self.crossed, observed=True).size().min() > 1)
-
-    def _welch_james(self, tested: Iterable[Floats]) -> pd.DataFrame:
-        """Test that each set of contrasts is 0, as Johansen (1980) does; ``se`` is of its first.
-
-        A cell's variance comes from its own residuals. Of groups alone, these are Welch's tests.
-        """
-        full = design(prepare(self.formula(), self.rows)).matrix
-        kept, outcome = independent(full), self.used[self.outcome].to_numpy(float)
-        inverse = np.linalg.pinv(full[:, kept])
-        residual = outcome - full[:, kept] @ (inverse @ outcome)
-        cells = pd.get_dummies(self.used.groupby(self.crossed, observed=True).ngroup()).to_numpy().T
-        freedom = cells @ (1 - np.sum(full[:, kept] * inverse.T, axis=1))
-        variances, rows = cells @ residual**2 / freedom.clip(min=_NONE), []
-        for contrasts in tested:
-            weights, df = contrasts[:, kept] @ inverse, len(contrasts)
-            parts = np.einsum("c,cn,in,jn->cij", variances, cells, weights, weights)
-            cov, estimate = parts.sum(axis=0), weights @ outcome
-            if (
-                min(freedom) < _NONE
-                or eigvalsh(cov, weights @ weights.T)[0] < _NONE * outcome.var()
-            ):
-                raise CannotFitError(_TOO_FEW)
-            shares = np.linalg.solve(cov, parts)
-            traces = np.einsum("cij,cji->c", shares, shares) + np.einsum("cii->c", shares) ** 2
-            doubt = np.sum(traces / freedom) / 2
-            scale = df + 2 * doubt - 6 * doubt / (df + 2)
-            ratio, lower_df = (
-                estimate @ np.linalg.solve(cov, estimate) / scale,
-                df * (df + 2) / 3 / doubt,
-            )
-            rows.append((cov[0, 0] ** 0.5, ratio, fdtrc(df, lower_df, ratio), lower_df))
-        return pd.DataFrame(rows, columns=["se", "F", "p", "df_residual"])
+    def _tested(self, table: pd.DataFrame, *more: str, words: str = "") -> pd.DataFrame:
+        """A result in our words, unless it holds no test. A singular working model does no harm."""
+        if all(table.get("converged", ())) and not table.p.count():
+            raise CannotFitError(_TOO_FEW)
+        table = table.drop(columns=["singular", "sd_group", "sd_residual"], errors="ignore")
+        return self._worded(table, words or self._words(*more))
 
     def _worded(self, table: pd.DataFrame, model: str = "") -> pd.DataFrame:
         """The notes name no outcome, so that the rows of one table can share them."""
@@ -328,85 +314,25 @@ class DesignModel:
     def _words(self, *more: str) -> str:
         """The model, for a methods paragraph."""
         position = f"the {self.step}'s position"
-        terms = [
-            *map(self.name, self.crossed),
-            *{0: [], 1: [], 2: ["their interaction"]}.get(
-                len(self.crossed), ["their interactions"]
-            ),
-            *{None: [], BY_POSITION: [position]}.get(self.order, [f"the logarithm of {position}"]),
-            *map(self.name, self._varying("covariate")),
-            *["the deck"] * bool(self.decks),
-            *["the block's score"] * len(more),
-        ]
-        kind = "cumulative-logit" if self.ordinal else "linear"
-        fixed = f"{'fixed effects' if terms[1:] else 'a fixed effect'} of {listed(terms)}"
+        terms = list(map(self.name, self.crossed))
+        if len(self.crossed) > 1:
+            terms.append("their interaction" if len(self.crossed) == 2 else "their interactions")
+        if self.order:
+            terms.append(position if self.order == BY_POSITION else f"the logarithm of {position}")
+        terms += map(self.name, self._varying("covariate"))
+        if self.decks:
+            terms.append("the deck")
+        if more:
+            terms.append("the block's score")
+        fixed = f"fixed effects of {listed(terms)}" if len(terms) > 1 else "no fixed effect"
+        if len(terms) == 1:
+            fixed = f"a fixed effect of {terms[0]}"
+        if self.ordinal:
+            return f"a cumulative-logit model with {fixed}"
         if not self.repeated:
-            unequal = ", with a variance for each cell and Welch-James tests"
-            how = "least squares" + unequal * self._spreads_differ(*more)
-            how = "Wald tests" if self.ordinal else how
-            return f"a {kind} model with {fixed} ({how})"
-        own = {None: "", "ai": " and effect of the AI"}.get(self.slopes, " and trend")
-        random = f"a random intercept{own} for each {self.group.replace('participant', 'person')}"
-        how = "REML, Satterthwaite's degrees of freedom"
-        how = "adaptive quadrature, Wald tests" if self.ordinal else how
-        return f"a {kind} mixed model with {fixed}, and {random} ({how})"
-
-
-class ForcedChoice(DesignModel):
-    """Which AI people chose. Each pair of AIs is compared on those who met both, and chose one."""
-
-    def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
-        """The ``share`` of the votes for each pair's first AI, with an exact test."""
-        self._check(of, within)
-        rows = []
-        for pair, votes in self._votes().items():
-            for level, own in votes.groupby(within, observed=True) if within else [(None, votes)]:
-                if count := int(own.chose.count()):
-                    test = binomtest(int(own.chose.sum()), count)
-                    counts = (count, len(own) - count)
-                    found = (test.k, test.statistic, *test.proportion_ci(), test.pvalue, *counts)
-                    rows.append((level, contrast_name(*pair), *found))
-        columns = [within, "contrast", "votes", "share", "lower", "upper", "p", "n", "dropped"]
-        table = pd.DataFrame(rows, columns=columns)[list(filter(None, columns))]
-        note = (
-            "Votes for the first AI of each pair, among the n who met both and chose one of them. "
-            "Exact binomial tests against one half, with Clopper-Pearson intervals."
-        )
-        how = Method("votes", [note], estimate="share")
-        return self._table(table, how, "the exact binomial test")
-
-    def tests(self) -> pd.DataFrame:
-        """Fisher's exact test of whether the votes differ between two levels of a factor."""
-        rows = []
-        for (pair, votes), factor in product(self._votes().items(), self._varying("factor")):
-            counts = pd.crosstab(votes[factor], votes.chose).reindex(columns=[0, 1], fill_value=0)
-            for levels in combinations(counts.index, 2):
-                two = counts.loc[list(levels)].to_numpy()
-                names = listed(wording.answer(level, factor, self.rows) for level in levels)
-                found = (fisher_exact(two).pvalue, two.sum(), len(votes) - two.sum())
-                rows.append((f"ai:{factor}", contrast_name(*pair), names, *found))
-        table = pd.DataFrame(rows, columns=["term", "contrast", "levels", "p", "n", "dropped"])
-        terms = {f"ai:{name}": [TermPart("ai"), TermPart(name)] for name in self.stated}
-        how = Method("fisher", ["Fisher's exact tests."], terms=terms)
-        return self._table(table, how, "Fisher's exact test")
-
-    def _votes(self) -> dict[tuple[str, str], pd.DataFrame]:
-        """For each pair of AIs, everyone, with 1 or 0 in ``chose`` if their answer counts."""
-        people, found = first_blocks(self.rows), {}
-        met = people.participant.map(
-            self.rows.astype({"ai": str}).groupby("participant").ai.agg(set)
-        )
-        for other, ai in combinations(map(str, self.rows.ai.drop_duplicates().sort_values()), 2):
-            chose = people[self.outcome].astype(object).map({ai: 1, other: 0}).astype("Int64")
-            found[ai, other] = people.assign(chose=chose.where(met.map({ai, other}.issubset)))
-        return found
-
-    def _table(self, table: pd.DataFrame, how: Method, words: str) -> pd.DataFrame:
-        if table.empty:
-            raise CannotFitError("too few people chose between two AIs that they had met")
-        baselines = dict.fromkeys(self._varying("factor"), "")
-        how = replace(how, factor="ai", sides=contrast_sides(self._votes()), baselines=baselines)
-        return self._worded(described(inherit(table, self.rows), how), words)
+            return f"a linear model with {fixed}"
+        person = self.group.replace("participant", "person")
+        return f"a linear mixed model with {fixed}, and a random intercept for each {person}"
 
 
 def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
@@ -420,22 +346,25 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def _repeaters(rows: pd.DataFrame, *same: str) -> int:
-    """How many people have several rows that agree in these columns."""
-    return rows.participant[rows.duplicated(["participant", *same])].nunique()
-
-
 def _order_term(rows: pd.DataFrame) -> str | None:
-    ais, positions = rows.ai.nunique(), rows.block.nunique()
-    if positions > max(ais, _FEW_BLOCKS):
-        return BY_TREND
-    cells = pd.get_dummies(rows[["ai", "block"]].astype(str).drop_duplicates(), dtype=float)
-    return BY_POSITION if np.linalg.matrix_rank(cells) == ais + positions - 1 else None
+    positions = rows.position.nunique()
+    if positions < 2:
+        return None
+    return BY_TREND if positions > max(rows.ai.nunique(), _FEW_BLOCKS) else BY_POSITION
+
+
+def _follows_order(rows: pd.DataFrame) -> bool:
+    """Whether some difference between the AIs cannot be told from one between positions."""
+    known = rows[rows.position != UNKNOWN]
+    if len(known) <= len(rows) / 2:
+        return False
+    cells = pd.get_dummies(known[["ai", "position"]].astype(str).drop_duplicates(), dtype=float)
+    return bool(np.linalg.matrix_rank(cells) < known.ai.nunique() + known.position.nunique() - 1)
 
 
 @contextmanager
 def _fitting() -> Iterator[None]:
-    """Tables and sentences say themselves when a fit is singular or has not converged.
+    """Tables and sentences say themselves when a fit has not converged.
 
     A refusal is put in plain words, since the reader did not write the formula that it names.
     """

@@ -15,10 +15,12 @@ from hanabi_analysis import stats, wording
 from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import CannotFitError, InsufficientDataError
 from hanabi_analysis.metadata import Wording, described, inherit, with_wording, wording_of
-from hanabi_analysis.own_study import design
-from hanabi_analysis.own_study.design import BLOCK, OUTCOME, DesignModel, ForcedChoice, first_blocks
+from hanabi_analysis.own_study import design, unfinished
+from hanabi_analysis.own_study.design import BLOCK, OUTCOME, DesignModel, first_blocks
+from hanabi_analysis.own_study.votes import ForcedChoice
 from hanabi_analysis.stats.results import HOLM, described_method, with_holm
 from hanabi_analysis.study import gate
+from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.study.redaction import unsafe_columns
 
 Tested = dict[DesignModel, pd.DataFrame]
@@ -147,12 +149,12 @@ class Plan:
     def games(self) -> pd.DataFrame:
         """The games of the `units`, in order, with their ``block``."""
         rows = [
-            (self.teams[block.person], block.number, game.id)
+            (self.teams[block.person], block.number, game.id, _points_so_far(game))
             for block in self._played
             for game in block.games
         ]
-        places = pd.DataFrame(rows, columns=[*BLOCK, "game"]).drop_duplicates("game")
-        games = places.merge(self.study.games[["game", "ai", "score", "deck"]])
+        places = pd.DataFrame(rows, columns=[*BLOCK, "game", "so_far"]).drop_duplicates("game")
+        games = places.merge(self.study.games[["game", "ai", *SCORES, "deck"]])
         return inherit(games if self.has_ai else games.assign(ai=NO_AI), self.units)
 
     @cached_property
@@ -217,23 +219,30 @@ class Plan:
     @cached_property
     def all_blocks_model(self) -> DesignModel:
         """The model of score in every block, where the design compares only first ones."""
-        rows = self._rows(self.units, "score", "score")
-        model = DesignModel(rows, "score", "score", self.unit, self.stated)
-        return model.for_design(between=False)
+        return self._model(self.units, "score", "score", between=False)
 
     @cached_property
     def practice_model(self) -> DesignModel:
         """The model for the trend of a person's scores over their games."""
+        if self.unordered:
+            raise CannotFitError(f"No effect of order can be tested: {design.NO_ORDER}.")
         games = self.games.assign(block=self.games.groupby("participant").cumcount() + 1)
         rows = self._rows(games, "score", "score")
-        finished = rows.groupby("participant").score.count()
-        if (finished > 1).sum() < 2:
+        finished = rows.dropna(subset="score").groupby("participant")
+        if (finished.size() > 1).sum() < 2:
             raise CannotFitError(
                 "No effect of order can be tested: fewer than two people finished two games."
             )
-        slopes = design.BY_TREND if (finished > 2).sum() >= design.ENOUGH else None
+        # Each person is compared with themselves, since better players may play on for longer.
+        rows[design.BY_TREND] -= rows.participant.map(finished[design.BY_TREND].mean())
         model = DesignModel(rows, "score", "score", self.unit, self.stated, step="game")
-        return replace(model, repeated=True, order=design.BY_TREND, slopes=slopes).with_decks(games)
+        model = replace(model, repeated=True, order=design.BY_TREND)
+        return model.with_deck_checks(games).with_decks(games)
+
+    @cached_property
+    def unordered(self) -> set[str]:
+        """The units whose order of play is not known."""
+        return {self.teams[person] for person in self.contents.unordered if person in self.teams}
 
     def behavior(self, actor: str) -> pd.DataFrame:
         """The `units`, with the means of `BEHAVIOR` over the games of one side."""
@@ -254,27 +263,47 @@ class Plan:
         if column in self.choices:
             title = self.title(column)
             rows = self._rows(self.units, column, title)
-            return ForcedChoice(rows, OUTCOME, title, self.unit, self.stated)
+            choice = ForcedChoice(rows, OUTCOME, title, self.unit, self.stated)
+            return choice.with_deck_checks(self.games)
         named = [*SCORES, *self.primary, *self.standalone("block", "scale", "number")]
         model = self._model(self.units, column, self.title(column))
         return model if column in named else replace(model, kind="single item")
 
     def _model(
-        self, blocks: pd.DataFrame, column: str, title: str, between: bool = False
+        self, blocks: pd.DataFrame, column: str, title: str, between: bool | None = None
     ) -> DesignModel:
-        rows, outcome = self._rows(blocks, column, title), "score" if column == "score" else OUTCOME
-        model = DesignModel(rows, outcome, title, self.unit, self.stated)
-        model = model.for_design(between or self.between)
-        return model.with_decks(self.games) if column in SCORES else model
+        between = self.between if between is None else between
+        outcome = "score" if column == "score" else OUTCOME
+
+        def on(rows: pd.DataFrame, games: pd.DataFrame) -> DesignModel:
+            rows = self._rows(rows, column, title)
+            model = DesignModel(rows, outcome, title, self.unit, self.stated)
+            model = model.for_design(between).with_deck_checks(games)
+            return (
+                model.with_decks(games.assign(score=games[column])) if column in SCORES else model
+            )
+
+        model = on(blocks, self.games)
+        if column not in SCORES or not self.games.so_far.count():
+            return model
+        scores = self.games[column].astype(float).fillna(self.games.so_far)
+        games = self.games.assign(**{column: scores})
+        means = blocks[BLOCK].join(games.groupby(BLOCK)[column].mean(), on=BLOCK)
+        return replace(model, so_far=on(blocks.assign(**{column: means[column]}), games))
 
     def _rows(self, blocks: pd.DataFrame, column: str, title: str) -> pd.DataFrame:
         """A model's columns. Those who lack a factor or a covariate have no outcome."""
         rows = blocks[[*BLOCK, "ai", "score"]].join(self._stated_values, on="participant")
-        rows[design.BY_TREND] = np.log2(rows.block.astype(float))
+        has_one_block = ~rows.participant.isin(self.units.participant[self.units.block > 1])
+        is_ordered = has_one_block | ~rows.participant.isin(self.unordered)
+        trend = rows.block.astype(float).map(np.log2)
+        rows["position"] = rows.block.where(is_ordered, design.UNKNOWN)
+        rows[design.BY_TREND] = trend.where(is_ordered, trend[is_ordered].mean())
         outcome = "score" if column == "score" else OUTCOME
         rows[outcome] = blocks[column].mask(rows.participant.isin(list(self.lacking)))
         words = wording_of(self.units)
         words["score"] = {"title": "Score", "labels": {}, "measured": True}
+        words["position"] = {"title": "Block", "labels": {}, "measured": True}
         words[OUTCOME] = words.get(column, {"labels": {}, "measured": column in SCORES}) | {
             "title": title.removeprefix("“").removesuffix("”")
         }
@@ -294,6 +323,8 @@ class Plan:
     def fit(self, model: DesignModel, test: Test) -> Fit:
         """One test of one model. It is made once, and noted in `ran` whenever it is asked for."""
         found = self.ran[model, test] = self._fit(model, test)
+        if found.table is not None and model.so_far:
+            self.steps.append(unfinished.STEP)
         return found
 
     def tested(self, models: Iterable[DesignModel], test: Test) -> Tested:
@@ -335,9 +366,16 @@ def _fit(model: DesignModel, test: Test) -> Fit:
         table = run(model)
         if model.ordinal and not all(table.get("converged", ())):
             return Fit(run(model.on_codes()), _AS_CODES)
+        if model.so_far:
+            table = unfinished.in_both(table, run(model.so_far))
     except InsufficientDataError as error:
         return Fit(None, reason(error))
     return Fit(table)
+
+
+def _points_so_far(game: StudyGame) -> float:
+    """Those of an unfinished game. One that was left before its first move was never played."""
+    return game.outcome.points if game.score is None and game.record.moves else np.nan
 
 
 def reason(error: object) -> str:

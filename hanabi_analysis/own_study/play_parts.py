@@ -38,9 +38,11 @@ def finding(part: Part, plan: Plan) -> None:
     for column in plan.leading:
         for test, between in ({AI: "the AIs"} if several else levels).items():
             part.say(*prose.verdict(plan, column, test, between))
+        if several and column == "score":
+            part.say(*prose.beyond_the_decks(plan, plan.model(column)))
         if not several and not levels and column not in plan.choices:
             part.say(*stats.sentences(plan.model(column).means()))
-    part.say(*prose.cautions(map(plan.model, plan.leading)), *plan.contents.unplaced_answers)
+    part.say(*plan.contents.unplaced_answers)
 
 
 def primary(part: Part, plan: Plan) -> None:
@@ -193,12 +195,12 @@ def order(part: Part, plan: Plan) -> None:
     plan.check_scores()
     part.say(*plan.contents.unplaced_answers)
     model = plan.model("score")
-    if not model.repeated:
+    if plan.between or not model.repeated:
         _practice(part, plan)
         _later_blocks(part, plan)
         return
-    if model.confounded:
-        part.say(prose.CONFOUNDED)
+    if cause := model.obstacles.get("position"):
+        part.say(f"No effect of order can be tested: {cause}.")
         return
     if model.order == BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS:
         caption = prose.plotted(model, by="the block's position and the AI")

@@ -1,7 +1,7 @@
 """A study's results and methods, in words and tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from importlib.metadata import version
 
@@ -11,18 +11,21 @@ from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import counted
 from hanabi_analysis.metadata import LABEL, is_marked
 from hanabi_analysis.output import LeftOut
-from hanabi_analysis.own_study.design import DesignModel, ForcedChoice, listed
+from hanabi_analysis.own_study.design import DesignModel, listed
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import AI, TERMS, Fit, Plan, Test, Tested
+from hanabi_analysis.own_study.votes import ForcedChoice
 from hanabi_analysis.stats.results import described_method
 from hanabi_analysis.study import exclusions
 from hanabi_analysis.wording import SYMBOL, Prose, apa_p
 
 Models = Mapping[str, DesignModel]
 ALPHA = 0.05
-CONFOUNDED = (
-    "The order of the AIs did not vary enough to tell its effect from theirs, so a difference "
-    "between them may come from practice or fatigue."
+OVER_DECKS = Test("over_decks", "contrasts of the AIs for decks in general", of_design=False)
+_BY_DECK = Test("by_deck", "contrasts of the AIs on each deck", of_design=False)
+_ERRORS = (
+    "In each model a {0} counted once, and standard errors were cluster-robust by {0} (CR2), with "
+    "Satterthwaite's degrees of freedom (Pustejovsky & Tipton, 2018)."
 )
 _ODDS = " An odds ratio above 1 means higher answers."
 _NEITHER = "no significant difference"
@@ -58,7 +61,31 @@ def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
             _tables(part, f"{name}_interaction", models, results, caption)
         caption = f"The effect of {title} on {on}, overall."
         family(part, plan, f"{name}_factor{nth}", models, own, caption)
-    part.say(*cautions(models.values()))
+    if several and "score" in models and (on_decks := models["score"]).on_few_decks is not None:
+        _decks(part, plan, name, on_decks)
+
+
+def _decks(part: Part, plan: Plan, name: str, model: DesignModel) -> None:
+    """How far an effect on score carries beyond the few decks that were played."""
+    part.say(*beyond_the_decks(plan, model))
+    caption = "The effect of the AI on score, with the decks as a sample, in points."
+    _tables(part, f"{name}_over_decks", {"score": model}, plan.tested([model], OVER_DECKS), caption)
+    caption = "The effect of the AI on score on each deck, in points."
+    _tables(part, f"{name}_by_deck", {"score": model}, plan.tested([model], _BY_DECK), caption)
+
+
+def beyond_the_decks(plan: Plan, model: DesignModel) -> list[str]:
+    """Where few decks were played, that a result on score is about those; and what holds beyond."""
+    if model.on_few_decks is None or plan.fit(model, AI).table is None:
+        return []
+    count = model.on_few_decks.deck.nunique()
+    said = [f"That result holds for the {count} decks that people shared."]
+    if (table := plan.tested([model], OVER_DECKS).get(model)) is None:
+        return said
+    higher = _higher(table)
+    found = f"people score {higher}" if higher else "no difference between the AIs is significant"
+    smallest = table.sort_values("p", kind="stable").head(1)
+    return [*said, f"For decks in general, {found}.", *sentences(smallest)]
 
 
 def family(part: Part, plan: Plan, name: str, models: Models, test: Test, caption: str) -> None:
@@ -83,7 +110,7 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
     kinds: dict[str, dict[str, pd.DataFrame]] = {"": {}, "_odds": {}, "_votes": {}}
     for key, model in models.items():
         if model in results:
-            odds = "_odds" * bool({"odds_ratio", "statistic"} & set(results[model]))
+            odds = "_odds" if "event" in described_method(results[model]).items else ""
             kind = "_votes" if isinstance(model, ForcedChoice) else odds
             kinds[kind][key] = model.shown(results[model])
     single = [
@@ -97,14 +124,9 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
 
 def _remarks(model: DesignModel, found: Fit) -> list[str]:
     """How a test departs from the plan, such as in the blocks that it keeps to."""
-    first = f"Only each person's first block {'with each AI ' * model.repeated}was used"
+    first = "Only each person's first block was used"
     is_partial = bool(model.unused) and found.table is not None
     return list(filter(None, [found.remark, first * is_partial]))
-
-
-def cautions(models: Iterable[DesignModel]) -> list[str]:
-    """A caution, where order may be behind an effect of the AI."""
-    return [CONFOUNDED] * any(model.confounded for model in models)
 
 
 def one_ai(plan: Plan) -> str:
@@ -144,7 +166,9 @@ def verdict(plan: Plan, column: str, test: Test, between: str = "the AIs") -> li
     if not test.takes(model):
         return []
     if (table := plan.tested([model], test).get(model)) is None:
-        return [f"No test of {model.title} is possible: {plan.fit(model, test).remark}."]
+        untested = f"No test of {model.title} is possible: {plan.fit(model, test).remark}."
+        has_means = "ai" in model.obstacles and column not in plan.choices
+        return [untested, *stats.sentences(model.means())] if has_means else [untested]
     subject = f"The {'vote on ' * (column in plan.choices)}{model.title} was"
     subject = "People scored" if column == "score" else subject.replace("The “", "“", 1)
     overall, higher = " overall" * bool(plan.factors), _higher(table)
@@ -197,13 +221,17 @@ def sentences(result: pd.DataFrame) -> list[str]:
         ai, other = (wording.answer(side, "ai", result) for side in how.sides[row["contrast"]])
         where = wording.where({name: row[name] for name in how.baselines if name in row}, result)
         parts = [f"On {wording.phrase(how.outcome or '', result)}", where]
+        if pd.isna(row["p"]):
+            parts.append(f"{ai} and {other} could not be compared, as the orders did not vary.")
+            said.append(Prose(", ".join(filter(None, parts))))
+            continue
         if how.method == "votes":
             share = wording.apa_interval(row["share"], row["lower"], row["upper"], how.level, True)
             parts.append(f"{row['votes']} of {row['n']} chose {ai} over {other}")
-            parts += [f"a share of {', '.join(share)}", "exact binomial"]
+            parts += [f"a share of {', '.join(share)}", row["test"]]
         else:
             parts.append(f"the votes for {ai} or {other} were compared between {row['levels']}")
-            parts.append("Fisher's exact")
+            parts.append(row["test"])
         holm = f", Holm-adjusted {SYMBOL}{apa_p(row['p_holm'])}" * (row["p_holm"] != row["p"])
         left = f"{row['dropped']} left out" + f"; {LABEL.lower()}" * is_marked(result)
         test = f"{SYMBOL}{apa_p(row['p'])}{holm} ({SYMBOL}N = {row['n']}; {left})."
@@ -293,8 +321,12 @@ def methods(part: Part, plan: Plan) -> None:
     if scales := plan.asked("block", "scale") + plan.asked("person", "scale"):
         reverse = " after reverse coding" * any(any(plan.items(own).values()) for own in scales)
         said.append(f"A scale's score was the mean of its items{reverse}, if all were answered.")
-    said += [*_fitted(plan), *sorted(set(plan.steps), reverse=True)]
-    if any(found.table is not None for found in plan.ran.values()):
+    said += _fitted(plan)
+    tables = [found.table for found in plan.ran.values() if found.table is not None]
+    if any("robust" in str(described_method(table).items.get("errors")) for table in tables):
+        said.append(_ERRORS.format(plan.unit.replace("participant", "person")))
+    said += sorted(set(plan.steps), reverse=True)
+    if tables:
         names = listed(list(map(plan.title, plan.leading)))
         said += [
             f"The primary outcomes were {names}; all else was exploratory." * bool(plan.primary),
@@ -322,7 +354,10 @@ def _fitted(plan: Plan) -> Iterator[str]:
         uses = [f"on {outcomes}, for {listed(own)}" for outcomes, own in given.items()]
         yield f"We used {words}{':' * (len(uses) > 1)} {'; and '.join(uses)}."
     yield from (f"{remark}: {_named(models)}." for remark, models in remarks.items())
-    yield from cautions(m for tests in kinds.values() for m in tests.get(AI.gives, ()))
+    causes = (model.obstacles.get("ai") for model, test in plan.ran if test == AI)
+    yield from (
+        f"The AIs were not compared, as {cause}." for cause in dict.fromkeys(causes) if cause
+    )
 
 
 def _named(models: list[DesignModel]) -> str:

@@ -133,8 +133,8 @@ def survey_and_score(part: Part, plan: Plan) -> None:
         # A line needs every term, which a covariate that repeats another would leave unknown.
         known = not plan.stated or plan.fit(model, TERMS).table is not None
         if known and slope is not None and slope.p.count():
-            caption = f"{model.title} against the block's score. Lines and 95% bands allow for the "
-            caption += "other fixed effects, but no random slopes." if model.slopes else "design."
+            caption = f"{model.title} against the block's score. "
+            caption += "Lines and 95% bands allow for the design."
             drawn = model.on_codes() if remark else model
             part.figure(f"fitted {name}", drawn.against_score, caption)
 

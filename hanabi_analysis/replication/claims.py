@@ -13,7 +13,7 @@ from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, InsufficientDataError
 from hanabi_analysis.metadata import keeps_mark
 from hanabi_analysis.replication import paper, script
-from hanabi_analysis.stats import coefficients, describe, kendall, means, mixed, ordinal, welch
+from hanabi_analysis.stats import coefficients, kendall, means, mixed, ordinal, welch
 from hanabi_analysis.stats.results import described_method
 
 ALPHA = 0.05
@@ -234,9 +234,9 @@ def _complete_rows(study: Study, published: Published) -> Finding:
     return equal(published, {"surveys": complete}).on(len(study.surveys), 0)
 
 
-@describe.assumed()  # only the means are used
 def _figure(figure: int, table: str, study: Study, _: Published) -> Finding:
-    printed, ours = means(paper.figure_scores(figure), "ai"), means(getattr(study, table), "ai")
+    printed = means(paper.figure_scores(figure), "ai")
+    ours = means(getattr(study, table), "ai", errors="model")  # the paper's means are of games
     ours, n = ours[ours.n > 0], ours.n.sum()
     both = [{ai: _row(rows, "ai", ai)["mean"] for ai in printed.ai} for rows in (printed, ours)]
     return ranking(both[0], both[1]).on(n, len(getattr(study, table)) - n)
@@ -320,8 +320,12 @@ def _letters(study: Study, published: Published) -> Finding:
 
 def _time(study: Study, published: Published) -> Finding:
     table = coefficients("score ~ ai + participant + time", study.games)
-    row = _row(table.dropna(subset="p"), "term", "time")
+    row = _row(table.dropna(subset="estimate"), "term", "time")
     detail = f"{row.estimate:+.3f} points a day"
+    if pd.isna(row.p):  # nearly everyone played on one day
+        rule = "An estimate that rests on too few people: not tested."
+        untested = Finding(f"p < {ALPHA}", f"{detail}, from too few people", UNTESTED, rule)
+        return untested.on(row.n, row.dropped)
     return significance(published, row.p, detail, row.estimate < 0).on(row.n, row.dropped)
 
 
@@ -333,7 +337,7 @@ def _learning(study: Study, published: Published) -> Finding:
 
 
 def _both_beat_outer(study: Study, published: Published) -> Finding:
-    every_game = mixed("score ~ ai + log(game_number)", study.games, slopes="ai", pairs="ai")
+    every_game = mixed("score ~ ai + log(game_number)", study.games, pairs="ai")
     signs, effects = {}, {}
     for games, table in {"first": welch(study.participants), "all": every_game}.items():
         for contrast, sign in published.items():

@@ -17,7 +17,6 @@ from hanabi_analysis.files import bundled
 from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark, mark
 from hanabi_analysis.replication import script
 from hanabi_analysis.simulation import simulate
-from hanabi_analysis.stats import describe
 from hanabi_analysis.stats.describe import with_ungrouped
 
 _FORMULA = "score ~ ai + age + boardgameexp + hanabiexp + recent + deck"
@@ -63,14 +62,13 @@ def figure_scores(figure: int) -> pd.DataFrame:
     )
 
 
-@describe.assumed()
 def tukey(games: pd.DataFrame, engine: str = "statsmodels") -> pd.DataFrame:
     """Plain Tukey HSD of ``score ~ ai``, which the paper gives for first games and for all.
 
     >>> tukey(figure_scores(6)).set_index("contrast").p.round(4).to_dict()
     {'full - outer': 0.0715, 'intentional - outer': 0.0, 'intentional - full': 0.0295}
     """
-    return stats.tukey("score ~ ai", games, "ai", engine=engine, method="hsd")
+    return stats.tukey("score ~ ai", games, "ai", engine=engine, method="hsd", errors="model")
 
 
 @keeps_mark
@@ -85,7 +83,8 @@ def anova(
     ['ai', 'age']
     """
     surveys = script.rows(study, blanks)
-    return stats.anova(_FORMULA, surveys[surveys.is_first], type=type, engine=engine)
+    first = surveys[surveys.is_first]
+    return stats.anova(_FORMULA, first, type=type, engine=engine, errors="model")
 
 
 def _banded(study: Study) -> pd.DataFrame:
@@ -132,7 +131,7 @@ def enjoyment_tukey(study: Study, engine: str = "statsmodels") -> pd.DataFrame:
     base = "intentional 13-17"
     order = pd.CategoricalDtype([base, *sorted(set(cells.dropna()) - {base})])
     rows = rows.assign(cell=cells.astype(order))
-    table = stats.tukey("enjoyed ~ cell", rows, "cell", engine=engine, method="hsd")
+    table = stats.tukey("enjoyed ~ cell", rows, "cell", engine=engine, method="hsd", errors="model")
     discussed = table.level.isin(["full 13-17", "full 18+"]) & (table.versus == base)
     return table[discussed].reset_index(drop=True)
 

@@ -13,7 +13,7 @@ from hanabi_analysis import stats
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import CannotFitError, check_choice, check_count, warn
-from hanabi_analysis.metadata import Method, described, keeps_mark, take_as_independent
+from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import coded, engines, python_engine
 from hanabi_analysis.study.codebook import DECLINED
 
@@ -40,7 +40,6 @@ def rows(study: Study, blanks: str = "level", complete: bool = False) -> pd.Data
     check_choice("blanks", blanks, ("level", "missing"))
     study = unedited(study)
     table = study.surveys
-    take_as_independent(table)  # the script counts one person 13 times
     if blanks == "level":
         for name in ("age", "gamer"):
             given = study.answers[study.answers.question == name].set_index("game").answer
@@ -59,7 +58,7 @@ def anova(
     >>> anova(study, "mod4").term.tolist()
     ['ai', 'intention', 'skill', 'Residuals']
     """
-    return stats.anova(*_setup(study, model, blanks), engine=engine)
+    return stats.anova(*_setup(study, model, blanks), type=1, engine=engine, errors="model")
 
 
 @keeps_mark
@@ -71,7 +70,7 @@ def tukey(
     >>> tukey(study, "mod4").contrast[0]
     'full - outer'
     """
-    return stats.tukey(*_setup(study, model, blanks), "ai", engine=engine)
+    return stats.tukey(*_setup(study, model, blanks), "ai", engine=engine, errors="model")
 
 
 def _setup(study: Study, model: str, blanks: str) -> tuple[str, pd.DataFrame]:

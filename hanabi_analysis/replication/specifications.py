@@ -1,16 +1,14 @@
 """The contrasts of the AIs under every reasonable choice of analysis."""
 
 import itertools
-import warnings
 
 import pandas as pd
 
 from hanabi_analysis.api import Study, unedited
-from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, warn
+from hanabi_analysis.errors import CannotFitError, warn
 from hanabi_analysis.metadata import keeps_mark
 from hanabi_analysis.replication import paper
 from hanabi_analysis.stats import mixed
-from hanabi_analysis.stats.linear import robust_pairs
 
 CHOICES = {
     "games": ("first games", "all games"),
@@ -27,9 +25,8 @@ def specifications(study: Study) -> pd.DataFrame:
 
     The choices are first games or all; the scoring rule; all data or the paper's snapshot, where a
     study has one; with or without the two people who played most; and without or with covariates.
-    First games get least squares with HC3 errors, and covariates ``deck`` and ``hanabiexp``. All
-    games get a mixed model in which the AI's effect varies by person, and covariates
-    ``log(game_number)`` and ``hanabiexp``. A covariate that the study lacks is left out.
+    Each is fitted by `mixed`. First games get the covariates ``deck`` and ``hanabiexp``, and all
+    games ``log(game_number)`` and ``hanabiexp``. A covariate that the study lacks is left out.
 
     Returns ``games``, ``scoring``, ``sample``, ``heavy_players``, ``covariates``, ``contrast``,
     ``estimate``, ``se``, ``lower``, ``upper``, ``p``, ``singular``, ``converged``, ``n`` and
@@ -55,13 +52,7 @@ def specifications(study: Study) -> pd.DataFrame:
         terms = adjusting[games] if covariates == "adjusted" else []
         formula = f"{outcome} ~ {' + '.join(['ai', *terms])}"
         try:
-            # The table's own columns say which fits are singular or did not converge.
-            with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
-                table = (
-                    robust_pairs(formula, rows, "ai")
-                    if games == "first games"
-                    else mixed(formula, rows, slopes="ai", pairs="ai")
-                )
+            table = mixed(formula, rows, pairs="ai")
         except CannotFitError as error:
             failures.append(error)
         else:

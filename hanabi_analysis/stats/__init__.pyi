@@ -14,6 +14,7 @@ from .linear import coefficients as coefficients
 from .linear import tukey as tukey
 from .logit_models import logistic as logistic
 from .logit_models import ordinal as ordinal
+from .mediation_analysis import mediation as mediation
 from .mixed_models import marginal_means as marginal_means
 from .mixed_models import mixed as mixed
 from .paper import claims as claims

@@ -36,6 +36,7 @@ _DIRECTIONS = 2**17
 _BINS = 2**12
 
 
+Tail = Callable[[float, float], float]  # the p of a t with so many degrees of freedom
 Within = str | Sequence[str] | None
 
 
@@ -115,14 +116,13 @@ def hypotheses(model: Model, type: int) -> dict[int, Floats]:
     They are scaled as in lmerTest, since Satterthwaite's degrees of freedom depend on that.
     """
     full, found = design(model), {}
-    root = np.linalg.qr(full.matrix).R  # few rows, with the design's cross-products
+    weights = 1 if model.weights is None else model.weights[:, None]
+    root = np.linalg.qr(np.sqrt(weights) * full.matrix).R  # few rows, with the same cross-products
     for position, term in enumerate(model.terms):
         if type == 3:
-            numeric = {i for i, variable in enumerate(model.variables) if not variable.levels}
-            others = [{i: np.zeros(1)} for i in numeric - set(term)]
             each: list[Any] = [steps(model, position, i) for i in reversed(term)]
-            weights = reduce(np.kron, each)
-            found[position] = weights @ reference_grid(model, [*every_level(model, term), *others])
+            grid = reference_grid(model, every_level(model, term))
+            found[position] = reduce(np.kron, each) @ grid
             continue
         before = range(position) if type == 1 else model.not_containing(position)
         order = np.hstack([np.flatnonzero(full.terms == t) for t in (INTERCEPT, *before, position)])
@@ -131,11 +131,13 @@ def hypotheses(model: Model, type: int) -> dict[int, Floats]:
         if (own := full.terms[kept] == position).any():
             found[position] = (turned / turned[:, kept].diagonal()[:, None])[own]
     if type == 3:  # each term is tested after all others, so none may repeat what those hold
-        check_estimable(model, np.eye(len(full.names)), "tests of type III")
+        check_estimable(model, np.eye(len(full.names)), "tests of type III", "use type=2")
     return found
 
 
-def check_estimable(model: Model, contrasts: Floats, what: str) -> None:
+def check_estimable(
+    model: Model, contrasts: Floats, what: str, alternative: str = "merge levels"
+) -> None:
     """Refuse ``contrasts`` that are no combination of the design's rows."""
     full = design(model)
     matrix, rank = full.matrix, len(full.kept)
@@ -146,11 +148,11 @@ def check_estimable(model: Model, contrasts: Floats, what: str) -> None:
     scaled = contrasts / scale
     if np.abs(scaled - scaled @ row_space.T @ row_space).max() > 1e-6 * np.abs(scaled).max():
         cause = _empty_cell(model) or "a term is confounded with others"
-        raise CannotFitError(f"{what} cannot be estimated: {cause}. Merge levels, or drop a term.")
+        raise CannotFitError(f"{what} cannot be estimated: {cause}. Drop a term, or {alternative}.")
 
 
-def max_t(contrasts: Floats, df: int) -> Callable[[float], float]:
-    """The function P(max |T_i| > t), for t statistics whose estimates are ``contrasts @ z``.
+def max_t(contrasts: Floats) -> Tail:
+    """P(max |T_i| > t), for t statistics whose estimates are ``contrasts @ z``.
 
     Here z is standard normal. Write it as a length times a direction u. Given u, the largest
     statistic exceeds t when an F(dimensions, df) variable exceeds t² / (dimensions · m), where m is
@@ -167,21 +169,32 @@ def max_t(contrasts: Floats, df: int) -> Callable[[float], float]:
     bins = (largest * _BINS).astype(np.intp)
     counts, sums = np.bincount(bins), np.bincount(bins, largest)
     weights, m = counts[counts > 0] / len(largest), sums[counts > 0] / counts[counts > 0]
-    return lambda t: float(weights @ stats.f.sf(t * t / (dimensions * m), dimensions, df))
+    return lambda t, df: float(weights @ stats.f.sf(t * t / (dimensions * m), dimensions, df))
 
 
-def studentized_range(groups: int, df: int) -> Callable[[float], float]:
+def studentized_range(groups: int) -> Tail:
     """Tukey and Kramer's approximation of `max_t`, exact for groups of equal size."""
-    return lambda t: _range_tail(t, groups, df)
+    return lambda t, df: _range_tail(t, groups, df)
 
 
-def critical_value(p: Callable[[float], float], alpha: float, tests: int, df: int) -> float:
+def pairwise_tail(method: str, cov: Floats) -> Tail:
+    """The tail for all pairs of levels. ``cov`` is that of each later level less the first."""
+    levels = len(cov) + 1
+    if method == "hsd":
+        return studentized_range(levels)
+    # Each pair's error as a combination of levels - 1 independent standard normals.
+    by_level = np.vstack([np.zeros(levels - 1), np.linalg.cholesky(cov)])
+    versus, level = np.triu_indices(levels, 1)
+    return max_t(by_level[level] - by_level[versus])
+
+
+def critical_value(p: Tail, alpha: float, tests: int, df: float) -> float:
     """The t at which ``p`` is ``alpha``. It lies between the unadjusted one and Bonferroni's."""
     low, high = stats.t.isf([alpha / 2, alpha / 2 / tests], df)
-    return float(optimize.brentq(lambda t: p(t) - alpha, low * 0.9, high * 1.1, xtol=1e-9))
+    return float(optimize.brentq(lambda t: p(t, df) - alpha, low * 0.9, high * 1.1, xtol=1e-9))
 
 
-def bounded(p: Floats, t: Floats, df: int) -> Floats:
+def bounded(p: Floats, t: Floats, df: Floats | float) -> Floats:
     """Hold adjusted p between the unadjusted one and Bonferroni's.
 
     Far in the tail, numerical integration returns its own error, or 0. These bounds are exact.
@@ -267,5 +280,5 @@ def _directions(dimensions: int) -> Floats:
 
 
 @lru_cache(4096)  # each value is a double integral, and a report repeats its tests
-def _range_tail(t: float, groups: int, df: int) -> float:
+def _range_tail(t: float, groups: int, df: float) -> float:
     return float(stats.studentized_range.sf(t * np.sqrt(2), groups, df))

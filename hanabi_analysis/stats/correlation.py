@@ -3,23 +3,31 @@
 from collections.abc import Callable, Sequence
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import Method, described, keeps_mark
-from hanabi_analysis.stats import describe, engines, python_engine
-from hanabi_analysis.stats.formula import Floats, Ints, scores
+from hanabi_analysis.stats import engines, python_engine
+from hanabi_analysis.stats.formula import Floats, scores
+from hanabi_analysis.stats.people import PERSON, Mask, People, by_people, check_actors, whose
 from hanabi_analysis.stats.results import check_alpha, holm_note, with_holm
 from hanabi_analysis.wording import phrase
 
 
 @keeps_mark
 def kendall(
-    data: pd.DataFrame, x: str | Sequence[str], y: str, engine: str = "statsmodels"
+    data: pd.DataFrame,
+    x: str | Sequence[str],
+    y: str,
+    engine: str = "statsmodels",
+    *,
+    errors: str = "people",
 ) -> pd.DataFrame:
     """Kendall's tau-b of each column ``x`` with ``y``, on the rows that have both.
+
+    Someone with several rows counts once, with their mean. That takes one of the two columns to be
+    the same in all their rows, as their age is. ``errors="model"`` takes the rows as they are.
 
     Returns ``x``, ``y``, ``tau``, its 95% interval ``lower`` to ``upper``, ``p`` (asymptotic),
     ``p_holm`` (adjusted for the number of ``x``), ``n`` and ``dropped``. ``tau`` is NA where a
@@ -31,24 +39,44 @@ def kendall(
     0  a  b  0.73   0.41   0.89  0.0     0.0  12        0
     """
     compute, rows = engines.on(engine, python_engine.kendall), []
-    ever_used = np.full(len(data), False)
+    repeat = False
     for name in [x] if isinstance(x, str) else x:
         pairs = np.column_stack([scores(data, name), scores(data, y)])
         used = ~np.isnan(pairs).any(axis=1)
-        ever_used |= used
-        row = {"x": name, "y": y, "n": used.sum(), "dropped": (~used).sum()}
-        first, second = pairs[used].T
-        if used.sum() > 2 and np.ptp(first) > 0 and np.ptp(second) > 0:
+        pairs = pairs[used]
+        if by_people(errors) and used.any():
+            pairs = _one_row_each(data, used, pairs, name, y)
+        repeat |= len(pairs) < used.sum()
+        row = {"x": name, "y": y, "groups": len(pairs), "n": used.sum(), "dropped": (~used).sum()}
+        first, second = pairs.T
+        if len(pairs) > 2 and np.ptp(first) > 0 and np.ptp(second) > 0:
             tau, p = compute(first, second)
             lower, upper = _interval(first, second, tau)
             row |= {"tau": tau, "lower": lower, "upper": upper, "p": p}
         rows.append(row)
-    advice = "Average each person's rows first, or use stats.mixed with group='participant'."
-    describe.check(data, ever_used, advice)
-    columns = ["x", "y", "tau", "lower", "upper", "p", "n", "dropped"]
-    table = with_holm(pd.DataFrame(rows, columns=columns))
-    notes = ["Kendall's tau-b with {y}; p and intervals are asymptotic.", *holm_note(table)]
-    return described(table, Method("kendall", notes, y, estimate="tau", items={"y": y}))
+    counts = ["groups", "n", "dropped"] if repeat else ["n", "dropped"]
+    table = with_holm(pd.DataFrame(rows, columns=["x", "y", "tau", "lower", "upper", "p", *counts]))
+    notes, items = ["Kendall's tau-b with {y}; p and intervals are asymptotic."], {"y": y}
+    if repeat:
+        notes.append("Each {unit} counts once, with their mean.")
+        items |= {"unit": PERSON, "errors": "each counted once"}
+    how = Method("kendall", [*notes, *holm_note(table)], y, estimate="tau", items=items)
+    return described(table, how)
+
+
+def _one_row_each(data: pd.DataFrame, used: Mask, pairs: Floats, x: str, y: str) -> Floats:
+    """Each person's mean, unless that would hide how both columns vary within people."""
+    check_actors(data, used, [])
+    people = whose(data, used)
+    if not people.repeat:
+        return pairs
+    own = pd.DataFrame(pairs).groupby(people.codes)
+    if (own.nunique().max() > 1).all():
+        raise ModelError(
+            f"{x!r} and {y!r} both vary among one person's rows, which a rank correlation cannot "
+            f"allow for. Use stats.mixed('{y} ~ scale({x})', data), or take one row a person."
+        )
+    return own.mean().to_numpy()
 
 
 @keeps_mark
@@ -58,12 +86,15 @@ def reliability(
     reverse: Sequence[str] = (),
     engine: str = "statsmodels",
     alpha: float = 0.05,
+    *,
+    errors: str = "people",
 ) -> pd.DataFrame:
     """Cronbach's alpha of ``items``, on the rows that have them all. Answers count as their codes.
 
     ``reverse`` names the items that are worded the other way round. An item that runs against the
     rest of the scale warns. The interval is Feldt's. If a ``participant`` has several rows, as in
-    ``blocks``, it comes from a jackknife over people instead.
+    ``blocks``, each person counts once, and it comes from a jackknife over people instead.
+    ``errors="model"`` takes the rows as they are.
 
     Returns ``items`` (their number), ``alpha``, ``lower``, ``upper``, ``n`` and ``dropped``.
 
@@ -82,20 +113,21 @@ def reliability(
     signs = np.array([-1 if name in reverse else 1 for name in items])
     values = np.column_stack([scores(data, name) for name in items]) * signs
     used = ~np.isnan(values).any(axis=1)
-    values, people = values[used], _people(data, used)
-    if len(set(people)) < 3 or np.ptp(values.sum(axis=1)) == 0:
+    values = values[used]
+    people = whose(data, used) if by_people(errors) else People(np.arange(len(values)))
+    if people.number < 3 or np.ptp(values.sum(axis=1)) == 0:
         raise CannotFitError(
             "reliability needs three people who answered every item, and totals that differ"
         )
     _check_directions(values, items)
-    estimate = cronbach(values)
-    if len(set(people)) == len(values):
+    estimate = cronbach(values, people.weights())
+    if not people.repeat:
         df = len(values) - 1
         ratios = stats.f.ppf([1 - alpha / 2, alpha / 2], df, df * (len(items) - 1))
         interval = "Feldt's interval"
     else:
         ratios = _jackknife(cronbach, values, people, alpha)
-        interval = f"an interval from a jackknife over {len(set(people)):,} people"
+        interval = f"an interval from a jackknife over {people.number:,} people, who count equally"
     lower, upper = 1 - (1 - estimate) * ratios
     row = {"items": len(items), "alpha": estimate, "lower": lower, "upper": upper}
     table = pd.DataFrame([row]).assign(n=used.sum(), dropped=(~used).sum())
@@ -142,12 +174,6 @@ def _agreement(x: Floats, y: Floats) -> Floats:
     return result
 
 
-def _people(data: pd.DataFrame, used: npt.NDArray[np.bool_]) -> Ints:
-    """A number for each row's person. A row that names nobody is a person of its own."""
-    codes = pd.factorize(describe.people(data)[used])[0]
-    return np.where(codes < 0, -1 - np.arange(len(codes)), codes)
-
-
 def _check_directions(values: Floats, items: Sequence[str]) -> None:
     centered = values - values.mean(axis=0)
     rest = centered.sum(axis=1, keepdims=True) - centered
@@ -160,11 +186,12 @@ def _check_directions(values: Floats, items: Sequence[str]) -> None:
 
 
 def _jackknife(
-    cronbach: Callable[[Floats], float], values: Floats, people: Ints, alpha: float
+    cronbach: Callable[[Floats, Floats], float], values: Floats, people: People, alpha: float
 ) -> Floats:
     """The factors around 1 - alpha that bound its interval, which is symmetric in its logarithm."""
+    weights, others = people.weights(), (people.codes != i for i in range(people.number))
     with np.errstate(divide="ignore", invalid="ignore"):  # alpha may be 1 without someone
-        logs = np.log([1 - cronbach(values[people != person]) for person in np.unique(people)])
+        logs = np.log([1 - cronbach(values[rest], weights[rest]) for rest in others])
         se = np.sqrt((len(logs) - 1) * logs.var())
     half = float(stats.t.isf(alpha / 2, len(logs) - 1) * se)
     return np.exp([half, -half])

@@ -1,8 +1,6 @@
 """Describing a sample: means, shares, the bootstrap and Table 1."""
 
-import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from numbers import Real
 from typing import Any
@@ -15,70 +13,24 @@ from scipy import stats
 
 from hanabi_analysis.errors import (
     CannotFitError,
-    HanabiAnalysisWarning,
+    ModelError,
     check_count,
     check_type,
     counted,
-    warn,
 )
 from hanabi_analysis.metadata import (
     Method,
     described,
-    is_taken_as_independent,
     keeps_mark,
     wording_of,
     words_for,
 )
-from hanabi_analysis.stats.formula import Model, answer_codes, column, is_ordered, scores, typed
-from hanabi_analysis.stats.results import check_alpha
+from hanabi_analysis.stats.formula import answer_codes, column, is_ordered, scores, typed
+from hanabi_analysis.stats.people import FEWEST_DF, People, by_people, check_actors, whose
+from hanabi_analysis.stats.results import TOO_FEW, check_alpha
 from hanabi_analysis.wording import decimals
 
-PERSON = "participant"
 _MOST_WORDS = 12  # a text column with more different values is no set of answers
-
-
-class RepeatedPeopleWarning(HanabiAnalysisWarning):
-    """A person has several rows, and the method takes rows as independent."""
-
-
-@contextmanager
-def assumed() -> Iterator[None]:
-    """Take rows as independent without a warning, as when reproducing a published test."""
-    with warnings.catch_warnings(action="ignore", category=RepeatedPeopleWarning):
-        yield
-
-
-def people(data: pd.DataFrame) -> npt.NDArray[Any]:
-    """Whose each row is, by the column or the index; None where that is unknown."""
-    if PERSON in data.columns:
-        return column(data, PERSON).to_numpy(dtype=object)
-    if PERSON in data.index.names:
-        return data.index.get_level_values(PERSON).to_numpy(dtype=object)
-    return np.full(len(data), None)
-
-
-def check(
-    data: pd.DataFrame,
-    used: npt.NDArray[np.bool_],
-    advice: str,
-    within: "Sequence[pd.Series[Any]]" = (),
-) -> None:
-    """Warn if a person has several of the ``used`` rows, in one group of ``within``."""
-    if is_taken_as_independent(data):
-        return
-    rows = pd.DataFrame(dict(enumerate([people(data), *(key.array for key in within)])))
-    rows = rows[used].dropna()
-    repeated = rows.loc[rows.duplicated(), 0].nunique()
-    if repeated:
-        who = "1 person appears" if repeated == 1 else f"{repeated:,} people appear"
-        message = f"{who} more than once, but this method takes rows as independent. {advice}"
-        warn(message, RepeatedPeopleWarning)
-
-
-def check_model(model: Model, data: pd.DataFrame, advice: str) -> None:
-    """As `check`, unless the formula gives each person a level of their own."""
-    if not any(variable.column == PERSON and variable.levels for variable in model.variables):
-        check(data, model.used, advice)
 
 
 def draws(groups: int, resamples: int, seed: int) -> npt.NDArray[np.int64]:
@@ -101,12 +53,13 @@ def bootstrap(
     own in ``group``, so a person drawn twice counts as two.
 
     Returns ``term``, ``estimate``, ``se``, ``lower``, ``upper``, ``resamples`` (those in which the
-    value was defined), ``groups``, ``n`` and ``dropped`` (rows without a group).
+    value was defined), ``groups``, ``n`` and ``dropped`` (rows without a group). There is no
+    interval from fewer than five groups, or for a value that is the same in every resample.
 
-    >>> games = pd.DataFrame({"participant": list("aabbcc"), "score": [1, 3, 5, 7, 9, 11]})
-    >>> bootstrap(games, lambda rows: rows.score.mean())[["estimate", "lower", "upper"]]
+    >>> people = pd.DataFrame({"participant": list("abcde"), "score": [1, 3, 5, 7, 9]})
+    >>> bootstrap(people, lambda rows: rows.score.mean())[["estimate", "lower", "upper"]]
        estimate  lower  upper
-    0       6.0    2.0   10.0
+    0       5.0    2.6    7.4
     """
     check_alpha(alpha)
     check_type("statistic", statistic, Callable, "a function of a frame")  # type: ignore[arg-type]
@@ -124,8 +77,7 @@ def bootstrap(
     sizes = np.array(list(map(len, members)))
 
     def value(frame: pd.DataFrame) -> "pd.Series[float]":
-        with assumed():  # the resampling allows for people
-            result = statistic(frame)
+        result = statistic(frame)
         check_type("the statistic", result, pd.Series | Real | type(pd.NA), "a number or a series")
         terms = result if isinstance(result, pd.Series) else {"statistic": result}
         return pd.Series(terms, dtype="Float64").astype(float)
@@ -136,7 +88,7 @@ def bootstrap(
         sample[groups.name] = np.repeat(np.arange(len(drawn)), sizes[drawn])
         values.append(value(sample).reindex(estimate.index).to_numpy())
     spread = pd.DataFrame(values)
-    table = {
+    table: dict[str, Any] = {
         "term": list(map(str, estimate.index)),
         "estimate": estimate.to_numpy(),
         "se": spread.std(),
@@ -144,8 +96,11 @@ def bootstrap(
         "upper": spread.quantile(1 - alpha / 2),
         "resamples": spread.count(),
     }
+    is_known = (spread.max() > spread.min()) & (len(members) > FEWEST_DF)
+    table |= {name: table[name].where(is_known) for name in ("se", "lower", "upper")}
     counts = {"groups": len(members), "n": len(rows), "dropped": len(data) - len(rows)}
     notes = [f"Percentile intervals from {resamples:,} bootstrap resamples by {{unit}}."]
+    notes += [] if is_known.all() else [TOO_FEW]
     how = Method("bootstrap", notes, level=1 - alpha, items={"unit": group})
     return described(pd.DataFrame(table | counts), how)
 
@@ -180,17 +135,22 @@ def with_ungrouped(table: pd.DataFrame, how: Method, keys: "list[pd.Series[Any]]
 
 @keeps_mark
 def means(
-    data: pd.DataFrame, by: str | Sequence[str], outcome: str = "score", cluster: str | None = None
+    data: pd.DataFrame,
+    by: str | Sequence[str],
+    outcome: str = "score",
+    cluster: str | None = None,
+    *,
+    errors: str = "people",
 ) -> pd.DataFrame:
-    """The mean of ``outcome`` in each group, with a 95% interval.
+    """The mean of ``outcome`` in each group, with a 95% interval. Answers count as their codes.
 
-    The interval is Student's, or Wilson's for a true-or-false outcome. Both take rows as
-    independent: true of ``participants``, not of ``games``. With ``cluster``, such as
-    ``"participant"``, it is that of `bootstrap` on that column. Answers count as their codes.
+    Someone with several rows in a group counts once, with their own mean. ``cluster`` names the
+    column that tells whose a row is, if that is not ``participant``. ``errors="model"`` takes the
+    rows as they are. The interval is Student's, or Wilson's for a true-or-false outcome.
 
-    Returns the ``by`` columns, ``n``, ``mean``, ``sd``, ``lower``, ``upper``, and ``dropped``: that
-    group's rows which lack the outcome or the cluster. If rows have no group, ``ungrouped`` counts
-    them.
+    Returns the ``by`` columns, ``n`` (rows), ``mean``, ``sd`` (among people), ``lower``, ``upper``,
+    and ``dropped``: that group's rows which lack the outcome or the cluster. Where people have
+    several rows, ``groups`` counts the people. If rows have no group, ``ungrouped`` counts them.
 
     >>> means(pd.DataFrame({"ai": list("aabb"), "score": [1, 3, 9, None]}), "ai").round(1)
       ai  n  mean   sd  lower  upper  dropped
@@ -201,20 +161,28 @@ def means(
     values = scores(data, outcome)
     if cluster is not None:
         values = values.where(column(data, cluster).notna())
-    groups = values.groupby(keys, observed=True)
-    table = pd.DataFrame({"n": groups.count(), "mean": groups.mean(), "sd": groups.std()})
-    is_share = pd.api.types.is_bool_dtype(typed(column(data, outcome)))
-    if cluster is not None:
-        lower, upper = _clustered(values, keys, column(data, cluster))
-        interval = "intervals from a bootstrap by {unit}"
-    else:
-        advice = "Use stats.means with cluster='participant'."
-        check(data, values.notna().to_numpy(), advice, within=keys)
-        lower, upper = _wilson(table) if is_share else _student(table)
-        interval = "Wilson's intervals" if is_share else "t intervals"
+    used = np.logical_and.reduce([each.notna().to_numpy() for each in (values, *keys)])
+    people = People(np.arange(used.sum()))
+    if by_people(errors) and used.any():
+        check_actors(data, used, [key[used] for key in keys])
+        people = whose(data, used, cluster)
+    groups, persons = values.groupby(keys, observed=True), np.full(len(data), -1)
+    persons[used] = people.codes
+    each = values.groupby([*keys, persons], observed=True).mean()
+    own = each.groupby(level=list(range(len(keys))), observed=True)
+    table = pd.DataFrame({"n": groups.count(), "mean": own.mean(), "sd": own.std()})
+    counts, is_share = own.count(), is_bool_dtype(typed(column(data, outcome)))
+    lower, upper = _wilson(table, counts) if is_share else _student(table, counts)
     table = table.assign(lower=lower, upper=upper, dropped=groups.size() - table.n)
-    note = f"{'Shares' if is_share else 'Means'}{{of_outcome}}, with {interval}."
-    how = Method("means", [note], outcome, estimate="mean", items={"unit": cluster})
+    notes = ["Shares{of_outcome}, with Wilson's intervals."]
+    if not is_share:
+        notes = ["Means{of_outcome}, with t intervals."]
+    items: dict[str, str | None] = {"unit": people.unit}
+    if (counts < table.n).any():
+        table["groups"] = counts
+        notes.append("Each {unit} counts once, with their own mean.")
+        items["errors"] = "each counted once"
+    how = Method("means", notes, outcome, estimate="mean", items=items)
     return with_ungrouped(table.reset_index(), how, keys)
 
 
@@ -240,14 +208,15 @@ def sample(
     check_type("data", data, pd.DataFrame, "a table such as study.participants")
     if not len(data):
         raise CannotFitError("there is nobody to describe")
+    if columns is None:
+        columns = _default_columns(data, by)
+    columns = [columns] if isinstance(columns, str) else columns
+    data = _one_row_each(data, columns if by is None else [by, *columns])
     everyone = np.full(len(data), True)
-    check(data, everyone, "Pass a row a person, such as study.participants.")
     groups = [] if by is None else _levels(data, by, f"no {by}")
     groups = [(name, rows) for name, rows in groups if rows.any()] + [("all", everyone)]
     lines = [["People", "", *(f"{rows.sum():,}" for _, rows in groups)]]
-    if columns is None:
-        columns = _default_columns(data, by)
-    for name in [columns] if isinstance(columns, str) else columns:
+    for name in columns:
         title = words_for(name, data).get("title", name)
         lines += [[title, *line] for line in _lines(data, name, [rows for _, rows in groups])]
     table = pd.DataFrame(lines, columns=["variable", "level", *(name for name, _ in groups)])
@@ -255,36 +224,35 @@ def sample(
     return described(table, Method("sample", [note], factor=by))
 
 
-def _student(table: pd.DataFrame) -> tuple[Any, Any]:
-    half = stats.t.isf(0.025, table.n - 1) * table.sd / np.sqrt(table.n)
+def _one_row_each(data: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    """Each person's first row, or an error if their rows differ in one of these columns."""
+    people = whose(data, np.full(len(data), True))
+    for name in names if people.repeat else ():
+        if column(data, name).groupby(people.codes).nunique(dropna=False).max() > 1:
+            raise ModelError(
+                f"{name!r} differs among one person's rows, so it does not describe the person. "
+                "Pass a row a person, such as study.participants."
+            )
+    return data[~pd.Index(people.codes).duplicated()]
+
+
+def _student(table: pd.DataFrame, people: "pd.Series[int]") -> tuple[Any, Any]:
+    half = stats.t.isf(0.025, people - 1) * table.sd / np.sqrt(people)
     return table["mean"] - half, table["mean"] + half
 
 
-def _wilson(table: pd.DataFrame) -> tuple[Any, Any]:
-    n, share, z = table.n, table["mean"], stats.norm.isf(0.025)
+def _wilson(table: pd.DataFrame, people: "pd.Series[int]") -> tuple[Any, Any]:
+    """With several rows a person, for as many independent rows as would be equally precise.
+
+    That number is Korn and Graubard's (1998). Where people do not differ, it is their number.
+    """
+    share, z = table["mean"], stats.norm.isf(0.025)
+    effective = people * share * (1 - share) / table.sd.where(table.sd > 0) ** 2
+    effective = effective.clip(upper=table.n) * (z / stats.t.isf(0.025, people - 1)) ** 2
+    n = effective.where(people < table.n).fillna(people)
     center = (n * share + z**2 / 2) / (n + z**2)
     half = z * np.sqrt(n * share * (1 - share) + z**2 / 4) / (n + z**2)
     return center - half, center + half
-
-
-def _clustered(
-    values: "pd.Series[float]", keys: "list[pd.Series[Any]]", clusters: "pd.Series[Any]"
-) -> tuple[Any, Any]:
-    """Bootstrap intervals of the groups' means, from each cluster's sum and count."""
-    codes, names = pd.factorize(clusters, sort=True)
-    drawn = draws(len(names), 2000, 0) if len(names) else np.empty((0, 0), dtype=int)
-    rows = pd.DataFrame({"value": values.to_numpy(), "cluster": codes}, values.index)
-    bounds = []
-    for _, group in rows.groupby(keys, observed=True):
-        own = group.dropna()
-        if own.cluster.nunique() < 2:
-            bounds.append([np.nan, np.nan])
-            continue
-        sums = np.bincount(own.cluster, own.value, len(names))[drawn].sum(axis=1)
-        counts = np.bincount(own.cluster, minlength=len(names))[drawn].sum(axis=1)
-        bounds.append(np.quantile(sums[counts > 0] / counts[counts > 0], [0.025, 0.975]).tolist())
-    lower, upper = np.reshape(bounds, (-1, 2)).T
-    return lower, upper
 
 
 def _default_columns(data: pd.DataFrame, by: str | None) -> list[str]:

@@ -10,21 +10,29 @@ as_frame <- function(values, levels) {
   as.data.frame(setNames(columns, sprintf("v%d", seq_along(values))))
 }
 
-fit_lm <- function(model, coding = "contr.treatment") {
+fit_lm <- function(model) {
   data <- if (length(model$values)) cbind(as_frame(model$values, model$levels), y = model$y)
           else data.frame(y = model$y)
   factors <- names(Filter(is.factor, data))
   # Named here, so that the session's options(contrasts = ...) cannot change a result.
-  contrasts <- if (length(factors)) sapply(factors, function(name) coding, simplify = FALSE)
+  contrasts <- if (length(factors)) sapply(factors, function(name) "contr.treatment", simplify = FALSE)
   lm(as.formula(model$formula), data, contrasts = contrasts)
 }
 
-anova <- function(model, type) {
-  fit <- if (type == 3) fit_lm(model, "contr.sum") else fit_lm(model)
+# car's own type III would hold numbers at 0, so that type tests the hypotheses that it is given.
+anova <- function(model, type, hypotheses, positions) {
+  fit <- fit_lm(model)
   labels <- attr(terms(fit), "term.labels")
+  if (type == 3 && length(labels)) {
+    tests <- lapply(hypotheses, function(rows) car::linearHypothesis(fit, rows)[2, ])
+    tests <- do.call(rbind, tests)
+    return(list(term = c(positions, -1), df = c(tests$Df, df.residual(fit)),
+                sum_sq = c(tests$`Sum of Sq`, deviance(fit)), F = c(tests$F, NA),
+                p = c(tests$`Pr(>F)`, NA)))
+  }
   table <- if (type == 1 || !length(labels)) stats::anova(fit)
            else car::Anova(fit, type = type, singular.ok = TRUE)
-  table <- table[table$Df > 0 & rownames(table) != "(Intercept)", ]
+  table <- table[table$Df > 0, ]
   list(term = match(rownames(table), labels, nomatch = 0) - 1, df = table$Df,
        sum_sq = table$`Sum Sq`, F = table$`F value`, p = table$`Pr(>F)`)
 }
@@ -86,8 +94,8 @@ wilcoxon <- function(differences, exact) {
   list(statistic = test$statistic, p = test$p.value)
 }
 
-cronbach <- function(items) {
-  covariances <- cov(items)
+cronbach <- function(items, weights) {
+  covariances <- cov.wt(items, weights)$cov
   ncol(items) / (ncol(items) - 1) * (1 - sum(diag(covariances)) / sum(covariances))
 }
 
@@ -105,11 +113,85 @@ chi_square <- function(table) {
 }
 
 # The rest take design matrices. R's own warnings are returned as flags.
+# lme4 would skip its check of convergence in a large model.
+unlimited <- list(calc.derivs = TRUE, check.conv.nobsmax = Inf, check.conv.nparmax = Inf)
+
+lmer_control <- function() {
+  do.call(lme4::lmerControl, c(unlimited, list(
+    optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9), check.nobs.vs.nRE = "ignore")))
+}
+
+working_model <- function(y, x, z, groups) {
+  groups <- factor(groups)
+  fit <- suppressWarnings(lme4::lmer(y ~ 0 + x + (0 + z | groups), control = lmer_control()))
+  list(ratio = min(lme4::getME(fit, "theta"), 100), sd_residual = sigma(fit))
+}
+
+# clubSandwich is not on conda-forge. This is CR2 as Pustejovsky and Tipton (2018) write it, a
+# matrix for each group, with none of the shortcuts of clustered.py.
+cr2 <- function(y, x, z, groups, ratio, contrasts, joint) {
+  rows <- split(seq_along(y), groups)
+  xs <- lapply(rows, function(own) x[own, , drop = FALSE])
+  targets <- lapply(rows, function(own) diag(length(own)) + ratio^2 * tcrossprod(z[own]))
+  weighted <- Map(solve, targets, xs)
+  bread <- solve(Reduce(`+`, Map(crossprod, xs, weighted)))
+  beta <- bread %*% Reduce(`+`, Map(function(w, own) crossprod(w, y[own]), weighted, rows))
+  pulls <- Map(function(x, target, w) {
+    root <- chol(target)
+    residual_cov <- target - x %*% bread %*% t(x)
+    rank <- sum(Re(eigen(solve(target, residual_cov), only.values = TRUE)$values) > 1e-8)
+    parts <- eigen(root %*% residual_cov %*% t(root), symmetric = TRUE)
+    vectors <- parts$vectors[, seq_len(rank), drop = FALSE]
+    inverse_root <- vectors %*% (t(vectors) / sqrt(parts$values[seq_len(rank)]))
+    t(root) %*% inverse_root %*% root %*% w %*% bread
+  }, xs, targets, weighted)
+  scores <- Map(function(pull, x, own) crossprod(pull, y[own] - x %*% beta), pulls, xs, rows)
+  cov <- tcrossprod(do.call(cbind, scores))
+
+  # Under the working model, the covariances of the groups' scores for two contrasts.
+  between <- function(a, b) {
+    through <- function(c) do.call(cbind, Map(function(p, x) crossprod(x, p %*% c), pulls, xs))
+    own <- unlist(Map(function(p, target) crossprod(p %*% a, target %*% p %*% b), pulls, targets))
+    diag(own, length(own)) - crossprod(through(a), bread %*% through(b))
+  }
+  all_pairs <- function(rows, f) {
+    places <- seq_len(nrow(rows))
+    outer(places, places, Vectorize(function(s, t) f(rows[s, ], rows[t, ])))
+  }
+  power <- function(matrix, exponent) {
+    with(eigen(matrix, symmetric = TRUE), vectors %*% (t(vectors) * values^exponent))
+  }
+  wishart_df <- function(rows) {
+    if (nrow(rows) >= length(xs)) return(NA_real_)
+    rows <- power(rows %*% bread %*% t(rows), -1 / 2) %*% rows
+    expected <- all_pairs(rows, function(a, b) sum(diag(between(a, b))))
+    if (min(eigen(expected, symmetric = TRUE)$values) < 0.95) return(NA_real_)
+    spread <- all_pairs(power(expected, -1 / 2) %*% rows, function(a, b) {
+      both <- between(a, b)
+      sum(both * t(both)) + sum(between(a, a) * between(b, b))
+    })
+    nrow(rows) * (nrow(rows) + 1) / sum(spread)
+  }
+  hotelling <- function(rows) {
+    count <- nrow(rows)
+    eta <- wishart_df(rows)
+    spread <- qr(rows %*% cov %*% t(rows), tol = 1e-12)
+    if (is.na(eta) || eta <= count - 1 || spread$rank < count) return(c(NA, NA))
+    estimate <- rows %*% beta
+    wald <- sum(estimate * qr.coef(spread, estimate))
+    c((eta - count + 1) / (eta * count) * wald, eta - count + 1)
+  }
+
+  df <- vapply(seq_len(nrow(contrasts)), function(i) wishart_df(contrasts[i, , drop = FALSE]), 0)
+  se <- ifelse(is.na(df), NA, sqrt(pmax(rowSums(contrasts %*% cov * contrasts), 0)))
+  tests <- vapply(joint, function(rows) as.numeric(hotelling(rows)), numeric(2))
+  list(estimate = c(contrasts %*% beta), se = as.numeric(se), df = df, cov = cov,
+       F = tests[1, ], df_residual = tests[2, ])
+}
+
 mixed <- function(y, x, z, groups, contrasts, joint) {
   groups <- factor(groups)
-  control <- lme4::lmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9),
-                               check.nobs.vs.nRE = "ignore", calc.derivs = TRUE)
-  fit <- suppressWarnings(lmerTest::lmer(y ~ 0 + x + (0 + z | groups), control = control))
+  fit <- suppressWarnings(lmerTest::lmer(y ~ 0 + x + (0 + z | groups), control = lmer_control()))
   table <- lmerTest::contest(fit, contrasts, joint = FALSE)
   tests <- lapply(joint, function(rows) lmerTest::contest(fit, rows, eps = 1e-14))
   list(estimate = table$Estimate, se = table$`Std. Error`, df = table$df,
@@ -119,20 +201,26 @@ mixed <- function(y, x, z, groups, contrasts, joint) {
        F = vapply(tests, `[[`, 0, "F value"), df_residual = vapply(tests, `[[`, 0, "DenDF"))
 }
 
-logistic <- function(y, x, groups) if (is.null(groups)) glm_fit(y, x) else glmer_fit(y, x, groups)
-ordinal <- function(y, x, groups) if (is.null(groups)) clm_fit(y, x) else clmm_fit(y, x, groups)
+logistic <- function(y, x, groups, weights) {
+  if (is.null(groups)) glm_fit(y, x, weights) else glmer_fit(y, x, groups)
+}
+
+ordinal <- function(y, x, groups, weights) {
+  if (is.null(groups)) clm_fit(y, x, weights) else clmm_fit(y, x, groups)
+}
 
 # A logistic model's last column is -1, so that its coefficient is the cut of an ordinal model.
-glm_fit <- function(y, x) {
+glm_fit <- function(y, x, weights) {
   x <- cbind(x, -1)
-  fit <- suppressWarnings(glm(y ~ 0 + x, binomial, control = list(epsilon = 1e-12, maxit = 100)))
+  control <- list(epsilon = 1e-12, maxit = 100)
+  fit <- suppressWarnings(glm(y ~ 0 + x, binomial, weights = weights, control = control))
   list(estimate = coef(fit), cov = vcov(fit), log_lik = logLik(fit), converged = fit$converged)
 }
 
 glmer_fit <- function(y, x, groups) {
   x <- cbind(x, rep(-1, length(y)))
   groups <- factor(groups)
-  control <- lme4::glmerControl(optimizer = "bobyqa", tolPwrss = 1e-10, calc.derivs = TRUE)
+  control <- do.call(lme4::glmerControl, c(unlimited, optimizer = "bobyqa", tolPwrss = 1e-10))
   fit <- suppressWarnings(
     lme4::glmer(y ~ 0 + x + (1 | groups), family = binomial, nAGQ = 25, control = control))
   list(estimate = lme4::fixef(fit), cov = suppressWarnings(as.matrix(vcov(fit))),
@@ -146,9 +234,9 @@ converged <- function(fit) {
   status$opt %in% c(0, 3) && all(status$lme4$code >= 0)
 }
 
-clm_fit <- function(y, x) {
+clm_fit <- function(y, x, weights) {
   y <- factor(y, ordered = TRUE)
-  fit <- ordinal::clm(y ~ x, control = list(convergence = "silent"))
+  fit <- ordinal::clm(y ~ x, weights = weights, control = list(convergence = "silent"))
   # The codes 2 and 3 only advise rescaling.
   c(slopes_then_cuts(fit, fit$vcov), converged = all(fit$convergence$code %in% c(0, 2, 3)))
 }

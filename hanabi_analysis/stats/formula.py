@@ -21,7 +21,7 @@ from formulaic.errors import FormulaicError
 from formulaic.parser.algos import tokenize
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 
-from hanabi_analysis.errors import CannotFitError, ModelError, warn
+from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import TermPart
 
 Floats = npt.NDArray[np.float64]
@@ -66,10 +66,16 @@ class Model:
     terms: tuple[Term, ...]
     used: npt.NDArray[np.bool_]  # which rows of the frame are complete
     answers: tuple[str, ...] = ()  # of an ordinal outcome, which is then their codes from 0
+    weights: Floats | None = None  # of the rows, with which each person counts once in a mean
 
     def label(self, term: Term) -> str:
         """A term as R writes it."""
         return ":".join(self.variables[i].label for i in term)
+
+    @property
+    def factors(self) -> list[npt.NDArray[Any]]:
+        """The codes of each predictor that is a factor."""
+        return [variable.values for variable in self.variables if variable.levels]
 
     def not_containing(self, position: int) -> list[int]:
         """The terms after which a test of type 2 takes this one: those that do not contain it."""
@@ -112,7 +118,10 @@ def prepare(
         raise ModelError(f"{response!r} is on both sides of {formula!r}")
     y, *predictors = (_evaluate(label, data) for label in (response, *labels))
     if "1" in map(str, data.columns) and re.search(r"[~+]\s*1\s*(\+|$)", formula):
-        warn(f"in {formula!r}, 1 is the intercept. For the column of that name, write `1`.")
+        raise ModelError(
+            f"in {formula!r}, 1 could be the intercept or the column of that name. Write `1` for "
+            "the column. The intercept need not be written."
+        )
     needed = [y, *predictors] if also is None else [y, *predictors, column(data, also)]
     used = np.logical_and.reduce([values.notna().to_numpy() for values in needed])
     if not used.any():
@@ -159,6 +168,12 @@ def fittable(formula: str, data: pd.DataFrame, also: str | None = None) -> Model
 def has_ordered_outcome(formula: str, data: pd.DataFrame) -> bool:
     """Whether a formula's outcome holds answers on a scale."""
     return is_ordered(_evaluate(_parse(formula)[0], data))
+
+
+def has_binary_outcome(formula: str, data: pd.DataFrame) -> bool:
+    """Whether a formula's outcome is true or false, or 1 or 0."""
+    values = _evaluate(_parse(formula)[0], data).dropna()
+    return is_numeric_dtype(values) and set(values.unique()) == {0, 1}
 
 
 def group_codes(model: Model, data: pd.DataFrame, group: str) -> Ints:
@@ -278,7 +293,9 @@ def rows_at(model: Model, held: Held) -> Floats:
     def share(part: _Coding) -> Any:
         variable, values = model.variables[part.variable], held.get(part.variable)
         if values is None:
-            return 1 / len(variable.levels) if variable.levels else variable.values.mean()
+            if variable.levels:
+                return 1 / len(variable.levels)
+            return np.average(variable.values, weights=model.weights)
         return values if part.level is None else values == part.level
 
     ones = np.ones(max(map(len, held.values()), default=1))

@@ -12,8 +12,16 @@ from scipy.special import expit, logit
 
 from hanabi_analysis.errors import CannotFitError, ModelError, warn
 from hanabi_analysis.metadata import Method, keeps_mark
-from hanabi_analysis.stats import describe, engines, python_engine, quadrature
-from hanabi_analysis.stats.contrasts import Pairs, Within, every_level, pairs_of, reference_grid
+from hanabi_analysis.stats import engines, python_engine, quadrature, robust
+from hanabi_analysis.stats.clustered import condensed
+from hanabi_analysis.stats.contrasts import (
+    Pairs,
+    Within,
+    every_level,
+    hypotheses,
+    pairs_of,
+    reference_grid,
+)
 from hanabi_analysis.stats.formula import (
     INTERCEPT,
     Floats,
@@ -26,17 +34,22 @@ from hanabi_analysis.stats.formula import (
     prepare,
     variances,
 )
+from hanabi_analysis.stats.people import AS_THEY_ARE, by_people
 from hanabi_analysis.stats.quadrature import Logit
 from hanabi_analysis.stats.results import reported, wald, with_holm
 
-_Compute = Callable[[Ints, Floats, Ints | None], Logit]
+_Compute = Callable[[Ints, Floats, Ints | None, Floats], Logit]
 MAX_ANSWERS = 101  # a slider from 0 to 100
 _RUNAWAY_SE = 30  # in log odds for each standard deviation of a predictor
 _MODELS = {
     "logistic": "Logistic regression {formula}, for the odds of {event}.",
     "ordinal": "Cumulative-logit model {formula}, for the odds of a higher answer.",
 }
-_GROUPED = "Each {unit} has a random intercept (adaptive quadrature)."
+_GROUPED = (
+    "Each {unit} has a random intercept (adaptive quadrature), so an odds ratio compares one "
+    "{unit} with themselves."
+)
+_AVERAGED = "An odds ratio compares the shares among all people."
 _TOO_MANY = {
     "logistic": "a logistic model takes two. Use stats.ordinal, or make a true-or-false column.",
     "ordinal": "an ordinal model takes at most {}. Use stats.coefficients, or cut it into bands.",
@@ -44,60 +57,104 @@ _TOO_MANY = {
 
 
 class LogitFit:
-    """An ordinal or a logistic model, fitted on all of its terms or on some, each once."""
+    """An ordinal or a logistic model, fitted on all of its terms or on some, each once.
+
+    Its parameters are the slopes, and then the cuts between answers.
+    """
 
     def __init__(
-        self, method: str, formula: str, data: pd.DataFrame, group: str | None, engine: str
+        self,
+        method: str,
+        formula: str,
+        data: pd.DataFrame,
+        group: str | None,
+        engine: str,
+        errors: str,
     ) -> None:
         self.model = model = prepare(formula, data, also=group, ordinal=True)
         self.full = design(model)
         self.kept = self.full.kept[1:]  # the cuts stand in for the intercept
         self._method, self._data, self._y = method, data, model.outcome.astype(int)
         self._check()
-        self.notes = [_MODELS[method], *([] if group is None else [_GROUPED])]
-        self.items = {"unit": group, "event": model.answers[1]}
+        self._engine, self._made = engine, dict[tuple[int, ...], Logit]()
         self._compute: _Compute = engines.on(engine, getattr(python_engine, method))
-        self._groups = None if group is None else group_codes(model, data, group)
-        if group is None:
-            describe.check_model(model, data, f"Use stats.{method} with group='participant'.")
-        self._made: dict[tuple[int, ...], Logit] = {}
+        self._people, self._groups, self._weights = None, None, np.ones(len(self._y))
+        self.notes = [_MODELS[method]]
+        self.items = {"unit": group, "event": model.answers[1]}
+        if by_people(errors):
+            self.model, self._people = robust.with_people(model, data, group)
+            self._weights = self._people.weights(model.factors)
+            self.notes.append(self._people.note())
+            self.items |= self._people.items()
+        elif group is None:
+            self.notes.append(AS_THEY_ARE)
+        else:
+            self._groups = group_codes(model, data, group)
+            self.notes.append(_GROUPED)
 
     def result(self, pairs: str | None, within: Within, alpha: float) -> pd.DataFrame:
         """The table of `ordinal` and `logistic`."""
         compared = pairs_of(self.model, self._data, pairs, within) if pairs or within else None
         table = self._pairs(compared, alpha) if compared else self._terms(alpha)
         notes = [*self.notes, "Intervals and p are Wald's."]
+        if self._people:
+            table["df"] = table.pop("df")
+            notes[-1:] = [_AVERAGED] if self._people.repeat else []
+        else:
+            del table["df"]
         how = Method(self._method, notes, level=1 - alpha, items=self.items)
         return reported(table.assign(**self._about()), self.model, how, compared)
 
     def tests(self, joint: Sequence[Floats]) -> pd.DataFrame:
-        """For each set of contrasts, Wald's chi-square test that all are 0."""
+        """For each set of contrasts, the test that all are 0: by F, or Wald's chi-square."""
+        if self._people:
+            return self._f_tests(joint).assign(**self._about())
         tests = []
-        for rows, slopes, cov in map(self._contrasts, joint):
-            statistic = rows @ slopes @ np.linalg.solve(rows @ cov @ rows.T, rows @ slopes)
+        for rows in map(self._on_parameters, joint):
+            estimate = rows @ self._whole.estimate
+            statistic = estimate @ np.linalg.solve(rows @ self._whole.cov @ rows.T, estimate)
             tests.append((len(rows), statistic, stats.chi2.sf(statistic, len(rows))))
         return pd.DataFrame(tests, columns=["df", "statistic", "p"]).assign(**self._about())
 
+    @property
+    def kind_of_mean(self) -> str:
+        """What `means` gives, in words."""
+        return "chance" if self._method == "logistic" else "mean code (from 1)"
+
+    @property
+    def note_on_means(self) -> str:
+        """The same as a sentence."""
+        what = "are chances" if self._method == "logistic" else "are of the answers' codes, from 1"
+        whose = "" if self._groups is None else ", for a typical {unit}"
+        return f"The means {what}{whose}."
+
     def means(self, axes: Sequence[Held], alpha: float) -> pd.DataFrame:
-        """The mean code in each cell of ``axes``.
+        """The mean code, or the chance of the event, in each cell of ``axes``.
 
         It is not linear, so it is found at each level of the other factors, and then averaged.
         """
-        model = self.model
+        model, estimate = self.model, self._whole.estimate
         factors = {i for i, variable in enumerate(model.variables) if variable.levels}
         others = every_level(model, factors.difference(*axes))
-        rows, slopes, _ = self._contrasts(reference_grid(model, [*axes, *others]))
-        codes = np.unique(column(self._data, model.response)[model.used].cat.codes) + 1
-        above = expit((rows @ slopes)[:, None] - self._whole.estimate[len(slopes) :])  # each cut
+        rows = reference_grid(model, [*axes, *others])[:, self.kept]
+        slopes, cuts = np.split(estimate, [len(self.kept)])
+        codes = np.arange(2)
+        if self._method == "ordinal":
+            codes = np.unique(column(self._data, model.response)[model.used].cat.codes) + 1
+        above = expit((rows @ slopes)[:, None] - cuts)
         by_cut = above * (1 - above) * np.diff(codes)
         each = np.column_stack(
             [above @ np.diff(codes), rows * by_cut.sum(axis=1)[:, None], -by_cut]
         )
         cells = each.reshape(-1, len(reference_grid(model, axes)), each.shape[1]).mean(axis=0)
-        se = np.sqrt(variances(cells[:, 1:], self._whole.cov))  # by the delta method
-        table = wald(codes[0] + cells[:, 0], se, np.inf, alpha)
+        means, (se, df) = codes[0] + cells[:, 0], self._errors(cells[:, 1:])  # the delta method
+        table = robust.estimates(means, se, df, alpha)
+        if self._method == "logistic":  # in log odds, where an interval is nearly symmetric
+            with np.errstate(divide="ignore", invalid="ignore"):
+                odds = wald(logit(means), se / (means * (1 - means)), df, alpha)
+            table[["lower", "upper"]] = expit(odds[["lower", "upper"]])
         table[["lower", "upper"]] = table[["lower", "upper"]].clip(codes[0], codes[-1])
-        return table.assign(df=np.inf, **self._about())
+        return table.assign(**self._about())
 
     def _check(self) -> None:
         model, advice = self.model, _TOO_MANY[self._method].format(MAX_ANSWERS)
@@ -110,13 +167,14 @@ class LogitFit:
 
     def _terms(self, alpha: float) -> pd.DataFrame:
         """A row for each column of the design, empty if it adds no rank, and for each cut."""
-        fit, full, slopes = self._whole, self.full, len(self.kept)
-        rows = wald(fit.estimate, np.sqrt(fit.cov.diagonal()), np.inf, alpha)
-        effects = rows[:slopes].set_axis(self.kept).reindex(range(1, len(full.names)))
-        effects = _with_odds(effects, list(map(self._likelihood_ratio, full.terms[1:])))
+        full, slopes, signs = self.full, len(self.kept), np.ones(len(self._whole.estimate))
         if self._method == "logistic":  # its intercept is the one cut, with the opposite sign
-            intercept = wald(-fit.estimate[-1:], np.sqrt(fit.cov[-1, -1]), np.inf, alpha)
-            parts, names = [intercept, effects], full.names
+            signs[-1] = -1
+        rows = self._estimates(np.diag(signs), alpha)
+        effects = rows[:slopes].set_axis(self.kept).reindex(range(1, len(full.names)))
+        effects = _with_odds(effects, [self._p_of_term(term) for term in full.terms[1:]])
+        if self._method == "logistic":
+            parts, names = [rows[slopes:], effects], full.names
         else:
             parts = [effects, rows[slopes:].assign(p=np.nan)]
             names = [*full.names[1:], *map("|".join, pairwise(self.model.answers))]
@@ -125,31 +183,77 @@ class LogitFit:
         return table
 
     def _pairs(self, compared: Pairs, alpha: float) -> pd.DataFrame:
-        rows, slopes, cov = self._contrasts(compared.contrasts)
-        table = with_holm(wald(rows @ slopes, np.sqrt(variances(rows, cov)), np.inf, alpha))
+        table = with_holm(self._estimates(self._on_parameters(compared.contrasts), alpha))
         term, terms = tuple(sorted(compared.term)), self.model.terms
         whole = term in terms and compared.within.empty  # a simple effect is no term
-        return _with_odds(table, self._likelihood_ratio(terms.index(term)) if whole else np.nan)
+        return _with_odds(table, self._p_of_term(terms.index(term)) if whole else np.nan)
 
     @cached_property
     def _whole(self) -> Logit:
         """The fit in the predictors' own units. Its covariance is NaN under separation."""
-        fit, slopes = self._on(self.kept), len(self.kept)
+        fit, back = self._on(self.kept), self._to_own_units
         # Under separation the likelihood is flat, far out, so the gradient alone looks fine.
         variance = fit.cov.diagonal()
         curved = bool(np.all((variance > 0) & (variance < _RUNAWAY_SE**2)))
         finite = curved and not quadrature.separated(self._y, self._standardized(self.kept))
-        x = self.full.matrix[:, self.kept]
-        back = np.diag(np.append(1 / x.std(axis=0), np.ones(self._y.max())))
-        back[slopes:, :slopes] = x.mean(axis=0) / x.std(axis=0)
         cov = back @ fit.cov @ back.T if finite else np.full_like(fit.cov, np.nan)
         converged = finite and fit.converged
         return fit._replace(estimate=back @ fit.estimate, cov=cov, converged=converged)
 
-    def _contrasts(self, rows: Floats) -> tuple[Floats, Floats, Floats]:
-        """``rows`` on the columns that have a slope; those slopes; and their covariance."""
-        fit, slopes = self._whole, len(self.kept)
-        return rows[:, self.kept], fit.estimate[:slopes], fit.cov[:slopes, :slopes]
+    @cached_property
+    def _to_own_units(self) -> Floats:
+        """What turns the parameters of standardised predictors into those of the formula's."""
+        x, slopes = self.full.matrix[:, self.kept], len(self.kept)
+        back = np.diag(np.append(1 / x.std(axis=0), np.ones(self._y.max())))
+        back[slopes:, :slopes] = x.mean(axis=0) / x.std(axis=0)
+        return back
+
+    def _on_parameters(self, rows: Floats) -> Floats:
+        """Contrasts of the design's columns, as contrasts of the slopes and cuts."""
+        return np.column_stack([rows[:, self.kept], np.zeros((len(rows), self._y.max()))])
+
+    def _estimates(self, rows: Floats, alpha: float) -> pd.DataFrame:
+        return robust.estimates(rows @ self._whole.estimate, *self._errors(rows), alpha)
+
+    def _errors(self, rows: Floats) -> tuple[Floats, Floats]:
+        """The standard error and the degrees of freedom of each contrast of the parameters."""
+        if not self._people:
+            return np.sqrt(variances(rows, self._whole.cov)), np.full(len(rows), np.inf)
+        if not self._whole.converged:
+            return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
+        found = self._people_errors.of(rows @ self._to_own_units)
+        return found.se, found.df
+
+    def _f_tests(self, joint: Sequence[Floats]) -> pd.DataFrame:
+        if not self._whole.converged:
+            untested = dict.fromkeys(["F", "p", "df_residual"], np.nan)
+            return pd.DataFrame({"df": list(map(len, joint)), **untested})
+        standardized = [self._on_parameters(rows) @ self._to_own_units for rows in joint]
+        return self._people_errors.tests(standardized)
+
+    @cached_property
+    def _people_errors(self) -> robust.Errors:
+        """Those of the weighted least squares that the fit is at its optimum.
+
+        That has a row for each answer that could have been given, with its Pearson residual.
+        """
+        assert self._people is not None
+        x, estimate = self._standardized(self.kept), self._on(self.kept).estimate
+        slopes, cuts = np.split(estimate, [len(self.kept)])
+        below = expit(cuts - (x @ slopes)[:, None])  # by row and cut
+        by_slope = np.broadcast_to(-x[:, None, :], (*below.shape, x.shape[1]))
+        by_cut = np.broadcast_to(np.eye(len(cuts)), (*below.shape, len(cuts)))
+        rises = (below * (1 - below))[:, :, None] * np.concatenate([by_slope, by_cut], axis=2)
+        chances = np.diff(below, axis=1, prepend=0, append=1)  # by row and answer
+        scale = np.sqrt(self._weights[:, None] / chances.clip(min=1e-300))
+        gradients = scale[:, :, None] * np.diff(rises, axis=1, prepend=0, append=0)
+        residuals = scale * (np.eye(len(cuts) + 1)[self._y] - chances)
+        rows = condensed(
+            (residuals + gradients @ estimate).ravel(),
+            gradients.reshape(-1, len(estimate)),
+            np.repeat(self._people.codes, len(cuts) + 1),
+        )
+        return robust.Errors(rows, 0.0, self._engine)
 
     def _about(self) -> dict[str, Any]:
         """The columns that describe the fit. Warns of a doubtful one."""
@@ -159,12 +263,22 @@ class LogitFit:
         if not fit.converged:
             warn(f"{formula!r} did not converge; a predictor may separate the answers completely")
         if self._groups is None:
-            return {"converged": fit.converged}
+            return {"converged": fit.converged, **(self._people.counts() if self._people else {})}
         spread = {"sd_group": fit.sd_group, "singular": fit.sd_group == 0}
         return {**spread, "converged": fit.converged, "groups": self._groups.max() + 1}
 
-    def _likelihood_ratio(self, position: int) -> float:
+    def _p_of_term(self, position: int) -> float:
         """The p of a term, after every term that does not contain it."""
+        if self._people:
+            return self._p_of_terms.get(position, np.nan)
+        return self._likelihood_ratio(position)
+
+    @cached_property
+    def _p_of_terms(self) -> dict[int, float]:
+        tested = hypotheses(self.model, 2)
+        return dict(zip(tested, self._f_tests(list(tested.values())).p, strict=True))
+
+    def _likelihood_ratio(self, position: int) -> float:
         others = self.model.not_containing(position)
         without, including = self._columns(others), self._columns([*others, position])
         gain = self._on(including).log_lik - self._on(without).log_lik
@@ -186,7 +300,7 @@ class LogitFit:
     def _fit(self, x: Floats) -> Logit:
         if self._groups is None:
             return self._ungrouped(x)
-        fit = self._compute(self._y, x, self._groups)
+        fit = self._compute(self._y, x, self._groups, self._weights)
         # A search only nears a standard deviation of 0, where the model has no groups.
         if fit.sd_group < 0.1:
             plain = self._ungrouped(x)
@@ -194,7 +308,9 @@ class LogitFit:
         return fit
 
     def _ungrouped(self, x: Floats) -> Logit:
-        return self._compute(self._y, x, None) if x.size else _cuts_alone(self._y)
+        if not x.size:
+            return _cuts_alone(self._y, self._weights)
+        return self._compute(self._y, x, None, self._weights)
 
 
 @keeps_mark
@@ -206,32 +322,38 @@ def ordinal(
     alpha: float = 0.05,
     group: str | None = None,
     within: Within = None,
+    *,
+    errors: str = "people",
 ) -> pd.DataFrame:
     """A cumulative-logit model of an ordered outcome. A positive estimate means higher answers.
+
+    Each person counts once, and errors come from people, as in `mixed`. An odds ratio compares
+    the shares among all people.
 
     Parameters
     ----------
     pairs, within
         Factors, as in `mixed`. The rows are then pairwise ``contrast``, with ``p_holm``.
     group
-        A column, such as ``"participant"``, whose every value gets a random intercept. Odds ratios
-        then compare one person with themselves, and the table gains ``sd_group``, ``singular`` and
-        ``groups``.
+        The column that tells whose a row is. With None it is ``participant``, if there is one.
+    errors
+        ``"model"`` gives the results of R's ``clm`` on the rows as they are. With a ``group`` they
+        are those of ``clmm``: each gets a random intercept, an odds ratio compares one person with
+        themselves, and the table gains ``sd_group`` and ``singular``.
 
     Returns
     -------
     ``term`` (the slopes, then the cuts between answers, such as ``"no|yes"``), ``estimate`` in log
-    odds, ``se``, Wald's ``lower``, ``upper`` and ``p``, ``odds_ratio``, ``p_term`` (the
-    likelihood-ratio test of the row's whole term, type 2), ``converged``, ``n`` and ``dropped``.
-    A fit also warns if it is singular or has not converged, as when a predictor separates the
-    answers.
+    odds, ``se``, ``lower``, ``upper``, ``p``, ``odds_ratio``, ``p_term`` (the test of the row's
+    whole term, type 2), ``df``, ``converged``, ``n`` and ``dropped``. If a predictor separates the
+    answers, the fit has not converged, and has no intervals.
 
     >>> data = pd.DataFrame({"like": [0, 0, 0, 1, 0, 1, 1, 1], "ai": list("aaaabbbb")})
     >>> ordinal("like ~ ai", data, pairs="ai")[["contrast", "odds_ratio"]].round(2)
       contrast  odds_ratio
     0    b - a         9.0
     """
-    return LogitFit("ordinal", formula, data, group, engine).result(pairs, within, alpha)
+    return LogitFit("ordinal", formula, data, group, engine, errors).result(pairs, within, alpha)
 
 
 @keeps_mark
@@ -243,6 +365,8 @@ def logistic(
     engine: str = "statsmodels",
     alpha: float = 0.05,
     within: Within = None,
+    *,
+    errors: str = "people",
 ) -> pd.DataFrame:
     """A logistic regression. A positive estimate makes True, or the higher of two values, likelier.
 
@@ -254,7 +378,7 @@ def logistic(
     0  (Intercept)      -1.1         NaN
     1        ai[b]       2.2         9.0
     """
-    return LogitFit("logistic", formula, data, group, engine).result(pairs, within, alpha)
+    return LogitFit("logistic", formula, data, group, engine, errors).result(pairs, within, alpha)
 
 
 def _with_odds(table: pd.DataFrame, p_term: float | list[float]) -> pd.DataFrame:
@@ -262,9 +386,9 @@ def _with_odds(table: pd.DataFrame, p_term: float | list[float]) -> pd.DataFrame
         return table.assign(odds_ratio=np.exp(table.estimate), p_term=p_term)
 
 
-def _cuts_alone(y: Ints) -> Logit:
+def _cuts_alone(y: Ints, weights: Floats) -> Logit:
     """The model without predictors, whose cuts are the log odds of the cumulative shares."""
-    counts = np.bincount(y)
-    shares = counts.cumsum()[:-1] / len(y)
-    cov = 1 / (len(y) * np.maximum.outer(shares, shares) * (1 - np.minimum.outer(shares, shares)))
-    return Logit(logit(shares), cov, float(counts @ np.log(counts / len(y))), converged=True)
+    counts, total = np.bincount(y, weights), weights.sum()
+    shares = counts.cumsum()[:-1] / total
+    cov = 1 / (total * np.maximum.outer(shares, shares) * (1 - np.minimum.outer(shares, shares)))
+    return Logit(logit(shares), cov, float(counts @ np.log(counts / total)), converged=True)

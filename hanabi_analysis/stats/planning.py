@@ -15,7 +15,7 @@ from hanabi_analysis.errors import ArgumentError, check_choice, check_count, che
 from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark
 from hanabi_analysis.secret import user_secret
 from hanabi_analysis.stats.formula import column, design, fittable, scores
-from hanabi_analysis.stats.mixed_models import fit_mixed
+from hanabi_analysis.stats.linear_fits import fit_mixed
 from hanabi_analysis.stats.results import check_alpha
 from hanabi_analysis.study.contents import DESIGNS
 
@@ -55,9 +55,12 @@ def power(
     if not (0 < abs(difference) < np.inf and alpha < power < 1):
         raise ArgumentError("difference must be finite and not 0, and power between alpha and 1")
     within = design == "within"
-    variance, used = _variance(data, outcome, within, check_count("games", games))
-    if is_marked(data):
-        warn("the data is simulated, so real people may vary more, and many more may be needed")
+    if is_marked(data) and "participant" in data and data.participant.isna().all():
+        raise ArgumentError(
+            "these are games between agents, which vary far less than people do. Plan with "
+            "people's games, such as ha.load_study().games"
+        )
+    variance, used, unknown = _variance(data, outcome, within, check_count("games", games))
 
     def chance(n: int) -> float:
         df, size = (n - 1, n / 2) if within else (n - 2, n // 2 * (n - n // 2) / n)
@@ -76,11 +79,19 @@ def power(
         f"Two-sided t-test of a difference of {difference:g}, at alpha = {alpha:g}. "
         f"The variances{{of_outcome}} are from {used:,} rows; {len(data) - used:,} left out."
     )
-    return described(pd.DataFrame(table), Method("power", [note], outcome))
+    notes = [note]
+    if unknown:
+        notes.append(
+            f"Too few people show {unknown}, so this is an upper bound on the people needed."
+        )
+    return described(pd.DataFrame(table), Method("power", notes, outcome))
 
 
-def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tuple[float, int]:
-    """The variance of a block's mean, less what cancels within people; and the rows used."""
+def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tuple[float, int, str]:
+    """The variance of a block's mean, less what cancels within people, and the rows used.
+
+    Last comes what the data cannot show, if anything. The variance is then an upper bound.
+    """
     rows = pd.DataFrame({"y": scores(data, outcome), "ai": column(data, "ai")})
     known = "participant" in data and data.participant.notna().any()
     rows["person"] = data.participant if known else range(len(rows))
@@ -101,11 +112,13 @@ def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tup
         variance = fit_mixed(model, used, "person", None, x[:1], "statsmodels").sd_residual ** 2
     per_game = "game" in data or outcome in ("score", "strict_score", "strikeout")
     scale = stats.hmean(rows.played) / games if per_game else 1  # from a row's luck to a block's
-    if within != paired or not (repeats or np.isclose(scale, 1, rtol=0.2)):
-        unknown = "pairing saves" if within != paired else "the number of games does"
-        warn(f"too few people have rows that show what {unknown}, so this errs on the safe side")
+    unknown = ""
+    if within != paired:
+        unknown = "how much comparing people with themselves saves"
+    elif not (repeats or np.isclose(scale, 1, rtol=0.2)):
+        unknown = "how much the number of games matters"
     luck = cells.luck.mean() if repeats else variance * (scale > 1)
-    return max(variance - luck / stats.hmean(used.n), 0) + luck * scale, used.n.sum()
+    return max(variance - luck / stats.hmean(used.n), 0) + luck * scale, used.n.sum(), unknown
 
 
 def assign(

@@ -17,13 +17,14 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 from statsmodels.tools.numdiff import approx_fprime, approx_hess
 
-from hanabi_analysis.stats import quadrature
-from hanabi_analysis.stats.contrasts import critical_value, hypotheses, max_t, studentized_range
+from hanabi_analysis.stats import clustered, quadrature
+from hanabi_analysis.stats.contrasts import critical_value, pairwise_tail
 from hanabi_analysis.stats.formula import Floats, Ints, Model, design, variances
 from hanabi_analysis.stats.quadrature import Logit
 
 # SciPy's own distribution spends most of an ordinal fit on checking its arguments.
 _LOGISTIC = SimpleNamespace(name="logistic", cdf=special.expit, ppf=special.logit)
+MOST_RATIO = 100  # a larger one changes no estimate, and costs digits
 
 
 class Anova(NamedTuple):
@@ -100,15 +101,30 @@ class Mixed(NamedTuple):
     df_residual: Floats
 
 
+class Working(NamedTuple):
+    """The SD of the random intercepts as a multiple of the residual SD, and that SD."""
+
+    ratio: float
+    sd_residual: float
+
+
 class _OrderedLogit(OrderedModel):  # type: ignore[misc]
-    """With an exact gradient. statsmodels takes differences, which is several times slower."""
+    """With weights and an exact gradient. statsmodels takes differences, which is far slower."""
+
+    def __init__(self, y: Ints, x: Floats, weights: Floats) -> None:
+        super().__init__(y, x, distr=_LOGISTIC)
+        self._weights = weights
+
+    def loglike(self, params: Floats) -> float:
+        """The weighted log-likelihood."""
+        return float(self._weights @ self.loglikeobs(params))
 
     def score(self, params: Floats) -> Floats:
         """By the slopes, the first cut, and the logarithms of the steps between cuts."""
         y, slopes = self.endog, self.exog.shape[1]
         cuts, mean = self.transform_threshold_params(params), self.exog @ params[:slopes]
         upper, lower = special.expit(cuts[y + 1] - mean), special.expit(cuts[y] - mean)
-        chance = upper - lower + 1e-20  # as in its likelihood
+        chance = (upper - lower + 1e-20) / self._weights  # 1e-20 is in its likelihood too
         by_upper, by_lower = upper * (1 - upper) / chance, -lower * (1 - lower) / chance
         by_cut = np.bincount(y, by_upper)[:-1] + np.bincount(y, by_lower)[1:]
         by_step = by_cut[::-1].cumsum()[::-1] * np.append(1, np.exp(params[slopes + 1 :]))
@@ -132,16 +148,19 @@ def _ols(model: Model) -> tuple[Any, Ints]:
     return ols.fit(method="qr"), kept
 
 
-def anova(model: Model, type: int) -> Anova:
-    """A term's sum of squares is the outcome's, in the directions that its hypothesis tests."""
-    (whole, kept), terms = _ols(model), hypotheses(model, type)
+def anova(model: Model, type: int, hypotheses: list[Floats], positions: Ints) -> Anova:
+    """A term's sum of squares is the outcome's, in the directions that its hypothesis tests.
+
+    The terms at these ``positions`` have these ``hypotheses``, which follow from the ``type``.
+    """
+    whole, kept = _ols(model)
     q, r = np.linalg.qr(whole.model.exog)
-    turned = (np.linalg.qr(np.linalg.solve(r.T, rows[:, kept].T)).Q for rows in terms.values())
+    turned = (np.linalg.qr(np.linalg.solve(r.T, rows[:, kept].T)).Q for rows in hypotheses)
     sum_sq = [np.sum((model.outcome @ q @ directions) ** 2) for directions in turned]
-    df = list(map(len, terms.values()))
+    df = list(map(len, hypotheses))
     ratio = np.divide(sum_sq, df) / whole.mse_resid
     return Anova(
-        term=np.array([*terms, -1]),
+        term=np.array([*positions, -1]),
         df=np.array([*df, int(whole.df_resid)]),
         sum_sq=np.append(sum_sq, whole.ssr),
         F=np.append(ratio, np.nan),
@@ -160,16 +179,37 @@ def tukey(model: Model, contrasts: Floats, levels: int, method: str, alpha: floa
     fit = least_squares(model)
     contrasts = contrasts[:, fit.columns]
     estimate = contrasts @ fit.estimate
-    # Each estimate's error as a combination of levels - 1 independent standard normals.
+    se = np.sqrt(variances(contrasts, fit.cov))
     with_first = contrasts[: levels - 1]
-    root = np.linalg.cholesky(with_first @ fit.cov @ with_first.T)
-    by_level = np.vstack([np.zeros(levels - 1), root])
-    versus, level = np.triu_indices(levels, 1)
-    errors = by_level[level] - by_level[versus]
-    se = np.linalg.norm(errors, axis=1)
-    tail = studentized_range(levels, fit.df) if method == "hsd" else max_t(errors, fit.df)
-    p = np.array([tail(t) for t in np.abs(estimate) / se])
+    tail = pairwise_tail(method, with_first @ fit.cov @ with_first.T)
+    p = np.array([tail(t, fit.df) for t in np.abs(estimate) / se])
     return Tukey(estimate, se, p, critical_value(tail, alpha, len(p), fit.df))
+
+
+def working_model(y: Floats, x: Floats, z: Floats, groups: Ints) -> Working:
+    """By REML, for a random intercept that moves the rows in which ``z`` is 1."""
+    reml = Reml(y, x, z[:, None], groups)
+
+    def deviance(angle: float) -> float:
+        return reml.deviance(np.tan([angle]))
+
+    bounds, options = (0, np.arctan(MOST_RATIO)), {"xatol": 1e-9}
+    best = optimize.minimize_scalar(deviance, bounds=bounds, options=options)
+    ratio = 0.0 if deviance(0) <= best.fun else float(np.tan(best.x))
+    return Working(ratio, reml.sigma(np.array([ratio])))
+
+
+def cr2(
+    y: Floats,
+    x: Floats,
+    z: Floats,
+    groups: Ints,
+    ratio: float,
+    contrasts: Floats,
+    joint: list[Floats],
+) -> clustered.Robust:
+    """Under that working model, contrasts and joint tests with errors from the ``groups``."""
+    return clustered.cr2(clustered.Summaries(y, x, z, groups), ratio, contrasts, joint)
 
 
 def welch(first: Floats, second: Floats) -> TTest:
@@ -192,10 +232,10 @@ def wilcoxon(differences: Floats, exact: bool) -> Wilcoxon:
     return Wilcoxon(float(positive), float(stats.wilcoxon(differences, **options).pvalue))
 
 
-def cronbach(items: Floats) -> float:
+def cronbach(items: Floats, weights: Floats) -> float:
     """Cronbach's alpha of the columns."""
-    count = items.shape[1]
-    return float(count / (count - 1) * (1 - items.var(axis=0).sum() / items.sum(axis=1).var()))
+    cov = np.cov(items, rowvar=False, aweights=weights)
+    return float(len(cov) / (len(cov) - 1) * (1 - np.trace(cov) / cov.sum()))
 
 
 def correlations(values: Floats) -> Floats:
@@ -239,21 +279,24 @@ def mixed(
     )
 
 
-def logistic(y: Ints, x: Floats, groups: Ints | None) -> Logit:
+def logistic(y: Ints, x: Floats, groups: Ints | None, weights: Floats) -> Logit:
     """As `ordinal`, for two answers. The cut is minus the intercept."""
     if groups is not None:
         return quadrature.fit(y, x, groups)
     with warnings.catch_warnings(action="ignore"):  # the caller looks for separation
-        fit = GLM(y, np.column_stack([x, -np.ones(len(y))]), Binomial()).fit(tol=1e-10)
+        x = np.column_stack([x, -np.ones(len(y))])
+        fit = GLM(y, x, Binomial(), var_weights=weights).fit(tol=1e-10)
         return Logit(fit.params, fit.cov_params(), float(fit.llf), bool(fit.converged))
 
 
-def ordinal(y: Ints, x: Floats, groups: Ints | None) -> Logit:
-    """``y`` counts from 0, and ``x`` has no intercept. ``groups`` get random intercepts."""
+def ordinal(y: Ints, x: Floats, groups: Ints | None, weights: Floats) -> Logit:
+    """``y`` counts from 0, and ``x`` has no intercept. Either ``groups`` get random
+    intercepts, or rows get ``weights``.
+    """
     if groups is not None:
         return quadrature.fit(y, x, groups)
     with warnings.catch_warnings(action="ignore"):  # the gradient decides, below
-        model = _OrderedLogit(y, x, distr=_LOGISTIC)
+        model = _OrderedLogit(y, x, weights)
         fit = model.fit(method="bfgs", gtol=1e-8, maxiter=500, disp=False, skip_hessian=True)
         cov = np.linalg.pinv(-np.nan_to_num(model.hessian(fit.params)))
     # statsmodels fits the first cut, and the logarithms of the steps between cuts.
@@ -265,7 +308,7 @@ def ordinal(y: Ints, x: Floats, groups: Ints | None) -> Logit:
         estimate=np.append(fit.params[:slopes], cuts),
         cov=jacobian @ cov @ jacobian.T,
         log_lik=float(fit.llf),
-        converged=bool(np.abs(model.score(fit.params)).max() < 1e-5 * len(y)),
+        converged=bool(np.abs(model.score(fit.params)).max() < 1e-5 * weights.sum()),
     )
 
 
@@ -326,15 +369,15 @@ class Reml:
         residual = factor.T @ self._zxy @ np.append(-self.solve(theta).beta, 1)[:, None]
         return np.asarray(factor @ np.linalg.solve(self._inner(factor), residual))[:, :, 0]
 
+    def deviance(self, theta: Floats) -> float:
+        """The REML criterion, up to a constant."""
+        solution = self.solve(theta)
+        return float(solution.log_determinants + self._df * np.log(solution.squares))
+
     def optimum(self) -> tuple[Floats, bool]:
         """The best ``theta``, and whether the search converged."""
-
-        def profiled(theta: Floats) -> float:
-            solution = self.solve(theta)
-            return float(solution.log_determinants + self._df * np.log(solution.squares))
-
         start = np.eye(self._zz.shape[1])[self._lower]  # as in lme4
-        result = optimize.minimize(profiled, start, method="BFGS", jac="3-point", tol=1e-6)
+        result = optimize.minimize(self.deviance, start, method="BFGS", jac="3-point", tol=1e-6)
         return result.x, bool(np.abs(result.jac).max() < 1e-2)
 
     def f_test(self, theta: Floats, contrasts: Floats) -> tuple[float, float]:

@@ -14,6 +14,7 @@ from hanabi_analysis.stats.contrasts import Pairs
 from hanabi_analysis.stats.formula import Model, term_parts
 
 HOLM = "Holm's method adjusts p for the number of comparisons; the intervals are not adjusted."
+TOO_FEW = "What rests on too few people, or on people who do not differ, has no interval or test."
 
 
 def check_alpha(alpha: float) -> None:
@@ -50,7 +51,10 @@ def reported(
         table.insert(0, "contrast", [contrast_name(*sides) for sides in compared.sides])
         table = beside(table, compared.within)
         how = replace(how, factor=compared.factor, sides=contrast_sides(compared.sides))
-    notes, items = [*how.notes, *holm_note(table)], {"formula": model.formula, **how.items}
+    notes, items = (
+        [*how.notes, *holm_note(table), *too_few_note(table, how)],
+        {"formula": model.formula, **how.items},
+    )
     terms = term_parts(model) if "term" in table else {}
     baselines = {each.column: each.levels[0] for each in model.variables if each.levels}
     how = replace(how, notes=notes, outcome=model.response, items=items)
@@ -89,3 +93,14 @@ def contrast_name(level: object, versus: object) -> str:
 def holm_note(table: pd.DataFrame) -> list[str]:
     """The sentence on Holm's method, if the table has several tests that it adjusted."""
     return [HOLM] if "p_holm" in table and len(table) > 1 else []
+
+
+def too_few_note(table: pd.DataFrame, how: Method) -> list[str]:
+    """The sentence on estimates that have no interval, if the errors came from people."""
+    if not how.items.get("errors") or not all(table.get("converged", ())):
+        return []
+    if "se" in table:
+        untested = table.se.isna() & table.estimate.notna()
+    else:
+        untested = table.F.isna() & (table.term != "Residuals")
+    return [TOO_FEW] if untested.any() else []

@@ -62,7 +62,11 @@ def screen(
         f"Each row adds its term to the {kind} model {{formula}}.",
         f"Holm's method adjusts p for all {found.p.count()} tests; the intervals are not adjusted.",
     ]
-    items = {"formula": "\n".join(formulas), "unit": how.items.get("unit")}
+    if how.items.get("errors"):
+        notes.insert(1, how.notes[1])  # which says where the errors come from
+    items = {"formula": "\n".join(formulas)} | {
+        key: how.items.get(key) for key in ("unit", "errors")
+    }
     return described(found, Method(how.method, notes, level=how.level, items=items, terms=terms))
 
 

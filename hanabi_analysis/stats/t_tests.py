@@ -13,8 +13,17 @@ from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError, ch
 from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.formula import Floats, column, scores
+from hanabi_analysis.stats.mixed_models import mixed
+from hanabi_analysis.stats.people import PERSON, People, by_people, check_actors, whose
 from hanabi_analysis.stats.python_engine import TTest
-from hanabi_analysis.stats.results import contrast_name, contrast_sides, holm_note, wald, with_holm
+from hanabi_analysis.stats.results import (
+    TOO_FEW,
+    contrast_name,
+    contrast_sides,
+    holm_note,
+    wald,
+    with_holm,
+)
 
 _EXACT_BELOW = 50  # pairs; R's rule for Wilcoxon's test
 _PAIRED = (
@@ -31,8 +40,13 @@ def welch(
     alpha: float = 0.05,
     equivalent_within: float | None = None,
     engine: str = "statsmodels",
+    *,
+    errors: str = "people",
 ) -> pd.DataFrame:
     """Each pair of groups' difference in means, without assuming that they spread alike.
+
+    With one row a person these are Welch's t-tests. If people have several rows, each counts once
+    in each group, and the differences are those of `mixed`.
 
     Parameters
     ----------
@@ -40,6 +54,8 @@ def welch(
         The smallest difference that would matter. It adds two one-sided tests of whether the
         difference is smaller than that: ``p_equivalence``, ``equivalent``, and the interval that
         decides it, ``tost_lower`` to ``tost_upper`` (90% when ``alpha`` is 0.05).
+    errors
+        ``"model"`` takes all rows as independent.
 
     Returns
     -------
@@ -56,21 +72,34 @@ def welch(
     check_type("by", by, str, "one column's name")
     values, groups = scores(data, outcome), column(data, by)
     used = (values.notna() & groups.notna()).to_numpy()
-    grouped = values[used].groupby(groups[used], observed=True)
-    samples = {level: np.asarray(own, dtype=np.float64) for level, own in grouped}
-    pairs, tests, sizes = _pairs(list(samples), by, outcome), {}, {}
-    for level, versus in pairs:
-        first, second = samples[level], samples[versus]
-        tests[contrast_name(level, versus)] = (
-            *_welch(first, second, engine),
-            _hedges_g(first, second),
-        )
-        sizes[contrast_name(level, versus)] = [len(first), len(second)]
-    table = _table(tests, alpha, equivalent_within).assign(n=used.sum(), dropped=(~used).sum())
-    describe.check(data, used, "Use stats.paired, or stats.mixed with group='participant'.")
-    notes = ["Welch's t-tests{of_outcome}.", *_notes(table, alpha, equivalent_within)]
-    how = Method("welch", notes, outcome, by, 1 - alpha, margin=equivalent_within, sizes=sizes)
-    return described(table, replace(how, sides=contrast_sides(pairs)))
+    people = whose(data, used) if by_people(errors) else People(np.arange(used.sum()))
+    if by_people(errors):
+        check_actors(data, used, [groups[used]])
+    rows = pd.DataFrame(
+        {"y": values[used].array, "group": groups[used].array, PERSON: people.codes}
+    )
+    each = rows.groupby(["group", PERSON], observed=True).y.mean().groupby("group", observed=True)
+    samples = {level: np.asarray(own, dtype=np.float64) for level, own in each}
+    pairs = _pairs(list(samples), by, outcome)
+    names = [contrast_name(*pair) for pair in pairs]
+    how = Method("welch", [], outcome, by, 1 - alpha, margin=equivalent_within)
+    if people.repeat:
+        found = mixed("y ~ C(group)", rows, None, pairs="group", engine=engine)
+        tests = list(map(TTest, found.estimate, found.se, found.df))
+        notes = ["Differences in means{of_outcome}.", people.note()]
+        notes += [TOO_FEW] if found.se.hasnans else []
+        how = replace(how, items=people.items())
+    else:
+        tests = [_welch(samples[level], samples[versus], engine) for level, versus in pairs]
+        notes = ["Welch's t-tests{of_outcome}."]
+        sizes = [[len(samples[side]) for side in pair] for pair in pairs]
+        how = replace(how, sizes=dict(zip(names, sizes, strict=True)))
+    effects = [_hedges_g(samples[level], samples[versus]) for level, versus in pairs]
+    results = {name: (*test, g) for name, test, g in zip(names, tests, effects, strict=True)}
+    table = _table(results, alpha, equivalent_within)
+    table = table.assign(**people.counts(), n=used.sum(), dropped=(~used).sum())
+    notes += _notes(table, alpha, equivalent_within)
+    return described(table, replace(how, notes=notes, sides=contrast_sides(pairs)))
 
 
 @keeps_mark
@@ -82,11 +111,14 @@ def paired(
     alpha: float = 0.05,
     equivalent_within: float | None = None,
     engine: str = "statsmodels",
+    *,
+    errors: str = "people",
 ) -> pd.DataFrame:
     """Paired t-tests and Wilcoxon's signed-rank tests, between each two levels of ``by``.
 
     A ``unit`` is what was measured under both levels: a person, or for agents a ``"deck"``. If it
-    has several rows at one level, their mean counts.
+    has several rows at one level, their mean counts. Pairs in which one person has a part twice
+    are refused, unless ``errors`` is ``"model"``.
 
     Returns the columns of `welch`, with ``wilcoxon`` (the sum of the positive ranks) and
     ``p_wilcoxon``. In each row ``n`` counts the complete pairs, and ``dropped`` the units that lack
@@ -102,6 +134,8 @@ def paired(
     if by == unit:
         raise ModelError(f"by and unit are both {by!r}; each unit must have several levels of by")
     values, keys = scores(data, outcome), [column(data, unit), column(data, by)]
+    if by_people(errors):
+        _check_pairs(data, values, keys)
     cells = values.groupby(keys, observed=True).mean().unstack().sort_index(axis="columns")
     tests, ranks, complete = {}, [], []
     pairs = _pairs(list(cells.columns[cells.notna().any()]), by, outcome)
@@ -120,20 +154,20 @@ def paired(
     table = _table(tests, alpha, equivalent_within)
     table[["wilcoxon", "p_wilcoxon"]] = ranks
     table = table.assign(n=complete, dropped=len(cells) - np.array(complete))
-    if unit != describe.PERSON:
-        _check_people(data, values, keys[0])
     notes = [_PAIRED, *_notes(table, alpha, equivalent_within)]
     how = Method("paired", notes, outcome, by, 1 - alpha, margin=equivalent_within)
     how = replace(how, items={"unit": unit}, sides=contrast_sides(pairs))
     return describe.with_ungrouped(table, how, keys)
 
 
-def _check_people(data: pd.DataFrame, values: "pd.Series[float]", units: "pd.Series[Any]") -> None:
-    """Pairs are not independent if one person has a part in several."""
-    known = pd.DataFrame({"unit": units.array, describe.PERSON: describe.people(data)})
-    known = known[values.notna().to_numpy()].dropna().drop_duplicates()
-    advice = "Use unit='participant', or stats.mixed with group='participant'."
-    describe.check(known, np.full(len(known), True), advice)
+def _check_pairs(
+    data: pd.DataFrame, values: "pd.Series[float]", keys: "list[pd.Series[Any]]"
+) -> None:
+    """Refuse pairs that are not independent, or that pool people with AIs."""
+    used = np.logical_and.reduce([each.notna().to_numpy() for each in (values, *keys)])
+    if used.any():
+        check_actors(data, used, [key[used] for key in keys])
+        whose(data, used, str(keys[0].name))
 
 
 def _pairs(levels: list[Any], by: str, outcome: str) -> list[tuple[Any, Any]]:

@@ -62,6 +62,7 @@ def anonymized(study: Contents) -> Contents:
         study,
         games=[renamed(games[name]) for name in order],
         surveys=_by_name((survey[name], _by_name(a.items())) for name, a in study.surveys.items()),
+        unordered=tuple(sorted(new[person] for person in study.unordered)),
         owners=_by_name((survey[name], new[owner]) for name, owner in study.owners.items()),
         exclusions=tuple(sorted(exclusions, key=lambda row: (reasons.index(row.reason), str(row)))),
         block_numbers=_by_name(

@@ -142,6 +142,7 @@ class Contents:
     left_out: tuple[LeftOut, ...] = ()  # those of whom only counts remain
     # Sentences, with no names, on an unknown order and on answers that no AI could be given.
     unplaced_answers: tuple[str, ...] = ()
+    unordered: tuple[str, ...] = ()  # the people whose order of play is not known
     # By person and game, once games were set aside. Otherwise the runs of games are counted.
     block_numbers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
     # What was passed over in its survey files. `check` names it, and no public export holds it.
@@ -232,6 +233,7 @@ class Contents:
     ) -> "Contents":
         """These games and surveys, and the problems of their files. It keeps every refusal."""
         games = list(games)
+        players = {person for game in games for person in game.people}
         kept = {"game": {game.id for game in games}, "survey": set(surveys)}
 
         def belongs(problem: Problem) -> bool:
@@ -246,6 +248,7 @@ class Contents:
             surveys={name: found for name, found in self.surveys.items() if name in surveys},
             owners={name: owner for name, owner in self.owners.items() if name in surveys},
             problems=list(filter(belongs, self.problems)),
+            unordered=tuple(sorted(players.intersection(self.unordered))),
             block_numbers={
                 person: {name: number for name, number in own.items() if name in kept["game"]}
                 for person, own in self.block_numbers.items()

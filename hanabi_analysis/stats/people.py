@@ -1,0 +1,134 @@
+"""Whose each row is. By default each person counts once, and errors come from people.
+
+docs/methods.md gives the method, and `clustered` computes its errors.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from hanabi_analysis.errors import ModelError, check_choice
+from hanabi_analysis.stats.formula import Floats, Ints, column
+
+PERSON = "participant"
+PEOPLE, MODEL = "people", "model"  # where errors come from
+# With fewer degrees of freedom, these errors are too unsure for an interval (Tipton, 2015).
+FEWEST_DF = 4
+AS_THEY_ARE = "Each row counts as independent."
+Mask = npt.NDArray[np.bool_]
+
+
+class People(NamedTuple):
+    """For each row that is used, its person's number from 0. ``unit`` is the column that tells."""
+
+    codes: Ints
+    unit: str = PERSON
+
+    @property
+    def number(self) -> int:
+        """How many there are."""
+        return int(self.codes.max(initial=-1)) + 1
+
+    @property
+    def repeat(self) -> bool:
+        """Whether anyone has several rows."""
+        return self.number < len(self.codes)
+
+    def cells(self, factors: Iterable[Any] = ()) -> Ints:
+        """A number for each row's person and its levels of these factors."""
+        cells = self.codes
+        for levels in factors:
+            codes = pd.factorize(levels)[0] + 1
+            cells = pd.factorize(cells * (codes.max() + 1) + codes)[0]
+        return cells
+
+    def weights(self, factors: Iterable[Any] = ()) -> Floats:
+        """One over the number of a person's rows with the same levels of these factors."""
+        cells = self.cells(factors)
+        return np.asarray(1 / np.bincount(cells)[cells])
+
+    def note(self) -> str:
+        """What was done, for a table. It has the gap ``{unit}``."""
+        if self.repeat:
+            return (
+                "Each {unit} counts once, and errors come from the differences between them "
+                "(CR2, with Satterthwaite's degrees of freedom)."
+            )
+        return "Errors allow for unequal spread (HC2, with Satterthwaite's degrees of freedom)."
+
+    def items(self) -> dict[str, str | None]:
+        """The words for the `note`, and what a sentence says was done."""
+        done = "each counted once, with robust errors" if self.repeat else "robust errors"
+        return {"unit": self.unit, "errors": done}
+
+    def counts(self) -> dict[str, int]:
+        """The column that says how many there are, unless ``n`` does."""
+        return {"groups": self.number} if self.repeat else {}
+
+
+def by_people(errors: str) -> bool:
+    """Whether the option ``errors`` asks for the default."""
+    check_choice("errors", errors, (PEOPLE, MODEL))
+    return errors == PEOPLE
+
+
+def whose(data: pd.DataFrame, used: Mask, group: str | None = None) -> People:
+    """The people of the ``used`` rows, or their ``group`` if that keeps each person together.
+
+    A row of no known person goes with the other rows of its game, or else stands alone.
+    """
+    codes, unit = np.full(used.sum(), -1), None
+    for name, ids in _identifiers(data):
+        own = pd.factorize(ids[used])[0]
+        unknown = (codes < 0) & (own >= 0)
+        if unknown.any():
+            codes[unknown], unit = own[unknown] + codes.max() + 1, unit or name
+    codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
+    people = People(pd.factorize(codes)[0], unit or PERSON)
+    if group is None:
+        return people
+    groups = People(pd.factorize(column(data, group)[used])[0], group)
+    if group != "game" and len(set(people.cells([groups.codes]))) > people.number:
+        raise ModelError(
+            f"one {people.unit} has rows in several groups of {group!r}, so those are not "
+            f"independent. Group by {people.unit!r} instead, as in "
+            f"stats.mixed('score ~ ai + C({group})', data)."
+        )
+    return people if group == "game" and people.number < groups.number else groups
+
+
+def _identifiers(data: pd.DataFrame) -> list[tuple[str, npt.NDArray[Any]]]:
+    """The columns that can tell whose a row is, the best first."""
+    found = []
+    for name in (PERSON, "person"):
+        if name in data.columns:
+            found.append((name, column(data, name).to_numpy(dtype=object)))
+        elif name in data.index.names:
+            found.append((name, data.index.get_level_values(name).to_numpy(dtype=object)))
+    # In our own tables it is an ID. In a frame of the user's it may count a person's games.
+    if "game" in data.columns and (found or "turn" in data.columns):
+        games = column(data, "game")
+        if games.dtype == "str":
+            found.append(("game", games.to_numpy(dtype=object)))
+    return found
+
+
+def check_actors(data: pd.DataFrame, used: Mask, factors: Sequence[Any]) -> None:
+    """Refuse to pool what people did with what AIs did. ``factors`` are of the ``used`` rows."""
+    if "actor" not in data.columns:
+        return
+    actors = pd.Series(column(data, "actor")[used].to_numpy(dtype=object))
+    cells = People(np.zeros(len(actors), dtype=np.intp)).cells(factors)
+    if actors.groupby(cells).nunique().max() > 1:
+        raise ModelError(
+            "the rows mix the play of people with that of AIs. Choose one side, as in "
+            "data.query(\"actor == 'human'\"), or make actor one of the factors."
+        )
+
+
+def has_enough(df: Any) -> Any:
+    """Whether these degrees of freedom, rounded, give an interval and a test."""
+    return np.round(df, 1) >= FEWEST_DF

@@ -1,0 +1,81 @@
+"""Estimates and tests with errors from people, which linear and logit models share."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from hanabi_analysis.stats import engines, python_engine
+from hanabi_analysis.stats.clustered import Robust, Summaries, summarize
+from hanabi_analysis.stats.formula import Floats, Model
+from hanabi_analysis.stats.people import FEWEST_DF, People, check_actors, has_enough, whose
+from hanabi_analysis.stats.results import wald
+
+_NO_SPREAD = 1e-9  # of a standard error, in a standardised model: only rounding error
+
+
+def with_people(model: Model, data: pd.DataFrame, group: str | None) -> tuple[Model, People]:
+    """Whose the model's rows are, and the model with means in which each of them counts once."""
+    check_actors(data, model.used, model.factors)
+    people = whose(data, model.used, group)
+    return replace(model, weights=people.weights()), people
+
+
+class Errors:
+    """The errors of a model whose ``rows`` have orthonormal columns, or nearly so."""
+
+    def __init__(self, rows: Summaries, ratio: float, engine: str) -> None:
+        self._rows, self._ratio, self._engine = rows, ratio, engine
+
+    def of(self, contrasts: Floats, joint: Sequence[Floats] = ()) -> Robust:
+        """Where people do not differ at all, or are too few to tell, there is no error."""
+        compute = engines.on(self._engine, python_engine.cr2)
+        found = compute(*self._rows, self._ratio, contrasts, list(joint))
+        varies = found.se > _NO_SPREAD * np.linalg.norm(contrasts, axis=1)
+        return found._replace(se=np.where(varies & has_enough(found.df), found.se, np.nan))
+
+    def tests(self, joint: Sequence[Floats]) -> pd.DataFrame:
+        """For each set of contrasts, the F test that all are 0."""
+        found = self.of(np.eye(1, self._rows.x.shape[1]), joint)
+        df = np.array(list(map(len, joint)), dtype=np.int64)
+        spreads = [np.trace(rows @ found.cov @ rows.T) / np.sum(rows**2) for rows in joint]
+        is_tested = has_enough(found.df_residual) & (np.array(spreads) > _NO_SPREAD**2)
+        ratio = np.where(is_tested, found.F, np.nan)
+        p = stats.f.sf(ratio, df, found.df_residual)
+        return pd.DataFrame({"df": df, "F": ratio, "p": p, "df_residual": found.df_residual})
+
+
+def estimates(estimate: Any, se: Any, df: Any, alpha: float) -> pd.DataFrame:
+    """The columns of `wald`, and ``df``."""
+    return wald(estimate, se, df, alpha).assign(df=df)
+
+
+def working_rows(
+    y: Floats, x: Floats, people: People, factors: Sequence[Any], engine: str
+) -> tuple[Summaries, python_engine.Working]:
+    """Each person's summaries, and the random intercept that serves as their working model.
+
+    Any working model gives valid errors, and a good one gives smaller ones. It has no random
+    intercept where too little is left within people to tell its size.
+    """
+    rows = summarize(y, x, people.codes, people.cells(factors))
+    within = _less_own_mean(np.column_stack([rows.x, rows.y]), rows)
+    rank = np.linalg.matrix_rank(within[:, :-1], tol=1e-7)
+    has_residuals = np.linalg.matrix_rank(within, tol=1e-7) > rank
+    within_df = len(rows.y) - people.number - rank
+    between_df = people.number - (x.shape[1] - rank)
+    if has_residuals and within_df >= FEWEST_DF and between_df > 0:
+        return rows, engines.on(engine, python_engine.working_model)(*rows)
+    residuals = rows.y - rows.x @ np.linalg.lstsq(rows.x, rows.y)[0]
+    spread = np.sqrt(residuals @ residuals / max(len(rows.y) - x.shape[1], 1))
+    return rows, python_engine.Working(0.0, float(spread))
+
+
+def _less_own_mean(values: Floats, rows: Summaries) -> Floats:
+    """What no person's intercept can explain."""
+    means = pd.DataFrame(np.where(rows.is_mean[:, None] > 0, values, np.nan))
+    own = means.groupby(rows.person).transform("mean").to_numpy()
+    return np.asarray(values - rows.is_mean[:, None] * own)
