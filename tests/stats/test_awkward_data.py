@@ -15,7 +15,6 @@ import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.errors import CannotFitError, InsufficientDataError, ModelError
 from hanabi_analysis.stats import engines
-from hanabi_analysis.stats.describe import RepeatedPeopleWarning
 
 
 def grouped(people=20, each=6):

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from hanabi_analysis import figures, stats
+from hanabi_analysis import figures
 from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import LABEL, mark
+from tests.stats.as_in_r import stats
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "factorial.json").read_text())
 DATA = pd.DataFrame(R["data"]).assign(

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from statsmodels.stats.anova import anova_lm
 
 import hanabi_analysis as ha
-from hanabi_analysis import stats
 from hanabi_analysis.errors import ModelError
 from hanabi_analysis.stats import contrasts, engines
+from tests.stats.as_in_r import stats
 
 
 def sample(seed=0, n=90, levels=3):

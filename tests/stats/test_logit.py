@@ -12,9 +12,9 @@ from scipy.special import expit
 from statsmodels.miscmodels.ordinal_model import OrderedModel
 
 import hanabi_analysis as ha
-from hanabi_analysis import stats
 from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.stats import python_engine, quadrature
+from tests.stats.as_in_r import stats
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "r_repeated.json").read_text())
 WALD = ["estimate", "se", "lower", "upper"]

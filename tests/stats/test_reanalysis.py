@@ -10,9 +10,8 @@ import scipy.stats
 import statsmodels.formula.api as smf
 
 import hanabi_analysis as ha
-from hanabi_analysis import stats
 from hanabi_analysis.errors import ModelError
-from hanabi_analysis.stats import describe
+from tests.stats.as_in_r import stats
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "r_reanalysis.json").read_text())
 FORMULA = "score ~ ai + log(game_number)"
@@ -128,7 +127,6 @@ def test_a_mixed_model_of_pairs_is_the_paired_t_test(engine):
 
 @pytest.mark.needs_r
 @pytest.mark.parametrize("seed", range(3))
-@describe.assumed()
 def test_both_engines_return_the_same_frame(seed):
     data = clustered(seed).assign(
         twin=lambda rows: rows.x, rating=lambda rows: rows.y.round().clip(-2, 2)

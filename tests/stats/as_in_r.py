@@ -1,0 +1,13 @@
+"""`stats` with R's defaults: rows as they are, the model's own errors, and sequential sums."""
+
+from functools import partial
+from types import SimpleNamespace
+
+import hanabi_analysis as ha
+
+_MODELS = ("coefficients", "tukey", "mixed", "marginal_means", "ordinal", "logistic", "welch")
+stats = SimpleNamespace(
+    **{name: getattr(ha.stats, name) for name in ha.stats.__all__}
+    | {name: partial(getattr(ha.stats, name), errors="model") for name in _MODELS}
+    | {"anova": partial(ha.stats.anova, type=1, errors="model")}
+)
