@@ -26,6 +26,13 @@ def renamed(people, names, surveys=True):
     return with_games(demo, games, simulated=False, **({} if surveys else {"surveys": {}}))
 
 
+def some_played_on():
+    demo = ha.demo_study(60)
+    keen = set(demo.participants.participant[:15])
+    games = [game for game in games_of(demo) if game.number == 1 or game.participant in keen]
+    return with_games(demo, games)
+
+
 def named_players(folder):
     """Games of three on hanab.live, of whom nothing is known."""
     ha.simulate(["random"] * 3, 9, rules="standard").export(folder, "hanab-live")
@@ -45,7 +52,8 @@ STUDIES = {  # each with words that its page must have
         "Convention gap",
     ),
     "odd names": (exporting(lambda: renamed(30, ["$ours_1", "<b>"])), "($ours_1 and <b>)"),
-    "some played on": (exporting(lambda: ha.demo_study(60)), "first and later blocks"),
+    "most played on": (exporting(lambda: ha.demo_study(60)), "in people's first blocks"),
+    "some played on": (exporting(some_played_on), "first and later blocks"),
     "no surveys": (exporting(lambda: renamed(40, list("abcde"), False)), "no survey answers"),
     "two people": (exporting(lambda: renamed(2, ["outer", "full"])), "too few to describe"),
     "no AI": (named_players, "no known participants"),
