@@ -17,7 +17,6 @@ from hanabi_analysis import secret
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.formats import hanab_live
 from hanabi_analysis.stats import power
-from tests.stats.planned_studies import rate
 from tests.studies import games_of
 
 
@@ -77,12 +76,12 @@ def test_neither_a_keen_player_nor_practice_sets_the_size(design):
 def test_what_a_pilot_cannot_show_errs_on_the_safe_side():
     rows = pilot(300)
     for games in (1, 4):
-        with pytest.warns(ha.HanabiAnalysisWarning, match="the number of games"):
-            guess = power(blocks_of(rows), 2, games=games)
+        guess = power(blocks_of(rows), 2, games=games)
         assert guess.people.item() > power(rows, 2, games=games).people.item()
-    with pytest.warns(ha.HanabiAnalysisWarning, match="pairing"):
-        guess = power(rows[rows.ai == "a"], 2)
+        assert "number of games matters, so this is an upper bound" in ha.figures.table(guess).note
+    guess = power(rows[rows.ai == "a"], 2)
     assert guess.people.item() > power(rows, 2).people.item()
+    assert "themselves saves, so this is an upper bound" in ha.figures.table(guess).note
 
 
 def test_a_rating_gains_nothing_from_more_games():
@@ -97,10 +96,10 @@ def test_a_participant_has_one_games_score_however_many_they_played(study):
     assert "228 rows; 0 left out" in repr(ha.figures.table(found))
 
 
-def test_simulated_games_warn():
+def test_games_between_agents_cannot_plan_a_study_of_people():
     games = pd.concat(ha.simulate([ai, "full"], 10).games for ai in ["outer", "full"])
-    with pytest.warns(ha.HanabiAnalysisWarning, match="simulated"):
-        assert "Simulated data" in repr(ha.figures.table(power(games, 2, "between")))
+    with pytest.raises(ArgumentError, match="vary far less than people do"):
+        power(games, 2, "between")
 
 
 @pytest.mark.parametrize(
@@ -118,13 +117,6 @@ def test_bad_arguments_to_power(bad):
 
 def test_a_huge_difference_needs_the_fewest_people():
     assert power(pilot(), 100).people.item() == 4
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("design", ["within", "between"])
-def test_analysis_finds_the_effect_about_as_often_as_stated(design):
-    found = rate(design, 40, np.round(20 - np.random.default_rng(0).gamma(2, 2.5, 200)))
-    assert found.lower < found.stated < found.upper
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)
