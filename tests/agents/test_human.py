@@ -176,8 +176,7 @@ def test_it_says_what_it_learned_from(small, human):
 def test_it_learns_from_both_seats_of_hanab_live_games(tmp_path):
     played = ha.simulate(["full", "intentional"], 8, rules="standard")
     games = as_people(played, Seat("Ann", None), Seat("Bo", None))
-    with pytest.warns(ha.HanabiAnalysisWarning, match="without consent"):
-        with_games(played, games, simulated=False).export(tmp_path / "live", "hanab-live")
+    with_games(played, games, simulated=False).export(tmp_path / "live", "hanab-live", private=True)
     study = ha.load_study(tmp_path / "live")
     model = ha.fit_human(study, progress=False)
     assert (model.n, model.people) == (len(study.moves), 2)
