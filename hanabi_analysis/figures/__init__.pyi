@@ -3,10 +3,11 @@ from .explorer import explore as explore
 from .game_plots import cross_play as cross_play
 from .game_plots import score_counts as score_counts
 from .game_plots import trajectories as trajectories
+from .interval_plot import intervals as intervals
+from .likert_plot import likert as likert
 from .model_plots import calibration as calibration
 from .model_plots import diagnostics as diagnostics
 from .model_plots import fitted as fitted
-from .model_plots import intervals as intervals
 from .model_plots import letter_plot as letter_plot
 from .replication import correlation_plot as correlation_plot
 from .replication import mosaic as mosaic
@@ -14,6 +15,5 @@ from .replication import specification_curve as specification_curve
 from .saving import save as save
 from .style import palette as palette
 from .style import panels as panels
-from .survey_plots import likert as likert
 from .survey_plots import score_by as score_by
 from .tables import table as table
