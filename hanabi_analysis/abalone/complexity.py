@@ -13,7 +13,7 @@ from hanabi_analysis.abalone.geometry import BLACK, EMPTY, WHITE, Hex, cells, pl
 from hanabi_analysis.abalone.settings import MAX_DEPTH
 from hanabi_analysis.errors import ArgumentError, check_count, counted, warn
 from hanabi_analysis.files import bundled
-from hanabi_analysis.metadata import Method, described, is_marked, mark
+from hanabi_analysis.metadata import Method, described, inherit, mark
 
 _METHOD = (
     "Branching is the mean number of legal moves over all turns. Length and tree size are of the "
@@ -111,8 +111,8 @@ def tree_size(moves: pd.DataFrame | Iterable[Game] | Game, by: str | None = None
         groups = checked.groupby(by, sort=False, observed=True)
         rows = [{by: value, **_summary(own, f"{by} {value}: ")} for value, own in groups]
     sizes = pd.DataFrame(rows)
-    described(sizes, Method(notes=[_METHOD]))
-    return mark(sizes, is_marked(moves))
+    described(sizes, Method("tree_size", [_METHOD], estimate="log10_tree"))
+    return inherit(sizes, moves)
 
 
 def quoted_complexity() -> pd.DataFrame:

@@ -143,7 +143,7 @@ def standings(games: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
             }
         )
     table = pd.DataFrame(rows)
-    described(table, Method(notes=[_METHOD]))
+    described(table, Method("standings", [_METHOD], estimate="score"))
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
 

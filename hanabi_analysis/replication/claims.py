@@ -11,7 +11,7 @@ import pandas as pd
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, InsufficientDataError
-from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.replication import paper, script
 from hanabi_analysis.stats import coefficients, describe, kendall, means, mixed, ordinal, welch
 from hanabi_analysis.stats.results import described_method
@@ -169,9 +169,10 @@ def claims(study: Study) -> pd.DataFrame:
     table = pd.DataFrame(rows, columns=["id", "claim", "source", *Finding._fields])
     if study.edition is None:
         table["verdict"] = None
-    return table.astype(
+    table = table.astype(
         {"n": "Int64", "dropped": "Int64", "verdict": pd.CategoricalDtype(list(VERDICTS))}
     )
+    return described(table, Method("claims"))
 
 
 def _finding(texts: Sequence[str], reproduced: bool, same_conclusion: bool, rule: str) -> Finding:

@@ -190,4 +190,5 @@ def _complete(study: Study, blanks: str) -> pd.DataFrame:
 
 
 def _counted(table: pd.DataFrame, complete: pd.DataFrame, study: Study) -> pd.DataFrame:
-    return table.assign(n=len(complete), dropped=len(unedited(study).surveys) - len(complete))
+    counted = table.assign(n=len(complete), dropped=len(unedited(study).surveys) - len(complete))
+    return described(counted, Method("script"))

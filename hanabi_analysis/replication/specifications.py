@@ -7,7 +7,7 @@ import pandas as pd
 
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, warn
-from hanabi_analysis.metadata import keeps_mark
+from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.replication import paper
 from hanabi_analysis.stats import mixed
 from hanabi_analysis.stats.linear import robust_pairs
@@ -72,4 +72,5 @@ def specifications(study: Study) -> pd.DataFrame:
         message = f"{len(failures)} specifications cannot be fitted; the first: {failures[0]}"
         warn(message)
     results = ["contrast", "estimate", "se", "lower", "upper", "p", "singular", "converged"]
-    return pd.concat(tables, ignore_index=True)[[*CHOICES, *results, "n", "dropped"]]
+    curve = pd.concat(tables, ignore_index=True)[[*CHOICES, *results, "n", "dropped"]]
+    return described(curve, Method("specifications", factor="ai"))
