@@ -1,33 +1,40 @@
 """What a frame carries beside its values: its wording, its method, and whether it is simulated.
 
 No other module touches pandas' ``attrs``. All that is kept there is JSON, which Parquet can store.
+pandas copies ``attrs`` whatever is done to the values, so wording and method are checked against
+the values before they are used.
 """
 
 import functools
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any, NamedTuple, ParamSpec, Self
 
 import numpy as np
 import pandas as pd
 
 P = ParamSpec("P")
-# By column: the question's ``title``, its answers' ``labels``, and if it asks for ``consent``.
-# A column that is ``measured`` has a title, but is no question. A ``private`` one could
-# identify someone, and is shown only when it is asked for by name.
+# By column: the question's ``title``, its answers' ``labels`` or a number's ``range``, and if it
+# asks for ``consent``. A column that is ``measured`` has a title, but is no question. A ``private``
+# one could identify someone, and is shown only when it is asked for by name.
 Wording = dict[str, dict[str, Any]]
+# The IDs and the worded columns of tables as they were when they got their words.
+Originals = dict[tuple[str, ...], pd.DataFrame]
 
 LABEL = "Simulated data"
 ID_PREFIX = "sim-"
-_SIMULATED_ID = ID_PREFIX + r"([0-9]+-[0-9]+-)?[0-9]{4}"  # unlike a person's own, such as sim-ann
-_IDS = ("game", "participant")
+_MEANING = ("title", "labels", "range")  # the part of a column's wording that recoding ends
+_ROW_KEYS = (["participant"], ["participant", "block"], ["game"], ["participant", "ai"])
+_IDS = ("participant", "block", "game", "ai")
+_MARKED_NAMES: dict[str, str] = {}  # the one copy of each name that only simulated tables have
 _WORDING, _METHOD, _SIMULATED, _INDEPENDENT = (
     "codebook",
     "analysis",
     "simulated",
     "rows_independent",
 )
-_MOST_DECIMALS = 15  # that a float can be rounded to
 
 
 class TermPart(NamedTuple):
@@ -74,6 +81,18 @@ class _Shared(dict[str, Any]):
         return self
 
 
+class _Words(_Shared):
+    """A frame's wording, with the values that it was given for.
+
+    Those stay in memory and reach no file, since they include the rows that a user filtered out.
+    """
+
+    originals: Originals
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Shared, (dict(self),)
+
+
 class _Uncompared(_Shared):
     """A value that has no say in whether a join keeps ``attrs``.
 
@@ -89,9 +108,25 @@ class _Uncompared(_Shared):
 
 
 def mark(frame: pd.DataFrame, simulated: bool = True) -> pd.DataFrame:
-    """Mark ``frame`` as simulated. pandas carries the mark through most operations."""
-    if simulated:
-        frame.attrs[_SIMULATED] = True
+    """Mark ``frame`` as simulated.
+
+    pandas drops ``attrs`` in joins and in summaries such as ``crosstab``, but hands on the very
+    objects that name the columns and list the categories. So the frame gets copies of those, which
+    are equal to any others and are known again by their identity.
+    """
+    if not simulated:
+        return frame
+    frame.attrs[_SIMULATED] = True
+    for place, dtype in enumerate(frame.dtypes):
+        if isinstance(dtype, pd.CategoricalDtype):
+            own = pd.CategoricalDtype(dtype.categories.copy(), dtype.ordered)
+            vars(own.categories)[_SIMULATED] = True
+            codes = frame.iloc[:, place].cat.codes
+            frame.isetitem(place, pd.Categorical.from_codes(codes, dtype=own))
+    if frame.columns.dtype == "str":
+        names = list(map(_marked_name, frame.columns))
+        as_objects = pd.StringDtype("python", np.nan)  # Arrow would keep only the letters
+        frame.columns = pd.Index(names, dtype=as_objects, name=frame.columns.name)
     return frame
 
 
@@ -100,11 +135,19 @@ def is_marked(*sources: object) -> bool:
     return any(map(_is_marked, sources))
 
 
+def says_if_simulated(frame: pd.DataFrame) -> bool:
+    """Whether a column says of each row if it is simulated, as in the files that we write."""
+    values = frame.get(_SIMULATED)
+    return isinstance(values, pd.Series) and values.dtype.kind == "b"
+
+
 def inherit(frame: pd.DataFrame, *sources: object) -> pd.DataFrame:
     """Give ``frame`` the wording of what it was made from, and its mark."""
     if words := wording_of(*sources):
         with_wording(frame, words)
-    return mark(frame, is_marked(*sources))
+    if is_marked(*sources):
+        frame.attrs[_SIMULATED] = True
+    return frame
 
 
 def keeps_mark(function: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]:
@@ -117,12 +160,23 @@ def keeps_mark(function: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]
     return marking
 
 
-def with_wording(frame: pd.DataFrame, words: Wording | None) -> pd.DataFrame:
-    """Let ``frame`` carry these words for its columns, or none."""
+def with_wording(
+    frame: pd.DataFrame, words: Wording | None, originals: Originals | None = None
+) -> pd.DataFrame:
+    """Let ``frame`` carry these words for the present values of its columns, or none.
+
+    Tables that are given the same ``originals`` keep their words when they are merged.
+    """
     if words is None:
         frame.attrs.pop(_WORDING, None)
-    else:
-        frame.attrs[_WORDING] = _Shared(words)
+        return frame
+    carried = _Words(words)
+    carried.originals = {} if originals is None else originals
+    kept = [name in words or name in _IDS for name in frame.columns]
+    original = frame.loc[:, ~frame.columns.duplicated() & np.array(kept, dtype=bool)]
+    original.attrs = {}
+    carried.originals[tuple(original.columns)] = original
+    frame.attrs[_WORDING] = carried
     return frame
 
 
@@ -135,37 +189,46 @@ def wording_of(*sources: object) -> Wording:
 
 
 def words_for(column: str, data: object) -> dict[str, Any]:
-    """One column's wording. It is empty once something else has been written over the answers."""
+    """One column's wording. Once the column is recoded, it has no title, labels or range."""
     words = getattr(data, "attrs", {}).get(_WORDING, {}).get(column)
-    return _still_true({column: words}, data).get(column, {}) if words else {}
+    return _still_true({column: words}, data)[column] if words else {}
 
 
 def described(table: pd.DataFrame, how: Method) -> pd.DataFrame:
-    """Let ``table`` carry ``how``. A named method holds only for the present numbers."""
+    """Let ``table`` carry ``how``, which holds only for its present numbers."""
     numbers = {name: values.tolist() for name, values in _floats(table)}
-    checked = _Uncompared(vars(how), numbers=numbers, rows=len(table))
-    table.attrs[_METHOD] = checked if how.method else _Shared(vars(how))
+    table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers)
     return table
 
 
-def method_of(table: pd.DataFrame, exact: bool = False) -> Method | None:
-    """How a result, or a part of one, was computed. Unless ``exact``, it may have been rounded.
+def method_of(table: pd.DataFrame) -> Method | None:
+    """How a result, or a part of one, was computed.
 
     It is None for any other table, and once numbers were changed or other rows added.
     """
     record = table.attrs.get(_METHOD)
     if not isinstance(record, dict):
         return None
-    own, may_be_rounded = (
-        record.get("numbers", {}),
-        not exact and len(table) <= record.get("rows", 0),
-    )
+    computed = record.get("numbers", {})
     for name, values in _floats(table):
-        if name in own and not _are_among(values, own[name], may_be_rounded):
+        if name in computed and not np.isin(values, computed[name]).all():
             return None
     if "note" in record:  # from a Parquet file that release 2 wrote
         record = record | {"notes": ["{note}"], "items": {"note": record["note"]}}
     return Method(**{name: record[name] for name in vars(Method()) if name in record})
+
+
+def without_method(table: pd.DataFrame) -> pd.DataFrame:
+    """Let no part of ``table`` pass for a result."""
+    table.attrs.pop(_METHOD, None)
+    return table
+
+
+def computed_columns(table: pd.DataFrame) -> set[str]:
+    """The columns of fractions that came with a result. Any other table has none."""
+    if method_of(table) is None:
+        return set()
+    return set(table.attrs[_METHOD].get("numbers", ())).intersection(table.columns)
 
 
 def take_as_independent(frame: pd.DataFrame) -> None:
@@ -178,50 +241,151 @@ def is_taken_as_independent(frame: pd.DataFrame) -> bool:
     return bool(frame.attrs.get(_INDEPENDENT))
 
 
+def _marked_name(name: str) -> str:
+    if name not in _MARKED_NAMES and len(name) > 1:  # Python has only one of each single letter
+        # With an equal string interned first, Python never takes the copy for its own use.
+        _MARKED_NAMES[sys.intern(name)] = name[:1] + name[1:]
+    return _MARKED_NAMES.get(name, name)
+
+
 def _is_marked(source: object) -> bool:
     if not isinstance(source, pd.DataFrame | pd.Series):
         return getattr(source, "simulated", False) is True
-    # Joining and concatenating drop ``attrs``, but keep the IDs.
-    ids = (source[name] for name in _IDS if source.ndim == 2 and name in source)
-    return bool(source.attrs.get(_SIMULATED)) or any(
-        column.dtype == "str" and column.str.match(_SIMULATED_ID).any()
-        for column in ids
-        if column.ndim == 1
-    )
-
-
-def _still_true(words: Wording, data: object) -> Wording:
-    """Without the questions whose column holds something other than their answers.
-
-    Only rows of people or games are checked: a summary's column holds counts or correlations.
-    """
-    if not isinstance(data, pd.DataFrame) or not any(name in data for name in _IDS):
-        return dict(words)
-    types = data.dtypes.to_dict() if data.columns.is_unique else {}
-
-    def holds(name: str, labels: Mapping[str, str]) -> bool:
-        if types[name].kind in "iuf":  # the answers' numbers or codes, or means of those
-            ends = [0, len(labels), *pd.to_numeric(pd.Series(list(labels)), "coerce").dropna()]
-            return bool(data[name].dropna().between(min(ends), max(ends)).all())
-        is_categorical = isinstance(types[name], pd.CategoricalDtype)
-        found = (
-            types[name].categories if is_categorical else data[name].dropna().unique()
-        ).tolist()
-        return not found or not {*labels, *labels.values()}.isdisjoint(map(str, found))
-
-    return {
-        name: own
-        for name, own in words.items()
-        if name not in types or not own.get("labels") or holds(name, own["labels"])
-    }
-
-
-def _are_among(values: np.ndarray, own: list[float], may_be_rounded: bool) -> bool:
-    if np.isin(values, own).all():
+    if source.attrs.get(_SIMULATED):
         return True
-    places = range(_MOST_DECIMALS + 1) if may_be_rounded else ()
-    with np.errstate(over="ignore"):
-        return any(np.isin(values, np.round(own, decimals)).all() for decimals in places)
+    if isinstance(source, pd.Series):
+        names, dtypes = [source.name], [source.dtype]
+    elif says_if_simulated(source):
+        return bool(source[_SIMULATED].any())
+    else:
+        names, dtypes = list(source.columns), list(source.dtypes)
+    for axis in source.axes:
+        names += axis.names
+        dtypes += [level.dtype for level in getattr(axis, "levels", [axis])]
+    if any(_MARKED_NAMES.get(name) is name for name in names if isinstance(name, str)):
+        return True
+    categories = [dtype.categories for dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)]
+    return any(_SIMULATED in vars(each) for each in categories)
+
+
+def _still_true(words: Wording, data: Any) -> Wording:
+    """``words``, as far as each column still holds the values that they were given for."""
+    frame = data.to_frame() if isinstance(data, pd.Series) else data
+    originals = getattr(data.attrs[_WORDING], "originals", {})
+    matches = [_Match(frame, original) for original in originals.values()]
+    checked = dict(words)
+    for name, own in words.items():
+        if name == "ai":  # an AI's label goes with its name, in any row
+            continue
+        if (values := _values(frame, name)) is not None:
+            checked[name] = _checked(own, name, values, matches)
+    return checked
+
+
+@dataclass
+class _Match:
+    """The place of each of a frame's rows in an original, or -1 where it has none."""
+
+    frame: pd.DataFrame
+    original: pd.DataFrame
+
+    @functools.cached_property
+    def by_index(self) -> np.ndarray:
+        """By the index, which a selection of rows keeps."""
+        known, index = self.original.index, self.frame.index
+        if known.is_unique and known.dtype.kind == index.dtype.kind == "i":
+            return known.get_indexer(index)
+        return np.arange(len(index)) if known.equals(index) else np.full(len(index), -1)
+
+    @functools.cached_property
+    def by_id(self) -> np.ndarray:
+        """By the first IDs that the frame has and that tell the original's rows apart."""
+        for key in _ROW_KEYS:
+            rows, known = _ids(self.frame, key), _ids(self.original, key)
+            if rows and known and len(set(known)) == len(known):
+                places = {row: place for place, row in enumerate(known)}
+                return np.array([places.get(row, -1) for row in rows])
+        return np.full(len(self.frame), -1)
+
+
+def _ids(frame: pd.DataFrame, key: list[str]) -> list[tuple[Any, ...]]:
+    """Each row's values in these columns; empty if the frame lacks one of them."""
+    columns = []
+    for name in key:
+        values = _values(frame, name)
+        if values is None or len(values) != len(frame):
+            return []
+        columns.append(values.tolist())
+    return list(zip(*columns, strict=True))
+
+
+def _values(frame: pd.DataFrame, name: str) -> "pd.Series[Any] | None":
+    """The column of this name, or the labels of the axis that a summary made of it."""
+    if name in frame.columns:
+        values = frame[name]
+        return values.iloc[:, 0] if isinstance(values, pd.DataFrame) else values
+    for axis in frame.axes:
+        if name in axis.names:
+            return pd.Series(axis.get_level_values(name))
+    return None
+
+
+def _checked(
+    words: dict[str, Any], name: str, values: "pd.Series[Any]", matches: list[_Match]
+) -> dict[str, Any]:
+    """One column's words, if its rows are found unchanged in an original.
+
+    Where the rows cannot be found, as in a summary, answers in the question's own words still
+    speak for themselves. Numbers do not.
+    """
+    recoded = {key: value for key, value in words.items() if key not in _MEANING}
+    labels = words.get("labels", {})
+    if not _is_in_order(values, labels):
+        return recoded
+    answered = values.notna().to_numpy()
+    now = values.array[answered]
+    matches = [m for m in matches if name in m.original and len(m.frame) == len(values)]
+    is_changed = False
+    for way, match in product(("by_index", "by_id"), matches):
+        places = getattr(match, way)[answered]
+        if (places < 0).any():
+            continue
+        before = match.original[name].array[places]
+        compared = pd.notna(before)  # filling in a missing answer recodes no other
+        if len(now) and not compared.any():
+            continue
+        if _are_same(now[compared], before[compared]):
+            return words
+        if _are_codes(now[compared], before[compared]):
+            by_code = {str(code): label for code, label in enumerate(labels.values(), 1)}
+            return words | {"labels": by_code}
+        is_changed = way == "by_id"  # an index may have been reset, so it proves no change
+    if is_changed or values.dtype.kind in "iuf":
+        return recoded
+    return words if set(map(str, now.unique())) <= set(labels) else recoded
+
+
+def _is_in_order(values: "pd.Series[Any]", labels: Mapping[str, str]) -> bool:
+    """Whether the answers, if they have an order, still have the question's."""
+    if not getattr(values.dtype, "ordered", False):
+        return True
+    answers = list(map(str, values.cat.categories))
+    return [a for a in answers if a in labels] == [a for a in labels if a in answers]
+
+
+def _are_same(now: Any, before: Any) -> bool:
+    """Whether these are equal as text, or as numbers if ``now`` holds numbers."""
+    if now.dtype.kind in "iuf":
+        numbers = pd.to_numeric(np.asarray(before), errors="coerce")
+        return np.array_equal(np.asarray(now, dtype=float), numbers)
+    return list(map(str, now.tolist())) == list(map(str, before.tolist()))
+
+
+def _are_codes(now: Any, before: Any) -> bool:
+    """Whether ``now`` counts the answers ``before`` from 1, as `stats.coded` does."""
+    if now.dtype.kind not in "iuf" or not isinstance(before, pd.Categorical):
+        return False
+    return np.array_equal(np.asarray(now, dtype=float), before.codes + 1)
 
 
 def _floats(table: pd.DataFrame) -> list[tuple[str, np.ndarray]]:

@@ -14,13 +14,13 @@ from typing import Any, Self
 
 import pandas as pd
 
-from hanabi_analysis.metadata import Method, TermPart, method_of, words_for
+from hanabi_analysis.metadata import Method, TermPart, computed_columns, method_of, words_for
 
 MINUS = "\N{MINUS SIGN}"
 SYMBOL = "\ufdd0"  # stands before a symbol of `Prose`; Unicode keeps it for such internal use
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_DECIMALS, _HUGE = 6, 1e12  # beyond these, a power of ten
-_NOISE = 1e-12  # a value this far below the others is a rounding error of zero
+_NOISE = 1e-12  # a value this far below the others, and below 1, is a rounding error of zero
 _MEASURES = {
     "ai": "AI",
     "gap": "Convention gap",
@@ -30,12 +30,15 @@ _MEASURES = {
     "strikeouts": "Strike-outs",
 }
 _TITLES = _MEASURES | {
+    "lower": "Lower bound",
+    "upper": "Upper bound",
+    **{symbol: symbol for symbol in ("df", "n", "p", "r", "t")},
+}
+_IN_RESULTS = {  # in any other frame, these names may mean anything
     "alpha": "Cronbach's \N{GREEK SMALL LETTER ALPHA}",
     "df_residual": "Residual df",
     "dropped": "Left out",
     "g": "Hedges' g",
-    "lower": "Lower bound",
-    "upper": "Upper bound",
     "p_equivalence": "p (TOST)",
     "p_holm": "p (Holm)",
     "p_term": "p (whole term)",
@@ -46,7 +49,6 @@ _TITLES = _MEASURES | {
     "tau": "Kendall's τ",
     "tost_lower": "TOST lower bound",
     "tost_upper": "TOST upper bound",
-    **{symbol: symbol for symbol in ("df", "n", "p", "r", "t")},
 }
 _ROLES = {("marginal_means", "estimate"): "Marginal mean", ("anova", "statistic"): "χ²"}
 _ABBREVIATIONS = {"ai": "AI", "id": "ID", "sd": "SD", "se": "SE", "log10": "log₁₀"}
@@ -171,19 +173,25 @@ def apa_p(p: float) -> str:
 def apa_number(value: float, digits: int, bounded: bool = False) -> str:
     """With a true minus sign. A ``bounded`` number cannot exceed 1, and has no leading zero."""
     is_extreme = abs(value) >= _HUGE or digits > _exponent(_HUGE)  # as an odds ratio can be
-    text = (_number(value, digits) if is_extreme else f"{value:z.{digits}f}").replace("-", MINUS)
-    return text.replace("0.", ".", 1) if bounded and text.lstrip(MINUS).startswith("0.") else text
+    return _apa(_number(value, digits) if is_extreme else f"{value:z.{digits}f}", bounded)
 
 
 def apa_interval(
-    value: float, lower: float, upper: float, level: float, bounded: bool = False
+    value: float,
+    lower: float,
+    upper: float,
+    level: float,
+    bounded: bool = False,
+    ratio: bool = False,
 ) -> list[str]:
     """The value, and its interval if it has one, to a precision that shows their difference."""
     spread = (upper - lower) / 2 if upper > lower else abs(value)
     digits = decimals(10 * spread if bounded else spread)
-    bounds = ", ".join(apa_number(x, _not_zero(x, digits), bounded) for x in (lower, upper))
-    interval = [] if math.isnan(lower) else [f"{100 * level:g}% CI [{bounds}]"]
-    return [apa_number(value, digits, bounded), *interval]
+    texts = _precise(value, lower, upper, digits, ratio)
+    center, low, high = (_apa(text.replace(",", ""), bounded) for text in texts)
+    if math.isnan(lower):
+        return [center]
+    return [center, f"{100 * level:g}% CI [{low}, {high}]"]
 
 
 def decimals(spread: float) -> int:
@@ -191,17 +199,20 @@ def decimals(spread: float) -> int:
     return max(2, 1 - _exponent(spread)) if 0 < spread < math.inf else 2
 
 
-def numbers(values: list[float], digits: int) -> list[str]:
+def numbers(values: list[float], digits: int, ratio: bool = False) -> list[str]:
     """A column, with the same decimals all the way down unless a value would then print as zero."""
-    sizes = _sizes(values)
-    decimals, largest = _decimals(sizes, digits), max(sizes, default=0)
-    return [_number(0 if abs(v) < _NOISE * largest else v, decimals) for v in values]
+    decimals = _decimals(_sizes(values), digits)
+    if ratio:
+        return [_number(value, _of_ratio(value, decimals)) for value in values]
+    return [_number(value, decimals, mantissa_decimals=2) for value in _without_noise(values)]
 
 
-def intervals(rows: list[tuple[float, float, float]], digits: int) -> list[str]:
+def intervals(
+    rows: list[tuple[float, float, float]], digits: int, ratio: bool = False
+) -> list[str]:
     """Such as ``3.91 [2.05, 5.76]``. A narrow interval gets the decimals that show its width."""
     usual = _decimals(_sizes(value for row in rows for value in row), digits)
-    return [_interval(*row, usual) for row in rows]
+    return [_interval(list(row), usual, ratio) for row in rows]
 
 
 def title(column: str, data: object) -> str:
@@ -221,9 +232,9 @@ def phrase(name: str, data: object) -> str:
     call = _CALL.fullmatch(name)
     column, unit = (call[2], _UNITS.get(call[1], "")) if call else (name.strip("`"), "")
     text, words = title(column, data), words_for(column, data)
-    if (words and not words.get("measured")) or "," in _MEASURES.get(column, ""):
+    if (words.get("title") and not words.get("measured")) or "," in _MEASURES.get(column, ""):
         return f"“{text}”{unit}"
-    if column in _TITLES and column not in _MEASURES:  # a variable called g is not Hedges'
+    if len(column) == 1 or (column in _TITLES and column not in _MEASURES):
         return column + unit
     is_ours = column[:1].islower() and not text[1:2].isupper()  # the capital, that is
     return (text[:1].lower() + text[1:] if is_ours else text) + unit
@@ -236,8 +247,10 @@ def groups(how: Method, data: object) -> str:
 
 
 def sample(n: float, count: float | None, how: Method, data: object) -> str:
-    """Such as ``31 from 16 participants``, of a model with ``count`` groups or with none."""
-    return f"{n:,.0f}" + ("" if count is None else f" from {count:,.0f} {groups(how, data)}")
+    """Such as ``31 from 16 participants``. With no groups, or a row for each, it is just ``31``."""
+    if count is None or pd.isna(count) or count == n:
+        return f"{n:,.0f}"
+    return f"{n:,.0f} from {count:,.0f} {groups(how, data)}"
 
 
 def note(how: Method, data: object) -> list[str]:
@@ -254,29 +267,44 @@ def note(how: Method, data: object) -> list[str]:
 
 
 def event(how: Method, data: object) -> str:
-    """That of which a logistic or ordinal model gives the odds."""
-    outcome, value = phrase(how.outcome or "", data), how.items.get("event")
+    """The event whose odds a logistic or ordinal model gives."""
+    column = how.outcome or ""
+    outcome = phrase(column, data)
+    is_question = outcome.startswith("“")
     if how.method == "ordinal":
-        return f"a higher {'answer to ' if outcome[0] == '“' else ''}{outcome}"
-    is_plain = value is None or (value in ("True", "1", "1.0") and outcome[0] != "“")
-    return outcome if is_plain else f"{outcome} being {answer(value, how.outcome or '', data)}"
+        return f"a higher {'answer to' if is_question else 'value of'} {outcome}"
+    value = how.items.get("event") or "True"  # `screen` has several outcomes, and names no event
+    if column == "strikeout" and value == "True":
+        return "a strike-out"
+    subject = outcome if is_question else f"“{outcome}”"
+    return f"{subject} being {'true' if value == 'True' else answer(value, column, data)}"
 
 
 def header(column: str, table: pd.DataFrame) -> str:
     """The title of a column in a printed table, where a result's own columns go by their role."""
     how = method_of(table)
-    method = how.method if how else ""
-    if column.removesuffix(" (R)") == "estimate" and {"odds_ratio", "contrast"} & set(table):
-        return column.replace("estimate", "Log odds" if "odds_ratio" in table else "Difference")
-    if (method, column) in _ROLES:
-        return _ROLES[method, column]
-    if how and method == "sample" and column not in ("variable", "level", "all"):
+    if how is None:
+        return title(column, table)
+    if column.endswith(" (R)"):
+        return f"{header(column.removesuffix(' (R)'), table)} (R)"
+    if column == "estimate" and has_log_odds(table):
+        return "Log odds"
+    if column == "estimate" and "contrast" in table:
+        return "Difference"
+    if (how.method, column) in _ROLES:
+        return _ROLES[how.method, column]
+    if how.method == "sample" and column not in ("variable", "level", "all"):
         return answer(column, how.factor or "", table)  # of a group
-    if column == "groups" and how:
+    if column == "groups":
         return title(groups(how, table), None)
     if column in ("x", "y") and "tau" in table:
         return "Variable" if column == "x" else "With"
-    return title(column, table)
+    return _IN_RESULTS.get(column) or title(column, table)
+
+
+def has_log_odds(table: pd.DataFrame) -> bool:
+    """Whether this is a result whose estimates and bounds are the logarithms of its odds ratios."""
+    return "odds_ratio" in computed_columns(table)
 
 
 def stem_and_item(title: str) -> tuple[str, str]:
@@ -299,12 +327,14 @@ def term(name: str, how: Method, data: object, in_sentence: bool = False) -> str
     """A model's term in words: ``ai[full]:log(game_number)`` is an AI by a logarithm."""
     if how.method == "ordinal" and "|" in name and name not in how.terms:  # a threshold
         return " | ".join(answer(side, how.outcome or "", data) for side in name.split("|"))
-    texts, parts = [], how.terms.get(name) or list(_read_term(name))
-    for column, function, level in parts:
+    texts = []
+    for column, function, level in how.terms.get(name) or _read_term(name):
         text = (phrase if in_sentence else title)(column, data) + _UNITS.get(function, "")
-        sides = [level, how.baselines.get(column) if in_sentence and len(parts) == 1 else None]
-        if at := " against ".join(answer(s, column, data) for s in sides if level and s):
-            text += f" ({at})" if in_sentence else f": {at}"
+        if level:
+            levels = answer(level, column, data)
+            if reference := _reference(name, column, how):
+                levels += f" against {answer(reference, column, data)}"
+            text += f" ({levels})" if in_sentence else f": {levels}"
         texts.append(text)
     return _OPERATORS[":"].join(texts)
 
@@ -343,8 +373,10 @@ def contrast(name: str, how: Method, data: object, joint: str = MINUS) -> str:
 
 
 def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
-    """What puts a column's values in words, be they terms, contrasts, variables or answers."""
-    how, words = method_of(data) or Method(), words_for("ai" if column in _AIS else column, data)
+    """What puts a column's values in words: answers, or a result's terms and contrasts."""
+    how, words = method_of(data), words_for("ai" if column in _AIS else column, data)
+    if how is None:
+        return lambda value: _answer(value, column, words)
     if column in ("level", "versus") and "versus" in data:
         return lambda value: _level(str(value), how, data)
     if column == "contrast":
@@ -354,6 +386,20 @@ def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
     if column in ("variable", "by", "outcome") or (column in ("x", "y") and "tau" in data):
         return lambda value: title(str(value), data)
     return lambda value: _answer(value, column, words)
+
+
+def _reference(name: str, column: str, how: Method) -> str | None:
+    """The level with which a coefficient compares its level of ``column``.
+
+    There is none if the first level has a coefficient too, as each AI has in ``ai:score``.
+    """
+    first = how.baselines.get(column)
+    variables = [part[0] for part in how.terms.get(name, ())]
+    for parts in how.terms.values():
+        is_same_term = [part[0] for part in parts] == variables
+        if is_same_term and any(part[0] == column and part[2] == first for part in parts):
+            return None
+    return first
 
 
 def _formula(formula: str, data: object) -> str:
@@ -387,21 +433,45 @@ def _letter(match: re.Match[str]) -> str:
     return f"$\\{name.title() if match[0].isupper() else name.lower()}$"
 
 
-def _not_zero(bound: float, digits: int) -> int:
-    """More digits for a bound that would print as zero, and so hide which side of it it lies."""
-    return -_exponent(bound) if 1e-6 * 10**-digits < abs(bound) < 0.5 * 10**-digits else digits
+def _apa(number: str, bounded: bool) -> str:
+    text = number.replace("-", MINUS)
+    return text.replace("0.", ".", 1) if bounded and text.lstrip(MINUS).startswith("0.") else text
 
 
-def _interval(estimate: float, lower: float, upper: float, decimals: int) -> str:
-    largest = max(_sizes([estimate, lower, upper]), default=0)
-    row = [0 if abs(v) < _NOISE * largest else v for v in (estimate, lower, upper)]
-    if _NOISE * largest < (half := (upper - lower) / 2) < 10**-decimals:
+def _precise(estimate: float, lower: float, upper: float, decimals: int, ratio: bool) -> list[str]:
+    """The three as text. None prints as zero unless it is, and the bounds print apart."""
+    row = [estimate, lower, upper] if ratio else _without_noise([estimate, lower, upper])
+    texts, half = [], (upper - lower) / 2
+    for is_bound, value in zip((False, True, True), row, strict=True):
+        places = _of_ratio(value, decimals) if ratio else decimals
+        while ratio and is_bound and round(value, places) == 1 and not math.isclose(value, 1):
+            places += 1  # to show on which side of 1 it lies
+        mantissa_decimals = 1
+        if _NOISE * abs(value) < half < abs(value) < math.inf:
+            mantissa_decimals = max(1, _exponent(value) - _exponent(half / 3))
+        texts.append(_number(value, places, mantissa_decimals))
+    return texts
+
+
+def _of_ratio(value: float, decimals: int) -> int:
+    """The decimals that show two digits of a ratio, for which 0.005 and 0.014 are far apart."""
+    return max(decimals, 1 - _exponent(value)) if 0 < value < math.inf else decimals
+
+
+def _without_noise(values: list[float]) -> list[float]:
+    least = _NOISE * min(max(_sizes(values), default=0), 1)
+    return [0 if abs(value) < least else value for value in values]
+
+
+def _interval(row: list[float], decimals: int, ratio: bool) -> str:
+    largest, half = max(_sizes(row), default=0), (row[2] - row[1]) / 2
+    if _NOISE * largest < half < 10**-decimals:
         decimals = -_exponent(half / 3)
     power = ""
     if largest and decimals > _MOST_DECIMALS and (exponent := _exponent(largest)) < -3:
         row, power = [v / 10**exponent for v in row], _power(exponent)
         decimals = max(decimals + exponent, 1)
-    center, low, high = (_number(value, decimals) for value in row)
+    center, low, high = _precise(row[0], row[1], row[2], decimals, ratio)
     bounds = f" [{low}, {high}]" if low or high else ""
     return f"{center}{bounds}{power}".strip()
 
@@ -423,13 +493,14 @@ def _decimals(sizes: list[float], digits: int) -> int:
     return max(0, min(digits, digits + 2 - _exponent(min(sizes))))
 
 
-def _number(value: float, decimals: int) -> str:
+def _number(value: float, decimals: int, mantissa_decimals: int = 1) -> str:
+    """Never as zero unless it is. An extreme value is a mantissa and a power of ten."""
     if not math.isfinite(value):
         return "" if math.isnan(value) else "∞" if value > 0 else "-∞"
     if value and round(value, decimals) == 0:
         decimals = -_exponent(float(f"{value:.0e}"))
     if abs(value) >= _HUGE or (decimals > _MOST_DECIMALS and 0 < abs(value) < 1e-3):
-        mantissa, exponent = f"{value:.1e}".split("e")
+        mantissa, exponent = f"{value:.{mantissa_decimals}e}".split("e")
         return mantissa + _power(int(exponent))
     return "0" if not value and decimals > _MOST_DECIMALS else f"{value:z,.{decimals}f}"
 
@@ -448,7 +519,7 @@ def _answer(value: object, column: str, words: dict[str, Any]) -> str:
 
 
 def _read_term(name: str) -> Iterator[TermPart]:
-    """The parts of a term that came without them, as in a user's own frame or a CSV file."""
+    """The parts of a name that a result does not list among its terms, such as its factor's."""
     for part in _PART.finditer(name.replace("(Intercept)", "Intercept")):
         call = _CALL.fullmatch(part[1])
         yield TermPart(call[2], call[1], part[2]) if call else TermPart(part[1], "", part[2])

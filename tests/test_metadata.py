@@ -1,16 +1,19 @@
 import ast
 import json
+import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 import hanabi_analysis as ha
-from hanabi_analysis import figures, metadata, stats
+from hanabi_analysis import figures, metadata, stats, wording
+from hanabi_analysis.api import contents_of
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.formats.spreadsheet import to_csv
 
-SKILL = "How well the AI played"
+SKILL, LIKE = "How well the AI played", "Enjoyed playing with the AI"
 
 
 def test_one_module_touches_attrs():
@@ -32,18 +35,13 @@ def test_a_result_prints_the_same_after_its_metadata_went_through_json(demo):
 
 
 @pytest.mark.parametrize("decimals", [1, 3, {"estimate": 2, "p": 4}])
-def test_a_rounded_result_keeps_its_note_but_gives_no_sentences(demo, decimals):
+def test_a_rounded_result_is_a_frame_like_any_other(demo, decimals):
     rounded = stats.welch(demo.participants).round(decimals)
     printed = repr(figures.table(rounded))
-    assert "Welch's t-tests of score." in printed
-    assert "95% CI" in printed
+    assert "Lower bound" in printed
+    assert "Welch" not in printed
     with pytest.raises(ArgumentError, match="round or join"):
         stats.sentences(rounded)
-
-
-def test_joined_results_do_not_get_a_note_by_rounding(demo):
-    results = [stats.welch(demo.participants, alpha=alpha) for alpha in (0.05, 0.051)]
-    assert metadata.method_of(pd.concat(results).round(1)) is None
 
 
 def test_an_overwritten_column_loses_its_wording(demo):
@@ -64,18 +62,124 @@ def test_a_users_text_stays_whole_in_terms_and_notes():
     assert "Linear model of {y} on AI, by least squares." in printed
 
 
-def test_a_note_without_a_method_survives_joins_with_its_like_only():
-    def noted(value, note):
-        return metadata.described(pd.DataFrame({"x": [value]}), metadata.Method(notes=[note]))
-
-    assert metadata.method_of(pd.concat([noted(1.0, "A."), noted(2.0, "A.")])).note() == ["A."]
-    assert metadata.method_of(pd.concat([noted(1.0, "A."), noted(2.0, "B.")])) is None
+@pytest.fixture(scope="module")
+def within():
+    return ha.demo_study(12, design="within")
 
 
-def test_only_the_ids_that_we_give_mark_a_frame(demo):
-    simulated = [demo.games.game[0], demo.games.participant[0], "sim-00001", "sim-1-2-00001"]
-    for name in [*simulated, "sim-ann", "sim-7", "sim-"]:
-        people = pd.DataFrame({"participant": [name, *"bcd"], "ai": [*"aabb"], "score": range(4)})
-        marked = name in simulated
-        assert ("simulated" in stats.sentences(stats.welch(people))[0]) == marked
-        assert (b"simulated" in to_csv(people)) == marked
+def mirrored(answers):
+    return pd.Categorical.from_codes((4 - answers.cat.codes) % 5, dtype=answers.dtype)
+
+
+RECODINGS = {
+    "codes reversed": lambda people: stats.coded(people).eval("like = 6 - like"),
+    "codes capped": lambda people: people.assign(like=stats.coded(people).like.clip(2, 4)),
+    "answers swapped": lambda people: people.assign(like=mirrored(people.like)),
+    "order reversed": lambda people: people.assign(
+        like=people.like.cat.reorder_categories(people.like.cat.categories[::-1])
+    ),
+    "another question": lambda people: people.assign(like=stats.coded(people).skill),
+}
+SELECTIONS = {
+    "whole": lambda people: people,
+    "sorted anew": lambda people: people.sort_values("score").reset_index(drop=True).head(50),
+    "by person": lambda people: people.set_index("participant"),
+}
+
+
+@pytest.mark.parametrize("select", SELECTIONS)
+@pytest.mark.parametrize("recode", RECODINGS)
+def test_a_recoded_column_goes_by_its_name(demo, recode, select):
+    people = SELECTIONS[select](RECODINGS[recode](demo.participants))
+    said = stats.sentences(stats.kendall(people, "like", "skill"))[0]
+    assert said.startswith(f"Kendall's τ between like and “{SKILL}”")
+
+
+@pytest.mark.parametrize("select", SELECTIONS)
+def test_a_column_keeps_its_words_in_any_selection(demo, select):
+    for people in demo.participants, stats.coded(demo.participants):
+        assert wording.title("like", SELECTIONS[select](people)) == LIKE
+
+
+def test_recoding_is_seen_without_ids_and_in_a_summary(demo):
+    codes = stats.coded(demo.participants)[["ai", "like"]]
+    reversed_codes = codes.assign(like=6 - codes.like)
+    assert figures.score_by(codes[20:], "ai", "like").get_ylabel() == LIKE
+    assert figures.score_by(reversed_codes[20:], "ai", "like").get_ylabel() == "Like"
+    assert LIKE not in repr(figures.table(reversed_codes.groupby("ai").like.mean()))
+    assert LIKE not in repr(figures.table(reversed_codes.melt("ai")))
+    assert "really liked" in repr(figures.table(demo.participants.groupby("like").score.mean()))
+
+
+def test_a_scale_or_a_number_keeps_its_words_until_it_is_recoded(within):
+    blocks = within.blocks
+    merged = within.games.merge(blocks[["participant", "block", "trust", "effort"]])
+    for rows in blocks, merged, blocks.sample(frac=1, random_state=0, ignore_index=True):
+        assert wording.phrase("trust", rows) == "“Trust”"
+        assert wording.phrase("trust", rows.assign(trust=6 - rows.trust)) == "trust"
+        assert wording.phrase("effort", rows.assign(effort=100 - rows.effort)) == "effort"
+
+
+def test_a_code_is_worded_as_the_answer_that_it_counts():
+    answers = pd.Categorical(["0", "2", "1"], ["0", "1", "2"], ordered=True)
+    words = {"q": {"title": "Q?", "labels": {"0": "none", "1": "one", "2": "two"}}}
+    rows = metadata.with_wording(pd.DataFrame({"q": answers}), words)
+    assert wording.answer(1, "q", stats.coded(rows)) == "none"
+    assert wording.answer(1, "q", rows.astype(int)) == "one"
+
+
+def test_a_recoded_question_is_still_described_and_still_private(within):
+    people = within.participants
+    assert "age" in stats.sample(people.assign(age=people.age + 1)).variable.tolist()
+    rows = metadata.with_wording(people[["age"]], {"age": {"title": "Age", "private": True}})
+    assert metadata.words_for("age", rows + 1) == {"private": True}
+
+
+def test_no_file_of_a_selection_holds_the_other_rows(demo, tmp_path):
+    kept, other = demo.participants.participant.iloc[[0, -1]]
+    first = demo.participants.iloc[[0]]
+    first.to_parquet(tmp_path / "first.parquet", compression=None)
+    for stored in pickle.dumps(first), (tmp_path / "first.parquet").read_bytes():
+        assert kept.encode() in stored
+        assert other.encode() not in stored
+    assert wording.title("like", pickle.loads(pickle.dumps(first))) == LIKE
+
+
+OWN = pd.DataFrame({"players": [2], "room": ["A"]})
+SUMMARIES = {
+    "agg": lambda games: games.groupby("ai").agg(points=("score", "mean")),
+    "agg as columns": lambda games: games.groupby("ai", as_index=False).agg(n=("game", "size")),
+    "agg by person": lambda games: games.groupby("participant").score.agg(["min", "max"]),
+    "agg of a column": lambda games: games.score.agg(["mean", "std"]),
+    "size": lambda games: games.groupby("is_first").size(),
+    "crosstab": lambda games: pd.crosstab(games.ai, games.ending),
+    "crosstab of numbers": lambda games: pd.crosstab(games.strikes, games.score > 9, margins=True),
+    "value_counts": lambda games: games.ending.value_counts().reset_index(),
+    "value_counts of numbers": lambda games: games.score.value_counts(),
+    "value_counts of a frame": lambda games: games[["ai", "strikes"]].value_counts(),
+    "merge": lambda games: games.merge(OWN).head(),
+    "merge from the right": lambda games: OWN.merge(games).groupby("ai").score.mean(),
+}
+
+
+@pytest.mark.parametrize("summary", SUMMARIES)
+def test_what_pandas_makes_of_a_study_is_marked_if_it_is_simulated(demo, summary):
+    real = ha.Study(replace(contents_of(demo), simulated=False))
+    assert real.games.participant.str.startswith("sim-").all()
+    for study in demo, real:
+        shown = figures.table(SUMMARIES[summary](study.games))
+        assert repr(shown).endswith("Simulated data.") == study.simulated
+
+
+@pytest.mark.parametrize("name", ["sim-0001", "sim-2024-1", "sim-00001", "sim-1-2-00001"])
+def test_no_id_marks_real_data(demo, name):
+    people = pd.DataFrame({"participant": [name, *"bcd"], "ai": [*"aabb"], "score": range(4)})
+    assert "simulated" not in stats.sentences(stats.welch(people))[0]
+    assert b"simulated" not in to_csv(people.assign(game=people.participant))
+
+
+def test_a_saved_table_is_marked_when_it_is_read_back(demo, tmp_path):
+    figures.table(demo.participants[["ai", "score"]]).save(tmp_path / "scores")
+    back = pd.read_csv(tmp_path / "scores.csv")
+    assert stats.sentences(stats.welch(back))[0].endswith("simulated data).")
+    assert "simulated" not in stats.sentences(stats.welch(back.assign(simulated=False)))[0]

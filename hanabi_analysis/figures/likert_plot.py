@@ -13,25 +13,18 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from hanabi_analysis import wording
 from hanabi_analysis.errors import (
     ArgumentError,
-    warn,
 )
 from hanabi_analysis.figures import layout, style
-from hanabi_analysis.figures.survey_plots import answer_levels, complete, has_order
-from hanabi_analysis.stats.formula import column
+from hanabi_analysis.figures.survey_plots import answer_levels, complete
+from hanabi_analysis.metadata import words_for
+from hanabi_analysis.stats.formula import column, is_ordered
 from hanabi_analysis.study.codebook import usual_scale
+from hanabi_analysis.text import natural
 
 _MOST = 11  # answers that bars and a legend can tell apart
-_RANGES = ((1, 5), (1, 7), (0, 1), (0, 4), (0, 6), (1, 10), (0, 10), (-2, 2), (-3, 3))
 _LOW_POLE = re.compile(r"\b(dis(?!card)|un(?!der|sure)|bad|poor|worse|negative|difficult)", re.I)
 _MIDDLE = re.compile(r"\b(neutral|neither|undecided|same)\b", re.I)
 _BAR = 0.72  # of the height of a row
-
-
-class AnswerScale(NamedTuple):
-    """Answers as text, lowest first. ``remark`` says what was assumed about them."""
-
-    answers: list[str]
-    remark: str = ""
 
 
 class _Item(NamedTuple):
@@ -59,8 +52,8 @@ def likert(
     by
         The column of groups, a list of columns to cross, or None for everyone together.
     answers
-        The whole scale, lowest first. Ordered categoricals and the usual scales of agreement need
-        none. Numbers are taken to come from the shortest usual range, such as 1 to 5.
+        The whole scale, lowest first, such as ``range(1, 8)``. It is needed unless the study
+        declares the question's answers or range, or the column is an ordered categorical.
     centered
         Whether the bars diverge from the middle of the scale. By default they do if the answers
         have two poles, and otherwise run from 0 to 100%.
@@ -96,48 +89,60 @@ def as_text(value: object) -> str:
     return wording.as_text(value).strip()
 
 
-def scale_of(items: "Sequence[pd.Series[Any]]", answers: Sequence[Any] | None) -> AnswerScale:
-    """The one scale of these items: ``answers``, their own order, or the usual one that fits."""
-    name, dtype = items[0].name, items[0].dtype
-    found = sorted({as_text(value) for item in items for value in item.dropna().unique()})
-    if answers is not None:
-        order = list(map(as_text, answers))
-        if unknown := [answer for answer in found if answer not in order]:
-            raise ArgumentError(f"{name!r} has the answer {unknown[0]!r}, which answers= lacks")
-        if len(set(order)) < len(order):
-            raise ArgumentError(f"answers= names an answer twice: {order}")
-        return AnswerScale(order)
-    if has_order(items[0]):
-        return AnswerScale(list(map(as_text, dtype.categories)))  # type: ignore[union-attr]
+def _declared_scale(name: str, data: pd.DataFrame) -> list[str] | None:
+    """All the answers that could be given, lowest first, if the study or the column lists them."""
+    words, values = words_for(name, data), column(data, name)
+    labels = words.get("labels")
+    if labels and set(map(as_text, values.dropna())) <= set(labels):
+        return list(labels)
+    if is_ordered(values):
+        return list(map(as_text, values.cat.categories))
+    if values.dtype.kind == "b":
+        return ["False", "True"]
+    low, high = words.get("range", (0, _MOST))
+    if high - low < _MOST and low % 1 == high % 1 == 0:
+        return [str(step) for step in range(int(low), int(high) + 1)]
+    return None
+
+
+def _shown_scale(items: "Sequence[pd.Series[Any]]") -> list[str]:
+    """A usual scale of agreement whose every step was chosen. Any other could have more steps."""
+    name = items[0].name
+    found = sorted({as_text(value) for item in items for value in item.dropna()}, key=natural)
     if len(found) > _MOST:
         raise ArgumentError(f"{name!r} has {len(found)} different answers, too many for bars")
-    if all(re.fullmatch(r"-?\d+(\.\d+)?", answer) for answer in found):
-        return _numeric(found)
-    if usual := usual_scale(found):
-        return AnswerScale(usual)
-    if len(found) > 2:
-        message = f"the order of the answers to {name!r} is not known. List them in answers=."
-        warn(message)
-        return AnswerScale(found, "answers in no order")
-    return AnswerScale(found)
+    usual = usual_scale(found)
+    if usual and len(usual) == len(found):
+        return usual
+    if all(re.fullmatch(r"-?\d+", answer) for answer in found):
+        example = "answers=range(1, 8) for 1 to 7"
+    else:
+        example = f"answers={usual or found}"
+    raise ArgumentError(
+        f"the scale of {name!r} is not known. List every answer that could be given, lowest "
+        f"first, such as {example}."
+    )
 
 
-def has_two_poles(labels: list[str], scale: AnswerScale) -> bool:
+def _check_scale(values: "pd.Series[Any]", scale: list[str]) -> None:
+    if unknown := sorted(set(map(as_text, values)) - set(scale)):
+        raise ArgumentError(
+            f"{values.name!r} has the answer {unknown[0]!r}, which is not among {scale}. "
+            "List them all in answers=."
+        )
+    if len(set(scale)) < len(scale):
+        raise ArgumentError(f"answers= names an answer twice: {scale}")
+
+
+def _has_two_poles(labels: list[str]) -> bool:
     """Whether the answers run from one side to its opposite, as agreement does and age does not."""
-    if len(labels) < 3 or "no order" in scale.remark:
+    if len(labels) < 3:
         return False
-    ratings = [list(map(str, range(low, high + 1))) for low, high in _RANGES]
+    if neutral := [place for place, label in enumerate(labels) if _MIDDLE.search(label)]:
+        return neutral == [(len(labels) - 1) / 2]  # the sides meet there, or the scale is uneven
+    are_numbers = all(re.fullmatch(r"-?\d+", label) for label in labels)
     ends = labels[0].casefold(), labels[-1].casefold()
-    in_words = _LOW_POLE.search(labels[0]) or _MIDDLE.search(labels[len(labels) // 2])
-    return labels in ratings or bool(in_words) or ends == ("never", "always")
-
-
-def _numeric(found: list[str]) -> AnswerScale:
-    for low, high in _RANGES:
-        if set(found) <= set(steps := list(map(str, range(low, high + 1)))):
-            ends = {steps[0], steps[-1]} <= set(found)
-            return AnswerScale(steps, "" if ends else f"scale taken as {low} to {high}")
-    return AnswerScale(sorted(found, key=float))
+    return are_numbers or bool(_LOW_POLE.search(labels[0])) or ends == ("never", "always")
 
 
 def _items(
@@ -147,20 +152,24 @@ def _items(
         raise ArgumentError("likert needs at least one question")
     rows = {name: complete(data, name, *by) for name in names}
     values = {name: column(own, name) for name, own in rows.items()}
-    # Items with no order of their own share a scale, which one of them alone might not show.
-    loose = [own for own in values.values() if not has_order(own)]
-    shared = scale_of(loose, answers) if loose else AnswerScale([])
+    if answers is None:
+        scales = {name: _declared_scale(name, data) for name in names}
+    else:
+        scales = {name: list(map(as_text, answers)) for name in names}
+    # The other items share a scale, which one of them alone might not show.
+    undeclared = [values[name] for name in names if scales[name] is None]
     items = []
     for name, own in values.items():
-        scale = scale_of([own], answers) if has_order(own) else shared
+        scale = scales[name] or _shown_scale(undeclared or [own])
+        _check_scale(own, scale)
         keys = [column(rows[name], key) for key in by]
         groups = [pd.Categorical(key, answer_levels(key)) for key in keys]
         counts = pd.crosstab(groups or np.zeros(len(own)), np.array(list(map(as_text, own))))
-        counts = counts.reindex(columns=scale.answers, fill_value=0)
-        labels = list(map(style.labeler(name, data), scale.answers))
-        note = "; ".join(filter(None, [style.count_note(len(own), len(data)), scale.remark]))
+        counts = counts.reindex(columns=scale, fill_value=0)
+        labels = list(map(style.labeler(name, data), scale))
+        note = style.count_note(len(own), len(data))
         title = style.title(name, data)
-        items.append(_Item(title, labels, counts, note, has_two_poles(labels, scale)))
+        items.append(_Item(title, labels, counts, note, _has_two_poles(labels)))
     if len({len(item.labels) for item in items}) > 1:
         sizes = ", ".join(f"{n} has {len(i.labels)}" for n, i in zip(values, items, strict=True))
         raise ArgumentError(f"items under one legend need equally many answers, but {sizes}")

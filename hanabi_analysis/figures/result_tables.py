@@ -15,10 +15,13 @@ from hanabi_analysis.figures.typesetting import Grid, GridColumn
 from hanabi_analysis.metadata import (
     LABEL,
     Method,
+    computed_columns,
+    inherit,
     is_marked,
     mark,
     method_of,
     with_wording,
+    without_method,
     wording_of,
     words_for,
 )
@@ -26,6 +29,7 @@ from hanabi_analysis.stats.formula import column
 
 Frame: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 Parts = dict[str, pd.DataFrame]  # by label, in words
+ENDS = ("lower", "upper")
 _P_VALUE = re.compile(r"p(_(holm|term|wilcoxon|equivalence|val(ue)?|adj\w*|unc|corr))?( \(.*\))?")
 _IDENTIFIER = re.compile(r"(?i)(.*[_ ])?(deck|game|id|participant|seed|year)")
 _NUMBER_AS_TEXT = re.compile(r"([-<>]?\.?\d[\d,.]*%?( \(.{1,9}\))?)?")
@@ -83,53 +87,40 @@ def joined(parts: Parts) -> pd.DataFrame:
     return whole
 
 
-def usual(frame: pd.DataFrame, odds: bool) -> list[str]:
-    """All columns; but of a model, not the details that its interval and p stand for."""
-    hidden = set()
-    if {"estimate", "lower", "upper"} <= set(frame):
-        hidden = _DETAILS | ({"level"} if "versus" in frame else set())
-        hidden |= {"estimate"} if odds else set()
-    if {"p", "p_holm"} <= set(frame) and frame.p.isna().equals(frame.p_holm.isna()):
-        hidden |= {"p"} if "lower" in frame else set()
-    return [name for name in frame.columns if name.removesuffix(" (R)") not in hidden]
+def with_named_bounds(part: pd.DataFrame) -> pd.DataFrame:
+    """With the interval of each column ``x`` in ``x_lower`` and ``x_upper``.
 
-
-def estimate_of(frame: pd.DataFrame, parts: Parts) -> str | None:
-    """The column whose interval runs from ``lower`` to ``upper``.
-
-    A result names it. In a user's own frame it is the one before them, if it lies between them.
+    Only a result says whose ``lower`` and ``upper`` are. In any other frame they stay as they are.
     """
-    numeric = frame.select_dtypes("number")
-    if not {"lower", "upper"} <= set(numeric):
-        return None
-    named = {how.estimate if (how := method_of(part)) else None for part in parts.values()}
-    if len(named) == 1 and named <= set(numeric):
-        return named.pop()
-    before = numeric.loc[:, :"lower"].columns.drop(["sd", "se", "lower"], errors="ignore")
-    before = before[~before.str.endswith(" (R)")]
-    inside = [
-        n for n in before[-1:] if not (frame[n].clip(frame.lower, frame.upper) - frame[n]).any()
-    ]
-    return next((n for n in ("estimate", *inside, "mean", "tau", "alpha") if n in numeric), None)
+    how, computed = method_of(part), computed_columns(part)
+    if how is None or not set(ENDS) <= computed:
+        return part
+    named = part.copy()
+    if "odds_ratio" in computed:
+        with np.errstate(over="ignore"):
+            named[bounds_of("odds_ratio")] = np.exp(part[list(ENDS)])
+    if how.estimate in computed:
+        return named.rename(columns=dict(zip(ENDS, bounds_of(how.estimate), strict=True)))
+    return named.drop(columns=list(ENDS)) if "odds_ratio" in computed else part
 
 
-def printed(
-    frame: pd.DataFrame, estimate: str | None, headers: Mapping[str, str], digits: int, level: str
+def bounds_of(name: str) -> list[str]:
+    """The columns that hold the interval of the column ``name``."""
+    return [f"{name}_{end}" for end in ENDS]
+
+
+def _printed(
+    frame: pd.DataFrame, parts: Parts, headers: Mapping[str, str], digits: int
 ) -> Iterator[GridColumn]:
-    """Each column as text, with its interval at this ``level``.
-
-    ``estimate`` takes in ``lower`` and ``upper``, and any ``x`` its ``x_lower`` and ``x_upper``.
-    """
-    numbers, bounds = set(frame.select_dtypes("number")), {}
-    for name in frame.columns:
-        prefix = "" if name == estimate else f"{name}_"
-        if {name, f"{prefix}lower", f"{prefix}upper"} <= numbers:
-            bounds[name] = [f"{prefix}lower", f"{prefix}upper"]
-    for name in frame.columns.drop([bound for pair in bounds.values() for bound in pair]):
-        if name in bounds:
-            rows = frame[[name, *bounds[name]]].to_numpy(dtype=float, na_value=np.nan)
-            cells = wording.intervals(list(map(tuple, rows)), digits)
-            yield GridColumn(f"{headers[name]} [{level}]", cells, numeric=True)
+    """Each column as text. Any ``x`` shares its cells with ``x_lower`` and ``x_upper``."""
+    numbers = set(frame.select_dtypes("number"))
+    bounded = [name for name in frame.columns if {name, *bounds_of(name)} <= numbers]
+    bounds = [bound for name in bounded for bound in bounds_of(name)]
+    for name in frame.columns.drop(bounds):
+        if name in bounded:
+            rows = frame[[name, *bounds_of(name)]].to_numpy(dtype=float, na_value=np.nan)
+            cells = wording.intervals(list(map(tuple, rows)), digits, _is_ratio(name))
+            yield GridColumn(f"{headers[name]} [{_level(name, parts)}]", cells, numeric=True)
         else:
             yield _column(name, headers[name], frame[name], digits)
 
@@ -139,20 +130,27 @@ def is_number(values: "pd.Series[Any]") -> bool:
     return is_numeric_dtype(values) and not is_bool_dtype(values)
 
 
-def remarks(parts: Parts, headed: bool, chosen: list[str]) -> tuple[set[str], list[str], list[str]]:
+def _remarks(
+    parts: Parts, headed: bool, chosen: list[str]
+) -> tuple[set[str], list[str], list[str]]:
     """The columns that need no printing, the parts' headings, and the sentences of the note.
 
     Where ``headed`` parts differ in their n, each has its own in its heading.
     """
-    blocks = parts if headed or len(parts) == 1 else {"": joined(parts)}
-    told = {name for block in blocks.values() for name in block.columns}
-    for block in blocks.values():
-        told -= set(block) - _facts(block)
+    told = {name for part in parts.values() for name in part.columns}
+    for part in parts.values():
+        told -= set(part) - _facts(part)
+    if not headed:
+        whole = joined(parts)
+        told = {name for name in told if _is_constant(whole[name])}
+        if not {"n", "dropped"} <= told:  # these are told together
+            told -= {"n", "groups"}
+            if "dropped" in told and whole.dropped.any():
+                told.remove("dropped")
     told -= set(chosen) - {"n", "dropped", "ungrouped"}
     few = len(parts) <= 2  # the SDs of more would swamp the note; they are in the CSV
     sentences = _merged({label: _method(part, told, chosen, few) for label, part in parts.items()})
-    first = next(iter(parts.values()))
-    counts = {label: _counts(block, told, first) for label, block in blocks.items()}
+    counts = {label: _counts(part, told) for label, part in parts.items()}
     if len(same := set(counts.values())) == 1:
         return told, list(parts) if headed else [], sentences + [f"{n}." for n in same if n]
     return told, [f"{label} ({n})" if n else label for label, n in counts.items()], sentences
@@ -162,6 +160,8 @@ def row_keys(result: pd.DataFrame) -> list[str]:
     """The columns that say which of a model's contrasts or means a row is."""
     if kind_of(result) == "marginal_means":
         return list(takewhile("estimate".__ne__, result.columns))
+    if kind_of(result) == "means":
+        return list(takewhile(lambda name: name not in ("n", "groups", "mean"), result.columns))
     within = wording.within(result.columns, method_of(result) or Method())
     return ["contrast", *within] if within and "contrast" in result else []
 
@@ -178,28 +178,73 @@ def grid(
     parts = {label: _distinct(part) for label, part in parts.items()}
     # Parts of one row each need no headings: their labels make the first column.
     headed = by is not None and any(len(part) != 1 for part in parts.values())
-    told, headings, notes = remarks(parts, headed, chosen or [])
+    told, headings, notes = _remarks(parts, headed, chosen or [])
 
-    shown = {label: _worded(part, by, label, digits) for label, part in parts.items()}
-    wanted = chosen is None or ("odds_ratio" in chosen and "estimate" not in chosen)
-    if odds := wanted and all(map(_has_log_odds, parts.values())):
-        shown = {label: _as_odds(shown[label], part) for label, part in parts.items()}
+    shown = {label: _shown(part, chosen, digits) for label, part in parts.items()}
+    if by is not None:
+        shown = {label: part.assign(**{by: label}) for label, part in shown.items()}
     frame = joined(shown)
     if len(frame) < sum(map(len, parts.values())):
         notes.append("The thresholds between answers are not shown.")
 
-    names = usual(frame[_in_order(frame, parts, by)], odds) if chosen is None else chosen
+    names = _in_order(frame, parts, by) if chosen is None else _as_chosen(frame, chosen)
     names = [name for name in names if name not in told and not (headed and name == by)]
-    twins = {f"{name} (R)": f"{header} (R)" for name, header in headers.items()}
-    titles = {name: _header(name, parts) for name in names} | twins | dict(headers)
-    estimate = "odds_ratio" if odds else estimate_of(frame, parts)
-    columns = printed(frame[names], estimate, titles, digits, _level(parts))
+    twins = {f"{name} (R)": f"{text} (R)" for name, text in headers.items()}
+    titles = {name: header(name, parts) for name in names} | twins | dict(headers)
+    columns = _printed(frame[names], parts, titles, digits)
     if by is None and names[:2] == ["variable", "level"] and kind_of(parts[""]) == "sample":
         variables, levels, *groups = columns
         first, above = _nested(variables, levels)
         return Grid([first, *groups], above, " ".join(notes))
     starts = np.cumsum([0, *map(len, shown.values())]).tolist()
     return Grid(list(columns), dict(zip(starts, headings, strict=False)), " ".join(notes))
+
+
+def _shown(part: pd.DataFrame, chosen: list[str] | None, digits: int) -> pd.DataFrame:
+    """The columns of a part that are to be printed, in words and with their bounds named."""
+    if chosen is None:
+        details = _details(part)
+        names = [name for name in part.columns if name.removesuffix(" (R)") not in details]
+    else:
+        names = [name for name in chosen if name in part]
+    shown = with_named_bounds(part).copy()
+    for name, texts in _worded(part, digits).items():
+        shown[name] = texts
+    estimate = (method_of(part) or Method()).estimate
+    if wording.has_log_odds(part) and "odds_ratio" in names and "estimate" not in names:
+        shown, estimate = _as_odds(shown, part), "odds_ratio"
+        if chosen is None and "lower" in names:  # the odds ratio takes the estimate's place
+            names.remove("odds_ratio")
+            place = names.index("lower")
+            names[place:place] = ["odds_ratio", "odds_ratio (R)"]
+    renamed = {end: f"{estimate}_{end}" for end in ENDS if end not in shown}
+    names = [renamed.get(name, name) for name in names]
+    return shown[[name for name in dict.fromkeys(names) if name in shown]]
+
+
+def _details(part: pd.DataFrame) -> set[str]:
+    """The columns of a result that its interval, its p and its n stand for."""
+    if method_of(part) is None:
+        return set()
+    details = set()
+    if {"estimate", *ENDS} <= set(part):
+        details |= _DETAILS
+        if "versus" in part:
+            details.add("level")
+    if wording.has_log_odds(part) and set(ENDS) <= set(part):
+        details.add("estimate")
+    if {"p", "p_holm", "lower"} <= set(part) and part.p.isna().equals(part.p_holm.isna()):
+        details.add("p")
+    if {"n", "groups"} <= set(part) and part.n.eq(part["groups"]).all():
+        details.add("groups")
+    return details
+
+
+def _as_chosen(frame: pd.DataFrame, chosen: list[str]) -> list[str]:
+    """The columns in the order asked for. Bounds that were renamed stand where ``lower`` was."""
+    place = chosen.index("lower") if "lower" in chosen else len(chosen)
+    places = {name: i for i, name in enumerate(chosen)}
+    return sorted(frame.columns, key=lambda name: places.get(name, place))
 
 
 def _in_order(frame: pd.DataFrame, parts: Parts, by: str | None) -> list[str]:
@@ -213,23 +258,25 @@ def _in_order(frame: pd.DataFrame, parts: Parts, by: str | None) -> list[str]:
     return sorted(frame.columns, key=lambda name: places[name])
 
 
-def _flat(frame: Any) -> pd.DataFrame:
+def _flat(given: Any) -> pd.DataFrame:
     """One row of text names, with an index that says something turned into columns."""
-    check_type("frame", frame, pd.DataFrame | pd.Series, "a table such as study.games")
-    frame = frame.to_frame() if isinstance(frame, pd.Series) else frame
+    check_type("frame", given, pd.DataFrame | pd.Series, "a table such as study.games")
+    frame = given.to_frame() if isinstance(given, pd.Series) else given
     unnamed = frame.index.names == [None]
     row_numbers = unnamed and frame.index.dtype.kind == "i"
     flat = frame.set_axis(list(map(_name, frame.columns)), axis="columns")
     flat = flat.rename_axis("") if unnamed else flat
-    result: pd.DataFrame = flat.reset_index(drop=row_numbers, allow_duplicates=True)
-    return mark(result.rename(columns=str), is_marked(frame))
+    flat = flat.reset_index(drop=row_numbers, allow_duplicates=True).rename(columns=str)
+    if method_of(flat) is None:  # joined results carry the first one's, and are printed alike
+        without_method(flat)
+    return inherit(flat, given)
 
 
 def _name(name: object) -> str:
     return " ".join(map(str, name)).strip() if isinstance(name, tuple) else str(name)
 
 
-def _column(name: str, header: str, values: "pd.Series[Any]", digits: int) -> GridColumn:
+def _column(name: str, title: str, values: "pd.Series[Any]", digits: int) -> GridColumn:
     known = values.dropna()
     if not is_number(values):
         texts = list(known)
@@ -240,12 +287,16 @@ def _column(name: str, header: str, values: "pd.Series[Any]", digits: int) -> Gr
     elif name in ("df", "df_residual"):
         texts = wording.numbers(list(known), int(any(known % 1)))
     else:
-        texts = wording.numbers(list(known), digits)
+        texts = wording.numbers(list(known), digits, _is_ratio(name))
     remaining = iter(texts)
     cells = ["" if gap else next(remaining) for gap in values.isna()]
     # Plain digits in a column of text are names, such as those of decks.
     written = all(map(_NUMBER_AS_TEXT.fullmatch, cells)) and not all(map(str.isdigit, texts))
-    return GridColumn(header, cells, is_number(values) or written)
+    return GridColumn(title, cells, is_number(values) or written)
+
+
+def _is_ratio(name: str) -> bool:
+    return name.startswith("odds_ratio")
 
 
 def _facts(result: pd.DataFrame) -> set[str]:
@@ -253,6 +304,8 @@ def _facts(result: pd.DataFrame) -> set[str]:
 
     The ``n`` of a table of groups is not among them, even where the groups are equally large.
     """
+    if method_of(result) is None:
+        return set()
     same = {name for name, values in result.items() if _is_constant(values)}
     found = {"ungrouped"} | ({"y"} if "tau" in result else set())
     if "estimate" in result or kind_of(result) == "anova":
@@ -269,17 +322,15 @@ def _is_constant(values: "pd.Series[Any]") -> bool:
     return bool(values.notna().all()) and values.astype(str).nunique() == 1
 
 
-def _counts(result: pd.DataFrame, told: set[str], model: pd.DataFrame) -> str:
+def _counts(result: pd.DataFrame, told: set[str]) -> str:
     """Such as ``n = 218; 22 left out``, from those of the columns ``told`` that ``result`` has."""
     first = {name: result[name].iloc[0] for name in told if name in result}
     parts = []
     if "n" in first:
-        how = method_of(model) or Method()
-        parts.append(f"n = {wording.sample(first['n'], first.get('groups'), how, model)}")
+        how = method_of(result) or Method()
+        parts.append(f"n = {wording.sample(first['n'], first.get('groups'), how, result)}")
     if first.get("dropped") or ("dropped" in first and not first.get("ungrouped")):
         parts.append(f"{first['dropped']:,.0f} left out")
-    if first.get("ungrouped") and not method_of(result):  # whose note would say so
-        parts.append(f"{first['ungrouped']:,.0f} left out for belonging to no group")
     return "None left out" if parts == ["0 left out"] else "; ".join(parts)
 
 
@@ -287,24 +338,22 @@ def _method(
     result: pd.DataFrame, told: set[str], chosen: list[str], with_spreads: bool
 ) -> list[str]:
     """Sentences on the method and the fit."""
+    how = method_of(result)
+    if how is None:
+        return []
     fit = told | {"singular", "converged"}  # which are told even if a column shows them too
     first = {name: result[name].iloc[0] for name in fit & _facts(result)}
-    how = method_of(result)
-    sentences = wording.note(how, result) if how else []
-    if how and "term" in result and (at := wording.held(result.term, how, result)):
+    sentences = wording.note(how, result)
+    if "term" in result and (at := wording.held(result.term, how, result)):
         sentences.append(f"A term that is also part of an interaction holds {at}.")
     if "p_wilcoxon" in result and not chosen:  # a further column would not fit
         listed = ", ".join(_p_values(result.p_wilcoxon, result).fillna("none"))
         sentences.append(f"Wilcoxon's p, row by row: {listed}.")
-    if "y" in first and not how:
-        sentences.append(f"Correlations are with: {wording.title(str(first['y']), result)}.")
     if first.get("sd_group", 1) < _AS_ZERO * first.get("sd_residual", 0):
         first["sd_group"] = 0.0
     if spreads := [name for name in _SPREADS if name in first and with_spreads]:
         sizes = wording.numbers([first[name] for name in spreads], 2)
-        places = [
-            _SPREADS[name].format(wording.groups(how or Method(), result)) for name in spreads
-        ]
+        places = [_SPREADS[name].format(wording.groups(how, result)) for name in spreads]
         found = map(" ".join, zip(sizes, places, strict=True))
         sentences.append(f"SD {' and '.join(found)}.")
     return sentences + [text for (name, bad), text in _WARNINGS.items() if first.get(name) == bad]
@@ -329,17 +378,24 @@ def _distinct(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis([n + " " * names[:i].count(n) for i, n in enumerate(names)], axis=1)
 
 
-def _worded(part: pd.DataFrame, by: str | None, label: str, digits: int) -> pd.DataFrame:
-    """With p-values, and all but numbers, as text."""
-    shown, factors = part.copy(), (method_of(part) or Method()).baselines.keys() & row_keys(part)
-    for name, values in part.items():
+def _worded(part: pd.DataFrame, digits: int) -> dict[str, "pd.Series[Any]"]:
+    """The columns that are printed as text: p-values, and all but numbers."""
+    worded, factors = {}, (method_of(part) or Method()).baselines.keys() & row_keys(part)
+    for name in part.columns:
+        values = part[name]
         if not is_number(values) or name in factors:
-            word = wording.namer(str(name), part)
+            word = wording.namer(name, part)
             texts = pd.Series([_text(value, word, digits) for value in values], part.index, object)
-            shown[name] = texts.mask(values.isna())
-        elif _P_VALUE.fullmatch(str(name)) and values.dropna().between(0, 1).all():
-            shown[name] = _p_values(values, part) if is_float_dtype(values) else values
-    return shown if by is None else shown.assign(**{by: label})
+            worded[name] = texts.mask(values.isna())
+        elif _is_p(name, values):
+            worded[name] = _p_values(values, part)
+    return worded
+
+
+def _is_p(name: str, values: "pd.Series[Any]") -> bool:
+    if not _P_VALUE.fullmatch(name) or not is_float_dtype(values):
+        return False
+    return bool(values.dropna().between(0, 1).all())
 
 
 def _p_values(values: "pd.Series[Any]", result: pd.DataFrame) -> "pd.Series[Any]":
@@ -347,7 +403,7 @@ def _p_values(values: "pd.Series[Any]", result: pd.DataFrame) -> "pd.Series[Any]
     inner = values[values % 1 > 0]
     known = (inner if len(inner) else result.select_dtypes("float")).to_numpy(float, na_value=0)
     fewer = [places for places in (1, 2) if (known.round(places) == known).all()]
-    places = min(fewer) if fewer and not method_of(result, exact=True) else 3
+    places = min(fewer) if fewer and not method_of(result) else 3
     return values.astype(object).map(lambda p: wording.p_value(p, places), na_action="ignore")
 
 
@@ -359,33 +415,28 @@ def _text(value: object, word: Callable[[object], str], digits: int) -> str:
     return word(value)
 
 
-def _has_log_odds(result: pd.DataFrame) -> bool:
-    is_ours = "estimate" in result or method_of(result) is not None
-    return is_ours and {"odds_ratio", "lower", "upper"} <= set(result)
-
-
-def _as_odds(worded: pd.DataFrame, result: pd.DataFrame) -> pd.DataFrame:
-    """With the odds ratio in the estimate's place and between its own bounds, and no thresholds."""
-    odds = worded.copy()
-    odds.insert(list(odds).index("lower"), "odds_ratio", odds.pop("odds_ratio"))
+def _as_odds(shown: pd.DataFrame, result: pd.DataFrame) -> pd.DataFrame:
+    """With R's odds ratios, the intercept as odds, and no thresholds."""
+    odds = shown.copy()
     with np.errstate(over="ignore"):
-        odds[["lower", "upper"]] = np.exp(odds[["lower", "upper"]])
         if "estimate (R)" in odds:
-            odds.insert(list(odds).index("lower"), "odds_ratio (R)", np.exp(odds["estimate (R)"]))
-    if "term" not in odds:
-        return odds
-    terms = result.term.astype(str)
-    if "estimate" in odds:  # its bounds are those of the odds themselves
-        intercept = terms.isin(["(Intercept)", "Intercept", "intercept"])
-        odds.loc[intercept, "odds_ratio"] = np.exp(odds.estimate[intercept])
-        odds.loc[intercept, "term"] = "Intercept (odds)"
-    is_effect = terms.isin(list((method_of(result) or Method()).terms)) | odds.odds_ratio.notna()
-    return odds[is_effect | ~terms.str.contains("|", regex=False)]
+            odds["odds_ratio (R)"] = np.exp(odds["estimate (R)"])
+        if "term" not in odds:
+            return odds
+        if "estimate" in odds:  # its bounds are those of the odds themselves
+            intercept = result.term == "(Intercept)"
+            odds.loc[intercept, "odds_ratio"] = np.exp(odds.estimate[intercept])
+            odds.loc[intercept, "term"] = "Intercept (odds)"
+    is_effect = result.term.isin(list((method_of(result) or Method()).terms))
+    return odds[is_effect | ~result.term.str.contains("|", regex=False)]
 
 
-def _header(name: str, parts: Parts) -> str:
-    part = next(part for part in [*parts.values(), pd.DataFrame(columns=[name])] if name in part)
-    return wording.header(name, part)
+def header(name: str, parts: Parts) -> str:
+    """A column's title. If its role differs between the parts, the title names none."""
+    roles = {wording.header(name, part) for part in parts.values() if name in part}
+    if len(roles) == 1:
+        return roles.pop()
+    return wording.title(name, None)
 
 
 def kind_of(result: pd.DataFrame) -> str:
@@ -406,8 +457,13 @@ def _nested(variables: GridColumn, levels: GridColumn) -> tuple[GridColumn, dict
     return GridColumn("", cells), headings
 
 
-def _level(parts: Parts) -> str:
-    """What the intervals are called. They are given a level only where it is known."""
-    levels = {how.level if (how := method_of(part)) else None for part in parts.values()}
+def _level(name: str, parts: Parts) -> str:
+    """What a column's intervals are called. They are given a level only where it is known."""
+    levels = set()
+    for part in parts.values():
+        if set(bounds_of(name)) <= set(with_named_bounds(part)):
+            how = method_of(part)
+            is_ours = bounds_of(name)[0] not in set(part) - computed_columns(part)
+            levels.add(how.level if how and is_ours else None)
     level = levels.pop() if len(levels) == 1 else None
     return "interval" if level is None else f"{100 * level:.4g}% CI"

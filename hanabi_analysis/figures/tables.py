@@ -11,13 +11,13 @@ import pandas as pd
 from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, check_count, check_type
 from hanabi_analysis.figures import result_tables
-from hanabi_analysis.figures.result_tables import Frame, simulated_note, stacked
+from hanabi_analysis.figures.result_tables import Frame, Parts, simulated_note, stacked
 from hanabi_analysis.figures.saving import Exhibit, save_exhibits, with_suffix
 from hanabi_analysis.figures.style import inches
 from hanabi_analysis.figures.typesetting import Grid, to_latex, to_word
 from hanabi_analysis.files import StrPath
 from hanabi_analysis.formats.spreadsheet import to_csv
-from hanabi_analysis.metadata import LABEL, mark
+from hanabi_analysis.metadata import LABEL, mark, says_if_simulated
 from hanabi_analysis.output import save_files
 from hanabi_analysis.stats.formula import column
 
@@ -75,8 +75,10 @@ def table(
 ) -> Table:
     """Show every row of ``frame`` as a journal would. `Table.save` writes CSV and LaTeX.
 
-    Headers and terms are put in words, an estimate shares a cell with its interval, and a note
-    gives the method and n.
+    In a result of ours, headers and terms are put in words, an estimate shares a cell with its
+    interval, and a note gives the method and n. Any other frame is printed column by column, and
+    so is a result whose numbers were changed. There, ``x`` shares a cell with ``x_lower`` and
+    ``x_upper``.
 
     Parameters
     ----------
@@ -88,7 +90,7 @@ def table(
         Those to show and save, in order. By default all are saved, and all are shown but a model's
         details, such as ``se`` and ``df``. ``n`` and ``dropped`` always stay.
     simulated
-        Results of `stats` on simulated data say so; this adds that to a frame of your own.
+        What comes from a simulated study's tables says so; this adds that to any other frame.
     caption, label
         With a caption the LaTeX is a float, and ``label`` is its name for ``\\ref``: by default
         ``tab:`` and the file's name.
@@ -99,10 +101,9 @@ def table(
     note
         A sentence of your own, for the note.
 
-    >>> table(pd.DataFrame([{"term": "ai", "F": 12.524, "p": 7e-6, "n": 218, "dropped": 22}]))
-    Term      F      p
-    AI    12.52  <.001
-    n = 218; 22 left out.
+    >>> table(pd.DataFrame([{"ai": "a", "gain": 1.524, "gain_lower": 0.5, "gain_upper": 2.5}]))
+    AI    Gain [interval]
+    a   1.52 [0.50, 2.50]
     """
     _check(digits, caption, label)
     given = list(frame.values()) if isinstance(frame, Mapping) else [frame]
@@ -116,7 +117,9 @@ def table(
     source = LABEL if simulated else simulated_note(parts)
     notes = [source and f"{source}.", note, grid.note]
     grid = replace(grid, note=" ".join(filter(None, notes)), caption=caption or None)
-    saved = _saved(whole, chosen) if chosen else whole
+    saved = _saved(whole, parts, chosen) if chosen else whole
+    if simulated and says_if_simulated(saved):
+        saved = saved.assign(simulated=True)
     return Table(mark(saved, source == LABEL), grid, label)
 
 
@@ -140,10 +143,10 @@ def _chosen(whole: pd.DataFrame, columns: Sequence[str], by: str | None) -> list
     return [name for name in names if name is not None and name in whole]
 
 
-def _saved(whole: pd.DataFrame, chosen: list[str]) -> pd.DataFrame:
+def _saved(whole: pd.DataFrame, parts: Parts, chosen: list[str]) -> pd.DataFrame:
     """The chosen columns, and beside bounds in log odds the estimate that they belong to."""
     names = list(chosen)
-    if {"odds_ratio", "lower"} <= set(names):
+    if {"odds_ratio", "lower"} <= set(names) and any(map(wording.has_log_odds, parts.values())):
         names.insert(names.index("lower"), "estimate")
     return whole[[name for name in dict.fromkeys([*names, "simulated"]) if name in whole]]
 

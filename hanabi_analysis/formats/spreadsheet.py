@@ -15,7 +15,7 @@ import pandas as pd
 from pandas.api.types import is_numeric_dtype
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.metadata import is_marked, with_wording
+from hanabi_analysis.metadata import is_marked, says_if_simulated, with_wording
 from hanabi_analysis.text import answer_key, decode, number, plain, printable, quote
 
 _MAX_UNPACKED = 1024 * 2**20
@@ -224,4 +224,6 @@ def _text(value: object) -> str:
 
 def _with_mark(frame: pd.DataFrame) -> pd.DataFrame:
     """A copy, with a column that says so if the rows are simulated."""
-    return frame.assign(simulated=True) if is_marked(frame) else frame.copy()
+    if is_marked(frame) and not says_if_simulated(frame):
+        return frame.assign(simulated=True)
+    return frame.copy()

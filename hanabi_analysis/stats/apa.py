@@ -33,7 +33,7 @@ def sentences(result: pd.DataFrame, format: str = "text") -> list[str]:
     """
     check_type("result", result, pd.DataFrame, "a table from stats, such as stats.welch(people)")
     check_choice("format", format, tuple(_FORMATS))
-    how = method_of(result, exact=True)  # a statistic from rounded numbers would be wrong
+    how = method_of(result)
     if how is None or how.method not in _WORDS:
         raise ArgumentError(
             "sentences needs one test or model from stats, with its numbers as they came. "
@@ -109,7 +109,7 @@ def _was(subject: str, value: float, row: Row, how: Method, *more: str) -> str:
 
 def _statistic(row: Row, df: float | None) -> str:
     ratio = row["estimate"] / row["se"]
-    name = "z" if df is None else f"t({df:.2f})".replace(".00", "")
+    name = "z" if df is None or not np.isfinite(df) else f"t({df:.2f})".replace(".00", "")
     return f"{SYMBOL}{name} = {apa_number(ratio, 2)}"
 
 
@@ -157,7 +157,8 @@ def _odds(row: Row, how: Method, data: object) -> str:
         return _was(f"{subject}, in log odds,", row["estimate"], row, how)
     with np.errstate(over="ignore"):
         ratio, lower, upper = np.exp([row["estimate"], row["lower"], row["upper"]])
-    parts = [*apa_interval(ratio, lower, upper, how.level), _statistic(row, None), *_p_values(row)]
+    parts = apa_interval(ratio, lower, upper, how.level, ratio=True)
+    parts += [_statistic(row, row.get("df")), *_p_values(row)]
     return f"The odds ratio of {odds} for {name} was {', '.join(parts)}"
 
 

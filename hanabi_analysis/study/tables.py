@@ -214,6 +214,10 @@ def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
     words = study.asked.wording()
     for name in words.keys() & redaction.unsafe_columns(study):
         words[name]["private"] = True
+    for question in study.asked.questions.values():
+        if question.kind == NUMBER and question.limits:
+            words[question.name]["range"] = list(question.limits)
     if study.labels:
         words["ai"] = {"title": "AI", "labels": dict(study.labels), "measured": True}
-    return mark(with_wording(frame, words), study.simulated)
+    originals = vars(study).setdefault("_originals", {})  # shared by all its tables
+    return mark(with_wording(frame, words, originals), study.simulated)

@@ -80,7 +80,8 @@ def test_a_rounded_p_claims_no_more_than_is_known(decimals, bound):
     data = pd.DataFrame({"score": [1, 2, 3.1, 13, 14.3, 16], "ai": list("aaabbb")})
     model = stats.coefficients("score ~ ai", data)
     assert 0.0001 < model.p[1] < 0.0005
-    assert repr(table(model.round(decimals))).splitlines()[2].split()[-1] == bound
+    shown = table(model.round(decimals).drop(columns=["n", "dropped"]))
+    assert repr(shown).splitlines()[2].split()[-1] == bound
 
 
 def test_a_chance_of_winning_is_no_p_value():
@@ -108,7 +109,7 @@ def test_a_coefficient_beside_an_interaction_says_where_it_holds():
     ai, condition, both = stats.sentences(result)[:3]
     assert "for AI (full against Ours), where “Explanations” is hidden, was" in ai
     assert "(shown against hidden), where AI is Ours, was" in condition
-    assert f"for AI (full) {TIMES} “Explanations” (shown) was" in both
+    assert f"for AI (full against Ours) {TIMES} “Explanations” (shown against hidden) was" in both
     assert "holds where “Explanations” is hidden and AI is Ours." in repr(table(result))
     for term, place in [("score", "0"), ("scale(score)", "at its mean"), ("log(score)", "1")]:
         said = stats.sentences(stats.coefficients(f"y ~ ai * {term}", data))

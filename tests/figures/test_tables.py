@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.figures import intervals, table
+from hanabi_analysis.metadata import Method, described
 from tests.figures.frames import BALANCED, ODD
 
 MINUS, TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
@@ -26,8 +27,7 @@ def note(shown):
 
 def test_numbers_are_rounded_for_reading():
     lines = cells(table(ODD))
-    assert [line[1:] for line in lines[1:3]] == [["-1.23", "<.001"], ["-0.001", ".030"]]
-    assert lines[-1] == ["n = 10; 2 left out."]
+    assert [line[1:3] for line in lines[1:3]] == [["-1.23", "<.001"], ["-0.001", ".030"]]
 
 
 @pytest.mark.parametrize(
@@ -37,9 +37,10 @@ def test_numbers_are_rounded_for_reading():
         ([0.0001, 3.5], ["0.0001", "3.50"]),
         ([0.045, 0.002], ["0.045", "0.002"]),
         ([1e-17, 3.5, 0], ["0.00", "3.50", "0.00"]),
-        ([1.23e-9, -4e-8], [f"1.2 {TIMES} 10⁻⁹", f"-4.0 {TIMES} 10⁻⁸"]),
+        ([1.23e-9, -4e-8], [f"1.23 {TIMES} 10⁻⁹", f"-4.00 {TIMES} 10⁻⁸"]),
         ([12345.678, 99999.1], ["12,346", "99,999"]),
-        ([2.5e40, np.inf], [f"2.5 {TIMES} 10⁴⁰", "∞"]),
+        ([2.5e40, np.inf], [f"2.50 {TIMES} 10⁴⁰", "∞"]),
+        ([1.08e13, 0.5], [f"1.08 {TIMES} 10¹³", "0.50"]),
     ],
 )
 def test_digits_suit_the_values(values, printed):
@@ -55,7 +56,7 @@ def read(text, power=0):
 @given(st.floats(-50, 50), st.floats(0.1, 10), st.integers(-14, 14))
 def test_an_interval_keeps_its_width_and_signs_in_any_unit(center, half, power):
     values = np.round([center, center - half, center + half], 6) * 10.0**power
-    frame = pd.DataFrame([values], columns=["estimate", "lower", "upper"])
+    frame = pd.DataFrame([values], columns=["x", "x_lower", "x_upper"])
     *texts, factor = re.fullmatch(r"(.+) \[(.+), (.+)\](.*)", cells(table(frame))[1][0]).groups()
     printed = np.array([read(text) for text in texts]) * read("1" + factor)
     assert np.sign(printed).tolist() == np.sign(values).tolist()
@@ -76,14 +77,64 @@ def test_a_comparison_reads_as_in_a_journal():
 
 def test_an_interval_stays_with_our_value_and_not_with_rs():
     result = pd.DataFrame([{"tau": 0.45, "tau (R)": 0.46, "lower": 0.3, "upper": 0.6}])
+    described(result, Method("kendall", estimate="tau"))
     assert repr(table(result)).splitlines()[1].split() == ["0.45", "[0.30,", "0.60]", "0.46"]
 
 
 def test_the_level_of_an_interval_is_never_assumed():
     assert "[90% CI]" in repr(table(stats.welch(BALANCED, alpha=0.1)))
-    own = pd.DataFrame({"who": ["a"], "speed": [2.0], "lower": [1.0], "upper": [4.0]})
+    own = pd.DataFrame({"who": ["a"], "speed": 2.0, "speed_lower": 1.0, "speed_upper": 4.0})
     assert cells(table(own)) == [["Who", "Speed [interval]"], ["a", "2.00 [1.00, 4.00]"]]
-    assert cells(table(own.assign(speed=9.0)))[0] == ["Who", "Speed", "Lower bound", "Upper bound"]
+    added = stats.welch(BALANCED).assign(**own.drop(columns="who"))
+    assert {"Difference [95% CI]", "Speed [interval]"} <= set(cells(table(added))[0])
+
+
+def test_a_frame_of_ones_own_is_printed_column_by_column(tmp_path):
+    row = {"term": "a:b", "estimate": 0.69, "odds_ratio": 2.0, "lower": 1.2, "upper": 3.3}
+    own = pd.DataFrame([row | {"se": 0.25, "g": 9.81, "alpha": 0.05, "n": 8, "dropped": 3}])
+    assert list(zip(*cells(table(own)), strict=True)) == [
+        *[("Term", "a:b"), ("Estimate", "0.69"), ("Odds ratio", "2.00")],
+        *[("Lower bound", "1.20"), ("Upper bound", "3.30"), ("SE", "0.25"), ("G", "9.81")],
+        *[("Alpha", "0.050"), ("n", "8"), ("Dropped", "3")],
+    ]
+    table(own, columns=["odds_ratio", "lower"]).save(tmp_path / "own")
+    assert "estimate" not in pd.read_csv(tmp_path / "own.csv")
+
+
+def test_bounds_that_one_transformed_are_not_transformed_again(demo):
+    fit = stats.logistic("strikeout ~ ai", demo.participants, pairs="ai")
+    ratios = fit.assign(lower=np.exp(fit.lower), upper=np.exp(fit.upper))
+    header, row, *_ = cells(table(ratios))
+    assert row[header.index("Upper bound")] == f"{ratios.upper[0]:.2f}"
+    linear = stats.welch(BALANCED)
+    assert cells(table(linear.assign(odds_ratio=2.0)))[1][1] == cells(table(linear))[1][1]
+
+
+def test_each_result_in_a_stack_keeps_its_own_interval(demo):
+    people = demo.participants
+    fits = {
+        "odds": stats.logistic("strikeout ~ ai", people, pairs="ai"),
+        "points": stats.welch(people),
+        "means": stats.means(people, "ai"),
+    }
+    stack = repr(table(fits))
+    assert "Log odds" not in stack
+    for fit in fits.values():
+        for interval in re.findall(r"\S+ \[-?\d\S+, \S+\]", repr(table(fit))):
+            assert interval in stack
+    assert stack.count("[95% CI]") == 3
+    del fits["means"]
+    assert cells(table(fits, columns=["estimate"]))[0] == ["Estimate"]
+
+
+def test_a_small_ratio_and_huge_bounds_keep_their_digits():
+    def printed(name, *row):
+        frame = pd.DataFrame([row], columns=[name, f"{name}_lower", f"{name}_upper"])
+        return cells(table(frame))[1][0]
+
+    assert printed("odds_ratio", 0.0048, 0.00052, 1.004) == "0.0048 [0.00052, 1.004]"
+    huge = printed("x", 1.1e12, 1.1e12 - 2.5e10, 1.1e12 + 2.5e10)
+    assert huge.replace(f" {TIMES} 10¹²", "") == "1.100 [1.075, 1.125]"
 
 
 def test_equal_groups_keep_an_n_each():
@@ -99,17 +150,16 @@ def test_each_group_counts_what_it_left_out():
     header, *rows, [said] = cells(table(stats.means(gaps, "ai")))
     assert [(row[1], row[header.index("Left out")]) for row in rows] == [("9", "1"), ("7", "2")]
     assert re.search(r"Left out for lack of ai: 1 row\.$", said)
-    bare = stats.means(gaps, "ai")
-    bare.attrs.clear()
-    assert note(table(bare)) == "1 left out for belonging to no group."
 
 
 def test_terms_and_answers_take_the_words_of_the_frames_codebook(demo):
     fit = stats.coefficients("score ~ ai * hanabiexp + log(games_played)", demo.participants)
     terms = [row[0] for row in cells(table(fit))]
-    assert terms[1:3] == ["Intercept", "AI: full"]
+    assert terms[1:3] == ["Intercept", "AI: full against outer"]
     assert "Games played (log)" in terms
-    assert f"AI: full {TIMES} Hanabi games played before: over 50" in terms
+    assert f"{terms[2]} {TIMES} Hanabi games played before: over 50 against none" in terms
+    slopes = stats.coefficients("score ~ ai + ai:log(games_played)", demo.participants)
+    assert cells(table(slopes))[-2][0] == f"AI: intentional {TIMES} Games played (log)"
     pairs = stats.tukey("score ~ hanabiexp", demo.participants, "hanabiexp")
     assert cells(table(pairs))[1][0] == f"“1-10” {MINUS} “none”"
     assert cells(table(pd.DataFrame({"like": ["vhate"]}))) == [["Like"], ["vhate"]]
@@ -137,7 +187,7 @@ def test_the_intercept_of_a_logistic_model_is_given_as_odds():
     _, *rows, _ = cells(table(stats.logistic("failed ~ ai", plays)))
     assert [(row[0], row[1].split()[0]) for row in rows] == [
         ("Intercept (odds)", "0.33"),
-        ("AI: b", "9.00"),
+        ("AI: b against a", "9.00"),
     ]
 
 
@@ -169,13 +219,16 @@ def test_results_stack_under_their_labels_each_with_its_own_n(tmp_path):
     fits = {label: stats.coefficients("score ~ ai", rows) for label, rows in fits.items()}
     lines = cells(table(fits, by="sample").save(tmp_path / "both"))
     assert [line[0] for line in lines[1:-1]] == [
-        *("all (n = 20; 0 left out)", "Intercept", "AI: b"),
-        *("some (n = 18; 0 left out)", "Intercept", "AI: b"),
+        *("all (n = 20; 0 left out)", "Intercept", "AI: b against a"),
+        *("some (n = 18; 0 left out)", "Intercept", "AI: b against a"),
     ]
     whole = pd.concat(fits, names=["sample", None]).reset_index(0).reset_index(drop=True)
     pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "both.csv"), whole)
-    again = cells(table(whole, by="sample"))[1:-1]
-    assert [line[0] for line in again] == [line[0] for line in lines[1:-1]]
+    again = cells(table(whole, by="sample"))[1:]
+    assert [line[0] for line in again] == [
+        *("all", "(Intercept)", "ai[b]"),
+        *("some", "(Intercept)", "ai[b]"),
+    ]
 
 
 def test_stacked_results_of_two_methods_keep_their_notes_their_p_and_the_mark(demo):
@@ -248,9 +301,7 @@ def test_names_and_identifiers_keep_their_spelling():
 )
 def test_any_frame_is_shown_and_saved_unchanged(frame, tmp_path):
     before = frame.copy()
-    assert table(frame).save(tmp_path / "any")._repr_html_().count("<td") == frame.size - 2 * (
-        "estimate" in frame and "lower" in frame
-    )
+    assert table(frame).save(tmp_path / "any")._repr_html_().count("<td") == frame.size
     pd.testing.assert_frame_equal(frame, before)
 
 

@@ -6,7 +6,7 @@ import pytest
 import scipy.stats
 
 import hanabi_analysis as ha
-from hanabi_analysis import stats
+from hanabi_analysis import stats, wording
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.metadata import method_of
 
@@ -115,3 +115,28 @@ def test_table_one_hides_nobody_and_lists_no_free_text():
         ["age", "no answer", "0 (0%)", "1 (100%)", "0 (0%)", "1 (25%)"],
     ]
     assert stats.sentences(table)[0] == "People: 4 in all, 2 for x, 1 for y, 1 for no arm."
+
+
+def test_a_small_odds_ratio_and_its_event_are_said_in_full():
+    returned = np.repeat([True, False, True, False], [29, 2, 2, 29])
+    data = pd.DataFrame({"ai": np.repeat(["a", "b"], 31), "returned": returned})
+    fit = stats.logistic("returned ~ ai", data)
+    assert fit.odds_ratio[1] == pytest.approx(4 / 841, rel=1e-4)
+    subject = "The odds ratio of “returned” being true for AI (b against a)"
+    bounds = f"[{np.exp(fit.lower[1]):.2g}, {np.exp(fit.upper[1]):.2g}]"
+    assert stats.sentences(fit)[1].startswith(f"{subject} was 0.0048, 95% CI {bounds}")
+    assert f"0.0048 {bounds}" in repr(ha.figures.table(fit))
+
+
+def test_the_bounds_of_a_huge_number_print_apart():
+    said = wording.apa_interval(1.1e12, 1.1e12 - 2.5e10, 1.1e12 + 2.5e10, 0.95)
+    power = " \N{MULTIPLICATION SIGN} 10¹²"
+    assert said == [f"1.100{power}", f"95% CI [1.075{power}, 1.125{power}]"]
+
+
+def test_people_are_counted_only_where_they_are_fewer_than_the_rows():
+    rows = pd.DataFrame({"participant": list("aabcd"), "score": [1, 2, 4, 8, 9]})
+    for data, size in (rows, "5 from 4 participants"), (rows[1:], "4"):
+        result = stats.bootstrap(data, lambda sample: sample.score.mean(), resamples=20)
+        assert stats.sentences(result)[0].endswith(f"(N = {size}).")
+        assert repr(ha.figures.table(result)).endswith(f"n = {size}; 0 left out.")
