@@ -342,7 +342,7 @@ def _checked(
     labels = words.get("labels", {})
     if not _is_in_order(values, labels):
         return recoded
-    answered = values.notna().to_numpy()
+    answered = pd.notna(values.array)
     now = values.array[answered]
     matches = [m for m in matches if name in m.original and len(m.frame) == len(values)]
     is_changed = False
@@ -369,12 +369,14 @@ def _is_in_order(values: "pd.Series[Any]", labels: Mapping[str, str]) -> bool:
     """Whether the answers, if they have an order, still have the question's."""
     if not getattr(values.dtype, "ordered", False):
         return True
-    answers = list(map(str, values.cat.categories))
+    answers = list(map(str, values.cat.categories.tolist()))
     return [a for a in answers if a in labels] == [a for a in labels if a in answers]
 
 
 def _are_same(now: Any, before: Any) -> bool:
     """Whether these are equal as text, or as numbers if ``now`` holds numbers."""
+    if now.dtype == before.dtype:
+        return bool((now == before).all())
     if now.dtype.kind in "iuf":
         numbers = pd.to_numeric(np.asarray(before), errors="coerce")
         return np.array_equal(np.asarray(now, dtype=float), numbers)

@@ -375,7 +375,7 @@ def contrast(name: str, how: Method, data: object, joint: str = MINUS) -> str:
 def namer(column: str, data: pd.DataFrame) -> Callable[[object], str]:
     """What puts a column's values in words: answers, or a result's terms and contrasts."""
     how, words = method_of(data), words_for("ai" if column in _AIS else column, data)
-    if how is None:
+    if how is None or how.method in ("means", "marginal_means"):  # its groups are the user's
         return lambda value: _answer(value, column, words)
     if column in ("level", "versus") and "versus" in data:
         return lambda value: _level(str(value), how, data)

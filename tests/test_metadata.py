@@ -107,7 +107,9 @@ def test_recoding_is_seen_without_ids_and_in_a_summary(demo):
     assert figures.score_by(codes[20:], "ai", "like").get_ylabel() == LIKE
     assert figures.score_by(reversed_codes[20:], "ai", "like").get_ylabel() == "Like"
     assert LIKE not in repr(figures.table(reversed_codes.groupby("ai").like.mean()))
-    assert LIKE not in repr(figures.table(reversed_codes.melt("ai")))
+    long = reversed_codes.melt("ai")
+    assert LIKE not in repr(figures.table(long))
+    assert LIKE not in repr(figures.table(stats.means(long, "variable", "value")))
     assert "really liked" in repr(figures.table(demo.participants.groupby("like").score.mean()))
 
 
