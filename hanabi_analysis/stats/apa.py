@@ -33,7 +33,7 @@ def sentences(result: pd.DataFrame, format: str = "text") -> list[str]:
     """
     check_type("result", result, pd.DataFrame, "a table from stats, such as stats.welch(people)")
     check_choice("format", format, tuple(_FORMATS))
-    how = method_of(result, exact=True)  # a statistic from rounded numbers would be wrong
+    how = method_of(result)
     if how is None or how.method not in _WORDS:
         raise ArgumentError(
             "sentences needs one test or model from stats, with its numbers as they came. "
@@ -56,16 +56,20 @@ def sentences(result: pd.DataFrame, format: str = "text") -> list[str]:
 def _remarks(row: Row, how: Method, data: object) -> list[str]:
     if how.method == "sample" or pd.isna(row["n"]):  # `screen` has rows without a model
         return []
+    errors = how.items.get("errors") or ""
+    done = _if(errors, errors)
     if how.method == "paired":
-        return [counted(row["n"], "pair"), *_if(row["dropped"], f"{row['dropped']:,} incomplete")]
+        incomplete = _if(row["dropped"], f"{row['dropped']:,} incomplete")
+        return [counted(row["n"], "pair"), *incomplete, *done]
     if how.sizes and row["contrast"] in how.sizes:
         size = SYMBOL + "n = {:,} and {:,}".format(*how.sizes[row["contrast"]])
-        return [size, *_if(row["dropped"], f"{row['dropped']:,} left out of all groups")]
+        return [size, *_if(row["dropped"], f"{row['dropped']:,} left out of all groups"), *done]
     size = wording.sample(row["n"], row.get("groups"), how, data)
     return [
         f"{SYMBOL}{'n' if how.method == 'means' else 'N'} = {size}",
         *_if(row["dropped"], f"{row['dropped']:,} left out"),
-        *_if(row.get("singular"), "singular fit"),
+        *done,
+        *_if(row.get("singular") and not errors, "singular fit"),  # no harm to robust errors
         *_if(not row.get("converged", True), "the fit did not converge"),
     ]
 
@@ -109,7 +113,7 @@ def _was(subject: str, value: float, row: Row, how: Method, *more: str) -> str:
 
 def _statistic(row: Row, df: float | None) -> str:
     ratio = row["estimate"] / row["se"]
-    name = "z" if df is None else f"t({df:.2f})".replace(".00", "")
+    name = "z" if df is None or not np.isfinite(df) else f"t({df:.2f})".replace(".00", "")
     return f"{SYMBOL}{name} = {apa_number(ratio, 2)}"
 
 
@@ -129,7 +133,8 @@ def _estimate(row: Row, how: Method, data: object) -> str:
     parts = apa_interval(row["estimate"], row["lower"], row["upper"], how.level)
     if np.isnan(row["p"]):
         return f"{subject} was {parts[0]}, and could not be tested"
-    parts.append(_statistic(row, how.residual_df or row["df"]))
+    if "with_unfinished" not in row:  # where p may be that of the other of two tests
+        parts.append(_statistic(row, how.residual_df or row["df"]))
     if how.method == "tukey":
         parts[1] = f"simultaneous {parts[1]}"
         parts.append(f"Tukey-adjusted {_p(row['p'])}")
@@ -157,22 +162,25 @@ def _odds(row: Row, how: Method, data: object) -> str:
         return _was(f"{subject}, in log odds,", row["estimate"], row, how)
     with np.errstate(over="ignore"):
         ratio, lower, upper = np.exp([row["estimate"], row["lower"], row["upper"]])
-    parts = [*apa_interval(ratio, lower, upper, how.level), _statistic(row, None), *_p_values(row)]
+    parts = apa_interval(ratio, lower, upper, how.level, ratio=True)
+    parts += [_statistic(row, row.get("df")), *_p_values(row)]
     return f"The odds ratio of {odds} for {name} was {', '.join(parts)}"
 
 
 def _anova(row: Row, how: Method, data: object) -> str:
     df, residual_df = row["df"], how.residual_df or 0
     subject = f"The test of {_effect(row, how, data)} on {_outcome(how, data)} gave"
-    if "statistic" in row:
-        if np.isnan(row["p"]):
-            return f"{subject} no result"
-        return f"{subject} χ²({df}) = {row['statistic']:.2f}, {', '.join(_p_values(row))}"
-    if np.isnan(row["F"]):
+    if np.isnan(row["p"]) and row["term"] == "Residuals":
         error = row["sum_sq"] / df
         return f"The residual mean square was {error:.{decimals(error)}f}, on {df} {SYMBOL}df"
+    if np.isnan(row["p"]):
+        return f"{subject} no result"
+    if "statistic" in row:
+        return f"{subject} χ²({df}) = {row['statistic']:.2f}, {', '.join(_p_values(row))}"
     both = f"({df}, {row.get('df_residual', residual_df):.2f})".replace(".00", "")
     test = f"{subject} {SYMBOL}F{both} = {row['F']:.2f}, {', '.join(_p_values(row))}"
+    if "eta_squared" in row:  # whose usual interval would take the spreads as equal
+        return f"{test}, partial η² = {apa_number(row['eta_squared'], 2, bounded=True)}"
     if "df_residual" in row:  # a mixed model has no one variance to take a share of
         return test
     share = row["F"] * df / (row["F"] * df + residual_df)
@@ -219,6 +227,15 @@ def _bootstrap(row: Row, how: Method, data: object) -> str:
     return _was(f"The value of {row['term']}", row["estimate"], row, how, source)
 
 
+def _mediation(row: Row, how: Method, data: object) -> str:
+    cause = wording.contrast(str(row["contrast"]), how, data, "against")
+    subject = f"The {row['effect']} effect of {cause} on {_outcome(how, data)}"
+    if row["effect"] == "indirect":
+        subject += f", through {how.items['mediator']},"
+    source = f"from {counted(row['resamples'], 'bootstrap resample')}"
+    return _was(subject, row["estimate"], row, how, source)
+
+
 def _reliability(row: Row, how: Method, data: object) -> str:
     return _was(f"Cronbach's alpha for {_outcome(how, data)}", row["alpha"], row, how)
 
@@ -243,6 +260,7 @@ _WORDS: dict[str, Callable[[Row, Method, object], str]] = {
     "bootstrap": _bootstrap,
     "chi_square": _chi_square,
     "kendall": _kendall,
+    "mediation": _mediation,
     "reliability": _reliability,
     "sample": _sample,
 }

@@ -190,6 +190,8 @@ def tukey(
         versus_letters=[letters[name] for name in versus],
     )
     test = "Tukey's HSD" if method == "hsd" else "Tukey contrasts (single-step)"
+    if method == "hsd" and isinstance(fit, PeopleFit):
+        test = "Games and Howell's test"
     notes = [f"{test}; intervals and p are adjusted for their number.", *fit.notes]
     how = Method("tukey", notes, level=1 - alpha, residual_df=residual_df, items=fit.items)
     return reported(table, fit.model, how, compared)
