@@ -11,9 +11,9 @@ from .errors import HanabiAnalysisError as HanabiAnalysisError
 from .errors import HanabiAnalysisWarning as HanabiAnalysisWarning
 from .game.rules import Move as Move
 from .own_study.analysis import Analysis as Analysis
+from .prediction import predict as predict
 from .simulation import cross_play as cross_play
 from .simulation import fit_human as fit_human
-from .simulation import predict as predict
 from .simulation import simulate as simulate
 from .stats.planning import assign as assign
 from .views.playing import play as play

@@ -1,16 +1,11 @@
-"""Studies of games between agents, an agent made from a study, and what it predicts."""
+"""Studies of games between agents, and an agent made from a study."""
 
 import itertools
 import operator
 import random
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from statistics import mode
 from typing import TYPE_CHECKING, Any, NamedTuple
-
-import numpy as np
-import pandas as pd
-import scipy
 
 from hanabi_analysis.agents.human import HumanModel
 from hanabi_analysis.agents.running import BUILT_IN, Agent, name_of, play_on, resolve
@@ -19,14 +14,13 @@ from hanabi_analysis.eger2017.questions import CODEBOOK
 from hanabi_analysis.errors import (
     ArgumentError,
     IllegalMoveError,
-    InsufficientDataError,
     check_choice,
     check_count,
     check_type,
 )
-from hanabi_analysis.game.record import AI, HUMAN, Position, Record, Seat
-from hanabi_analysis.game.rules import HAND_SIZE, RULES, STRIKEOUT, Rules
-from hanabi_analysis.metadata import ID_PREFIX, Method, described, mark
+from hanabi_analysis.game.record import AI, Position, Record, Seat
+from hanabi_analysis.game.rules import HAND_SIZE, RULES, Rules
+from hanabi_analysis.metadata import ID_PREFIX
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study.contents import Contents, Refusals, StudyGame
 from hanabi_analysis.study.decisions import Selection, by_people
@@ -35,7 +29,6 @@ if TYPE_CHECKING:
     from hanabi_analysis.agents.learned.imitation import Imitation
 
 _BATCH = 200  # games that a worker plays between reports
-_SEATS = (Seat("agent", AI), Seat("model", HUMAN))  # in a prediction
 
 
 class _Lineup(NamedTuple):
@@ -91,7 +84,7 @@ def simulate(
     if start is not None:
         _check_start(start, len(players), RULES[rules], decks)
     lineup = _Lineup(players, list(map(name_of, players)), ID_PREFIX)
-    seeds = _deck_seeds(1000 if games is None and decks is None else games, decks, seed)
+    seeds = deck_seeds(1000 if games is None and decks is None else games, decks, seed)
     return _run([lineup], seeds, RULES[rules], start, seed, workers, progress)
 
 
@@ -120,12 +113,12 @@ def cross_play(
     3  sim-2-2-00001  outer   outer
     """
     check_choice("rules", rules, tuple(RULES))
-    players, names = _named(agents)
+    players, names = with_names(agents)
     lineups = [
         _Lineup([players[i], players[j]], [names[i], names[j]], f"{ID_PREFIX}{i + 1}-{j + 1}-")
         for i, j in itertools.product(range(len(players)), repeat=2)
     ]
-    seeds = _deck_seeds(500 if games is None and decks is None else games, decks, seed)
+    seeds = deck_seeds(500 if games is None and decks is None else games, decks, seed)
     return _run(lineups, seeds, RULES[rules], None, seed, workers, progress)
 
 
@@ -161,97 +154,20 @@ def fit_human(
     if not isinstance(name, str) or not name.strip() or name in BUILT_IN:
         raise ArgumentError(f"name must be a text that no built-in agent has, not {name!r}")
     moves = by_people(contents_of(study), games)
-    lessons = _lessons(moves)
+    lessons = imitation_of(moves)
     with progress_bar("Fitting", lessons.steps, "step", delay=1, disable=not progress) as bar:
         policy = lessons.learn(seed, bar.update, lessons.people)
     return HumanModel(policy, name, len(moves), len(lessons.people), moves.dropped, study.simulated)
 
 
-def predict(
-    agents: Sequence[str | Agent | type[Agent]],
-    study: Study,
-    seed: int = 0,
-    *,
-    refits: int = 10,
-    games: int = 100,
-    workers: int | None = None,
-    progress: bool = True,
-) -> pd.DataFrame:
-    """Predict how many points more than the first of ``agents`` each would score with people.
-
-    The model of `fit_human` is fitted ``refits`` times, each to a resample of the study's people.
-    With each fit all agents play the same ``games`` decks. The 95% intervals come from the spread
-    between fits, and so cannot cover a fault that all fits share. In demo studies they held 35
-    of 36 true gains (see docs/planning.md). ``workers`` is as in `simulate`.
-
-    Returns a row an agent: ``ai``, ``mean``, ``lower``, ``upper``, ``strikeout`` (a share of
-    games), ``gain``, ``gain_lower`` and ``gain_upper``. Trust gains more than means: ``miss`` is
-    the model's mean score less people's, in their first games with those of the study's AIs that
-    are built in or among ``agents``. The note of `figures.table` gives it for each AI.
-
-    >>> predict(["random", "full"], study, refits=2, games=5, progress=False).gain.gt(0).tolist()
-    [False, True]
-    """
-    check_type("study", study, Study, "a whole Study")
-    players, names = _named(agents)
-    seeds = _deck_seeds(check_count("refits", refits, 2), None, seed)
-    moves = by_people(contents_of(study), None)
-    lessons = _lessons(moves)
-    if (people := len(lessons.people)) < 2:
-        raise InsufficientDataError("An interval needs the games of at least two people.")
-    rules = mode(game.record.rules for game, _ in moves.turns)
-    known = {name: resolve(name) for name in BUILT_IN} | dict(zip(names, players, strict=True))
-    real = [g for g, _ in moves.turns if g.is_first and g.ai in known and g.score is not None]
-    replays = [(replace(g.record, moves=(), movers=b""), known[str(g.ai)]) for g in real]
-
-    def trials(own_seed: int) -> list[tuple[Record, Agent]]:
-        decks = _deck_seeds(games, None, own_seed)
-        openings = [Record.opening(f"{ID_PREFIX}{deck}", _SEATS, rules, deck) for deck in decks]
-        return [*itertools.product(openings, players), *replays]
-
-    fits = _in_parallel(_refit, ((lessons, own, trials(own)) for own in seeds), workers)
-    bar = progress_bar("Refitting", refits, "fit", iterable=fits, disable=not progress)
-    tried, replayed = np.split(np.array(list(bar)), [games * len(players)], axis=1)
-    score, strikeout = tried.reshape(refits, games, -1, 2).mean(axis=1).T  # by agent and fit
-    table = pd.DataFrame({"ai": names})
-    table[["mean", "lower", "upper"]] = _over_fits(score)
-    table["strikeout"] = strikeout.mean(axis=1)
-    table[["gain", "gain_lower", "gain_upper"]] = _over_fits(score - score[0])
-    miss = pd.Series({i: replayed[:, i, 0].mean() - g.score for i, g in enumerate(real)})
-    by_ai = miss.groupby([game.ai for game in real]).mean()
-    misses = ", ".join(f"{points:+.1f} with {ai}" for ai, points in by_ai.items()) or "unknown"
-    note = (
-        f"Gains are over {{first}}, from {refits} fits to resamples of {people:,} people "
-        f"({len(moves):,} moves; {moves.dropped:,} left out), with {games:,} decks each. In "
-        f"{len(real):,} first games, the model's mean score less the people's is {{misses}}."
-    )
-    how = Method("predict", [note], estimate="mean", items={"first": names[0], "misses": misses})
-    return described(mark(table.assign(miss=miss.mean())), how)
-
-
-def _refit(lessons: "Imitation", seed: int, trials: Iterable[tuple[Record, Agent]]) -> Any:
-    """Fit to a resample, and play each opening with its agent: the points, and if it struck out."""
-    drawn = random.Random(f"{seed}:people").choices(lessons.people, k=len(lessons.people))
-    human = HumanModel(lessons.learn(seed, lambda: None, drawn), "model", 0, 0, 0, False)
-    seated = ((game, [ai if s.actor == AI else human for s in game.seats]) for game, ai in trials)
-    ends = [play_on(game, 0, players, str(seed))[1] for game, players in seated]
-    return [(end.points, end.ending == STRIKEOUT) for end in ends]
-
-
-def _over_fits(values: Any) -> Any:
-    """Each row's mean and 95% bounds. Fits spread by the error of one; their mean adds its own."""
-    fits, mean = values.shape[1], values.mean(axis=1)
-    half = scipy.stats.t.isf(0.025, fits - 1) * values.std(axis=1, ddof=1) * np.sqrt(1 + 1 / fits)
-    return np.column_stack([mean, mean - half, mean + half])
-
-
-def _lessons(moves: Selection) -> "Imitation":
+def imitation_of(moves: Selection) -> "Imitation":
+    """These moves, ready for the model of people to learn from."""
     from hanabi_analysis.agents.learned.imitation import Imitation  # loads numba
 
     return Imitation((each.person, each.view, each.move) for each in moves)
 
 
-def _in_parallel(job: Callable[..., Any], arguments: Iterable[Any], workers: int | None) -> Any:
+def in_parallel(job: Callable[..., Any], arguments: Iterable[Any], workers: int | None) -> Any:
     """The job's result for each tuple of arguments, in order, as they come in."""
     import joblib  # slow to import
 
@@ -261,7 +177,7 @@ def _in_parallel(job: Callable[..., Any], arguments: Iterable[Any], workers: int
     return joblib.Parallel(workers, return_as="generator")(calls)
 
 
-def _named(agents: Sequence[str | Agent | type[Agent]]) -> tuple[list[Agent], list[str]]:
+def with_names(agents: Sequence[str | Agent | type[Agent]]) -> tuple[list[Agent], list[str]]:
     """The agents and their names, with a number after each name that is taken."""
     if not isinstance(agents, list | tuple) or not agents:
         raise ArgumentError("agents must list the agents to pair")
@@ -290,7 +206,7 @@ def _run(
     played: list[StudyGame] = []
     total = len(lineups) * len(decks)
     with progress_bar("Playing", total, "game", delay=1, disable=not progress) as bar:
-        for batch in _in_parallel(_play, batches, workers):
+        for batch in in_parallel(_play, batches, workers):
             played += batch
             bar.update(len(batch))
     refusals = Refusals()
@@ -299,7 +215,8 @@ def _run(
     return Study(Contents(played, CODEBOOK, refusals=refusals, simulated=True))
 
 
-def _deck_seeds(games: int | None, decks: Iterable[Any] | None, seed: int) -> list[int]:
+def deck_seeds(games: int | None, decks: Iterable[Any] | None, seed: int) -> list[int]:
+    """A deck's seed for each game: ``decks`` in turn, or else drawn by ``seed``."""
     if decks is None:
         rng = random.Random(f"{seed}:decks")
         return [rng.getrandbits(48) for _ in range(check_count("games", games))]
