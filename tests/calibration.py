@@ -92,9 +92,8 @@ def start(package, name, studies):
 
 
 def main(studies, names):
-    print(
-        "| Situation | False positives | In release 3 | Power | In release 3 |\n|---|---|---|---|---|"
-    )
+    print("| Situation | False positives | In release 3 | Power | In release 3 |")
+    print("|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as released:
         archive = subprocess.check_output(
             ["git", "archive", RELEASE_3, "hanabi_analysis", "data"], cwd=ROOT

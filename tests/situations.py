@@ -286,7 +286,7 @@ def interaction(rng, effect):
 
 
 def planned(design):
-    """A study of the size that `power` gives for 80%, from a pilot so large that it has no error."""
+    """A study of the size that `power` gives for 80%, from a pilot too large to err."""
     orders = ["AB", "BA"] if design == "within" else "AB"
 
     @functools.cache

@@ -59,7 +59,7 @@ def test_a_users_text_stays_whole_in_terms_and_notes():
     data = pd.DataFrame({"{y}": [1, 2, 3, 5, 6, 8], "ai": ["a"] * 3 + ["b]:c"] * 3})
     printed = repr(figures.table(stats.coefficients("`{y}` ~ ai", data)))
     assert "AI: b]:c" in printed
-    assert "Linear model of {y} on AI, by least squares." in printed
+    assert "Linear model of {y} on AI." in printed
 
 
 @pytest.fixture(scope="module")

@@ -29,9 +29,18 @@ def assert_as_stored(frames, stored):
             assert ours == theirs, name
 
 
-@pytest.mark.parametrize("part", ["tables", "games", "models", "analyses"])
+@pytest.mark.parametrize("part", ["tables", "games", "models"])
 def test_frames_keep_their_columns_types_and_values(part):
     assert_as_stored(getattr(program, part)(), RELEASE_2[part])
+
+
+def test_an_analysis_keeps_its_estimates():
+    """Its errors now come from people, and so differ."""
+    frames = program.analyses()
+    for name, columns in RELEASE_2["analyses"].items():
+        for stored in columns:
+            if stored["name"] in ("estimate", "mean", "alpha", "n", "dropped"):
+                assert list(frames[name][stored["name"]]) == pytest.approx(stored["values"], 1e-4)
 
 
 def test_a_replay_opens_at_the_same_frame():

@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import hanabi_analysis as ha
+from tests.stats import as_in_r
 
 STORED = Path(__file__).parent / "stored" / "release2"
 TABLES = (
@@ -39,7 +40,8 @@ def games():
 
 
 def models():
-    study, stats = ha.demo_study(60), ha.stats
+    """With `errors="model"`, which is the step that docs/upgrading.md gives."""
+    study, stats = ha.demo_study(60), as_in_r.stats
     people, blocks = study.participants, ha.demo_study(16, design="within").blocks
     return {
         "means": stats.means(people, "ai"),
@@ -69,13 +71,6 @@ def analyses():
                 frames = result if isinstance(result, dict) else {"": result}
                 found |= {f"{design} {name} {key}".strip(): f for key, f in frames.items()}
     return found
-
-
-def words():
-    fitted = models()
-    printed = {f"table of {name}": repr(ha.figures.table(r)) for name, r in fitted.items()}
-    said = {f"sentences of {name}": "\n".join(ha.stats.sentences(r)) for name, r in fitted.items()}
-    return printed | said
 
 
 def first_frame(page):

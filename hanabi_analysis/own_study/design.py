@@ -160,10 +160,11 @@ class DesignModel:
         """The contrast of each pair of AIs, or of a factor's levels."""
         self._check(of, within)
         self._check_design(of)
-        if self.repeated or self.ordinal or within or of != "ai":
+        is_alone = self.formula() == f"{self.outcome} ~ {of}"
+        if self.repeated or self.ordinal or within or not (is_alone or of == "ai"):
             return self._fit(pairs=of, within=within)
-        welch = self._worded(stats.welch(self.rows, "ai", self.outcome), "Welch's t-test")
-        if self.formula() == f"{self.outcome} ~ ai":
+        welch = self._worded(stats.welch(self.rows, of, self.outcome), "Welch's t-test")
+        if is_alone:
             if not welch.p.count():
                 raise CannotFitError(_TOO_FEW)
             return welch

@@ -162,10 +162,10 @@ cr2 <- function(y, x, z, groups, ratio, contrasts, joint) {
     with(eigen(matrix, symmetric = TRUE), vectors %*% (t(vectors) * values^exponent))
   }
   wishart_df <- function(rows) {
-    if (nrow(rows) >= length(xs)) return(NA_real_)
+    if (nrow(rows) >= length(xs)) return(NaN)
     rows <- power(rows %*% bread %*% t(rows), -1 / 2) %*% rows
     expected <- all_pairs(rows, function(a, b) sum(diag(between(a, b))))
-    if (min(eigen(expected, symmetric = TRUE)$values) < 0.95) return(NA_real_)
+    if (min(eigen(expected, symmetric = TRUE)$values) < 0.95) return(NaN)
     spread <- all_pairs(power(expected, -1 / 2) %*% rows, function(a, b) {
       both <- between(a, b)
       sum(both * t(both)) + sum(between(a, a) * between(b, b))
@@ -176,14 +176,14 @@ cr2 <- function(y, x, z, groups, ratio, contrasts, joint) {
     count <- nrow(rows)
     eta <- wishart_df(rows)
     spread <- qr(rows %*% cov %*% t(rows), tol = 1e-12)
-    if (is.na(eta) || eta <= count - 1 || spread$rank < count) return(c(NA, NA))
+    if (is.na(eta) || eta <= count - 1 || spread$rank < count) return(c(NaN, NaN))
     estimate <- rows %*% beta
     wald <- sum(estimate * qr.coef(spread, estimate))
     c((eta - count + 1) / (eta * count) * wald, eta - count + 1)
   }
 
   df <- vapply(seq_len(nrow(contrasts)), function(i) wishart_df(contrasts[i, , drop = FALSE]), 0)
-  se <- ifelse(is.na(df), NA, sqrt(pmax(rowSums(contrasts %*% cov * contrasts), 0)))
+  se <- ifelse(is.na(df), NaN, sqrt(pmax(rowSums(contrasts %*% cov * contrasts), 0)))
   tests <- vapply(joint, function(rows) as.numeric(hotelling(rows)), numeric(2))
   list(estimate = c(contrasts %*% beta), se = as.numeric(se), df = df, cov = cov,
        F = tests[1, ], df_residual = tests[2, ])

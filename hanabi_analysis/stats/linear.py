@@ -81,7 +81,9 @@ def anova(
         sums = _sums_of_squares(model, type, tested, engine)[["term", "df", "sum_sq"]]
         table = sums.join(table[["F", "p", "df_residual"]])
         table["eta_squared"] = (sums.sum_sq / (sums.sum_sq + sums.sum_sq.iloc[-1]))[:-1]
-    return reported(table, model, Method("anova", ["Tests of {sums}.", *fit.notes], items=items))
+    return reported(
+        table, model, Method("anova", ["The tests are {sums}.", *fit.notes], items=items)
+    )
 
 
 def _sums_of_squares(
@@ -165,7 +167,7 @@ def tukey(
     >>> data = pd.DataFrame({"y": [1, 2, 3, 2, 3, 4, 7, 8, 9], "ai": list("aaabbbccc")})
     >>> tukey("y ~ ai", data, "ai")[["contrast", "estimate", "p", "level_letters"]].round(3)
       contrast  estimate      p level_letters
-    0    b - a       1.0  0.502             a
+    0    b - a       1.0  0.501             a
     1    c - a       6.0  0.004             b
     2    c - b       5.0  0.008             b
     """

@@ -80,7 +80,7 @@ def test_a_rounded_p_claims_no_more_than_is_known(decimals, bound):
     data = pd.DataFrame({"score": [1, 2, 3.1, 13, 14.3, 16], "ai": list("aaabbb")})
     model = stats.coefficients("score ~ ai", data)
     assert 0.0001 < model.p[1] < 0.0005
-    shown = table(model.round(decimals).drop(columns=["n", "dropped"]))
+    shown = table(model.round(decimals).drop(columns=["df", "n", "dropped"]))
     assert repr(shown).splitlines()[2].split()[-1] == bound
 
 
@@ -122,12 +122,12 @@ def test_f_tests_give_their_own_df_and_say_where_they_hold():
     result = stats.anova("y ~ ai * cond", data, type=3, group="participant")
     assert f"of AI on “Trust” gave F(1, 22) = {result.F[0]:.2f}, p" in stats.sentences(result)[0]
     header, *_, note = repr(table(result)).splitlines()
-    assert re.split("  +", header) == ["Term", "df", "Residual df", "Sum of squares", "F", "p"]
+    assert re.split("  +", header) == ["Term", "df", "Residual df", "F", "p"]
     assert note.endswith("within them. n = 48 from 24 participants; 0 left out.")
     for type in 1, 2, 3:
         said = stats.sentences(stats.anova("y ~ ai * score", one_each(data), type=type))[0]
-        assert ("of AI, where score is 0, on" in said) == (type == 3)
-    wald = stats.anova("q ~ ai * cond", one_each(data), type=3)
+        assert ("of AI, where score is at its mean, on" in said) == (type == 3)
+    wald = stats.anova("q ~ ai * cond", one_each(data), errors="model")
     assert f"gave χ²(1) = {wald.statistic[0]:.2f}, p" in stats.sentences(wald)[0]
 
 
@@ -145,9 +145,9 @@ def test_tables_have_words_and_their_csv_has_names(tmp_path):
     result = stats.mixed("y ~ ai * cond", study_frame(), pairs="ai:cond")
     printed = repr(table(result).save(tmp_path / "cells"))
     assert f"full, shown {MINUS} Ours, hidden" in printed
-    assert "model of “Trust” on AI crossed with “Explanations”." in printed
+    assert "model of “Trust” on AI crossed with “Explanations”, with a" in printed
     assert "n = 48 from 24 participants" in printed
-    assert "(N = 48 from 24 participants)" in stats.sentences(result)[0]
+    assert "(N = 48 from 24 participants; each counted once" in stats.sentences(result)[0]
     saved = pd.read_csv(tmp_path / "cells.csv")
     assert saved.contrast.tolist() == result.contrast.tolist()
     assert saved.p.tolist() == pytest.approx(result.p.tolist(), rel=1e-12)
@@ -251,7 +251,8 @@ def test_a_test_that_failed_has_no_p():
     data = data.assign(q=pd.Categorical(data.ai, ordered=True))
     with pytest.warns(ha.HanabiAnalysisWarning, match="separate"):
         result = stats.anova("q ~ ai", data, type=3)
-    assert stats.sentences(result)[0].endswith("gave no result (N = 24; the fit did not converge).")
+    said = stats.sentences(result)[0]
+    assert said.endswith("gave no result (N = 24; robust errors; the fit did not converge).")
 
 
 @pytest.mark.parametrize("unit", [0.01, -0.01])

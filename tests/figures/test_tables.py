@@ -338,7 +338,7 @@ def test_csv_keeps_every_digit_and_runs_no_formula(tmp_path):
 def test_a_singular_fit_has_an_sd_of_zero_and_many_fits_keep_theirs_out_of_the_note():
     rows = pd.DataFrame({"y": [1, 9, 8, 3, 2, 7, 9, 2], "x": [0, 1] * 4, "who": list("aabbccdd")})
     with pytest.warns(ha.HanabiAnalysisWarning, match="singular"):
-        fit = ha.stats.mixed("y ~ x", rows, "who")
+        fit = ha.stats.mixed("y ~ x", rows, "who", errors="model")
     assert "SD 0.00 between levels of who" in repr(table(fit))
     stack = repr(table(dict.fromkeys("abc", fit)))
     assert "SD" not in stack

@@ -87,17 +87,17 @@ def test_one_ai_is_described_and_not_compared():
 
 
 def test_what_is_missing_is_counted():
-    study = invented("within", 6, orders=["AB", "BA", "A"], drop_out=0)
+    study = invented("within", 12, orders=["AB", "BA", "A"], drop_out=0)
     games = [unfinished(g) if g.id in ("p000-3", "p000-4") else g for g in games_of(study)]
     surveys = {k: v for k, v in contents_of(study).surveys.items() if not k.startswith("p001")}
     analysis = ha.Analysis(with_games(study, games, surveys=surveys, without_games=("x",)))
     text = repr(analysis.sample())
-    assert "2 people did not meet every AI" in text
+    assert "4 people did not meet every AI" in text
     assert "Unfinished games have no score: 2 with B." in text
     assert "1 person answered no question." in text
     assert "lack of games: the answers of 1 person." in text
-    assert "6 people without consent" in text
-    assert "(N = 9 from 6 participants; 1 left out" in repr(analysis.finding())
+    assert "12 people without consent" in text
+    assert "(N = 19 from 12 participants; 1 left out" in repr(analysis.finding())
 
 
 def test_problems_are_counted_by_kind_without_names_or_answers():

@@ -1,5 +1,6 @@
 """Each design gets the model that it calls for."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -32,9 +33,9 @@ def test_a_crossover_gives_the_textbook_test_of_period_differences():
     blocks = study.blocks.pivot(index="participant", columns="block")
     halves, a_first = (blocks.score[2] - blocks.score[1]) / 2, blocks.ai[1] == "A"
     row = effect_on_score(study)
-    assert not row.singular
     assert row.estimate == pytest.approx(halves[a_first].mean() - halves[~a_first].mean())
-    assert row.p == pytest.approx(stats.ttest_ind(halves[a_first], halves[~a_first]).pvalue, 1e-4)
+    expected = stats.ttest_ind(halves[a_first], halves[~a_first], equal_var=False)
+    assert row.estimate / row.se == pytest.approx(expected.statistic, 1e-4)
 
 
 def test_between_people_it_is_welchs_test_on_first_blocks():
@@ -46,21 +47,49 @@ def test_between_people_it_is_welchs_test_on_first_blocks():
     assert "Only each person's first block was used." in repr(ha.Analysis(study).score())
 
 
-def test_a_fixed_order_is_called_confounded_wherever_ais_are_compared():
-    analysis = ha.Analysis(invented("within", 8, orders=["AB"]))
+def test_a_fixed_order_gets_means_and_no_test():
+    analysis = ha.Analysis(invented("within", 8, orders=["AB"], practice=5))
     for part in ("finding", "score", "order", "scales", "items", "behavior", "methods"):
-        assert "may come from practice or fatigue" in repr(getattr(analysis, part)())
+        text = repr(getattr(analysis, part)())
+        assert "from practice or fatigue" in text
+        assert not re.search(r"p [=<]|higher with|p \(Holm", text)
+    assert "Where AI is B, the mean of score was" in repr(analysis.finding())
 
 
-def test_meeting_an_ai_again_calls_for_random_slopes():
+def test_an_unknown_order_gets_no_block_term_and_no_result_on_order():
+    study = invented("within", 12, drop_out=0)
+    study = with_games(study, games_of(study), unordered=tuple(study.participants.participant))
+    wide = study.blocks.pivot(index="participant", columns="ai").score.astype(float)
+    assert effect_on_score(study).p == pytest.approx(stats.ttest_rel(wide.B, wide.A).pvalue)
+    order = ha.Analysis(study).order()
+    assert not order.results
+    assert "state `order` in study.toml" in repr(order)
+
+
+def test_quitting_bad_games_earns_an_ai_nothing():
+    study = invented("within", 24, drop_out=0)
+    low = study.games.score.median()
+
+    def quit_if_bad(game):
+        is_bad = game.ai == "B" and game.score < low
+        return replace(game, outcome=game.outcome._replace(ending="unfinished")) if is_bad else game
+
+    quitting = with_games(study, list(map(quit_if_bad, games_of(study))))
+    assert ha.stats.mixed("score ~ ai", quitting.games).p[1] < 0.05  # of the finished games alone
+    row, true = effect_on_score(quitting), effect_on_score(study)
+    assert row.with_unfinished == pytest.approx(true.estimate)
+    assert row.lower <= true.lower + 1e-9
+    assert row.p > 0.05
+
+
+def test_people_who_meet_an_ai_again_still_count_once():
     analysis = ha.Analysis(invented("within", 10, orders=["ABABAB", "BABABA"], drop_out=0))
-    assert "a random intercept and effect of AI" in repr(analysis.score())
+    assert analysis.score().results["score"].df.item() < 10
     assert "The change in score with each doubling of the blocks played was" in repr(
         analysis.order()
     )
     items = analysis.items()
-    assert "Only each person's first block with each AI was used." in repr(items)
-    assert items.results["items_odds"]["a"][["n", "dropped"]].to_numpy().tolist() == [[20, 40]]
+    assert items.results["items_odds"]["a"][["n", "dropped"]].to_numpy().tolist() == [[60, 0]]
 
 
 def test_a_question_asked_once_is_compared_between_people():

@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from scipy import stats
-from statsmodels.stats.anova import anova_lm
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.oneway import anova_oneway
 
@@ -38,36 +37,32 @@ def on_decks(study, deck):
     return with_games(study, games)
 
 
-def welch_p(fit, cells, position):
-    """Of one coefficient, by Satterthwaite's rule for a sum of the cells' variances."""
-    own = cells.assign(
-        weight=fit.model.pinv_wexog[position] ** 2,
-        square=fit.resid**2,
-        df=1 - fit.get_influence().hat_matrix_diag,
-    )
-    sums = own.groupby(list(cells), observed=True).sum()
-    parts = sums.weight * sums.square / sums.df
-    df = parts.sum() ** 2 / (parts**2 / sums.df).sum()
-    return 2 * stats.t.sf(abs(fit.params.iloc[position]) / parts.sum() ** 0.5, df)
+def robust_p(fit, position):
+    """Of one coefficient: HC2, with the degrees of freedom of Bell and McCaffrey (2002)."""
+    x, pull = fit.model.exog, fit.model.pinv_wexog
+    unexplained = np.eye(len(x)) - x @ pull
+    weights = pull[position] ** 2 / unexplained.diagonal()
+    spread = np.linalg.eigvalsh(unexplained * weights @ unexplained)
+    df = spread.sum() ** 2 / (spread**2).sum()
+    return 2 * stats.t.sf(abs(fit.params.iloc[position]) / fit.HC2_se.iloc[position], df)
 
 
-def test_the_test_of_one_factor_is_welchs_anova():
-    study = factorial("between", 20, ais="A", levels="xyz")
+def test_the_test_of_one_factor_is_nearly_welchs_anova():
+    study = factorial("between", 60, ais="A", levels="xyz")
     expected = anova_oneway(study.blocks.score.astype(float), study.blocks.help.astype(str))
     (row,) = ha.Analysis(study).score().results["score_tests"]["score"].itertuples()
-    assert (row.F, row.df_residual) == pytest.approx((expected.statistic, expected.df_denom))
-    assert row.p == pytest.approx(expected.pvalue)
+    assert (row.F, row.p) == pytest.approx((expected.statistic, expected.pvalue), rel=0.03)
 
 
-def test_within_a_level_it_is_welchs_test():
+def test_within_a_level_each_ai_has_its_own_spread():
     study = factorial("between", 27, orders="AAB")
     results = ha.Analysis(study).score().results
     simple = results["score_by_level"]["score"]
     for row in simple.itertuples():
         own = study.blocks[study.blocks.help == row.help]
         expected = stats.ttest_ind(*(own.score[own.ai == ai] for ai in "BA"), equal_var=False)
-        assert (row.p, row.df) == pytest.approx((expected.pvalue, expected.df))
-        assert (row.lower, row.upper) == pytest.approx(expected.confidence_interval())
+        assert row.estimate / row.se == pytest.approx(expected.statistic)
+        assert row.p == pytest.approx(robust_p(smf.ols("score ~ ai", own).fit(), 1))
     interaction = results["score_interaction"]["score"]
     assert interaction.se.item() == pytest.approx(np.hypot(*simple.se))
     assert interaction.p.item() == pytest.approx(results["score_tests"]["score"].p[2])
@@ -79,17 +74,15 @@ def test_a_cell_in_which_all_answer_alike_is_still_compared():
         study = answering(study, person, effort="50")
     results = ha.Analysis(study).scales().results
     simple = results["scales_by_level"]["effort"]
-    assert simple.df[0] == pytest.approx(3)  # those of the other cell's four people
+    other = study.blocks.query("ai == 'B' and help == 'off'").effort.astype(float)
+    assert simple.se[0] == pytest.approx(other.sem())
     assert results["scales_interaction"]["effort"].se.item() == pytest.approx(np.hypot(*simple.se))
 
 
-def test_with_one_person_in_a_cell_all_cells_share_a_variance():
-    study = factorial("between", 15, orders="AAAAB")
-    fit = smf.ols("score ~ C(ai, Sum) * C(help, Sum)", study.blocks).fit()
-    analysis = ha.Analysis(study)
-    tests = analysis.score().results["score_tests"]["score"]
-    assert list(tests.F) == pytest.approx(anova_lm(fit, typ=3).F.iloc[1:4])
-    assert "Welch" not in repr(analysis.score())
+def test_one_person_in_a_cell_gives_no_test():
+    analysis = ha.Analysis(factorial("between", 15, orders="AAAAB"))
+    assert "score_tests" not in analysis.score().results
+    assert "too few" in repr(analysis.score())
 
 
 def test_between_people_the_estimates_are_those_of_least_squares():
@@ -102,9 +95,7 @@ def test_between_people_the_estimates_are_those_of_least_squares():
 
     tests = results["score_tests"]["score"]
     assert tests.term.tolist() == ["ai", "help", "age", "ai:help"]
-    assert list(tests.p[1:3]) == pytest.approx(
-        [welch_p(fit, rows[["ai", "help"]], i) for i in (3, 6)]
-    )
+    assert list(tests.p[1:3]) == pytest.approx([robust_p(fit, i) for i in (3, 6)])
     assert tests[["n", "dropped"]].to_numpy().tolist() == [[36, 2]] * 4
 
     def cell(ai, level):
@@ -120,7 +111,7 @@ def test_between_people_the_estimates_are_those_of_least_squares():
 
     slope = smf.ols("effort ~ ai * help + age + score", rows.astype({"effort": float})).fit()
     against = analysis.survey_and_score().results
-    assert against["ratings"]["effort"].p.item() == pytest.approx(slope.pvalues["score"])
+    assert against["ratings"]["effort"].p.item() == pytest.approx(robust_p(slope, -1))
     tau = stats.kendalltau(rows.skill.cat.codes, fit.resid.round(9)).statistic
     assert against["background"].set_index("x").tau["skill"] == pytest.approx(tau)
 
@@ -212,19 +203,37 @@ def test_shared_decks_enter_the_model_of_score():
     analysis = ha.Analysis(study)
     effect = analysis.score().results["score"]
     assert (effect.estimate.item(), effect.p.item()) == pytest.approx(
-        (fit.params["ai[T.B]"], welch_p(fit, rows[["ai"]], 1))
+        (fit.params["ai[T.B]"], robust_p(fit, 1))
     )
     assert list(effect) == list(ha.stats.welch(rows))
     assert "fixed effects of the AI and the deck" in repr(analysis.methods())
 
 
-@pytest.mark.parametrize("deck", [lambda game: game.number, lambda game: ord(game.ai)])
-def test_decks_that_go_with_the_order_or_the_ai_do_not(deck):
+def test_decks_that_go_with_the_order_do_not():
     study = invented("within", 12)
     plain, decked = (
-        ha.Analysis(s).score().results["score"] for s in (study, on_decks(study, deck))
+        ha.Analysis(each).score().results["score"]
+        for each in (study, on_decks(study, lambda game: game.number))
     )
     assert decked.equals(plain)
+
+
+def test_ais_with_decks_of_their_own_get_means_and_no_test():
+    analysis = ha.Analysis(on_decks(invented("within", 12, score=6), lambda game: ord(game.ai)))
+    assert "score" not in analysis.score().results
+    finding = repr(analysis.finding())
+    assert "the decks differed with the AI" in finding
+    assert "Where AI is B, the mean of score was" in finding
+    assert "p = " not in finding.partition("\n\n")[0]
+
+
+def test_a_few_shared_decks_are_also_taken_as_a_sample():
+    study = on_decks(invented("between", 60), lambda game: int(game.participant[1:]) // 2 % 5)
+    results = ha.Analysis(study).score().results
+    means = study.games.pivot_table("score", "deck", "ai").astype(float)
+    by_deck, over_decks = (pd.concat(results[f"score_{how}"]) for how in ("by_deck", "over_decks"))
+    assert list(by_deck.estimate) == pytest.approx(list(means.B - means.A))
+    assert over_decks.p.item() == pytest.approx(stats.ttest_rel(means.B, means.A).pvalue)
 
 
 def test_the_sample_counts_exclusions_by_reason():
@@ -328,9 +337,8 @@ def test_games_between_people_have_a_sample_scales_and_survey_against_score():
     assert "Cronbach's alpha for “Trust”" in text["scales"]
     assert "no known participants" not in "".join(text.values()).lower()
     slope = analysis.survey_and_score().results["ratings"]["trust"]
-    assert slope.p.item() == pytest.approx(
-        stats.linregress(alone.blocks.score, alone.blocks.trust).pvalue
-    )
+    fit = smf.ols("trust ~ score", alone.blocks.astype({"trust": float})).fit()
+    assert slope.p.item() == pytest.approx(robust_p(fit, 1))
 
 
 def test_a_team_has_a_level_only_if_its_members_agree():

@@ -51,7 +51,8 @@ predicted <- function(fit, ...) {
 jsonlite::write_json(digits = I(10), dataframe = "columns", path = commandArgs(TRUE)[1], list(
   data = d,
   tests = list(
-    linear = type_3(linear), covariate = type_3(lm(y ~ ai * score + condition, d)),
+    linear = type_3(linear),
+    covariate = type_3(lm(y ~ ai * I(score - mean(score)) + condition, d)),
     nested = type_3(lm(y ~ ai + ai:condition, d)),
     mixed = f_tests(mixed, 3), mixed_1 = f_tests(mixed, 1), mixed_2 = f_tests(mixed, 2),
     slopes = f_tests(slopes, 3), ordinal = wald(ordinal), grouped = wald(grouped)),

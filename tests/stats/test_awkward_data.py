@@ -1,4 +1,4 @@
-"""Units, types, names and sizes that once gave wrong numbers, and people who repeat."""
+"""Units, types, names and sizes that once gave wrong numbers."""
 
 import datetime
 import os
@@ -79,11 +79,11 @@ def test_an_outcome_with_no_spread_left_within_groups_is_refused(engine):
     data = grouped()
     level = data.groupby("g").y.transform("mean")
     with pytest.raises(CannotFitError, match="never varies within a group"):
-        stats.mixed("y ~ a + x", data.assign(y=level), "g", engine=engine)
+        stats.mixed("y ~ a + x", data.assign(y=level), "g", engine=engine, errors="model")
     with pytest.raises(CannotFitError, match="fits each group of 'g' exactly"):
-        stats.mixed("y ~ a + x", data.assign(y=level + data.x), "g", engine=engine)
+        stats.mixed("y ~ a + x", data.assign(y=level + data.x), "g", engine=engine, errors="model")
     with pytest.raises(CannotFitError, match="fits each group of 'g' exactly"):
-        stats.mixed("y ~ x", data.assign(y=level * data.x), "g", "x", engine=engine)
+        stats.mixed("y ~ x", data.assign(y=level * data.x), "g", "x", engine=engine, errors="model")
 
 
 DAY = datetime.date(2017, 3, 1)
@@ -125,8 +125,8 @@ def test_a_number_can_name_a_column(name):
     assert stats.coded(answers).to_dict("list") == {name: [1, 2]}
 
 
-def test_a_bare_1_beside_a_column_of_that_name_warns():
-    with pytest.warns(ha.HanabiAnalysisWarning, match="1 is the intercept"):
+def test_a_bare_1_beside_a_column_of_that_name_is_refused():
+    with pytest.raises(ModelError, match="1 could be the intercept"):
         stats.anova("y ~ a + 1", grouped().rename(columns={"x": "1"}))
 
 
@@ -174,44 +174,6 @@ def test_the_bootstrap_takes_people_from_the_index(drop):
         for rows in (data, data.set_index("participant", drop=drop))
     ]
     pd.testing.assert_frame_equal(*tables)
-
-
-INDEPENDENT = {
-    "mixed": [
-        lambda data: stats.anova("y ~ a", data),
-        lambda data: stats.coefficients("y ~ a", data),
-        lambda data: stats.tukey("y ~ a", data, "a"),
-        lambda data: stats.kendall(data, "x", "y"),
-    ],
-    "paired": [lambda data: stats.welch(data, "a", "y")],
-    "means with cluster": [lambda data: stats.means(data, "a", "y")],
-    "marginal_means with group": [lambda data: stats.marginal_means("y ~ a", data, "a")],
-    "ordinal with group": [lambda data: stats.ordinal("high ~ a", data)],
-    "logistic with group": [lambda data: stats.logistic("high ~ a", data)],
-}
-
-
-@pytest.mark.parametrize("advice", INDEPENDENT)
-def test_repeated_people_warn_at_the_callers_line(advice):
-    data = grouped().assign(high=lambda rows: rows.y > 0).rename(columns={"g": "participant"})
-    for call in INDEPENDENT[advice]:
-        for rows in data, data.set_index("participant"):
-            with pytest.warns(RepeatedPeopleWarning, match=f"20 people.*stats.{advice}") as caught:
-                call(rows)
-            assert [warning.filename for warning in caught] == [__file__]
-        with warnings.catch_warnings(action="error"):
-            call(data.assign(participant=range(len(data))))
-            call(data.assign(participant=None))
-
-
-def test_methods_that_allow_for_people_and_the_papers_tests_do_not_warn(demo):
-    data = grouped(each=2).rename(columns={"g": "participant"})
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        stats.means(data, "a", "y")  # once in each group
-        stats.anova("y ~ a + C(participant)", data)
-        stats.bootstrap(data, lambda rows: stats.welch(rows, "a", "y").estimate, resamples=2)
-        stats.paper.tukey(demo.games)
-    assert not caught
 
 
 def start_r(home):

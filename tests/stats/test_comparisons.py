@@ -34,9 +34,10 @@ def test_the_public_data_is_as_in_r(study, engine):
     people, games = study.participants, study.games
     assert_like_r(stats.paired(games, equivalent_within=2, engine=engine), R["paired"])
     assert_like_r(stats.welch(people, equivalent_within=2, engine=engine), R["equivalence"])
-    linear = stats.marginal_means("score ~ ai * hanabiexp + deck", people, "ai", engine=engine)
+    as_in_r = {"engine": engine, "errors": "model"}
+    linear = stats.marginal_means("score ~ ai * hanabiexp + deck", people, "ai", **as_in_r)
     assert_like_r(linear, R["marginal"]["linear"])
-    mixed = stats.marginal_means("score ~ ai + time", games, "ai", "participant", engine=engine)
+    mixed = stats.marginal_means("score ~ ai + time", games, "ai", "participant", **as_in_r)
     assert_like_r(mixed, R["marginal"]["mixed"])
     alpha = stats.reliability(people, ["like", "skill", "intention"], engine=engine)
     assert_like_r(alpha, [R["reliability"]])

@@ -8,6 +8,8 @@ import os
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.stats
+from scipy.special import expit, logit
 
 from hanabi_analysis import stats
 
@@ -35,13 +37,22 @@ def logistic(rng):
 def logistic_with_groups(rng):
     data, mean = repeated(rng, 8)
     data["y"] = mean + rng.logistic(size=len(data)) > 1
-    return holds(stats.logistic("y ~ ai", data, "participant"), 0.8, row=1)
+    return holds(stats.logistic("y ~ ai", data, "participant", errors="model"), 0.8, row=1)
+
+
+def logistic_among_people(rng):
+    """The truth is the odds ratio of the shares among all people."""
+    data, mean = repeated(rng, 8)
+    data["y"] = mean + rng.logistic(size=len(data)) > 1
+    levels = scipy.stats.norm.ppf(np.linspace(0, 1, 2001)[1:-1])
+    a, b = (logit(expit(levels + effect - 1).mean()) for effect in (0, 0.8))
+    return holds(stats.logistic("y ~ ai", data), b - a, row=1)
 
 
 def ordinal_with_groups(rng):
     data, mean = repeated(rng, 4)
     data["y"] = np.digitize(mean + rng.logistic(size=len(data)), [-1.5, 0, 1, 2.5])
-    return holds(stats.ordinal("y ~ ai", data, group="participant"), 0.8)
+    return holds(stats.ordinal("y ~ ai", data, group="participant", errors="model"), 0.8)
 
 
 def paired(rng):
@@ -102,6 +113,7 @@ def kendall(rng):
     [
         logistic,
         logistic_with_groups,
+        logistic_among_people,
         ordinal_with_groups,
         paired,
         equivalence_refused_at_the_margin,

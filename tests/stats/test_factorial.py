@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import hanabi_analysis as ha
 from hanabi_analysis import figures
 from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import LABEL, mark
@@ -63,14 +64,15 @@ def test_predictions_are_those_of_emmeans(engine, name):
 
 
 @pytest.mark.parametrize("name", ["linear", "mixed", "ordinal"])
-def test_the_figure_draws_those_predictions(name):
+def test_the_figure_draws_the_marginal_means(name):
     _, formula, options = MODELS[name]
     ax = figures.fitted(formula, mark(DATA.copy()), "score", "ai", **options)
     lines, points, bands = ax.lines[::2], ax.collections[::2], ax.collections[1::2]
     assert [line.get_xdata()[-1] for line in lines] == DATA.groupby("ai").score.max().tolist()
     end = [y for x, y in bands[-1].get_paths()[0].vertices if x == 25]  # of the last AI
     drawn = {"estimate": lines[-1].get_ydata()[-1], "lower": min(end), "upper": max(end)}
-    check(pd.DataFrame(R["predicted"][name]).iloc[-1], drawn)
+    means = ha.stats.marginal_means(formula, DATA, "ai", at={"score": 25}, **options)
+    check(means.iloc[-1], drawn)
     assert [len(own.get_offsets()) for own in points] == DATA.groupby("ai").size().tolist()
     assert "n = 185" in ax.get_xlabel()
     assert ax.figure.get_supxlabel() == LABEL

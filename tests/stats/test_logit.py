@@ -92,12 +92,12 @@ def test_the_likelihood_is_the_integral():
     assert likelihood(parameters)[0] == pytest.approx(np.log(each).sum(), abs=1e-7)
 
 
+@pytest.mark.filterwarnings("ignore:logistic is not a scipy.stats distribution")
 def test_the_exact_gradient_is_that_of_statsmodels_likelihood():
     data, parameters = rated(), np.array([0.7, -1, 0.2, 0.4])
     arrays = data.rating.to_numpy(), data[["x"]].to_numpy()
-    ours, theirs = (
-        model(*arrays, distr="logit") for model in (python_engine._OrderedLogit, OrderedModel)
-    )
+    ours = python_engine._OrderedLogit(*arrays, np.ones(len(data)))
+    theirs = OrderedModel(*arrays, distr="logit")
     np.testing.assert_allclose(ours.score(parameters), theirs.score(parameters), rtol=1e-6)
 
 

@@ -78,10 +78,10 @@ def test_what_a_pilot_cannot_show_errs_on_the_safe_side():
     for games in (1, 4):
         guess = power(blocks_of(rows), 2, games=games)
         assert guess.people.item() > power(rows, 2, games=games).people.item()
-        assert "number of games matters, so this is an upper bound" in ha.figures.table(guess).note
+        assert "number of games matters, so this is an upper bound" in repr(ha.figures.table(guess))
     guess = power(rows[rows.ai == "a"], 2)
     assert guess.people.item() > power(rows, 2).people.item()
-    assert "themselves saves, so this is an upper bound" in ha.figures.table(guess).note
+    assert "themselves saves, so this is an upper bound" in repr(ha.figures.table(guess))
 
 
 def test_a_rating_gains_nothing_from_more_games():

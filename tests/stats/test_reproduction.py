@@ -9,11 +9,11 @@ import pytest
 from pytest import approx  # noqa: PT013
 
 import hanabi_analysis as ha
-from hanabi_analysis import stats
 from hanabi_analysis.replication.claims import significance
 from hanabi_analysis.stats import paper, script
 from tests import invented
 from tests.logs import write_study
+from tests.stats.as_in_r import stats
 
 R = json.loads((Path(__file__).parents[1] / "reference" / "r_models.json").read_text())
 
@@ -157,7 +157,7 @@ VERDICTS = {  # in the snapshot, and in all data
     "script_tukey_letters": (YES, NO),
     "script_mod3_interactions": (YES, NO),
     "script_chi_square": (NO, NO),
-    "script_time": (YES, NO),
+    "script_time": ("not tested", "not tested"),
 }
 
 

@@ -42,7 +42,7 @@ def test_each_row_is_its_own_model_and_holm_covers_them_all(engine):
     np.testing.assert_allclose(found.p_holm, multipletests(found.p, method="holm")[1])
     text = stats.sentences(found)[3]
     assert "In the model of z" in text
-    assert "t(38)" in text
+    assert f"t({alone.df:.2f})" in text
 
 
 def test_a_candidate_that_cannot_be_fitted_keeps_its_row():

@@ -11,7 +11,7 @@ from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.metadata import method_of
 
 RESULTS = {
-    "anova": lambda study: stats.anova("score ~ ai", study.participants),
+    "anova": lambda study: stats.anova("score ~ ai", study.participants, errors="model"),
     "coefficients": lambda study: stats.coefficients("score ~ ai", study.participants),
     "tukey": lambda study: stats.tukey("score ~ ai", study.participants, "ai"),
     "welch": lambda study: stats.welch(study.participants, equivalent_within=2),
@@ -52,7 +52,8 @@ def test_sentences_on_the_public_data(study):
     )
     assert stats.sentences(stats.ordinal("like ~ ai", people))[0] == (
         "The odds ratio of a higher answer to “Enjoyed playing with the AI” for AI (full against "
-        "outer) was 1.30, 95% CI [0.73, 2.32], z = 0.88, p = .380 (N = 214; 14 left out)."
+        "outer) was 1.30, 95% CI [0.72, 2.34], t(145.01) = 0.87, p = .385 (N = 214; 14 left out; "
+        "robust errors)."
     )
     pairs = stats.ordinal("like ~ ai", people, pairs="ai")
     assert "for full against outer was 1.30" in stats.sentences(pairs)[0]
@@ -60,9 +61,12 @@ def test_sentences_on_the_public_data(study):
 
 def test_the_interval_of_eta_squared_inverts_the_noncentral_f():
     data = pd.DataFrame({"y": np.random.default_rng(0).normal(size=30), "a": list("pqr") * 10})
-    table = stats.anova("y ~ a", data.assign(y=data.y + 2 * (data.a == "p")))
+    data["y"] += 2 * (data.a == "p")
+    table = stats.anova("y ~ a", data, errors="model")
     text = stats.sentences(table)[0]
-    assert f"η² = {table.sum_sq[0] / table.sum_sq.sum():.2f}".replace("0.", ".") in text
+    share = f"η² = {table.sum_sq[0] / table.sum_sq.sum():.2f}".replace("0.", ".")
+    assert share in text
+    assert share in stats.sentences(stats.anova("y ~ a", data))[0]
     bounds = np.array(text.split("[")[1].split("]")[0].split(", "), dtype=float)
     tails = scipy.stats.ncf.cdf(table.F[0], 2, 27, 30 * bounds / (1 - bounds))
     np.testing.assert_allclose(tails, [0.975, 0.025], atol=0.005)
@@ -74,7 +78,8 @@ def test_sentences_keep_the_level_small_numbers_and_doubts():
     assert "was 0.00050, 90% CI [0.00019, 0.00081]" in text
     with pytest.warns(ha.HanabiAnalysisWarning):
         separated = stats.logistic("high ~ ai", data.assign(high=data.ai == "b"))
-    assert stats.sentences(separated)[1].endswith("estimated (N = 6; the fit did not converge).")
+    said = stats.sentences(separated)[1]
+    assert said.endswith("estimated (N = 6; robust errors; the fit did not converge).")
 
 
 def test_a_bound_near_zero_keeps_its_sign():

@@ -145,7 +145,8 @@ def test_it_says_what_a_reader_must_know(people, demo):
     assert content(people)["notes"] == [
         f"A split by AI leaves out the rows that have none ({people.ai.isna().sum()})."
     ]
-    assert "more than one row" in content(pd.concat([people] * 2))["notes"][0]
+    once, twice = (content(pd.concat([people] * n))["pairs"]["score"]["like"][0] for n in (1, 2))
+    assert twice["slope"] == once["slope"]
     assert content(people.assign(score=np.nan))["notes"][0].endswith(
         "too few rows have a value: score."
     )
