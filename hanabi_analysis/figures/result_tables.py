@@ -226,7 +226,7 @@ def _details(part: pd.DataFrame) -> set[str]:
     """The columns of a result that its interval, its p and its n stand for."""
     if method_of(part) is None:
         return set()
-    details = set()
+    details = {name for name in _SPREADS if name in part and part[name].isna().all()}
     if {"estimate", *ENDS} <= set(part):
         details |= _DETAILS
         if "versus" in part:

@@ -357,7 +357,7 @@ def _order_term(rows: pd.DataFrame) -> str | None:
 def _follows_order(rows: pd.DataFrame) -> bool:
     """Whether some difference between the AIs cannot be told from one between positions."""
     known = rows[rows.position != UNKNOWN]
-    if len(known) <= len(rows) / 2:
+    if len(known) <= len(rows) / 2 or rows.participant.nunique() < 2:
         return False
     cells = pd.get_dummies(known[["ai", "position"]].astype(str).drop_duplicates(), dtype=float)
     return bool(np.linalg.matrix_rank(cells) < known.ai.nunique() + known.position.nunique() - 1)

@@ -331,7 +331,9 @@ def _time(study: Study, published: Published) -> Finding:
 
 
 def _learning(study: Study, published: Published) -> Finding:
-    table = mixed("score ~ ai + ai:log(game_number)", study.games).dropna(subset="p")
+    """Within each person, since those who chose to play on may differ from the rest."""
+    formula = "score ~ ai + participant + ai:log(game_number)"
+    table = coefficients(formula, study.games).dropna(subset="p")
     rows = {ai: _row(table, "term", f"ai[{ai}]:log(game_number)") for ai in published}
     effects = {ai: (row.estimate, row.p) for ai, row in rows.items()}
     return directions(published, effects).on(table.n.iloc[0], table.dropped.iloc[0])

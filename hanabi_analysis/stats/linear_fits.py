@@ -95,10 +95,14 @@ class PeopleFit(LinearFit):
             self.notes[0] = "Linear mixed model {formula}, with a random intercept for each {unit}."
         self.items, self._about = self.people.items(), dict[str, Any](self.people.counts())
         if group is not None:
+            # Its SDs are those of the user's rows only if no rows were averaged.
+            has_own_rows = len(set(self.people.cells(model.factors))) == len(y)
+            has_spreads = has_own_rows and not np.isnan(working.sd_residual)
+            spread = self._unit * working.sd_residual if has_spreads else np.nan
             self._about = {
-                "sd_group": self._unit * working.sd_residual * working.ratio,
-                "sd_residual": self._unit * working.sd_residual,
-                "singular": working.ratio < _SINGULAR and self.people.repeat,
+                "sd_group": spread * working.ratio,
+                "sd_residual": spread,
+                "singular": has_spreads and working.ratio < _SINGULAR,
                 "converged": True,  # a search along one line cannot fail
                 "groups": self.people.number,
             }

@@ -70,7 +70,8 @@ def mixed(
     -------
     ``term``, ``estimate``, ``se``, ``lower``, ``upper``, ``p`` and Satterthwaite's ``df``. Then,
     for the fit: ``sd_group`` (of the intercepts), ``sd_residual``, ``singular``, ``converged``,
-    ``groups``, ``n`` and ``dropped``.
+    ``groups``, ``n`` and ``dropped``. The two SDs are NaN where a person's rows were averaged;
+    ``errors="model"`` gives them.
 
     >>> scores = {"score": [1, 3, 5, 8, 9, 10, 4, 6, 7, 9], "ai": list("ab" * 5)}
     >>> table = mixed("score ~ ai", pd.DataFrame(scores).assign(participant=list("vvwwxxyyzz")))

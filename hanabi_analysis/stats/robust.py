@@ -69,9 +69,7 @@ def working_rows(
     between_df = people.number - (x.shape[1] - rank)
     if has_residuals and within_df >= FEWEST_DF and between_df > 0:
         return rows, engines.on(engine, python_engine.working_model)(*rows)
-    residuals = rows.y - rows.x @ np.linalg.lstsq(rows.x, rows.y)[0]
-    spread = np.sqrt(residuals @ residuals / max(len(rows.y) - x.shape[1], 1))
-    return rows, python_engine.Working(0.0, float(spread))
+    return rows, python_engine.Working(0.0, np.nan)
 
 
 def _less_own_mean(values: Floats, rows: Summaries) -> Floats:

@@ -196,7 +196,8 @@ def test_the_bootstrap_resamples_people_not_rows():
     assert table.se[0] == pytest.approx(data.groupby("participant").y.mean().sem(), rel=0.06)
     assert table.se[0] > 1.5 * data.y.sem()
     people = stats.bootstrap(data, lambda rows: rows.participant.nunique(), resamples=20)
-    assert (people.estimate[0], people.se[0]) == (100, 0)
+    assert people.estimate[0] == 100
+    assert np.isnan(people.lower[0])  # every resample had 100 people, so there is no spread
 
 
 def test_clustered_means_are_those_of_each_persons_own():

@@ -149,7 +149,7 @@ VERDICTS = {  # in the snapshot, and in all data
     "enjoyment_high_scores": (YES, YES),
     "kendall_intention_like": (YES, YES),
     "kendall_intention_skill": (SAME, YES),
-    "learning": ("partly", "partly"),
+    "learning": ("partly", NO),
     "conclusion_both_beat_baseline": (YES, "partly"),
     "conclusion_full_perceived_better": ("partly", "partly"),
     "script_complete_rows": (YES, NO),
@@ -170,23 +170,23 @@ def test_claims(editions):
     assert dict(zip(snapshot.index, verdicts, strict=True)) == VERDICTS
     assert snapshot.computed["gamers"] == "yes 158, no 14, blank 13"
     assert snapshot.computed["script_mod3_interactions"].endswith("p = 0.0848")
-    assert everything.computed["script_time"] == "+0.015 points a day, p = 0.6630"
+    assert everything.computed["script_time"] == "+0.040 points a day, from too few people"
     assert everything.loc["script_mod1_covariates", ["n", "dropped"]].tolist() == [218, 22]
 
     both = paper.claims_table({"snapshot": snapshot, "all data": everything})
     assert both.loc["tukey_first_full_outer", "claim"].endswith("outer. Published: p = 0.0715")
     assert both.loc["script_time", "all data"] == (
-        "Not reproduced (+0.015 points a day, p = 0.6630; n = 2,040)"
+        "Not tested (+0.040 points a day, from too few people; n = 2,040)"
     )
     assert both.loc["gamers", "snapshot"].endswith("yes 158, no 14, blank 13; n = 185)")
-    assert "Verdicts on snapshot: 15 reproduced, 4 same" in repr(ha.figures.table(both))
+    assert "Verdicts on snapshot: 14 reproduced, 4 same" in repr(ha.figures.table(both))
     assert both.index.equals(snapshot.index)
-    assert snapshot.computed["conclusion_both_beat_baseline"].endswith("1; the fit is singular")
+    assert "full (all) +1.77" in everything.computed["conclusion_both_beat_baseline"]
 
     glance = paper.claims_table({"snapshot": snapshot, "all data": everything}, at_a_glance=True)
     assert (glance.index[0], glance.index[-1]) == ("tukey_first_intentional_outer", "script_time")
     assert sorted(glance.index) == sorted(both.index)
-    assert glance.loc["script_time", "all data"] == "✗ " + both.loc["script_time", "all data"]
+    assert glance.loc["learning", "all data"] == "✗ " + both.loc["learning", "all data"]
 
 
 @pytest.mark.slow

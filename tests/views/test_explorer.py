@@ -145,7 +145,7 @@ def test_it_says_what_a_reader_must_know(people, demo):
     assert content(people)["notes"] == [
         f"A split by AI leaves out the rows that have none ({people.ai.isna().sum()})."
     ]
-    once, twice = (content(pd.concat([people] * n))["pairs"]["score"]["like"][0] for n in (1, 2))
+    once, twice = (content(pd.concat([people] * n))["pairs"]["score"]["trust"][0] for n in (1, 2))
     assert twice["slope"] == once["slope"]
     assert content(people.assign(score=np.nan))["notes"][0].endswith(
         "too few rows have a value: score."
@@ -159,7 +159,7 @@ def test_columns_of_ones_own(people):
     assert [variable["title"] for variable in data["variables"]] == ["Points", "Time", "Twice"]
     assert data["pairs"]["score"]["time (s)"][0]["slope"] == []
     assert data["pairs"]["time (s)"]["score"][0]["slope"] == []
-    assert data["pairs"]["score"]["twice"][0]["slope"] == ["2.000"] * 3
+    assert data["pairs"]["score"]["twice"][0]["slope"] == []  # an exact line has no interval
 
 
 def test_what_cannot_be_explored_is_refused(people):
