@@ -21,7 +21,7 @@ robjects.globalenv["plays"] = robjects.DataFrame(
 )
 robjects.r("loadNamespace('lme4')")
 ours, glmer = best_seconds(
-    lambda: ha.stats.logistic("failed ~ ai + risk", plays, group="participant"),
+    lambda: ha.stats.logistic("failed ~ ai + risk", plays, group="participant", errors="model"),
     lambda: robjects.r(
         "lme4::glmer(failed ~ ai + risk + (1 | participant), plays, binomial, nAGQ = 25)"
     ),

@@ -48,6 +48,7 @@ INVENTED = {
     "`coefficients`, 40 against 12 people who spread more": Situation(of.linear_unequal),
     "The same: `ordinal`": Situation(of.ordinal_unequal),
     "`anova`, a correlated term written first, 60 people": Situation(of.correlated_term_first),
+    "`bootstrap` of a mean, 12 people": Situation(of.bootstrap),
     "`mediation`, 48 people": Situation(of.mediation, in_release_3=False),
     "`Analysis`: score within people, orders 2:1": Situation(of.within, 2),
     "Score between people": Situation(of.between, 3.5),

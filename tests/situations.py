@@ -169,6 +169,12 @@ def logistic_within(rng, effect):
     return stats.logistic("won ~ ai", rows.assign(won=rows.score > 13), "participant").p[1]
 
 
+def bootstrap(rng, _):
+    rows = pd.DataFrame({"participant": range(12), "y": rng.normal(size=12)})
+    found = stats.bootstrap(rows, lambda drawn: drawn.y.mean(), resamples=200)
+    return float(found.lower[0] <= 0 <= found.upper[0])
+
+
 def mediation(rng, _):
     """The mediator goes with the outcome, but the AI does not move it. Release 3 lacks this."""
     mediator = rng.normal(size=48)

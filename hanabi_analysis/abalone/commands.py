@@ -189,7 +189,7 @@ def _measure(arguments: Arguments) -> None:
 
 def _estimate(value: float, lower: float, upper: float) -> str:
     if math.isnan(value):
-        return "unknown, as no game was played out"
+        return "unknown, as too few games were played out"
     interval = "no interval" if math.isnan(lower) else f"95% CI {lower:,.1f} to {upper:,.1f}"
     return f"{value:,.1f} ({interval})"
 

@@ -207,11 +207,11 @@ def _summary(moves: pd.DataFrame, label: str) -> dict[str, Any]:
     plies, plies_margin = _jackknife(_length, parts, len(whole))
     tree, tree_margin = _jackknife(_log10_tree, parts, len(whole))
     if at_limit := int(games.ending.eq("ply_limit").sum()):
-        plies_margin = tree_margin = np.nan
-        outcome = "too low, and have no interval" if len(whole) else "unknown"
+        whole = whole[:0]  # the limit took the longest games, so the rest are too short
+        plies = plies_margin = tree = tree_margin = np.nan
         warn(
             f"{label}max_plies cut off {at_limit:,} of {counted(len(games), 'game')}, so the "
-            f"length and the tree size are {outcome}; play them with a higher limit"
+            "length and the tree size are unknown; play them with a higher limit"
         )
     return {
         "games": len(games),
@@ -223,7 +223,7 @@ def _summary(moves: pd.DataFrame, label: str) -> dict[str, Any]:
         "lower": np.maximum(tree - tree_margin, 0),
         "upper": tree + tree_margin,
         "log10_product": whole.log10_product.mean(),
-        "played_out": len(whole),
+        "played_out": int(played_out.sum()),
         "given_up": int(given_up.sum()),
         "cut_off": int(cut_off.sum()),
         "plies_all": games.plies.mean(),

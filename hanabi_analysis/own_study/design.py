@@ -56,6 +56,7 @@ class DesignModel:
     order: str | None = None  # the term that allows for the order of the blocks
     # Why the AI, a factor or the position cannot be tested, where the design does not allow it
     obstacles: Mapping[str, str] = field(default_factory=dict)
+    refusal: str | None = None  # why the outcome has no values that can be analysed
     unused: int = 0  # the later blocks that have the outcome, but that this model cannot take
     decks: tuple[str, ...] = ()  # columns with the share of a row's games that was on one deck
     decks_in_order: bool = False  # whether each position had decks of its own
@@ -267,6 +268,8 @@ class DesignModel:
         return [name for name in columns if self.used[name].nunique() > 1]
 
     def _check(self, *compared: str | None) -> None:
+        if self.refusal:
+            raise CannotFitError(self.refusal)
         if (count := self.used.participant.nunique()) < 2:
             one = "one person" if self.group == "participant" else "one team"
             raise CannotFitError(f"{one} is too few for a model" if count else "nobody has a value")

@@ -14,10 +14,11 @@ _OF_PLAYS = {"risk": "Risk of a play", "failed": "Plays that failed", "gap": "Co
 def games(part: Part, plan: Plan) -> None:
     """How much people played, how their games ended, and how their plays and hints turned out."""
     played = plan.blocks.groupby("participant").games_played.sum()
-    part.say(
-        f"The median is {played.median():g} games a person. {(played == 1).sum():,} played once, "
-        f"and the most that anyone played is {played.max():,}."
-    )
+    if played.nunique() == 1:
+        part.say(f"Everyone played {counted(played.max(), 'game')}.")
+    else:
+        span = f"from {played.min():,} to {played.max():,} games"
+        part.say(f"People played {span}, with a median of {played.median():g}.")
     plan.contents.replayable()
     rows = plan.games.merge(plan.study.games[["game", "ending", "seats_mixed"]])
     endings = pd.crosstab(rows.ai, rows.ending).rename_axis(columns=None).reset_index()

@@ -18,6 +18,8 @@ from hanabi_analysis.metadata import Wording, described, inherit, with_wording, 
 from hanabi_analysis.own_study import design, unfinished
 from hanabi_analysis.own_study.design import BLOCK, OUTCOME, DesignModel, first_blocks
 from hanabi_analysis.own_study.votes import ForcedChoice
+from hanabi_analysis.stats.correlation import against_the_rest
+from hanabi_analysis.stats.formula import scores
 from hanabi_analysis.stats.results import HOLM, described_method, with_holm
 from hanabi_analysis.study import gate
 from hanabi_analysis.study.contents import StudyGame
@@ -266,8 +268,26 @@ class Plan:
             choice = ForcedChoice(rows, OUTCOME, title, self.unit, self.stated)
             return choice.with_deck_checks(self.games)
         named = [*SCORES, *self.primary, *self.standalone("block", "scale", "number")]
+        if item := self._reversed_wrongly(column):
+            cause = (
+                f"the rest of the scale goes against {self.title(item)}; correct the scale's "
+                "`reverse` in study.toml, or take that item out of it"
+            )
+            empty = self._model(self.units.assign(**{column: np.nan}), column, self.title(column))
+            return replace(empty, refusal=cause)
         model = self._model(self.units, column, self.title(column))
         return model if column in named else replace(model, kind="single item")
+
+    def _reversed_wrongly(self, column: str) -> str | None:
+        """If the column is a scale, the item that clearly runs against the others."""
+        if column not in self.contents.asked.scales:
+            return None
+        items = self.items(column)
+        rows = self.blocks.dropna(subset=list(items))
+        if (people := rows.participant.nunique()) < 3:
+            return None
+        signed = [scores(rows, name) * (-1 if items[name] else 1) for name in items]
+        return against_the_rest(np.column_stack(signed), list(items), people)
 
     def _model(
         self, blocks: pd.DataFrame, column: str, title: str, between: bool | None = None
@@ -286,8 +306,8 @@ class Plan:
         model = on(blocks, self.games)
         if column not in SCORES or not self.games.so_far.count():
             return model
-        scores = self.games[column].astype(float).fillna(self.games.so_far)
-        games = self.games.assign(**{column: scores})
+        points = self.games[column].astype(float).fillna(self.games.so_far)
+        games = self.games.assign(**{column: points})
         means = blocks[BLOCK].join(games.groupby(BLOCK)[column].mean(), on=BLOCK)
         return replace(model, so_far=on(blocks.assign(**{column: means[column]}), games))
 

@@ -1,7 +1,6 @@
 """The parts of an analysis that are about the survey."""
 
 import math
-import warnings
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,7 @@ from functools import partial
 import pandas as pd
 
 from hanabi_analysis import figures, stats
-from hanabi_analysis.errors import HanabiAnalysisWarning, InsufficientDataError
+from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.metadata import described
 from hanabi_analysis.own_study import prose
 from hanabi_analysis.own_study.design import MOST_ANSWERS, first_blocks, listed
@@ -43,28 +42,21 @@ def _reliability(part: Part, plan: Plan) -> None:
     for about, rows in {"block": plan.blocks, "person": plan.people}.items():
         for scale in plan.asked(about, "scale"):
             try:
-                results[scale], doubts = _alpha(rows, plan.items(scale))
+                results[scale] = _alpha(rows, plan.items(scale))
             except InsufficientDataError as error:
                 part.say(f"{plan.title(scale)} has no alpha: {reason(error)}.")
                 continue
-            part.say(
-                *stats.sentences(redescribed(results[scale], outcome=plan.title(scale))), *doubts
-            )
+            part.say(*stats.sentences(redescribed(results[scale], outcome=plan.title(scale))))
     if results:
         plan.steps.append("Reliability was measured by Cronbach's alpha.")
     part.table("reliability", results, "The reliability of each scale.", by="scale")
 
 
-def _alpha(rows: pd.DataFrame, items: dict[str, bool]) -> tuple[pd.DataFrame, list[str]]:
-    """Cronbach's alpha, and a sentence if an item runs against the others."""
+def _alpha(rows: pd.DataFrame, items: dict[str, bool]) -> pd.DataFrame:
     if len(items) < 2:
         raise InsufficientDataError("it has only one item")
     reverse = [name for name, is_reversed in items.items() if is_reversed]
-    with warnings.catch_warnings(record=True) as seen:
-        warnings.simplefilter("always", HanabiAnalysisWarning)
-        result = stats.reliability(rows, list(items), reverse)
-    doubts = [reason(w.message) for w in seen if w.category is HanabiAnalysisWarning]
-    return result, [f"Check which items are reversed: {doubt}." for doubt in doubts]
+    return stats.reliability(rows, list(items), reverse)
 
 
 def items(part: Part, plan: Plan) -> None:

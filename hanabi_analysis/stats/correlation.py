@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from hanabi_analysis.errors import CannotFitError, ModelError, warn
+from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import engines, python_engine
 from hanabi_analysis.stats.formula import Floats, scores
@@ -91,10 +91,10 @@ def reliability(
 ) -> pd.DataFrame:
     """Cronbach's alpha of ``items``, on the rows that have them all. Answers count as their codes.
 
-    ``reverse`` names the items that are worded the other way round. An item that runs against the
-    rest of the scale warns. The interval is Feldt's. If a ``participant`` has several rows, as in
-    ``blocks``, each person counts once, and it comes from a jackknife over people instead.
-    ``errors="model"`` takes the rows as they are.
+    ``reverse`` names the items that are worded the other way round. An item that clearly runs
+    against the rest of the scale is refused. The interval is Feldt's. If a ``participant`` has
+    several rows, as in ``blocks``, each person counts once, and it comes from a jackknife over
+    people instead. ``errors="model"`` takes the rows as they are.
 
     Returns ``items`` (their number), ``alpha``, ``lower``, ``upper``, ``n`` and ``dropped``.
 
@@ -119,7 +119,11 @@ def reliability(
         raise CannotFitError(
             "reliability needs three people who answered every item, and totals that differ"
         )
-    _check_directions(values, items)
+    if against := against_the_rest(values, items, people.number):
+        raise CannotFitError(
+            f"the rest of the scale goes against {against!r}. If that item is worded the other "
+            "way round, name it in reverse; if not, leave it out."
+        )
     estimate = cronbach(values, people.weights())
     if not people.repeat:
         df = len(values) - 1
@@ -132,10 +136,11 @@ def reliability(
     row = {"items": len(items), "alpha": estimate, "lower": lower, "upper": upper}
     table = pd.DataFrame([row]).assign(n=used.sum(), dropped=(~used).sum())
     names = ", ".join(phrase(name, data) + " (reversed)" * (name in reverse) for name in items)
-    note = f"Cronbach's alpha of {{names}}, with {interval}."
-    how = Method(
-        "reliability", [note], names, None, 1 - alpha, estimate="alpha", items={"names": names}
-    )
+    notes, words = [f"Cronbach's alpha of {{names}}, with {interval}."], {"names": names}
+    if (correlations := _with_the_rest(values)).min() < 0:
+        notes.append("The rest of the scale goes slightly against {item}.")
+        words["item"] = phrase(items[int(correlations.argmin())], data)
+    how = Method("reliability", notes, names, None, 1 - alpha, estimate="alpha", items=words)
     return described(table, how)
 
 
@@ -174,15 +179,19 @@ def _agreement(x: Floats, y: Floats) -> Floats:
     return result
 
 
-def _check_directions(values: Floats, items: Sequence[str]) -> None:
+def against_the_rest(values: Floats, items: Sequence[str], people: int) -> str | None:
+    """The item that goes most against the sum of the others, if clearly so (one-sided p < .1)."""
+    correlations, t = _with_the_rest(values), stats.t.isf(0.1, people - 2)
+    is_clear = correlations.min() < -t / np.sqrt(t**2 + people - 2)
+    return items[int(correlations.argmin())] if is_clear else None
+
+
+def _with_the_rest(values: Floats) -> Floats:
+    """The correlation of each item with the sum of the others."""
     centered = values - values.mean(axis=0)
     rest = centered.sum(axis=1, keepdims=True) - centered
-    against = np.array(items)[(centered * rest).sum(axis=0) < 0].tolist()
-    if against:
-        warn(
-            f"the rest of the scale goes against {', '.join(map(repr, against))}. "
-            "Name items that are worded the other way round in reverse=."
-        )
+    lengths = np.linalg.norm(centered, axis=0) * np.linalg.norm(rest, axis=0)
+    return np.asarray(np.sum(centered * rest, axis=0) / np.where(lengths > 0, lengths, np.inf))
 
 
 def _jackknife(

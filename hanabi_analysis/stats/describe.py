@@ -38,6 +38,15 @@ def draws(groups: int, resamples: int, seed: int) -> npt.NDArray[np.int64]:
     return np.random.default_rng(seed).integers(groups, size=(resamples, groups))
 
 
+def tail_to_cut(alpha: float, groups: int, coefficients: int = 1) -> float:
+    """The share of resamples to cut off each end.
+
+    Plain percentiles are too narrow in small samples. These are Hesterberg's (2015) expanded ones.
+    """
+    df = max(groups - coefficients, 1)
+    return float(stats.norm.cdf(np.sqrt(groups / df) * stats.t.ppf(alpha / 2, df)))
+
+
 @keeps_mark
 def bootstrap(
     data: pd.DataFrame,
@@ -47,7 +56,7 @@ def bootstrap(
     seed: int = 0,
     alpha: float = 0.05,
 ) -> pd.DataFrame:
-    """Percentile intervals for ``statistic(data)``, from resampling whole groups.
+    """Expanded percentile intervals for ``statistic(data)``, from resampling whole groups.
 
     ``statistic`` returns a number or a series. In a resample each drawn group has a number of its
     own in ``group``, so a person drawn twice counts as two.
@@ -59,7 +68,7 @@ def bootstrap(
     >>> people = pd.DataFrame({"participant": list("abcde"), "score": [1, 3, 5, 7, 9]})
     >>> bootstrap(people, lambda rows: rows.score.mean())[["estimate", "lower", "upper"]]
        estimate  lower  upper
-    0       5.0    2.6    7.4
+    0       5.0    1.4    8.6
     """
     check_alpha(alpha)
     check_type("statistic", statistic, Callable, "a function of a frame")  # type: ignore[arg-type]
@@ -87,19 +96,19 @@ def bootstrap(
         sample = rows.take(np.concatenate([members[i] for i in drawn])).reset_index(drop=True)
         sample[groups.name] = np.repeat(np.arange(len(drawn)), sizes[drawn])
         values.append(value(sample).reindex(estimate.index).to_numpy())
-    spread = pd.DataFrame(values)
+    spread, tail = pd.DataFrame(values), tail_to_cut(alpha, len(members))
     table: dict[str, Any] = {
         "term": list(map(str, estimate.index)),
         "estimate": estimate.to_numpy(),
         "se": spread.std(),
-        "lower": spread.quantile(alpha / 2),
-        "upper": spread.quantile(1 - alpha / 2),
+        "lower": spread.quantile(tail),
+        "upper": spread.quantile(1 - tail),
         "resamples": spread.count(),
     }
     is_known = (spread.max() > spread.min()) & (len(members) > FEWEST_DF)
     table |= {name: table[name].where(is_known) for name in ("se", "lower", "upper")}
     counts = {"groups": len(members), "n": len(rows), "dropped": len(data) - len(rows)}
-    notes = [f"Percentile intervals from {resamples:,} bootstrap resamples by {{unit}}."]
+    notes = [f"Expanded percentile intervals from {resamples:,} bootstrap resamples by {{unit}}."]
     notes += [] if is_known.all() else [TOO_FEW]
     how = Method("bootstrap", notes, level=1 - alpha, items={"unit": group})
     return described(pd.DataFrame(table | counts), how)

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from hanabi_analysis.errors import CannotFitError, ModelError, check_count
 from hanabi_analysis.metadata import Method, described, keeps_mark
-from hanabi_analysis.stats.describe import coded, draws
+from hanabi_analysis.stats.describe import coded, draws, tail_to_cut
 from hanabi_analysis.stats.formula import Floats, Ints, design, fittable
 from hanabi_analysis.stats.people import FEWEST_DF
 from hanabi_analysis.stats.results import check_alpha, contrast_name, contrast_sides
@@ -75,7 +74,8 @@ def mediation(
     for drawn in draws(people.number, check_count("resamples", resamples), seed):
         times = np.bincount(drawn, minlength=people.number)
         resampled.append(_effects(columns, weights * times[people.codes], of_x))
-    spread, tail = pd.DataFrame(resampled), _tail(alpha, people.number, len(full.names))
+    spread = pd.DataFrame(resampled)
+    tail = tail_to_cut(alpha, people.number, len(full.names))
     pairs = [(level, cause.levels[0]) for level in cause.levels[1:]] if cause.levels else []
     contrasts = [contrast_name(*pair) for pair in pairs] or [f"each step of {x}"]
     table = pd.DataFrame(
@@ -120,9 +120,3 @@ def _effects(columns: Floats, weights: Floats, of_x: Ints) -> Floats:
     on_mediator, total = slopes[of_x].T
     indirect = on_mediator * (mediator @ outcome) / (mediator @ mediator)
     return np.column_stack([indirect, total - indirect, total]).ravel()
-
-
-def _tail(alpha: float, people: int, coefficients: int) -> float:
-    """The share to cut off each end. Plain percentiles are too narrow (Hesterberg, 2015)."""
-    df = max(people - coefficients, 1)
-    return float(stats.norm.cdf(np.sqrt(people / df) * stats.t.ppf(alpha / 2, df)))

@@ -202,10 +202,16 @@ def test_games_cut_off_at_the_limit_are_not_taken_as_whole():
     some = moves_of(
         ("win", [9] * 2), ("win", [9] * 4), ("ply_limit", [9] * 5), ("ply_limit", [9] * 5)
     )
-    with pytest.warns(HanabiAnalysisWarning, match="2 of 4 games, .* too low"):
+    with pytest.warns(HanabiAnalysisWarning, match="2 of 4 games, .* unknown"):
         size = abalone.tree_size(some).iloc[0]
-    assert size.plies == 3
-    assert size[["lower", "upper", "plies_lower", "plies_upper"]].isna().all()
+    assert (size.played_out, size.plies_all) == (2, 4)
+    assert (
+        size[
+            ["plies", "log10_tree", "log10_product", "lower", "upper", "plies_lower", "plies_upper"]
+        ]
+        .isna()
+        .all()
+    )
     [line] = game_lengths(some.assign(play="random"), by="play").lines
     assert line.get_xydata().tolist() == [[2, 0], [2, 0.25], [4, 0.5], [5, 0.5]]
 

@@ -12,7 +12,7 @@ from statsmodels.stats.multitest import multipletests
 import hanabi_analysis as ha
 from hanabi_analysis.api import contents_of
 from hanabi_analysis.game.record import HUMAN, Seat
-from tests.own_study.known_effects import AtRandom, invented
+from tests.own_study.known_effects import PARTS, AtRandom, invented
 from tests.studies import games_of, with_games
 
 
@@ -132,12 +132,15 @@ def test_the_finding_names_the_better_ai(effect, words):
     assert repr(finding).startswith(f"People scored higher with {words}.")
 
 
-def test_an_item_that_was_not_reversed_is_pointed_out():
+def test_an_item_that_was_not_reversed_stops_its_scale():
     study = invented("within", 12)
     codebook = contents_of(study).codebook
     scales = {"trust": replace(codebook.scales["trust"], reverse=())}
     study = with_games(study, games_of(study), codebook=replace(codebook, scales=scales))
-    assert "Check which items are reversed" in repr(ha.Analysis(study).scales())
+    analysis = ha.Analysis(study)
+    for part in PARTS:
+        assert not re.search("(of|in) “Trust”[^.]* was", repr(getattr(analysis, part)()))
+    assert "correct the scale's `reverse` in study.toml" in repr(analysis.finding())
 
 
 @pytest.mark.parametrize("design", ["within", "between"])

@@ -10,7 +10,6 @@ import scipy.stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.weightstats import ttost_ind, ttost_paired
 
-import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError
 from hanabi_analysis.stats import correlation, results
@@ -127,10 +126,10 @@ def items(people=40, seed=0):
     return pd.DataFrame(rng.normal(size=(people, 1)) + rng.normal(size=(people, 3)), None, [*"abc"])
 
 
-def test_an_item_worded_the_other_way_warns_until_it_is_reversed():
+def test_an_item_worded_the_other_way_is_refused_until_it_is_reversed():
     data = items()
     turned = data.assign(c=6 - data.c)
-    with pytest.warns(ha.HanabiAnalysisWarning, match="goes against.*'c'"):
+    with pytest.raises(CannotFitError, match=r"goes against.*'c'"):
         stats.reliability(turned, ["a", "b", "c"])
     pd.testing.assert_frame_equal(
         stats.reliability(turned, ["a", "b", "c"], ["c"]), stats.reliability(data, ["a", "b", "c"])
