@@ -1,0 +1,1 @@
+"""From ``study.toml``, games and survey files to a study. `assembly` runs the steps in turn."""
