@@ -196,7 +196,7 @@ def _slope(x: Offered, y: Offered, rows: Any, people: Ints) -> list[str]:
     if len(rows) < FEWEST_PEOPLE or not np.ptp(xs) or not np.ptp(ys):
         return []
     own, line = pd.factorize(people[rows])[0], np.column_stack([np.ones(len(xs)), _standard(xs)])
-    errors = Errors(summarize(_standard(ys), line, own, own), 0.0, "statsmodels")
+    errors = Errors(summarize(_standard(ys), line, own, own, np.ones(len(xs))), 0.0, "statsmodels")
     found, unit = errors.of(np.array([[0.0, 1.0]])), ys.std() / xs.std()
     slope, half = unit * found.estimate[0], unit * found.se[0] * special.stdtrit(found.df[0], 0.975)
     if np.isnan(half):

@@ -18,6 +18,7 @@ from hanabi_analysis.figures import layout, style
 from hanabi_analysis.figures.survey_plots import answer_levels, complete
 from hanabi_analysis.metadata import words_for
 from hanabi_analysis.stats.formula import column, is_ordered
+from hanabi_analysis.stats.people import whose
 from hanabi_analysis.study.codebook import usual_scale
 from hanabi_analysis.text import natural
 
@@ -30,7 +31,7 @@ _BAR = 0.72  # of the height of a row
 class _Item(NamedTuple):
     title: str
     labels: list[str]  # of its answers
-    counts: pd.DataFrame  # a row a group, and a column an answer
+    counts: pd.DataFrame  # of people: a row a group, and a column an answer
     note: str
     two_poles: bool
 
@@ -44,6 +45,8 @@ def likert(
     centered: bool | None = None,
 ) -> Axes:
     """The share of each answer to ``question`` in each group, as bars that carry their counts.
+
+    Each person counts once in a group. If they gave several answers there, those share their place.
 
     Parameters
     ----------
@@ -164,8 +167,10 @@ def _items(
         _check_scale(own, scale)
         keys = [column(rows[name], key) for key in by]
         groups = [pd.Categorical(key, answer_levels(key)) for key in keys]
-        counts = pd.crosstab(groups or np.zeros(len(own)), np.array(list(map(as_text, own))))
-        counts = counts.reindex(columns=scale, fill_value=0)
+        weights = whose(rows[name], np.full(len(own), True)).weights(keys)
+        texts = np.array(list(map(as_text, own)))
+        counts = pd.crosstab(groups or np.zeros(len(own)), texts, weights, aggfunc="sum")
+        counts = counts.reindex(columns=scale).fillna(0)
         labels = list(map(style.labeler(name, data), scale))
         note = style.count_note(len(own), len(data))
         title = style.title(name, data)
@@ -202,7 +207,7 @@ def _ticks(items: list[_Item], by: list[str], data: pd.DataFrame, room: float) -
     for group, n in (size for item in items for size in item.counts.sum(axis=1).items()):
         values = zip(by, group if isinstance(group, tuple) else [group], strict=True)
         name = ", ".join(style.labeler(key, data)(value) for key, value in values)
-        ticks.append(layout.wrap(f"{name}{between}n = {n:,}", room))
+        ticks.append(layout.wrap(f"{name}{between}n = {n:,.0f}", room))
     return ticks
 
 
@@ -237,7 +242,8 @@ def _bars(ax: Axes, counts: Any, places: list[float], centered: bool) -> list[An
     handles = []
     for share, count, room, color in zip(shares.T, counts.T, fits.T, colors, strict=True):
         bars = ax.barh(places, share, _BAR, left, color=color, ec=style.INK, lw=0.4)
-        texts = np.where([layout.measure(str(n)) for n in count] <= room, count.astype(str), "")
+        numbers = [f"{n:,.1f}".removesuffix(".0") for n in count]
+        texts = np.where(list(map(layout.measure, numbers)) <= room, numbers, "")
         ax.bar_label(bars, texts, label_type="center", size=style.SMALL, color=style.ink_on(color))
         handles.append(bars)
         left = left + share

@@ -6,10 +6,12 @@ import pandas as pd
 from hanabi_analysis import stats
 from hanabi_analysis.errors import CannotFitError
 from hanabi_analysis.metadata import Method, described, inherit
+from hanabi_analysis.stats.formula import Floats
 from hanabi_analysis.stats.results import described_method, wald
 
 ENOUGH = 5  # people on one deck, to estimate how that deck differs
 _SHARED = 3  # people on one deck, from which its luck makes the errors clearly too small
+_NEARLY_ALL = 0.8  # of a deck's games, or a level's; the rest may be slips
 _FEW = 12  # decks; with more, their luck is little beside that of the games
 _AS_A_SAMPLE = (
     "The mean of the differences on each deck, with the decks as a sample. This interval holds "
@@ -22,14 +24,31 @@ def _people_on_deck(games: pd.DataFrame) -> "pd.Series[float]":
 
 
 def go_with(games: pd.DataFrame, column: str) -> bool:
-    """Whether a level of ``column`` was played mostly on shared decks that no other level had."""
+    """Whether a level of ``column`` was played mostly on shared decks that hardly another had."""
     if games[column].nunique() < 2:
         return False
-    levels_on_deck = games.groupby("deck", observed=True)[column].transform("nunique")
-    is_own = (_people_on_deck(games) >= _SHARED) & (levels_on_deck == 1)
-    by_level = pd.DataFrame({"own": is_own, "common": levels_on_deck > 1})
+    on_deck = games.groupby("deck", observed=True).deck.transform("size")
+    at_level = games.groupby(["deck", column], observed=True).deck.transform("size")
+    is_common = at_level < _NEARLY_ALL * on_deck
+    is_own = (_people_on_deck(games) >= _SHARED) & ~is_common
+    by_level = pd.DataFrame({"own": is_own, "common": is_common})
     found = by_level.groupby(games[column], observed=True).mean()
-    return bool(((found.own > 0.5) & (found.common == 0)).any())
+    return bool(((found.own > 0.5) & (found.common < 1 - _NEARLY_ALL)).any())
+
+
+def telling(shares: pd.DataFrame, others: Floats) -> pd.DataFrame:
+    """The columns of `shares` that add to the ``others`` in a model, in more than a few rows.
+
+    If everyone had the same decks in each block, one lost game must not add a term of its own.
+    """
+    kept = []
+    for deck, share in shares.items():
+        rest = share.to_numpy() - others @ np.linalg.lstsq(others, share)[0]
+        squares = np.round(rest, 9) ** 2
+        if squares.any() and squares.sum() ** 2 / np.sum(squares**2) >= _SHARED:
+            kept.append(deck)
+            others = np.column_stack([others, share])
+    return shares[kept]
 
 
 def shares(games: pd.DataFrame) -> pd.DataFrame:

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from scipy.cluster.hierarchy import DisjointSet
 
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning
@@ -33,6 +34,7 @@ NO_ORDER = (
     "study.toml"
 )
 _FEW_BLOCKS = 4
+_FEW_PEOPLE, _STRAY = 3, 0.2  # fewer people, and a smaller share of them, are no order of their own
 _PLAIN_G = "Hedges' g is of the unadjusted means."
 _TOO_FEW = "the values are too few or too alike for a model"
 OUTCOME = "outcome_1"
@@ -58,6 +60,8 @@ class DesignModel:
     obstacles: Mapping[str, str] = field(default_factory=dict)
     refusal: str | None = None  # why the outcome has no values that can be analysed
     unused: int = 0  # the later blocks that have the outcome, but that this model cannot take
+    apart: tuple[str, ...] = ()  # the AIs that no test has, as their place in the order was fixed
+    with_those: pd.DataFrame | None = None  # the rows with their outcomes too
     decks: tuple[str, ...] = ()  # columns with the share of a row's games that was on one deck
     decks_in_order: bool = False  # whether each position had decks of its own
     on_few_decks: pd.DataFrame | None = None  # the games, if they share so few decks
@@ -92,21 +96,35 @@ class DesignModel:
         if between:  # where the order is unknown, so is the first block
             is_first = used.index.isin(first_blocks(self.rows).index)
             used = used[is_first | (used.position == UNKNOWN)]
-        rows = self.rows.copy()
-        rows[self.outcome] = rows[self.outcome].where(rows.index.isin(used.index))
+        shown, unused = self._on(used), len(self.used) - len(used)
+        comparable = _comparable(used) if used.ai.nunique() > 1 else set(used.ai.astype(str))
+        apart = sorted(set(used.ai.astype(str)) - comparable) if comparable else []
+        used = used[~used.ai.astype(str).isin(apart)]
         order, obstacles = _order_term(used), dict(self.obstacles)
         if (used.position == UNKNOWN).any():
             obstacles["position"] = NO_ORDER
-        if _follows_order(used):
+        if len(used) and not comparable:
             order, obstacles = None, obstacles | {"ai": ONE_ORDER, "position": ONE_ORDER}
         return replace(
             self,
-            rows=rows,
+            rows=self._on(used),
+            apart=tuple(apart),
+            with_those=shown if apart else None,
             repeated=bool(used.participant.duplicated().any()),
             order=order,
             obstacles=obstacles,
-            unused=len(self.used) - len(used),
+            unused=unused,
         )
+
+    def _on(self, used: pd.DataFrame) -> pd.DataFrame:
+        """The rows, with the outcome only in these."""
+        outcome = self.rows[self.outcome].where(self.rows.index.isin(used.index))
+        return self.rows.assign(**{self.outcome: outcome})
+
+    @property
+    def described(self) -> pd.DataFrame:
+        """The rows for means and plots, which include the AIs that are set ``apart``."""
+        return self.rows if self.with_those is None else self.with_those
 
     def with_deck_checks(self, games: pd.DataFrame) -> "DesignModel":
         """The model with no test of what had decks of its own. ``games`` are those of its rows."""
@@ -128,8 +146,7 @@ class DesignModel:
         crossed = [i for i, term in enumerate(model.terms) if max(term) < len(self.crossed)]
         is_tested = np.isin(full.terms, crossed)
         others, tested = full.matrix[:, ~is_tested], full.matrix[:, is_tested]
-        adding = independent(np.column_stack([others, shares])) - others.shape[1]
-        shares = shares.iloc[:, adding[adding >= 0]]
+        shares = decks.telling(shares, others)
         rank = len(independent(np.column_stack([others, shares, tested])))
         if rank < len(full.kept) + shares.shape[1]:  # there are too many decks for these blocks
             return self
@@ -151,10 +168,11 @@ class DesignModel:
     def means(self) -> pd.DataFrame:
         """The mean with each AI, at each level of the factors."""
         by = ["ai", *self._varying("factor")]
-        rows = self.rows
+        rows = self.described
         if self.outcome != "score":  # the mean of one person's answers would be their answer
-            people = self.used.groupby(by, observed=True).participant.transform("nunique")
-            rows = rows.assign(**{self.outcome: self.used[self.outcome].where(people > 1)})
+            answered = rows.dropna(subset=self.outcome)
+            people = answered.groupby(by, observed=True).participant.transform("nunique")
+            rows = rows.assign(**{self.outcome: answered[self.outcome].where(people > 1)})
         return self.shown(self._worded(stats.means(rows, by, self.outcome)))
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
@@ -357,13 +375,25 @@ def _order_term(rows: pd.DataFrame) -> str | None:
     return BY_TREND if positions > max(rows.ai.nunique(), _FEW_BLOCKS) else BY_POSITION
 
 
-def _follows_order(rows: pd.DataFrame) -> bool:
-    """Whether some difference between the AIs cannot be told from one between positions."""
-    known = rows[rows.position != UNKNOWN]
+def _comparable(rows: pd.DataFrame) -> set[str]:
+    """The most AIs whose differences can be told from those between positions.
+
+    Two are linked if they were both met at some position, and by more than a stray person or two.
+    """
+    known = rows[rows.position != UNKNOWN].astype({"ai": str})
     if len(known) <= len(rows) / 2 or rows.participant.nunique() < 2:
-        return False
-    cells = pd.get_dummies(known[["ai", "position"]].astype(str).drop_duplicates(), dtype=float)
-    return bool(np.linalg.matrix_rank(cells) < known.ai.nunique() + known.position.nunique() - 1)
+        return set(rows.ai.astype(str))
+    people = known.groupby(["ai", "position"]).participant.nunique()
+    of_position = people.groupby("position").transform("sum")
+    is_stray = (people < _FEW_PEOPLE) & (people < _STRAY * of_position)
+    is_usual = people == people.groupby("ai").transform("max")
+    linked = DisjointSet(known.ai.unique())
+    for _, cells in people[is_usual | ~is_stray].reset_index().groupby("position"):
+        for ai in cells.ai:
+            linked.merge(ai, cells.ai.iloc[0])
+    groups = sorted(linked.subsets(), key=len, reverse=True)
+    is_tied = len(groups) > 1 and len(groups[0]) == len(groups[1])
+    return set() if is_tied else set(groups[0])
 
 
 @contextmanager

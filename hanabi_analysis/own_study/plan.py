@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import DisjointSet
 
 from hanabi_analysis import stats, wording
 from hanabi_analysis.api import Study, contents_of
@@ -81,6 +80,7 @@ class Plan:
         self.has_ai = any(block.ai for block in blocks)
         self._played = [block for block in blocks if block.ai or not self.has_ai]
         self.has_people = bool(self._played)
+        self.teams = {block.person: self.contents.teams[block.person] for block in self._played}
         shown = study.codebook[~study.codebook.question.isin(unsafe_columns(self.contents))]
         self._questions = shown.drop_duplicates("question").replace({"question": _RENAMED})
         # The factors and the covariates, by the names that they have in a model
@@ -112,16 +112,6 @@ class Plan:
     def ais(self) -> list[str]:
         """The AIs that people played with."""
         return [str(ai) for ai in self.blocks.ai.drop_duplicates().sort_values()]
-
-    @cached_property
-    def teams(self) -> dict[str, str]:
-        """For each person, the first of all who are linked to them by games played together."""
-        linked = DisjointSet(block.person for block in self._played)
-        first_in: dict[str, str] = {}
-        for block in self._played:
-            for game in block.games:
-                linked.merge(block.person, first_in.setdefault(game.id, block.person))
-        return {person: min(team) for team in linked.subsets() for person in team}
 
     @cached_property
     def unit(self) -> str:

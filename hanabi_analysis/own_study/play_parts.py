@@ -204,7 +204,9 @@ def order(part: Part, plan: Plan) -> None:
         return
     if model.order == BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS:
         caption = prose.plotted(model, by="the block's position and the AI")
-        part.figure("order", partial(figures.score_by, model.rows, "block", by_ai=True), caption)
+        part.figure(
+            "order", partial(figures.score_by, model.described, "block", by_ai=True), caption
+        )
     scales = plan.models(plan.asked("block", "scale"))
     outcomes = {"Score": model} | {name: own for name, own in scales.items() if own.repeated}
     caption = "The effect of a block's position, allowing for the AI."

@@ -124,9 +124,13 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
 
 def _remarks(model: DesignModel, found: Fit) -> list[str]:
     """How a test departs from the plan, such as in the blocks that it keeps to."""
-    first = "Only each person's first block was used"
-    is_partial = bool(model.unused) and found.table is not None
-    return list(filter(None, [found.remark, first * is_partial]))
+    remarks = [found.remark] if found.remark else []
+    if found.table is not None and model.unused:
+        remarks.append("Only each person's first block was used")
+    if found.table is not None and model.apart:
+        names = listed(wording.answer(ai, "ai", model.rows) for ai in model.apart)
+        remarks.append(f"The blocks with {names} were left out, for their fixed place in the order")
+    return remarks
 
 
 def one_ai(plan: Plan) -> str:
@@ -156,7 +160,7 @@ def plot_cells(part: Part, plan: Plan, column: str) -> None:
     for by in (plan.factors or ["ai"]) if len(model.used) and column not in plan.choices else ():
         by_ai = by != "ai" and len(plan.ais) > 1
         words = "AI" if by == "ai" else model.name(by) + " and AI" * by_ai
-        draw = partial(figures.score_by, model.rows, by, model.outcome, by_ai)
+        draw = partial(figures.score_by, model.described, by, model.outcome, by_ai)
         part.figure(name, draw, plotted(model, words))
 
 

@@ -68,11 +68,11 @@ class ForcedChoice(DesignModel):
     def _votes(self) -> dict[tuple[str, str], pd.DataFrame]:
         """For each pair of AIs, everyone. Those whose answer counts have 1 or 0 in ``chose``.
 
-        ``first`` is 1 if they met the pair's first AI first, -1 if last, and 0 if nobody knows.
+        ``first`` is -1 if they met the pair's first AI last, 1 if the other, and 0 if nobody knows.
         """
         people, found = first_blocks(self.rows), {}
-        means = self.rows.astype({"ai": str}).groupby(["participant", "ai"]).position.mean()
-        places = means.unstack().reindex(people.participant).set_axis(people.index)
+        latest = self.rows.astype({"ai": str}).groupby(["participant", "ai"]).position.max()
+        places = latest.unstack().reindex(people.participant).set_axis(people.index)
         for other, ai in combinations(map(str, self.rows.ai.drop_duplicates().sort_values()), 2):
             chose = people[self.outcome].astype(object).map({ai: 1, other: 0}).astype("Int64")
             first = np.sign(places[other] - places[ai])

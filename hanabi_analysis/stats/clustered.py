@@ -23,7 +23,7 @@ class Summaries(NamedTuple):
 
     y: Floats
     x: Floats
-    is_mean: Floats  # 1 or 0; a person's random intercept moves their means alone
+    is_mean: Floats  # how far a person's random intercept moves the row: 0 for a slope
     person: Ints
 
 
@@ -38,25 +38,25 @@ class Robust(NamedTuple):
     df_residual: Floats
 
 
-def summarize(y: Floats, x: Floats, people: Ints, cells: Ints) -> Summaries:
+def summarize(y: Floats, x: Floats, people: Ints, cells: Ints, shares: Floats) -> Summaries:
     """Each person's mean in each of their cells, and their slopes on what varies within cells.
 
-    Least squares on these rows is least squares on all rows, each weighted by one over the number
-    of rows in its cell.
+    Least squares on these rows is least squares on all rows, each weighted by its cell's share over
+    the number of rows in that cell.
     """
-    sizes = np.bincount(cells)
+    sizes, scale = np.bincount(cells), np.sqrt(shares)
+    both = scale[:, None] * np.column_stack([y, x, np.ones(len(y))])
     if len(sizes) == len(y):
-        return Summaries(y, x, np.ones(len(y)), people)
-    both = np.column_stack([y, x])
+        return Summaries(both[:, 0], both[:, 1:-1], scale, people)
     means = _adder(cells) @ both / sizes[:, None]
     owners = np.zeros(len(sizes), dtype=np.intp)
     owners[cells] = people
     rest = (both - means[cells]) / np.sqrt(sizes[cells])[:, None]
-    slopes = condensed(rest[:, 0], rest[:, 1:], people)
+    slopes = condensed(rest[:, 0], rest[:, 1:-1], people)
     return Summaries(
         np.append(means[:, 0], slopes.y),
-        np.vstack([means[:, 1:], slopes.x]),
-        np.append(np.ones(len(means)), slopes.is_mean),
+        np.vstack([means[:, 1:-1], slopes.x]),
+        np.append(means[:, -1], slopes.is_mean),
         np.append(owners, slopes.person),
     )
 

@@ -26,7 +26,7 @@ from hanabi_analysis.metadata import (
     words_for,
 )
 from hanabi_analysis.stats.formula import answer_codes, column, is_ordered, scores, typed
-from hanabi_analysis.stats.people import FEWEST_DF, People, by_people, check_actors, whose
+from hanabi_analysis.stats.people import FEWEST_DF, TEAM, People, by_people, check_actors, whose
 from hanabi_analysis.stats.results import TOO_FEW, check_alpha
 from hanabi_analysis.wording import decimals
 
@@ -155,7 +155,7 @@ def means(
 
     Someone with several rows in a group counts once, with their own mean. ``cluster`` names the
     column that tells whose a row is, if that is not ``participant``. ``errors="model"`` takes the
-    rows as they are. The interval is Student's, or Wilson's for a true-or-false outcome.
+    rows as they are. The interval is Student's, or Wilson's for true or false, or 0 and 1.
 
     Returns the ``by`` columns, ``n`` (rows), ``mean``, ``sd`` (among people), ``lower``, ``upper``,
     and ``dropped``: that group's rows which lack the outcome or the cluster. Where people have
@@ -180,7 +180,8 @@ def means(
     each = values.groupby([*keys, persons], observed=True).mean()
     own = each.groupby(level=list(range(len(keys))), observed=True)
     table = pd.DataFrame({"n": groups.count(), "mean": own.mean(), "sd": own.std()})
-    counts, is_share = own.count(), is_bool_dtype(typed(column(data, outcome)))
+    counts = own.count()
+    is_share = is_bool_dtype(typed(column(data, outcome))) or set(values.dropna()) == {0, 1}
     lower, upper = _wilson(table, counts) if is_share else _student(table, counts)
     table = table.assign(lower=lower, upper=upper, dropped=groups.size() - table.n)
     notes = ["Shares{of_outcome}, with Wilson's intervals."]
@@ -235,7 +236,7 @@ def sample(
 
 def _one_row_each(data: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Each person's first row, or an error if their rows differ in one of these columns."""
-    people = whose(data, np.full(len(data), True))
+    people = whose(data.drop(columns=TEAM, errors="ignore"), np.full(len(data), True))
     for name in names if people.repeat else ():
         if column(data, name).groupby(people.codes).nunique(dropna=False).max() > 1:
             raise ModelError(

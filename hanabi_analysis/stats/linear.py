@@ -75,15 +75,14 @@ def anova(
         table = _sums_of_squares(model, type, tested, engine)
         how = Method("anova", [_NOTE, AS_THEY_ARE], residual_df=int(table.df.iloc[-1]), items=items)
         return reported(table, model, how)
-    table = fit.tests(list(tested.values()))
+    table, notes = fit.tests(list(tested.values())), ["The tests are {sums}.", *fit.notes]
     table.insert(0, "term", [model.label(model.terms[position]) for position in tested])
     if isinstance(fit, PeopleFit) and not fit.people.repeat and group is None:
         sums = _sums_of_squares(model, type, tested, engine)[["term", "df", "sum_sq"]]
         table = sums.join(table[["F", "p", "df_residual"]])
+        notes.append("So F is no ratio of mean squares.")
         table["eta_squared"] = (sums.sum_sq / (sums.sum_sq + sums.sum_sq.iloc[-1]))[:-1]
-    return reported(
-        table, model, Method("anova", ["The tests are {sums}.", *fit.notes], items=items)
-    )
+    return reported(table, model, Method("anova", notes, items=items))
 
 
 def _sums_of_squares(

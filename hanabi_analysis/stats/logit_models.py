@@ -213,7 +213,10 @@ class LogitFit:
         return np.column_stack([rows[:, self.kept], np.zeros((len(rows), self._y.max()))])
 
     def _estimates(self, rows: Floats, alpha: float) -> pd.DataFrame:
-        return robust.estimates(rows @ self._whole.estimate, *self._errors(rows), alpha)
+        estimate = rows @ self._whole.estimate
+        if np.isnan(self._whole.cov).all():  # under separation, it is only where the search stopped
+            estimate = np.full(len(rows), np.nan)
+        return robust.estimates(estimate, *self._errors(rows), alpha)
 
     def _errors(self, rows: Floats) -> tuple[Floats, Floats]:
         """The standard error and the degrees of freedom of each contrast of the parameters."""
@@ -248,11 +251,12 @@ class LogitFit:
         scale = np.sqrt(self._weights[:, None] / chances.clip(min=1e-300))
         gradients = scale[:, :, None] * np.diff(rises, axis=1, prepend=0, append=0)
         residuals = scale * (np.eye(len(cuts) + 1)[self._y] - chances)
-        rows = condensed(
-            (residuals + gradients @ estimate).ravel(),
-            gradients.reshape(-1, len(estimate)),
-            np.repeat(self._people.codes, len(cuts) + 1),
-        )
+        # Least squares has the expected information. Unless the odds are proportional, as they are
+        # not where groups differ in spread, it is the observed one that errors need.
+        expected = gradients.reshape(-1, len(estimate))
+        observed = expected @ np.linalg.inv(self._on(self.kept).cov @ expected.T @ expected)
+        persons = np.repeat(self._people.codes, len(cuts) + 1)
+        rows = condensed(residuals.ravel() + observed @ estimate, observed, persons)
         return robust.Errors(rows, 0.0, self._engine)
 
     def _about(self) -> dict[str, Any]:

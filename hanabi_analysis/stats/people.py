@@ -13,7 +13,10 @@ import pandas as pd
 from hanabi_analysis.errors import ModelError, check_choice
 from hanabi_analysis.stats.formula import Floats, Ints, column
 
-PERSON = "participant"
+PERSON, TEAM = "participant", "team_id"
+_IDS = (TEAM, PERSON, "person", "subject", "participant_id", "subject_id", "pid")
+_OF_GAMES = ("score", "strict_score", "strikeout")
+_MOST_UNFINISHED = 0.05  # the share of games; so few cannot bias a comparison by much
 PEOPLE, MODEL = "people", "model"  # where errors come from
 # With fewer degrees of freedom, these errors are too unsure for an interval (Tipton, 2015).
 FEWEST_DF = 4
@@ -45,10 +48,25 @@ class People(NamedTuple):
             cells = pd.factorize(cells * (codes.max() + 1) + codes)[0]
         return cells
 
-    def weights(self, factors: Iterable[Any] = ()) -> Floats:
-        """One over the number of a person's rows with the same levels of these factors."""
+    def weights(self, factors: Sequence[Any] = ()) -> Floats:
+        """Each row's `shares`, over the number of its person's rows with the same levels."""
         cells = self.cells(factors)
-        return np.asarray(1 / np.bincount(cells)[cells])
+        return np.asarray(self.shares(factors) / np.bincount(cells)[cells])
+
+    def shares(self, factors: Sequence[Any]) -> Floats:
+        """For each row, how much its cell counts: 1, unless its person has unusually many.
+
+        In ``ai + C(block)`` someone with 500 blocks has many cells with each AI, and would count
+        that often. So at no level does anyone count for more cells than the median person does.
+        """
+        shares = np.ones(len(self.codes))
+        varying = [levels for levels in factors if self.cells([levels]).max() >= self.number]
+        cells = pd.Series(self.cells(varying))
+        for levels in varying if len(varying) > 1 else ():
+            at_level = self.cells([levels])
+            counts = cells.groupby(at_level).nunique().to_numpy()
+            shares = np.minimum(shares, np.ceil(np.median(counts)) / counts[at_level])
+        return shares
 
     def note(self) -> str:
         """What was done, for a table. It has the gap ``{unit}``."""
@@ -87,8 +105,8 @@ def whose(data: pd.DataFrame, used: Mask, group: str | None = None) -> People:
         if unknown.any():
             codes[unknown], unit = own[unknown] + codes.max() + 1, unit or name
     codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
-    people = People(pd.factorize(codes)[0], unit or PERSON)
-    if group is None:
+    people = People(pd.factorize(codes)[0], "team" if unit == TEAM else unit or PERSON)
+    if group is None or (group == PERSON and unit == TEAM):
         return people
     groups = People(pd.factorize(column(data, group)[used])[0], group)
     if group != "game" and len(set(people.cells([groups.codes]))) > people.number:
@@ -103,7 +121,7 @@ def whose(data: pd.DataFrame, used: Mask, group: str | None = None) -> People:
 def _identifiers(data: pd.DataFrame) -> list[tuple[str, npt.NDArray[Any]]]:
     """The columns that can tell whose a row is, the best first."""
     found = []
-    for name in (PERSON, "person"):
+    for name in _IDS:
         if name in data.columns:
             found.append((name, column(data, name).to_numpy(dtype=object)))
         elif name in data.index.names:
@@ -126,6 +144,19 @@ def check_actors(data: pd.DataFrame, used: Mask, factors: Sequence[Any]) -> None
         raise ModelError(
             "the rows mix the play of people with that of AIs. Choose one side, as in "
             "data.query(\"actor == 'human'\"), or make actor one of the factors."
+        )
+
+
+def check_unfinished(data: pd.DataFrame, outcome: str) -> None:
+    """Refuse to compare the finished games alone, if many others were given up."""
+    if outcome not in _OF_GAMES or "ending" not in data.columns:
+        return
+    is_unfinished = column(data, "ending").eq("unfinished") & column(data, outcome).isna()
+    if is_unfinished.sum() > max(1, _MOST_UNFINISHED * len(data)):
+        raise ModelError(
+            f"{is_unfinished.sum():,} of these {len(data):,} games are unfinished. People may quit "
+            "the games that go badly, which flatters the rest. ha.Analysis(study).score() allows "
+            f"for that. To compare the finished games anyway, pass data.dropna(subset={outcome!r})."
         )
 
 

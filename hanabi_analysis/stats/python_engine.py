@@ -187,7 +187,7 @@ def tukey(model: Model, contrasts: Floats, levels: int, method: str, alpha: floa
 
 
 def working_model(y: Floats, x: Floats, z: Floats, groups: Ints) -> Working:
-    """By REML, for a random intercept that moves the rows in which ``z`` is 1."""
+    """By REML, for a random intercept that moves each row by its ``z``."""
     reml = Reml(y, x, z[:, None], groups)
 
     def deviance(angle: float) -> float:

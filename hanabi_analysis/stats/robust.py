@@ -11,7 +11,14 @@ from scipy import stats
 from hanabi_analysis.stats import engines, python_engine
 from hanabi_analysis.stats.clustered import Robust, Summaries, summarize
 from hanabi_analysis.stats.formula import Floats, Model
-from hanabi_analysis.stats.people import FEWEST_DF, People, check_actors, has_enough, whose
+from hanabi_analysis.stats.people import (
+    FEWEST_DF,
+    People,
+    check_actors,
+    check_unfinished,
+    has_enough,
+    whose,
+)
 from hanabi_analysis.stats.results import wald
 
 _NO_SPREAD = 1e-9  # of a standard error, in a standardised model: only rounding error
@@ -20,6 +27,7 @@ _NO_SPREAD = 1e-9  # of a standard error, in a standardised model: only rounding
 def with_people(model: Model, data: pd.DataFrame, group: str | None) -> tuple[Model, People]:
     """Whose the model's rows are, and the model with means in which each of them counts once."""
     check_actors(data, model.used, model.factors)
+    check_unfinished(data, model.response)
     people = whose(data, model.used, group)
     return replace(model, weights=people.weights()), people
 
@@ -61,7 +69,7 @@ def working_rows(
     Any working model gives valid errors, and a good one gives smaller ones. It has no random
     intercept where too little is left within people to tell its size.
     """
-    rows = summarize(y, x, people.codes, people.cells(factors))
+    rows = summarize(y, x, people.codes, people.cells(factors), people.shares(factors))
     within = _less_own_mean(np.column_stack([rows.x, rows.y]), rows)
     rank = np.linalg.matrix_rank(within[:, :-1], tol=1e-7)
     has_residuals = np.linalg.matrix_rank(within, tol=1e-7) > rank
@@ -74,6 +82,6 @@ def working_rows(
 
 def _less_own_mean(values: Floats, rows: Summaries) -> Floats:
     """What no person's intercept can explain."""
-    means = pd.DataFrame(np.where(rows.is_mean[:, None] > 0, values, np.nan))
-    own = means.groupby(rows.person).transform("mean").to_numpy()
-    return np.asarray(values - rows.is_mean[:, None] * own)
+    z = rows.is_mean[:, None]
+    sums = pd.DataFrame(z * np.hstack([z, values])).groupby(rows.person).transform("sum").to_numpy()
+    return np.asarray(values - z * sums[:, 1:] / sums[:, :1])

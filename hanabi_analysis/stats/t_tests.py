@@ -14,7 +14,15 @@ from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.formula import Floats, column, scores
 from hanabi_analysis.stats.mixed_models import mixed
-from hanabi_analysis.stats.people import PERSON, People, by_people, check_actors, whose
+from hanabi_analysis.stats.people import (
+    PERSON,
+    TEAM,
+    People,
+    by_people,
+    check_actors,
+    check_unfinished,
+    whose,
+)
 from hanabi_analysis.stats.python_engine import TTest
 from hanabi_analysis.stats.results import (
     TOO_FEW,
@@ -75,6 +83,7 @@ def welch(
     people = whose(data, used) if by_people(errors) else People(np.arange(used.sum()))
     if by_people(errors):
         check_actors(data, used, [groups[used]])
+        check_unfinished(data, outcome)
     rows = pd.DataFrame(
         {"y": values[used].array, "group": groups[used].array, PERSON: people.codes}
     )
@@ -133,8 +142,11 @@ def paired(
     check_type("by", by, str, "one column's name")
     if by == unit:
         raise ModelError(f"by and unit are both {by!r}; each unit must have several levels of by")
+    if by_people(errors) and unit == PERSON and TEAM in data.columns:
+        unit = TEAM
     values, keys = scores(data, outcome), [column(data, unit), column(data, by)]
     if by_people(errors):
+        check_unfinished(data, outcome)
         _check_pairs(data, values, keys)
     cells = values.groupby(keys, observed=True).mean().unstack().sort_index(axis="columns")
     tests, ranks, complete = {}, [], []

@@ -175,6 +175,16 @@ class Contents:
                 played[person].append(game)
         return {person: self._blocks_of(person, own) for person, own in played.items()}
 
+    @cached_property
+    def teams(self) -> dict[str, str]:
+        """For each person, the first of all who are linked to them by games played together."""
+        teams = {person: {person} for person in self.blocks}
+        for game in self.games:
+            if len(game.people) > 1:
+                linked = set().union(*(teams.get(person, ()) for person in game.people))
+                teams |= dict.fromkeys(linked, linked)
+        return {person: min(team) for person, team in teams.items()}
+
     def played(self) -> dict[str, list[StudyGame]]:
         """Each person's games, in order."""
         return {

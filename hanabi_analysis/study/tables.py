@@ -185,6 +185,7 @@ _BUILDERS: dict[str, Callable[[Contents], pd.DataFrame]] = {
     "problems": problems_table,
     "exclusions": exclusions_table,
 }
+_OF_TEAMS = ("participants", "blocks", "surveys", "games", "plays", "effects", "behavior")
 _BUILDERS_FROM_MOVES = {
     "moves": move_tables.moves_table,
     "cards": move_tables.cards_table,
@@ -202,8 +203,21 @@ def table_names(study: Contents) -> list[str]:
 def table(study: Contents, name: str) -> pd.DataFrame:
     """A new frame of the table ``name``."""
     if name in _BUILDERS:
-        return labeled(_BUILDERS[name](study), study)
-    return labeled(_BUILDERS_FROM_MOVES[name](study.replayable()), study)
+        frame = _BUILDERS[name](study)
+    else:
+        frame = _BUILDERS_FROM_MOVES[name](study.replayable())
+    return labeled(_with_teams(frame, study) if name in _OF_TEAMS else frame, study)
+
+
+def _with_teams(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
+    """Where people played together, with the ``team_id`` by which models count them once."""
+    if all(person == team for person, team in study.teams.items()):
+        return frame
+    teams = frame["participant"].map(study.teams)
+    if "game" in frame:
+        by_game = {game.id: study.teams[game.people[0]] for game in study.games if game.people}
+        teams = teams.fillna(frame["game"].map(by_game))
+    return frame.assign(team_id=teams.astype("str"))
 
 
 def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:

@@ -75,7 +75,7 @@ def test_quitting_bad_games_earns_an_ai_nothing():
         return replace(game, outcome=game.outcome._replace(ending="unfinished")) if is_bad else game
 
     quitting = with_games(study, list(map(quit_if_bad, games_of(study))))
-    assert ha.stats.mixed("score ~ ai", quitting.games).p[1] < 0.05  # of the finished games alone
+    assert ha.stats.mixed("score ~ ai", quitting.games.dropna(subset="score")).p[1] < 0.05
     row, true = effect_on_score(quitting), effect_on_score(study)
     assert row.with_unfinished == pytest.approx(true.estimate)
     assert row.lower <= true.lower + 1e-9

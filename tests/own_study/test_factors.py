@@ -352,3 +352,48 @@ def test_a_team_has_a_level_only_if_its_members_agree():
     found = analysis.score().results["score_factor"]["score"]
     assert (found.p.item(), found.dropped.item()) == (pytest.approx(expected.pvalue), 1)
     assert "for lack of “Help”: 1 team." in repr(analysis.sample())
+
+
+def test_people_who_played_together_count_once_in_stats_too():
+    alone = factorial("between", 16, ais="A")
+    games, surveys = in_pairs(alone)
+    blocks = with_games(alone, games, surveys=surveys).blocks
+    assert (len(blocks), blocks.team_id.nunique()) == (32, 16)
+    expected = ha.stats.coefficients("score ~ help", alone.blocks).iloc[1]
+    found = ha.stats.welch(blocks, "help").iloc[0]
+    assert (found.se, found.p) == pytest.approx((expected.se, expected.p))
+
+
+def test_one_game_on_the_wrong_deck_does_not_hide_that_each_ai_had_its_own():
+    def deck(game):
+        is_slip = game.id == "p000-1"
+        return 10 * ((game.ai == "A") != is_slip) + game.number % 2
+
+    analysis = ha.Analysis(on_decks(invented("within", 20, drop_out=0), deck))
+    assert "the decks differed with the AI" in repr(analysis.finding())
+
+
+def test_one_unfinished_game_adds_no_term_for_its_deck():
+    study = on_decks(invented("within", 20, drop_out=0, practice=3), lambda game: game.number)
+    first, *rest = games_of(study)
+    first = replace(first, outcome=first.outcome._replace(ending="unfinished"))
+    order = ha.Analysis(with_games(study, [first, *rest])).order().results["order"]["Score"]
+    assert order.p.item() < 0.05
+
+
+def test_a_choice_has_no_test_if_everyone_met_the_same_ai_last():
+    study = factorial("within", 20, orders=["ABBA", "ABBA"], drop_out=0)
+    assert "choices_votes" not in ha.Analysis(study).choices().results
+
+
+def test_ais_after_a_fixed_baseline_are_still_compared():
+    analysis = ha.Analysis(invented("within", 24, orders=["ABC", "ACB"], drop_out=0))
+    results = analysis.score().results
+    assert results["score"].contrast.tolist() == ["C - B"]
+    assert results["score_means"].n.tolist() == [24] * 3
+    assert "The blocks with A were left out" in repr(analysis.score())
+
+
+def test_a_stray_person_in_the_other_order_does_not_make_it_counterbalanced():
+    study = invented("within", 22, orders=["AB"] * 10 + ["BA"], drop_out=0)
+    assert "the order of the AIs did not vary enough" in repr(ha.Analysis(study).finding())

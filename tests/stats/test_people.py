@@ -168,3 +168,36 @@ def test_mediation_refuses_what_it_cannot_estimate():
         stats.mediation(DATA[:20], "ai", "score", "y")
     with pytest.raises(ModelError, match="number or an ordered answer"):
         stats.mediation(DATA, "ai", "condition", "y")
+
+
+def test_a_factor_with_many_levels_does_not_bring_a_keen_player_back():
+    rng = np.random.default_rng(0)
+    people = np.append(np.repeat(range(1, 41), 2), [0] * 120)
+    rows = pd.DataFrame({"participant": people, "ai": list("abba") * 50})
+    rows["block"] = rows.groupby("participant").cumcount() // np.where(people == 0, 2, 1)
+    rows["y"] = rng.normal(size=200) + 10 * ((people == 0) & (rows.ai == "b"))
+    plain, adjusted = (
+        stats.mixed(formula, rows).estimate[1] for formula in ("y ~ ai", "y ~ ai + C(block)")
+    )
+    assert adjusted == pytest.approx(plain, abs=0.2)
+
+
+def test_the_blocks_of_2017_give_what_people_gained_whatever_their_number(study):
+    assert stats.mixed("score ~ ai + C(block)", study.blocks).estimate[1] == pytest.approx(
+        1.7, abs=0.5
+    )
+
+
+def test_shares_of_answers_count_each_person_once():
+    rows = pd.DataFrame({"participant": [0] * 50 + [1, 2, 3], "like": [2] * 50 + [1, 1, 1]})
+    bars = figures.likert(rows, "like", by=None, answers=[1, 2]).patches
+    assert [bar.get_width() for bar in bars] == pytest.approx([75, 25])
+
+
+def test_many_unfinished_games_stop_a_test_of_the_rest():
+    games = DATA.assign(ending=np.where(DATA.score < 8, "unfinished", "deck_out"))
+    games["score"] = games.score.where(games.score >= 8)
+    for test in stats.welch, stats.paired, lambda rows: stats.mixed("score ~ ai", rows):
+        with pytest.raises(ModelError, match="games are unfinished"):
+            test(games)
+        assert test(games.dropna(subset="score")).p.notna().all()
