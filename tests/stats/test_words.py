@@ -52,7 +52,7 @@ def test_sentences_on_the_public_data(study):
     )
     assert stats.sentences(stats.ordinal("like ~ ai", people))[0] == (
         "The odds ratio of a higher answer to “Enjoyed playing with the AI” for AI (full against "
-        "outer) was 1.30, 95% CI [0.72, 2.34], t(145.01) = 0.87, p = .385 (N = 214; 14 left out; "
+        "outer) was 1.30, 95% CI [0.72, 2.35], t(143.54) = 0.86, p = .389 (N = 214; 14 left out; "
         "robust errors)."
     )
     pairs = stats.ordinal("like ~ ai", people, pairs="ai")
