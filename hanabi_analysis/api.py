@@ -25,10 +25,10 @@ from hanabi_analysis.errors import (
     counted,
     warn,
 )
+from hanabi_analysis.exporting import WRITERS, write_study
 from hanabi_analysis.files import StrPath
-from hanabi_analysis.formats.exporting import WRITERS, write_study
-from hanabi_analysis.formats.study_files import read_study
 from hanabi_analysis.game.record import Position
+from hanabi_analysis.loading import read_study
 from hanabi_analysis.study import exclusions, gate, move_tables, redaction, tables
 from hanabi_analysis.study.contents import DESIGNS, Contents, StudyGame
 from hanabi_analysis.study.decisions import Decisions, arrays, predictions_table
@@ -263,7 +263,7 @@ class Study:
         ----------
         public
             Leave out everyone who did not consent, with all their games, and keep only their
-            number. Text and long numbers go out only where ``study.toml`` names the question.
+            number. Only the questions that ``study.toml`` declares go out.
         anonymous
             As ``public``, with new names for people and games, and no free text or times.
         private
@@ -304,7 +304,7 @@ class Study:
         if games.time.notna().any():
             summary["Played"] = f"{games.time.min():%Y-%m-%d} to {games.time.max():%Y-%m-%d}"
         warnings = len(problems) - errors
-        return summary | {"Problems": f"{errors:,} left out, {warnings:,} kept with a warning"}
+        return summary | {"Problems": f"{counted(errors, 'error')}, {counted(warnings, 'warning')}"}
 
     def __repr__(self) -> str:
         return "\n".join(f"{key + ':':<10}{text}" for key, text in self._summary().items())
@@ -352,8 +352,8 @@ def load_study(
     snapshot
         ``"paper"`` keeps what was public when the paper was written; see `Study.snapshot`.
     strict
-        Raise at the first error. Otherwise a file that cannot be replayed is left out and listed
-        in ``study.problems``, and one warning says how many were.
+        Raise at the first error. Otherwise the study opens without what is in doubt, so that you
+        can look at it. `Analysis` and `Study.export` refuse it until ``study.problems`` has no error.
     demo_if_unavailable
         Use `demo_study`, with a warning, if no study is named and the public data cannot be had.
         Figures and tables made from it are marked as simulated. A wrong ``path`` or

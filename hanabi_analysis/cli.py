@@ -82,8 +82,12 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument("folder", metavar="DIR", type=Path, nargs="?", default="notebooks")
     lab.add_argument("--data", metavar="PATH", help="your study (default: $HANABI_DATA)")
     command("fetch", _fetch)
-    command("init", _init).add_argument(
+    init = command("init", _init)
+    init.add_argument(
         "folder", metavar="PATH", type=Path, help="the folder with the games and surveys"
+    )
+    init.add_argument(
+        "--update", action="store_true", help="add what a study.toml lacks, and keep a copy of it"
     )
     command("check", _check).add_argument(
         "data", metavar="PATH", help="a folder, a zip or one file"
@@ -180,30 +184,51 @@ def _fetch(_: Arguments) -> None:
 
 
 def _init(arguments: Arguments) -> None:
-    """Draft a study.toml from a folder's games and surveys. It overwrites nothing."""
+    """Draft a study.toml from a folder's games and surveys."""
     from hanabi_analysis.eger2017.questions import CODEBOOK
-    from hanabi_analysis.formats.draft import write_draft
+    from hanabi_analysis.setting_up import init
 
-    print(write_draft(arguments.folder.expanduser(), CODEBOOK))
+    file, *copies = init(arguments.folder.expanduser(), CODEBOOK, arguments.update)
+    print(file)
+    for copy in copies:
+        print(f"The old one is kept as {copy}")
 
 
 def _check(arguments: Arguments) -> int:
-    """List a study's problems, and say what was understood. Exits with 1 if one is an error."""
-    from hanabi_analysis.api import contents_of
+    """Say what was understood of a study, and what is left to decide. Exits with 1 on an error."""
+    from hanabi_analysis.eger2017.editions import edition
+    from hanabi_analysis.eger2017.questions import CODEBOOK
+    from hanabi_analysis.loading import finished, open_study
+    from hanabi_analysis.setting_up import decisions
     from hanabi_analysis.study.overview import overview
 
-    with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
-        study = ha.load_study(arguments.data)  # its warning would only repeat the list below
-    for file, line, severity, message in contents_of(study).problems:
-        print(f"{severity}:", FileError(file, line, message))
-    print(study)
-    for heading, lines in overview(contents_of(study)).items():
+    path = Path(arguments.data).expanduser()
+    with open_study(path, CODEBOOK, strict=False) as opened:
+        with warnings.catch_warnings(action="ignore", category=HanabiAnalysisWarning):
+            study = finished(opened, path, False, edition)  # its warning would repeat the lists
+        needed, optional = decisions(opened, study.errors)
+    errors = {error.problem for error in study.errors}
+    for problem in study.problems:
+        if problem not in errors:
+            kind = "recorded error" if problem.severity == ERROR else "warning"
+            print(f"{kind}:", FileError(problem.file, problem.line, problem.message))
+    print(ha.Study(study))
+    for heading, lines in overview(study).items():
         print(f"{heading}:", *lines, sep="\n  ")
-    if not (contents_of(study).blocks or contents_of(study).described or study.simulated):
+    if not (study.blocks or study.described or study.simulated):
         print(
             "Nobody is known as a participant. `hanabi-analysis init` drafts a file to say who is."
         )
-    return int((study.problems.severity == ERROR).any())
+    _print_decisions("Errors to settle before there are results", needed)
+    _print_decisions("Decisions that are left", optional)
+    return int(bool(study.errors))
+
+
+def _print_decisions(heading: str, decisions: Sequence[str]) -> None:
+    if decisions:
+        print(f"\n{heading}:")
+    for number, decision in enumerate(decisions, 1):
+        print(f"\n{number}. {decision}")
 
 
 def _export(arguments: Arguments) -> None:

@@ -61,13 +61,13 @@ _TRUST = {
 _REVERSED = "trust_3"
 _BLOCK_ITEMS = {**_TRUST, "pace": "The pace suited me"}
 _QUESTIONS = [
-    Question("age", "Age", {}, kind=NUMBER),
+    Question("age", "Age", {}, kind=NUMBER, named=True),
     Question("experience", "Hanabi games played before", {each: each for each in PERSON_SLIPS}),
     *(
         Question(name, title, {each: each for each in _AGREEMENT}, per_block=True)
         for name, title in _BLOCK_ITEMS.items()
     ),
-    Question("effort", "Effort", {}, kind=NUMBER, per_block=True),
+    Question("effort", "Effort", {}, kind=NUMBER, per_block=True, named=True),
     Question("publish", "Consents to publication", {"no": "no", "yes": "yes"}),
 ]
 _TRUST_CODEBOOK = Codebook(

@@ -45,6 +45,10 @@ class ConsentError(HanabiAnalysisError):
     """A file would show someone who has not consented to publication, or who may not have."""
 
 
+class UnsettledError(HanabiAnalysisError):
+    """A study's files have errors, so it gives no results and no export."""
+
+
 class DataUnavailableError(HanabiAnalysisError):
     """The public data is not in the cache and cannot be downloaded."""
 

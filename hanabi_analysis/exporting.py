@@ -15,7 +15,7 @@ from hanabi_analysis.errors import (
 from hanabi_analysis.files import locked
 from hanabi_analysis.formats import exported, extract, hanab_live, server
 from hanabi_analysis.formats.source import DESCRIPTION
-from hanabi_analysis.formats.study_files import read_study
+from hanabi_analysis.loading import read_study
 from hanabi_analysis.output import (
     MANIFEST,
     LeftOut,

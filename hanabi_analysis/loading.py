@@ -2,15 +2,14 @@
 
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError, counted, warn
 from hanabi_analysis.formats import exported, extract, hanab_live, server
-from hanabi_analysis.formats.questions import read_answers
 from hanabi_analysis.formats.reader import Reader
 from hanabi_analysis.formats.source import (
     CSV,
@@ -30,15 +29,23 @@ from hanabi_analysis.output import MANIFEST, Manifest
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents
 from hanabi_analysis.study.schema import FORMAT_VERSION
+from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
+from hanabi_analysis.surveys import assembly, logged
+from hanabi_analysis.surveys.config import StudyConfig, read_config
 from hanabi_analysis.text import WARNING, Problem, encoding_problems, own_json, quote
 
 
-class _Games(NamedTuple):
-    """The games of a source, and what became of its files."""
+class Opened(NamedTuple):
+    """A study's files, with its games read."""
 
     reader: Reader
+    config: StudyConfig | None
+    surveys: list[File]  # those that the config lists, in its order
     read: list[File]
     unread: list[File]
+    ignored: Ignored
+    folders: set[Path]  # that it is read from
+    home: Path  # where its ``study.toml`` is, or belongs
     notes: list[str]  # what the user should hear at once
 
 
@@ -52,28 +59,84 @@ def read_study(
 
     Other files beside a study that ``is_published`` already are passed over.
     """
-    with open_source(path) as source:
-        if description := _top_description(source):
-            games, study, ignored = _read_described(source, description, codebook, strict)
-        else:
-            games, ignored = _read_games(source, codebook, strict), Ignored(home=source.wrapper)
-            if not isinstance(games.reader, exported.ExportReader):
-                read_answers(games.reader, {})
-            study = replace(games.reader.contents(), folders=tuple(source.homes(games.read)))
-    notes = _notes_on_errors(games.reader)
-    if games.unread and not is_published(study):
-        notes += _notes_on_unread(games, has_config=bool(description))
-        study = _with_unread(study, games, ignored, has_config=bool(description))
-    if not description and (outer := _description_around(path)) and not is_published(study):
+    with open_study(path, codebook, strict) as opened:
+        return finished(opened, path, strict, is_published)
+
+
+def finished(
+    opened: Opened, path: Path, strict: bool, is_published: Callable[[Contents], object]
+) -> Contents:
+    """The `assembled` study, which also knows of the files that were not read."""
+    study = assembled(opened)
+    if strict and study.errors:
+        first = study.errors[0].problem
+        raise FileError(first.file, first.line, first.message)
+    notes = _notes_on_errors(study)
+    if opened.unread and not is_published(study):
+        notes += _notes_on_unread(opened)
+        study = _with_unread(study, opened)
+    if not opened.config and (outer := _config_around(path)) and not is_published(study):
         cause = f"this is only a part of the study of {outer}, which may list withdrawals"
         unread = (*study.refusals.unread, f"{cause}. Load that file's folder.")
         study = replace(study, refusals=study.refusals._replace(unread=unread))
-    if notes := notes + games.notes:
-        warn(". ".join(notes))
+    if notes := notes + opened.notes:
+        warn("\n".join(notes))
     return study
 
 
-def _top_description(source: Source) -> File | None:
+@contextmanager
+def open_study(path: Path, codebook: Codebook, strict: bool) -> Iterator[Opened]:
+    """Read the ``study.toml``, if there is one, and the games. Other files can be read meanwhile."""
+    with open_source(path) as source:
+        if file := _top_config(source):
+            yield _open_with_config(source, file, codebook, strict)
+        else:
+            yield _read_games(source, codebook, strict, Ignored(home=source.wrapper))
+
+
+def assembled(opened: Opened) -> Contents:
+    """The study, with its surveys and its errors."""
+    findings, config = opened.reader.findings(), opened.config
+    damaged = _damaged(opened)
+    problems = [*findings.study.problems, *(error.problem for error in damaged)]
+    study = replace(
+        findings.study, problems=problems, errors=damaged, folders=tuple(opened.folders)
+    )
+    findings = findings._replace(study=study)
+    if config is None:
+        return assembly.without_config(findings)
+    # An export holds its own design, and games without a survey need none.
+    has_no_people = (
+        isinstance(opened.reader, hanab_live.LiveReader) and not config.consent.withdrawn
+    )
+    if config.only_leaves_out() and (
+        has_no_people or isinstance(opened.reader, exported.ExportReader)
+    ):
+        return assembly.less_withdrawn(findings, config)
+    return assembly.assemble(findings, config, opened.surveys)
+
+
+def _damaged(opened: Opened) -> tuple[Unsettled, ...]:
+    """An error for each file, game or row that could not be read. One line settles them all."""
+    files = {file.name: file for file in (*opened.read, *opened.unread)}
+    entries = list(opened.config.ignore if opened.config else ())
+    for what, (name, line, _, _) in opened.reader.left_out:
+        path = opened.ignored.path(files[name]) if name in files else name
+        holds_several = what == "row" or name.lower().endswith(("jsonl", "ndjson"))
+        holds_several |= name in files and opened.reader.holds_several(files[name])
+        entries.append(f"{path}:{line}" if line and holds_several and what != "file" else path)
+    lines = f"ignore = {as_toml(list(dict.fromkeys(entries)))}"
+    setting = Setting(lines, "above the first section" if opened.config else "in a new file", 0)
+    errors = []
+    for nth, (_, (name, line, _, cause)) in enumerate(reversed(opened.reader.left_out)):
+        advice = "Restore it, or leave it out."
+        if "survey" in name.lower() or "participants" in name.lower():
+            advice = "Restore it. If it holds no refusal of consent, you can leave it out."
+        errors.append(Unsettled(name, line, f"{cause}. {advice}", None if nth else setting))
+    return tuple(reversed(errors))
+
+
+def _top_config(source: Source) -> File | None:
     """Take the ``study.toml``. One that lies deeper must be under its ``ignore``."""
     found = [file for file in source.unread.values() if file.base == DESCRIPTION]
     depth = min((file.path.count("/") for file in found), default=0)
@@ -83,7 +146,7 @@ def _top_description(source: Source) -> File | None:
     return top[0] if top else None
 
 
-def _description_around(path: Path) -> Path | None:
+def _config_around(path: Path) -> Path | None:
     """The ``study.toml`` of a study that ``path`` lies in. An export of ours stands by itself."""
     path = path.resolve()
     for folder in [path, *path.parents]:
@@ -94,39 +157,39 @@ def _description_around(path: Path) -> Path | None:
     return None
 
 
-def _notes_on_errors(reader: Reader) -> list[str]:
-    if not reader.left_out:
+def _notes_on_errors(study: Contents) -> list[str]:
+    if not study.errors:
         return []
-    counts = Counter(what for what, _ in reader.left_out)
-    lost = " and ".join(counted(n, what) for what, n in counts.items())
-    file, line, _, cause = reader.left_out[0][1]
-    return [f"Left out {lost}; see study.problems. The first: {FileError(file, line, cause)}"]
+    return [
+        f"The study has {counted(len(study.errors), 'error')}, so it lacks what is in doubt, and "
+        f"gives no results. study.problems lists them. The first:\n{study.errors[0]}"
+    ]
 
 
-def _notes_on_unread(games: _Games, has_config: bool) -> list[str]:
+def _notes_on_unread(opened: Opened) -> list[str]:
     """A warning is due only for files that look like data, which the user may expect to be used."""
-    data = [file for file in games.unread if file.kind and file not in games.reader.no_games]
+    data = [file for file in opened.unread if file.kind]
     if not data:
         return []
-    notes = [f"Did not read {counted(len(data), 'file')}, such as {data[0].name}"]
+    note = f"Did not read {counted(len(data), 'file')}, such as {data[0].name}."
     may_be_survey = any(file.kind in (CSV, PACKED, OTHER) for file in data)
-    if may_be_survey and isinstance(games.reader, hanab_live.LiveReader):
-        hint = "name it there" if has_config else "`hanabi-analysis init` drafts one"
-        notes.append(f"A survey is read through {DESCRIPTION}; {hint}")
-    return notes
+    if may_be_survey and isinstance(opened.reader, hanab_live.LiveReader):
+        hint = "name it there" if opened.config else "`hanabi-analysis init` drafts one"
+        note += f" A survey is read through {DESCRIPTION}; {hint}."
+    return [note]
 
 
-def _with_unread(study: Contents, games: _Games, ignored: Ignored, has_config: bool) -> Contents:
+def _with_unread(study: Contents, opened: Opened) -> Contents:
     """The study with its unread files among its problems, and in the way of a public export."""
     problems = [
         Problem(file.name, None, WARNING, "is not read with the other files")
-        for file in games.unread
-        if file not in games.reader.no_games  # which have an error already
+        for file in opened.unread
+        if file not in opened.reader.no_games  # which have a warning already
     ]
     study = replace(study, problems=[*study.problems, *problems])
     if study.simulated:
         return study
-    advice = ignored.advice(games.unread, games.read, has_config)
+    advice = opened.ignored.advice(opened.unread, opened.read, bool(opened.config))
     return replace(study, refusals=study.refusals._replace(unread=(advice,)))
 
 
@@ -141,7 +204,7 @@ def _read_manifest(file: File) -> Manifest:
     return manifest
 
 
-def _read_games(source: Source, codebook: Codebook, strict: bool) -> _Games:
+def _read_games(source: Source, codebook: Codebook, strict: bool, ignored: Ignored) -> Opened:
     listed = source.one(MANIFEST)
     manifest = _read_manifest(listed) if listed else Manifest("", ())
     ours = set(manifest.files)
@@ -153,21 +216,17 @@ def _read_games(source: Source, codebook: Codebook, strict: bool) -> _Games:
     rest = source.take(bool)
     unused = {file.path for file in (*rest, *reader.no_games)}
     read = [file for file in offered if file.path not in unused]
-    unread = [*beyond, *rest, *reader.no_games, *source.strays.values()]
+    others = (*beyond, *rest, *reader.no_games, *source.strays.values())
+    unread = [file for file in others if file.path not in ours]
     _note_folders(source, read, reader)
     notes = _note_missing(source, ours, reader)
-    return _Games(reader, read, [file for file in unread if file.path not in ours], notes)
+    home = source.folders[1] if source.folders else source.path
+    return Opened(reader, None, [], read, unread, ignored, source.homes(read), home, notes)
 
 
-def _read_described(
-    source: Source, file: File, codebook: Codebook, strict: bool
-) -> tuple[_Games, Contents, Ignored]:
-    from hanabi_analysis.formats import study_toml  # pydantic is slow to import
-    from hanabi_analysis.formats.described import describe, for_logs
-    from hanabi_analysis.formats.stated_design import with_design, without_withdrawn
-
-    described = study_toml.read(file.name, file.text())
-    ignored = Ignored(described.ignore, posixpath.dirname(file.origin))
+def _open_with_config(source: Source, file: File, codebook: Codebook, strict: bool) -> Opened:
+    config = read_config(file.name, file.text())
+    ignored = Ignored(config.ignore, posixpath.dirname(file.origin))
     source.ignore(ignored.has, ignored.lines)
     if others := source.named(DESCRIPTION):
         cause = f"is a second {DESCRIPTION}; list its folder under `ignore`, or load one at a time"
@@ -181,37 +240,35 @@ def _read_described(
         names = {posixpath.relpath(f.path, home or ".") for f in source.files if f.kind}
         if what == "games":
             names = set(filter(None, map(posixpath.dirname, names))) or names
-        return described.unknown("there is no file or folder", path, sorted(names), what)
+        return config.unknown("there is no file or folder", path, sorted(names), what)
 
     surveys = []
-    for survey in described.surveys:
+    for survey in config.surveys:
         if (found := source.at(place(survey.file))) is None:
             raise missing("file", survey.file)
         surveys.append(found._replace(ignored_lines=ignored.lines(found)))
-    with source.part(place(described.games)) as part:
+    with source.part(place(config.games)) as part:
         if part is None:
-            raise missing("games", described.games)
+            raise missing("games", config.games)
         part.ignore(ignored.has, ignored.lines)
-        games = _read_games(part, for_logs(codebook, described), strict)
-        reader, respondents = games.reader, set[str]()
-        reader.report(*encoding_problems(file.read(), file.name))
-        # An export holds its own design, which a file that only lists what to leave out keeps.
-        keeps_design = isinstance(reader, exported.ExportReader) and described.only_leaves_out()
-        if not keeps_design:
-            respondents = describe(reader, described, surveys)
-    folders = part.homes(games.read) | source.homes([file, *surveys])
+        games = _read_games(part, logged.for_logs(codebook, config), strict, ignored)
+    reader, unread = games.reader, games.unread
+    reader.report(*encoding_problems(file.read(), file.name))
     if part is not source:
-        elsewhere = [name for name in source.outputs if not name.startswith(place(described.games))]
-        _note_outputs(elsewhere, reader)
-        games = games._replace(unread=[*games.unread, *source.take(bool), *source.strays.values()])
+        _note_outputs(
+            [out for out in source.outputs if not out.startswith(place(config.games))], reader
+        )
+        unread = [*unread, *source.take(bool), *source.strays.values()]
     for entry in ignored.unused():
         reader.warn(file.name, None, f"ignore lists {quote(entry)}, and there is no such file")
-    reader.someone_left = bool(described.withdrawn or described.exclude)
-    study = replace(reader.contents(), folders=tuple(folders))
-    if not keeps_design:
-        study = with_design(study, described)
-    study = without_withdrawn(study, described, reader.links, respondents)
-    return games._replace(read=[*games.read, file, *surveys]), study, ignored
+    return games._replace(
+        config=config,
+        surveys=surveys,
+        home=source.folders[-1] / home if source.folders else source.path,
+        read=[*games.read, file, *surveys],
+        unread=unread,
+        folders=games.folders | source.homes([file, *surveys]),
+    )
 
 
 def _reader(source: Source, manifest: Manifest, codebook: Codebook, strict: bool) -> Reader:

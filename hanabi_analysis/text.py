@@ -9,6 +9,8 @@ from difflib import get_close_matches
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
+from bs4 import UnicodeDammit
+
 from hanabi_analysis.errors import FileError
 
 T = TypeVar("T")
@@ -23,7 +25,7 @@ _NUMBER = re.compile(
 
 
 class Problem(NamedTuple):
-    """Something odd in a file. With an error it is left out; with a warning it is kept."""
+    """Something odd in a file. An error stops results. A warning changes no number."""
 
     file: str
     line: int | None
@@ -31,36 +33,25 @@ class Problem(NamedTuple):
     message: str
 
 
-class Given(str):
-    """An answer as its file has it, which knows its place wherever it is filed."""
+def decode(content: bytes, file: str, encoding: str | None = None) -> str:
+    """The text, with ``\\n`` for whatever ends its lines.
 
-    file: str
-    line: int | None
-    is_selection: bool  # whether the tool says that ``1,3`` could be two ticked boxes
-
-    def __new__(cls, text: str, file: str, line: int | None, is_selection: bool = False) -> "Given":
-        """The text at this place."""
-        given = super().__new__(cls, text)
-        given.file, given.line, given.is_selection = file, line, is_selection
-        return given
-
-
-def decode(content: bytes, file: str) -> str:
-    """UTF-8, Windows-1252 or marked UTF-16 text, with ``\\n`` for whatever ends its lines."""
-    if content.isascii():  # as logs are; importing bs4 would slow their load by a tenth
-        text, encoding = content.decode(), "utf-8"
-    else:
-        from bs4 import UnicodeDammit
-
-        decoded = UnicodeDammit(content, user_encodings=["utf-8", "cp1252"])
-        text, encoding = decoded.unicode_markup or "", str(decoded.original_encoding)
-    if "\0" in text or not encoding.startswith(("utf-", "cp1252")):
+    Without an ``encoding`` it is Unicode, or else taken to be Windows-1252.
+    """
+    text = _as_text(content, encoding)
+    if "\0" in text:
         cause = "is not text in UTF-8, Windows-1252, or UTF-16 with a byte-order mark"
         raise FileError(file, None, cause)
     if "\r" in text:
         # Converting a CRLF file to CRLF again leaves CR CR LF.
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
-    return text.rstrip("\x1a")
+    return text.removeprefix("\ufeff").rstrip("\x1a")
+
+
+def _as_text(content: bytes, encoding: str | None) -> str:
+    if encoding:
+        return content.decode(encoding, errors="replace")
+    return UnicodeDammit(content, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
 
 
 def encoding_problems(content: bytes, file: str) -> list[Problem]:
@@ -69,7 +60,8 @@ def encoding_problems(content: bytes, file: str) -> list[Problem]:
         content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        cause = "is not Unicode, and is read as Windows-1252; if letters look wrong, save as UTF-8"
+        cause = "is not Unicode, and is assumed to be Windows-1252; if letters look wrong, save it"
+        cause += " as UTF-8, or name its `encoding` under [[surveys]]"
         return [Problem(file, line, WARNING, cause)]
     return []
 

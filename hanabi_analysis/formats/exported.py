@@ -11,6 +11,7 @@ import pandas as pd
 
 from hanabi_analysis.errors import FileError, IllegalMoveError
 from hanabi_analysis.formats import spreadsheet
+from hanabi_analysis.formats.old_exports import with_unlisted_questions
 from hanabi_analysis.formats.reader import Reader, stems
 from hanabi_analysis.formats.source import DEALS, File, Source
 from hanabi_analysis.formats.spreadsheet import from_text, to_csv, to_parquet
@@ -142,7 +143,7 @@ class ExportReader(Reader):
         self.problems = [Problem(**row) for row in self._table("problems").values()]
         cautions = self.details.get("unplaced_answers", ())
         if self._version == 3 and any(text.startswith(_NO_ORDER) for text in cautions):
-            self.details["unordered"] = tuple(self.contents().blocks)  # it does not say whose
+            self.details["unordered"] = tuple(self.findings().study.blocks)  # it does not say whose
         self.links = {
             row["game"]: row["participant"]
             for row in surveys.values()
@@ -150,7 +151,8 @@ class ExportReader(Reader):
         }
         if self._version == 1:
             self._doubt_lost_surveys()
-        rebuilt = self.contents()
+        self.codebook = with_unlisted_questions(self.findings().study)
+        rebuilt = self.findings().study
         stored = {"games": games, "surveys": surveys, "participants": self._table("participants")}
         for name in _COMPARED:
             self._compare(name, stored[name], tables.table(rebuilt, name))
@@ -167,7 +169,7 @@ class ExportReader(Reader):
             rows = self.details.get("exclusions", ())
             rows = [row._replace(is_general=row.reason == PRACTICE) for row in rows]
             self.details["exclusions"] = tuple(rows)
-        self._declared = declared(completed(self.codebook, (), ()))
+        self._declared = declared(completed(self.codebook))
 
     def _doubt_lost_surveys(self) -> None:
         """Version 1 shows a survey that could not be read, or a copy of one, only as a problem."""

@@ -13,7 +13,7 @@ import pandas as pd
 from hanabi_analysis.errors import FileError, IllegalMoveError, InsufficientDataError, warn
 from hanabi_analysis.files import file_id
 from hanabi_analysis.formats import ah2ac2
-from hanabi_analysis.formats.reader import Reader, stems
+from hanabi_analysis.formats.reader import Origin, Reader, stems
 from hanabi_analysis.formats.source import JSON, TENSORS, File, Source
 from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, RANKS, Card, surplus
@@ -33,7 +33,7 @@ from hanabi_analysis.game.rules import (
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Contents, StudyGame
-from hanabi_analysis.text import printable, quote
+from hanabi_analysis.text import ERROR, Problem, printable, quote
 
 _MAX_DEPTH = 32  # a game nests three deep
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+')
@@ -106,15 +106,21 @@ class LiveReader(Reader):
         games = self._without_copies()
         for name, found in zip(self._names(games), games, strict=True):
             self.games[name] = StudyGame(replace(found.record, id=name), found.outcome)
+            self.origins[name] = Origin(self._place(found), found.record.id)
             if found.outcome.ending == UNFINISHED:
                 cause = f"the game {quote(name)} is unfinished, so it has no score"
                 self.warn(found.file.name, found.line, cause)
 
+    def holds_several(self, file: File) -> bool:
+        """Whether a file has several games, of which one can be left out by its line."""
+        return self._counts[file.path] > 1
+
     def _read(self, file: File) -> None:
-        self.no_games.append(file)
         whole = file.text()
-        if _GAME_KEY.search(whole):
-            self.no_games.pop()
+        if whole.strip() and not _GAME_KEY.search(whole) and not _is_cut_off(whole):
+            self.no_games.append(file)
+            self.warn(file.name, None, "holds no hanab.live game")
+            return
         for text, line in _passages(whole):
             if line in file.ignored_lines:
                 continue
@@ -134,12 +140,14 @@ class LiveReader(Reader):
     def _add(self, file: File, value: _Value) -> None:
         self._counts[file.path] += 1
         self._bar.update()
-        keys = map(str.lower, value.data) if isinstance(value.data, dict) else ()
-        self.spare += {"players", "deck", "actions"}.isdisjoint(keys)
-        with self.leaving_out("game"):
+        try:
             game = _game(value, file.name)
-            self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
-            self.note_source(file.name, value.line, value.data.get(_SIMULATED) is True)
+        except FileError as error:
+            if error.line not in file.ignored_lines:
+                self.report(Problem(error.file, error.line, ERROR, error.cause), what="game")
+            return
+        self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
+        self.note_source(file.name, value.line, value.data.get(_SIMULATED) is True)
 
     def _without_copies(self) -> list[_Found]:
         """Equal games are one if they state an ID, or else if one's file is named as a copy."""
@@ -148,23 +156,22 @@ class LiveReader(Reader):
             earlier = alike[_without_colors(found.record) if found.record.id else found.record]
             names = list(earlier) if found.record.id else [found.stem, *stems(found.stem, earlier)]
             first = next((earlier[name] for name in names if name in earlier), None)
-            with self.leaving_out("game"):
-                if first and (found.record.id or first.file is not found.file):
-                    self.spare += 1
-                    cause = (
-                        f"is a copy of the game at {first.file.name}:{first.line or first.position}"
-                    )
-                    raise FileError(found.file.name, found.line, cause)
+            if first and (found.record.id or first.file is not found.file):
+                place = f"{first.file.name}:{first.line or first.position}"
+                self.warn(found.file.name, found.line, f"is a copy of the game at {place}")
+            else:
                 earlier[found.stem] = found
                 kept.add(index)
         return [self._found[index] for index in sorted(kept)]
 
+    def _place(self, found: _Found) -> str:
+        """The name of a game's file, with its position there if there are several."""
+        is_alone = self._counts[found.file.path] == 1
+        return found.stem if is_alone else f"{found.stem}-{found.position}"
+
     def _names(self, games: list[_Found]) -> list[str]:
         """Each game's ID: the stated one, else its file's name, with more wherever two collide."""
-        names = []
-        for found in games:
-            alone = self._counts[found.file.path] == 1
-            names.append(found.record.id or found.stem + ("" if alone else f"-{found.position}"))
+        names = [found.record.id or self._place(found) for found in games]
         for longer in (_after_place, _with_position, _with_path):
             counts = Counter(names)
             pairs = zip(games, names, strict=True)
@@ -230,6 +237,15 @@ def write_study(study: Contents) -> dict[str, bytes]:
             f"rest is no fair sample of the study. left_out.csv names them all, from: {named}"
         )
     return files
+
+
+def _is_cut_off(text: str) -> bool:
+    """Whether this is broken JSON, and so may be what is left of a game."""
+    try:
+        list(_json_values("", text))
+    except FileError:
+        return True
+    return False
 
 
 def _passages(text: str) -> Iterator[tuple[str, int]]:
@@ -338,7 +354,8 @@ def _integer(fields: dict[str, Any], key: str, allowed: range, *place: Any) -> i
 
 def _options(game: dict[str, Any]) -> dict[str, Any]:
     options = _fields(game.get("options", {}), "options")
-    for name, setting in game.get("options", {}).items():
+    beside = {name: game[name] for name in game.keys() & _NO_VARIANT.keys()}
+    for name, setting in (*game.get("options", {}).items(), *beside.items()):
         if name.lower() in _NO_VARIANT:
             if setting and str(setting).lower() != _NO_VARIANT[name.lower()]:
                 raise _FaultError(f"the variant {quote(str(setting))} is not supported", name)

@@ -2,12 +2,10 @@
 
 import math
 import re
-import statistics
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 from hanabi_analysis.errors import ArgumentError, FileError
@@ -71,26 +69,31 @@ class ServerReader(Reader):
         match = LOG_NAME.fullmatch(file.base)
         if match is None:
             self.no_games.append(file)
-            raise FileError(file.name, None, "is named neither game<ID>.log nor survey<ID>.log")
+            self.warn(file.name, None, "is named neither game<ID>.log nor survey<ID>.log")
+            return
         kind, game = match[1], match[2]
         (self._read_game if kind == "game" else self._read_survey)(file, game)
 
-    def _claim(self, kind: str, game: str, file: File, original: str | None) -> None:
+    def _claim(self, kind: str, game: str, file: File, original: str | None) -> bool:
         """Make ``file`` the one of that ID, unless it is a copy of the ``original``'s."""
         if original is not None:
             first = self._files.get((kind, original))
             named = first.name if first else f"{kind}{original}.log"
-            self.spare += 1
-            raise FileError(file.name, None, f"is a copy of {named}, or has the same name")
+            if first is None or not _is_part_of(file, first):
+                raise FileError(file.name, None, f"has the name of a copy of {named}, and differs")
+            self.warn(file.name, None, f"is a copy of {named}")
+            return False
         if not _ID.fullmatch(game):
             raise FileError(file.name, None, f"{quote(game)} is not an ID; is this a copy?")
         self._files[kind, game] = file
+        return True
 
     def _read_game(self, file: File, game: str) -> None:
         original = self._copied_game(file, game)
         if original not in (None, game):
             self._copies[game] = original or game
-        self._claim("game", game, file, original)
+        if not self._claim("game", game, file, original):
+            return
         log = game_log.scan(game, file.name, file.lines())
         self._follows[game] = log.follows
         if log.starts_whole():
@@ -114,8 +117,8 @@ class ServerReader(Reader):
         if ("game", game) in self._files:
             return game
         for stem in stems(game, self._follows):
-            texts = sorted((file.text(), self._files["game", stem].text()), key=len)
-            if _SERVER_ID.fullmatch(stem) or texts[1].startswith(texts[0]):
+            other = self._files["game", stem]
+            if _SERVER_ID.fullmatch(stem) or _is_part_of(file, other) or _is_part_of(other, file):
                 return stem
         return None
 
@@ -134,7 +137,8 @@ class ServerReader(Reader):
         answers, problems = _survey_answers(file.name, lines, self._questions, question)
         if line := _doubtful_line(lines, answers, self.codebook):
             self.doubt(about, file.name, line, "refuses, or is damaged and may refuse")
-        self._claim("survey", game, file, original)
+        if not self._claim("survey", game, file, original):
+            return
         self.add_survey(game, file.name, answers)
         self.report(*problems, *encoding_problems(file.read(), file.name))
 
@@ -182,13 +186,6 @@ class ServerReader(Reader):
     def _date(self, files: list[File]) -> None:
         games = [game for game in self.games.values() if game.time is None]
         if not files:
-            logs = {game.id: self._files["game", game.id] for game in games}
-            modified = {game: f.modified for game, f in logs.items() if f.modified is not None}
-            if not _times_from_files(games, modified):
-                message = (
-                    "is absent, and the files' times are not those of play: no game has a time"
-                )
-                self.warn("games.csv", None, message)
             return
         with self.leaving_out("file"):
             rows = extract.game_rows(self, files)
@@ -226,6 +223,11 @@ class ServerReader(Reader):
             if broken or person in asked:
                 file = self._files["survey", name].name
                 self.doubt(name, file, None, "lacks the answer on consent, and may have refused")
+
+
+def _is_part_of(copy: File, original: File) -> bool:
+    """Whether a file holds nothing but the other's text, or the start of it."""
+    return original.text().startswith(copy.text().rstrip())
 
 
 def write(study: Contents) -> dict[str, bytes]:
@@ -368,24 +370,6 @@ def _times_from_extract(
                     yield game, message + "its time comes from the order of the person's games"
                 else:
                     yield game, message + "no time"
-
-
-def _times_from_files(games: Sequence[StudyGame], modified: Mapping[str, float]) -> bool:
-    """Set each game's time to its file's, unless those are evidently of one copy or checkout.
-
-    A copy writes most files within two seconds of the one before, or out of the order of play.
-    """
-    if any(game.id not in modified for game in games):
-        return False
-    gaps = [b - a for a, b in pairwise(sorted(modified[game.id] for game in games))]
-    links = [
-        modified[g.id] - modified[g.follows] for g in games if g.follows and g.follows in modified
-    ]
-    if (gaps and statistics.median(gaps) <= 2) or sum(link < 0 for link in links) > len(links) / 4:
-        return False
-    for game in games:
-        game.time = modified[game.id]
-    return True
 
 
 def _doubtful_line(lines: list[str], answers: dict[str, _Answer], codebook: Codebook) -> int | None:

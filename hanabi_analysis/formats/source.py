@@ -44,11 +44,10 @@ _HARMLESS = re.compile(
 
 
 class File(NamedTuple):
-    """A file of a study. A zip does not keep the time zone, so its files have no time."""
+    """A file of a study."""
 
     path: str  # below the study's top folder, with forward slashes
     size: int
-    modified: float | None
     open: Callable[[], bytes]
     origin: str  # its path from the folder or zip that was opened
     is_ours: bool = False  # whether we saved it, as a figure or a table, and it is unchanged
@@ -98,8 +97,12 @@ class File(NamedTuple):
         return decode(self.read(), self.name)
 
     def lines(self) -> list[str]:
-        """The file's lines."""
-        return self.text().split("\n")
+        """The file's lines, of which the ignored ones are empty."""
+        lines = self.text().split("\n")
+        for number in self.ignored_lines:
+            if 0 < number <= len(lines):
+                lines[number - 1] = ""
+        return lines
 
 
 class Source(NamedTuple):
@@ -301,8 +304,8 @@ def _on_disk(entry: "Path | os.DirEntry[str]", path: str) -> File:
     try:
         status = entry.stat()
     except OSError:  # reading it will fail too, and say why
-        return File(printable(path), 0, None, read, path)
-    return File(printable(path), status.st_size, status.st_mtime, read, path)
+        return File(printable(path), 0, read, path)
+    return File(printable(path), status.st_size, read, path)
 
 
 def _entries(folder: Path) -> "list[os.DirEntry[str]]":
@@ -354,5 +357,5 @@ def _in_zip(archive: zipfile.ZipFile) -> list[File]:
         while str(path) in files:  # a zip can hold one name twice
             path = path.with_stem(f"{path.stem} (again)")
         read = partial(archive.read, member)
-        files[str(path)] = File(str(path), member.file_size, None, read, str(path))
+        files[str(path)] = File(str(path), member.file_size, read, str(path))
     return list(files.values())

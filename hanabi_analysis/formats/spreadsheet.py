@@ -29,6 +29,7 @@ TOP = 20  # lines, among which the header is
 Cells = dict[str, str]
 _SERVER_ID_LENGTH = 16
 _SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
+_NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
 
@@ -63,14 +64,16 @@ def hidden_sheets(content: bytes) -> set[str]:
     return {sheet.name for sheet in found if sheet.visible != SheetVisibleEnum.Visible}
 
 
-def sheets(file: str, content: bytes, keys: Collection[str]) -> dict[str, list[Row]]:
+def sheets(
+    file: str, content: bytes, keys: Collection[str], encoding: str | None
+) -> dict[str, list[Row]]:
     """The rows that hold anything, by the name of their sheet. Text is one sheet with no name."""
     if cause := _NOT_READ.get(content[:3]):
         raise FileError(file, None, cause)
     if content.startswith(_ZIP):
         found = _workbook(file, content)
     else:
-        lines = decode(content, file).split("\n")
+        lines = decode(content, file, encoding).split("\n")
         found = {"": list(_delimited(file, lines, _delimiter(file, lines, keys), strict=True))}
     filled = {name: [row for row in rows if any(row.cells)] for name, rows in found.items()}
     return {name: rows for name, rows in filled.items() if rows}
@@ -138,8 +141,11 @@ def as_text(value: object) -> object:
     """Put an apostrophe before text that a spreadsheet would run as a formula.
 
     Text that starts with an apostrophe gets another, so that removing one always restores it.
+    A plain negative number is no formula, and gets none.
     """
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value
+    if not isinstance(value, str) or _NEGATIVE.fullmatch(value):
+        return value
+    return f"'{value}" if value.startswith(_FORMULA_STARTS) else value
 
 
 def from_text(text: str) -> str:

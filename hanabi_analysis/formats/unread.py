@@ -47,8 +47,8 @@ class Ignored:
 
     def advice(self, unread: Sequence[File], read: Sequence[File], has_config: bool) -> str:
         """Why the ``unread`` files stop a public export, and the line that settles it."""
-        paths = sorted(map(self._path, unread))
-        entries = _entries_for(paths, [self._path(file) for file in read])
+        paths = sorted(map(self.path, unread))
+        entries = _entries_for(paths, [self.path(file) for file in read])
         line = json.dumps(list(dict.fromkeys(self._entries + entries)), ensure_ascii=False)
         where = f"at the top of {DESCRIPTION}"
         if self._entries:
@@ -62,11 +62,12 @@ class Ignored:
             f'as withdrawn = ["P07"]. Then write this line {where}:\n  ignore = {line}'
         )
 
-    def _path(self, file: File) -> str:
+    def path(self, file: File) -> str:
+        """The entry that would list ``file``."""
         return posixpath.relpath(file.origin, self._home or ".")
 
     def _matches(self, entry: str, file: File) -> bool:
-        path = self._path(file).lower()
+        path = self.path(file).lower()
         entry = posixpath.normpath(entry.replace("\\", "/")).lower()
         is_named = entry == file.name.lower() and path.endswith(f"log/{entry}")  # as messages do
         return is_named or f"{path}/".startswith(f"{entry}/") or fnmatchcase(path, entry)

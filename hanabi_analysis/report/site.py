@@ -22,8 +22,8 @@ from hanabi_analysis.errors import (
     HanabiAnalysisError,
     HanabiAnalysisWarning,
 )
+from hanabi_analysis.exporting import check_folder
 from hanabi_analysis.files import bundled, locked
-from hanabi_analysis.formats.exporting import check_folder
 from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.output import Manifest, write_file, write_folder
 from hanabi_analysis.report import notebooks, pages
@@ -32,6 +32,7 @@ from hanabi_analysis.report.pages import Page
 from hanabi_analysis.study import gate, redaction
 from hanabi_analysis.study.schema import TABLES
 from hanabi_analysis.study.tables import table, table_names
+from hanabi_analysis.study.unsettled import check_settled
 
 _BOOK = Path(__file__).parent / "book"
 _GROUPS = {  # by the notebooks' numbers
@@ -51,6 +52,7 @@ def build(study: Study, data: Path, out: Path, only: Sequence[Path], scratch: Pa
     ``data`` is where the notebooks find ``study``, and ``scratch`` a folder for them to work in.
     Returns the index page.
     """
+    check_settled(contents_of(study).errors)
     check_folder(out, "report", contents_of(study), gate.PUBLIC)  # now, and not after the wait
     paths, tables = _notebooks_for(study, only), _tidy_tables(study)
     variables = {"HANABI_DATA": str(data.absolute()), "TMPDIR": str(scratch)}

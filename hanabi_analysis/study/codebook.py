@@ -35,6 +35,9 @@ class Question:
     named: bool = False  # by study.toml, under [questions] or [scales]
     chooses: bool = False  # whether its answers are AIs, and perhaps such as "No preference"
     is_typed: bool = False  # whether ``labels`` are what people typed, for lack of a list
+    per_game: bool = False  # about each game by itself; it is then ``per_block`` too
+    compares: bool = False  # whether its values are the steps in favour of a block
+    declared: bool = True  # and not just a column that is kept as text
 
     @property
     def dtype(self) -> pd.CategoricalDtype:
@@ -97,7 +100,14 @@ class Codebook:
 
     def per_block(self, name: str) -> bool:
         """Whether a question or scale is about a block of games."""
-        return self.questions[self.scales[name].items[0] if name in self.scales else name].per_block
+        return self._first_item(name).per_block
+
+    def per_game(self, name: str) -> bool:
+        """Whether a question or scale is about each game by itself."""
+        return self._first_item(name).per_game
+
+    def _first_item(self, name: str) -> Question:
+        return self.questions[self.scales[name].items[0] if name in self.scales else name]
 
     def wording(self) -> Wording:
         """What the study's tables carry, for plots and printed tables to take their words from."""
@@ -136,6 +146,8 @@ class Codebook:
     def _about(self, name: str) -> str:
         if name == self.consent:
             return "consent"
+        if self.per_game(name):
+            return "game"
         return "block" if self.per_block(name) else "person"
 
 

@@ -4,12 +4,12 @@ Readers only gather evidence: the answers, the links between IDs, and a `Doubt` 
 may be that they could not read. `settle` makes `Refusals` of that, which every export keeps.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from hanabi_analysis.errors import counted
+from hanabi_analysis.errors import FileError, counted
 from hanabi_analysis.game.record import AI
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Contents, Refusals
@@ -23,6 +23,20 @@ class Doubt(NamedTuple):
 
     about: str | None  # the ID of a person, game or survey, if there is one
     reason: str  # with its file
+
+
+class Evidence(NamedTuple):
+    """What readers gather for `settle`."""
+
+    doubts: Sequence[Doubt]
+    links: Mapping[str, str]  # the person behind each ID that is no participant's game
+    # These may be any other person, since the files that would tell are missing or damaged.
+    cut_off: Collection[str]
+
+
+def doubt(about: str | None, file: str, line: int | None, cause: str) -> Doubt:
+    """A refusal, or a place where one may be."""
+    return Doubt(about, str(FileError(file, line, cause)))
 
 
 class Withheld(NamedTuple):
@@ -42,20 +56,13 @@ def may_ask(name: str, consent: str) -> bool:
     return consent in name or SequenceMatcher(None, name, consent).ratio() >= 0.7
 
 
-def settle(
-    study: Contents,
-    doubts: Iterable[Doubt],
-    links: Mapping[str, str],
-    cut_off: Collection[str],
-    someone_left: bool,
-) -> Refusals:
+def settle(study: Contents, evidence: Evidence, someone_left: bool) -> Refusals:
     """Trace each refusal and doubt to a person.
 
-    ``links`` gives the person behind IDs that are no participant's game. Those in ``cut_off`` may
-    be any other person, since the files that would tell are missing or damaged. So may whoever
-    answered a survey that has no game. They count as refusing if anyone does, or if
-    ``someone_left`` the study, by withdrawal or exclusion.
+    Those who are cut off may be anyone, and so may whoever answered a survey that has no game. They
+    count as refusing if anyone does, or if ``someone_left`` the study, by withdrawal or exclusion.
     """
+    doubts, links, cut_off = evidence
     codebook, person = study.codebook, {**links, **_people(study)}
     said = {name: answers.get(codebook.consent) for name, answers in study.surveys.items()}
     refusing = [name for name, answer in said.items() if answer not in (None, codebook.agrees)]

@@ -18,6 +18,7 @@ from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study.codebook import Answers as Answers
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.schema import completed
+from hanabi_analysis.study.unsettled import Unsettled
 from hanabi_analysis.text import ERROR, Problem
 
 WITHIN, BETWEEN = DESIGNS = ("within", "between")
@@ -140,14 +141,13 @@ class Contents:
     # Those given to `Study.where`. The results of the same program show them; no export does.
     own_reasons: tuple[str, ...] = ()
     left_out: tuple[LeftOut, ...] = ()  # those of whom only counts remain
-    # Sentences, with no names, on an unknown order and on answers that no AI could be given.
+    # In an export of format 3: sentences on an unknown order, and on answers that were left out.
     unplaced_answers: tuple[str, ...] = ()
     unordered: tuple[str, ...] = ()  # the people whose order of play is not known
     # By person and game, once games were set aside. Otherwise the runs of games are counted.
     block_numbers: Mapping[str, Mapping[str, int]] = field(default_factory=dict)
-    # What was passed over in its survey files. `check` names it, and no public export holds it.
-    without_games: tuple[str, ...] = ()  # respondents
-    unread_columns: tuple[str, ...] = ()
+    without_games: tuple[str, ...] = ()  # respondents; no public export names them
+    errors: tuple[Unsettled, ...] = ()  # which stop results. Those in an export are only a record.
 
     def __post_init__(self) -> None:
         games = sorted(self.games, key=lambda game: math.inf if game.time is None else game.time)
@@ -209,12 +209,8 @@ class Contents:
 
     @cached_property
     def asked(self) -> Codebook:
-        """The codebook, with the further questions that the surveys answer."""
-        return completed(self.codebook, self.surveys.values(), self.by_block())
-
-    def by_block(self) -> list[list[Answers]]:
-        """For each person, their answers after each block."""
-        return [list(map(self.answers_in, blocks)) for blocks in self.blocks.values()]
+        """The codebook, in which each question has a column of its own."""
+        return completed(self.codebook, {name for given in self.surveys.values() for name in given})
 
     def answers_in(self, *blocks: Block) -> Answers:
         """The earliest answer to each question, in the surveys that followed these blocks."""
@@ -233,10 +229,12 @@ class Contents:
         return first.id if is_theirs else person
 
     def answered(self, survey: str | None) -> int:
-        """How many questions have a known answer in ``survey``, consent aside."""
+        """How many declared questions have a known answer in ``survey``, consent aside."""
         questions, consent = self.asked.questions, self.codebook.consent
-        given = self.surveys.get(survey or "", {})
-        return sum(questions[q].accepts(answer) for q, answer in given.items() if q != consent)
+        given = self.surveys.get(survey or "", {}).items()
+        return sum(
+            questions[q].declared and questions[q].accepts(a) for q, a in given if q != consent
+        )
 
     def subset(
         self, games: Iterable[StudyGame], surveys: Collection[str], keep_errors: bool

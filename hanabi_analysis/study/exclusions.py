@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study.codebook import Answers
-from hanabi_analysis.study.contents import Contents, Exclusion
+from hanabi_analysis.study.contents import Contents, Exclusion, StudyGame
 
 PRACTICE = "practice"
 IDLE = "no games, or no person or AI"
@@ -41,16 +41,26 @@ def without(
 
 def without_practice(study: Contents, count: int, but: Collection[str] = ()) -> Contents:
     """The study less each person's first games, ``but`` for these people. Numbers start after."""
-    played = (own for person, own in study.played().items() if person not in but)
-    first_games = {game.id for own in played for game in own[:count]}
+    practiced = {p: _practice(own, count) for p, own in study.played().items() if p not in but}
+    first_games = {game.id for games in practiced.values() for game in games}
     rest = without(study, PRACTICE, games=first_games, is_general=True)
     games = [
-        game
-        if game.participant in but
-        else replace(game, number=game.number and game.number - count)
+        replace(game, number=game.number and game.number - len(practiced[game.participant]))
+        if game.participant in practiced
+        else game
         for game in rest.games
     ]
     return replace(rest, games=games, block_numbers={})
+
+
+def _practice(games: list[StudyGame], count: int) -> list[StudyGame]:
+    """The first ``count`` games. A start that was given up and made again is not one of those."""
+    for place, game in enumerate(games, 1):
+        is_false_start = game.score is None and place < len(games) and games[place].ai == game.ai
+        count -= not is_false_start
+        if not count:
+            return games[:place]
+    return games
 
 
 def counts(rows: Iterable[Exclusion]) -> list[LeftOut]:
@@ -118,7 +128,10 @@ def _with_answers_moved(rest: Contents, whole: Contents) -> Contents:
 
     def move(old: str, new: str, person: str, per_block: bool) -> None:
         given: Answers = {} if old in rest.surveys else whole.surveys.get(old, {})
-        if answers := {q: a for q, a in given.items() if questions[q].per_block == per_block}:
+        staying = [
+            q for q in given if questions[q].per_block == per_block and not questions[q].per_game
+        ]
+        if answers := {name: given[name] for name in staying}:
             surveys[new] = answers | surveys.get(new, {})
             owners.update({} if new in game_ids else {new: person})
 

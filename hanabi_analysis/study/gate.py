@@ -13,6 +13,7 @@ from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study import consent, exclusions, redaction
 from hanabi_analysis.study.anonymous import anonymized
 from hanabi_analysis.study.contents import Contents, Refusals
+from hanabi_analysis.study.unsettled import check_settled
 from hanabi_analysis.text import quote
 
 # Whom an export is for. Each shows less than the one before it.
@@ -39,6 +40,7 @@ def for_export(
     """What an export holds. Without a choice, it is the public one if that leaves nobody out."""
     if private and (public or anonymous):
         raise ArgumentError("an export is private, or else public or anonymous; choose one")
+    check_settled(study.errors)
     if _is_invented(study) and not (public or anonymous):
         return Release(study, PUBLIC)
     if private:
@@ -84,6 +86,7 @@ def for_picture(record: Record, withheld: str | None, simulated: bool, private: 
 
 def for_results(study: Contents) -> Contents:
     """Everyone's data, to be summed up, without any words that could say who someone is."""
+    check_settled(study.errors)
     study = redaction.with_neutral_wording(study, redaction.naming_anyone(study))
     study = redaction.with_general_reasons(study, kept=study.own_reasons)
     return redaction.without_own_words(study)
@@ -148,10 +151,13 @@ def _held_back(study: Contents, safe: Contents, anonymous: bool) -> list[str]:
     whole = sorted(set(cut) - safe.asked.questions.keys())
     notes = []
     if whole:
+        examples = ", ".join(map(quote, whole[:_MOST_LISTED])) + ", ..." * (
+            len(whole) > _MOST_LISTED
+        )
         notes.append(
-            f"Held back {counted(len(whole), 'question')} that could identify someone: "
-            f"{', '.join(map(quote, whole))}. To publish one, read its answers, and then name it "
-            "in study.toml as [questions.NAME]. That does not release a question that names "
+            f"Held back {counted(len(whole), 'column')}: {examples}. To publish one, read its "
+            "answers, and then declare it in study.toml as [questions.NAME]. That does not release "
+            "a question that names "
             + ("a player, or free text." if anonymous else "someone without consent.")
         )
     if single := sum(name not in whole for name in cut):

@@ -27,6 +27,8 @@ def overview(study: Contents) -> dict[str, list[str]]:
         n: q for n, q in codebook.questions.items() if any(n in a for a in study.surveys.values())
     }
     asked.pop(codebook.consent, None)
+    texts = [question.name for question in asked.values() if not question.declared]
+    asked = {name: question for name, question in asked.items() if question.declared}
 
     def is_rated(block: Block) -> bool:
         given = study.answers_in(block).items()
@@ -44,13 +46,14 @@ def overview(study: Contents) -> dict[str, list[str]]:
             f"{raters[ai]:,} {ai}" for ai in sorted(conditions) if asked
         ],
         "Cautions": list(study.unplaced_answers),
-        "About each block": [lines[name] for name, q in asked.items() if q.per_block],
+        "About each game": [lines[name] for name, q in asked.items() if q.per_game],
+        "About each block": [lines[n] for n, q in asked.items() if q.per_block and not q.per_game],
         "About the person": [lines[name] for name, q in asked.items() if not q.per_block],
         "Scales": [
             f"{name}: {', '.join(i + ' (reversed)' * (i in scale.reverse) for i in scale.items)}"
             for name, scale in codebook.scales.items()
         ],
-        "Columns not read": [", ".join(study.unread_columns)] * bool(study.unread_columns),
+        "Not declared, and so kept as text": [", ".join(texts)] if texts else [],
         "Games, no survey": _names(p for p in study.blocks if not _surveyed(study, p)),
         "Survey, no games": _names([*study.without_games, *_unplaced_surveys(study)]),
         "May not be published": _names(consent.withheld(study).people),

@@ -56,17 +56,12 @@ def naming_anyone(study: Contents) -> Callable[[str], bool]:
 def safe_questions(study: Contents) -> set[str]:
     """The questions that an export for the public may hold.
 
-    They are those that ``study.toml`` names, choices, and short numbers. A question that just one
-    log has may be a line of somebody's comment, so that its very name is free text.
+    They are the declared ones. An older export may have numbers and text that nobody declared.
     """
-    safe, closed = {study.codebook.consent}, closed_questions(study)
-    for name, question in study.asked.questions.items():
-        answers = sum(name in found for found in study.surveys.values())
-        is_asked = name in study.codebook.questions or answers > 1
-        is_modeled = question.name in (*study.covariates, *study.primary)
-        if question.named or is_modeled or (name in closed and is_asked):
-            safe.add(name)
-    return safe
+    modeled = (*study.covariates, *study.primary)
+    questions = study.asked.questions.items()
+    declared = (n for n, q in questions if q.named or q.kind == CHOICE or q.name in modeled)
+    return {study.codebook.consent, *declared}
 
 
 def closed_questions(study: Contents) -> set[str]:
@@ -81,11 +76,11 @@ def closed_questions(study: Contents) -> set[str]:
 
 
 def unsafe_columns(study: Contents) -> set[str]:
-    """The columns that no result shows: all but the `safe_questions` that name nobody."""
+    """The columns that no result shows: all but the safe and the closed ones that name nobody."""
     questions = study.asked.questions
     if not questions:
         return set()
-    safe, names_one = safe_questions(study), naming_anyone(study)
+    safe, names_one = safe_questions(study) | closed_questions(study), naming_anyone(study)
     return {
         question.name
         for name, question in questions.items()

@@ -1,6 +1,5 @@
 """Each table's columns, with type and meaning. The frames and the data dictionary share it."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import itemgetter
@@ -13,15 +12,10 @@ from hanabi_analysis.game.cards import COLORS
 from hanabi_analysis.game.record import ACTORS
 from hanabi_analysis.game.rules import ACTIONS, ENDINGS
 from hanabi_analysis.study.codebook import (
-    CHOICE,
-    DECLINED,
     NUMBER,
-    PLAIN_NUMBER,
     TEXT,
-    Answers,
     Codebook,
     Question,
-    usual_scale,
 )
 from hanabi_analysis.text import SEVERITIES
 
@@ -278,7 +272,11 @@ TABLES = {
         (
             Column("file", "str", "The file's name"),
             Column("line", "Int64", "The line, from 1, if the problem has one"),
-            Column("severity", _levels(SEVERITIES), "`error`: left out. `warning`: as it says"),
+            Column(
+                "severity",
+                _levels(SEVERITIES),
+                "An `error` stops results. A `warning` changes no number",
+            ),
             Column("message", "str", "What is odd"),
         ),
     ),
@@ -309,27 +307,14 @@ def declared(codebook: Codebook) -> dict[str, Schema]:
     }
 
 
-# Questions that a study's surveys answer and its codebook lacks, and every question's column.
-
-
-_NO_ANSWER = (DECLINED, "n/a")
 _RESERVED = {"simulated", *TABLES["participants"].names, *TABLES["surveys"].names}
 
 
-def completed(
-    codebook: Codebook, surveys: Iterable[Answers], by_block: Sequence[Sequence[Answers]]
-) -> Codebook:
-    """The codebook with every question that was answered, each with a column of its own.
-
-    ``by_block`` has, for each person, their answers after each block.
-    """
-    given = defaultdict(set)
-    for answers in surveys:
-        for name in answers.keys() - codebook.questions.keys():
-            given[name].add(answers[name])
+def completed(codebook: Codebook, answered: Iterable[str] = ()) -> Codebook:
+    """The codebook, in which each question has a column of its own. Any ``answered`` is text."""
     questions = dict(codebook.questions)
-    for name in sorted(given):
-        questions[name] = _question(name, given[name], follows_blocks(name, by_block))
+    for name in sorted(set(answered) - questions.keys()):
+        questions[name] = Question(name, name, {}, coded=False, kind=TEXT, declared=False)
     taken = {*_RESERVED, *codebook.scales}
     for name, question in questions.items():
         column = name
@@ -343,19 +328,3 @@ def completed(
 def is_reserved(name: str) -> bool:
     """Whether a column of this name would hide, or be hidden by, something else."""
     return name in _RESERVED or hasattr(pd.DataFrame, name)
-
-
-def follows_blocks(question: str, by_block: Iterable[Sequence[Mapping[str, str]]]) -> bool:
-    """False if several people were surveyed after several blocks, and none changed this answer."""
-    repeated = [blocks for blocks in by_block if sum(map(bool, blocks)) > 1]
-    changed = (len({b[question] for b in blocks if question in b}) > 1 for blocks in repeated)
-    return len(repeated) < 5 or any(changed)
-
-
-def _question(name: str, answers: set[str], per_block: bool) -> Question:
-    """A question that no codebook lists: a stray line of one log, or one in an early export."""
-    given = {answer for answer in answers if answer.lower() not in _NO_ANSWER}
-    labels = {answer: answer for answer in usual_scale(given) or ()}
-    numeric = given and all(map(PLAIN_NUMBER.fullmatch, given))
-    kind = NUMBER if numeric else CHOICE if labels else TEXT
-    return Question(name, name, labels, coded=False, kind=kind, per_block=per_block)

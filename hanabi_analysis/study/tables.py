@@ -11,7 +11,7 @@ import pandas as pd
 from hanabi_analysis.game.rules import STRIKEOUT, UNFINISHED
 from hanabi_analysis.metadata import mark, with_wording
 from hanabi_analysis.study import move_tables, redaction
-from hanabi_analysis.study.codebook import CHOICE, NUMBER, Answers, Question
+from hanabi_analysis.study.codebook import CHOICE, NUMBER, TEXT, Answers, Question, Scale
 from hanabi_analysis.study.contents import Block, Contents, StudyGame
 from hanabi_analysis.study.schema import TABLES, Row
 from hanabi_analysis.text import natural
@@ -20,8 +20,8 @@ from hanabi_analysis.text import natural
 def games_table(study: Contents) -> pd.DataFrame:
     """One row a game."""
     blocks = (block for own in study.blocks.values() for block in own)
-    block_of = {game.id: block.number for block in blocks for game in block.games}
-    return TABLES["games"].from_rows(
+    block_of = {game.id: block for block in blocks for game in block.games}
+    rows = [
         {
             "game": game.id,
             "participant": game.participant,
@@ -36,11 +36,38 @@ def games_table(study: Contents) -> pd.DataFrame:
             "follows": game.follows,
             "seats_mixed": game.seats_mixed,
             "partner": game.partner,
-            "block": block_of[game.id] if game.participant else None,
+            "block": block_of[game.id].number if game.participant else None,
             **_treatment_and_result(game),
         }
         for game in study.games
-    )
+    ]
+    if not has_answers_by_game(study):
+        return TABLES["games"].from_rows(rows)
+    given = [_about_game(study, block_of[g.id], g) if g.participant else {} for g in study.games]
+    table = _with_answers("games", rows, given, study)
+    texts = [q.name for q in study.asked.questions.values() if not (q.declared or q.per_game)]
+    return table.drop(columns=[_column_name(name, "games") for name in texts])
+
+
+def has_answers_by_game(study: Contents) -> bool:
+    """Whether people rated single games, or a factor differs among one person's."""
+    questions = study.asked.questions.values()
+    return any(q.per_game or (q.per_block and q.name in study.factors) for q in questions)
+
+
+def _about_game(study: Contents, block: Block, game: StudyGame) -> Answers:
+    """The answers about a game, with those about its block and its person."""
+    questions = study.asked.questions
+    wider = {q: a for q, a in _about_block(study, block).items() if not questions[q].per_game}
+    own = study.surveys.get(game.survey_of(block.person), {})
+    return wider | {q: a for q, a in own.items() if questions[q].per_game}
+
+
+def _about_block(study: Contents, block: Block) -> Answers:
+    """The answers about a block, with those about its person."""
+    questions = study.asked.questions
+    own = {q: a for q, a in study.answers_of(block.person).items() if not questions[q].per_block}
+    return study.answers_in(block) | own
 
 
 def seats_table(study: Contents) -> pd.DataFrame:
@@ -71,16 +98,44 @@ def participants_table(study: Contents) -> pd.DataFrame:
 
 def blocks_table(study: Contents) -> pd.DataFrame:
     """One row a person and block."""
-    rows, given = [], []
-    per_block = {name for name, question in study.asked.questions.items() if question.per_block}
-    for person in sorted(study.blocks, key=natural):
-        blocks = study.blocks[person]
-        own = study.answers_of(person)
-        own = {name: answer for name, answer in own.items() if name not in per_block}
-        for block in blocks:
-            rows.append(_block_row(block))
-            given.append(study.answers_in(block) | own)
-    return _with_answers("blocks", rows, given, study)
+    blocks = [
+        block for person in sorted(study.blocks, key=natural) for block in study.blocks[person]
+    ]
+    given = [_about_block(study, block) for block in blocks]
+    table = _with_answers("blocks", list(map(_block_row, blocks)), given, study)
+    names = [
+        name for name in (*study.asked.questions, *study.asked.scales) if study.asked.per_game(name)
+    ]
+    return table.assign(**_over_games(names, blocks, study)) if names else table
+
+
+def _over_games(names: list[str], blocks: list[Block], study: Contents) -> dict[str, Any]:
+    """For answers about games, each block's mean. Of ordered answers it is the mean code.
+
+    An answer with no order stands for a block only if all its games agree.
+    """
+    codebook, columns = study.asked, dict[str, Any]()
+    surveys = [[study.surveys.get(g.survey_of(b.person), {}) for g in b.games] for b in blocks]
+    for name in names:
+        question = codebook.questions.get(name)
+        if question and question.kind == TEXT:
+            continue
+        column = _column_name(question.name if question else name, "blocks")
+        if question and not question.ordered:
+            agreed = [{given[name] for given in each if name in given} for each in surveys]
+            levels = [each.pop() if len(each) == 1 else None for each in agreed]
+            levels = [level if question.accepts(level) else None for level in levels]
+            columns[column] = pd.Series(levels, dtype="str").astype(question.dtype)
+            continue
+        scale = Scale(name, (name,)) if question else codebook.scales[name]
+        scores = ([scale.score(given, codebook.questions) for given in each] for each in surveys)
+        known = ([score for score in each if not math.isnan(score)] for each in scores)
+        columns[column] = [fmean(each) if each else math.nan for each in known]
+    return columns
+
+
+def _column_name(name: str, table: str) -> str:
+    return f"survey_{name}" if name in TABLES[table].names else name
 
 
 def _block_row(block: Block) -> Row:
@@ -141,11 +196,11 @@ def _with_answers(
     table, codebook, columns = TABLES[name].from_rows(rows), study.asked, {}
     for key, question in codebook.questions.items():
         answers = [found[key] if question.accepts(found.get(key)) else None for found in given]
-        column = f"survey_{question.name}" if question.name in table else question.name
+        column = _column_name(question.name, name)
         columns[column] = pd.Series(answers, dtype="str").astype(_dtype(key, question, study))
     for key, scale in codebook.scales.items():
         scores = [scale.score(found, codebook.questions) for found in given]
-        columns[key] = pd.Series(scores, dtype="float64")
+        columns[_column_name(key, name)] = pd.Series(scores, dtype="float64")
     return table.join(pd.DataFrame(columns)) if columns else table
 
 

@@ -32,7 +32,6 @@ def forget(study: Contents, people: Collection[str], file: str) -> Contents:
         rest,
         refusals=rest.refusals._replace(ids=rest.refusals.ids - ids),
         without_games=tuple(name for name in rest.without_games if name not in people),
-        unread_columns=tuple(name for name in rest.unread_columns if not names_one(name)),
         problems=[p for p in rest.problems if not (names_one(p.file) or names_one(p.message))],
     )
     return _without_mentions(rest, names_one, file)

@@ -4,7 +4,7 @@ import re
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -33,7 +33,6 @@ class StudyConfig(Keys):
 
     file: str = "study.toml"
     text: str = ""
-    _entries: dict[str, QuestionEntry | None] = field(default_factory=dict, repr=False)
 
     def only_leaves_out(self) -> bool:
         """Whether it states nothing but files to ignore, and people who withdrew."""
@@ -50,6 +49,14 @@ class StudyConfig(Keys):
         asked = [name for name in used if name not in (*self.scales, *SCORES)]
         return list(filter(None, dict.fromkeys([*entries, *items, *asked, self.consent.question])))
 
+    def spelled(self, name: str) -> str:
+        """A question's name as this file spells it, if it has it in any case or spacing."""
+        return self._spellings.get(plain(name), name)
+
+    @cached_property
+    def _spellings(self) -> dict[str, str]:
+        return {plain(name): name for name in self.named}
+
     def entry(self, name: str) -> QuestionEntry | None:
         """All that is declared of a question, or None if it is not declared.
 
@@ -58,6 +65,10 @@ class StudyConfig(Keys):
         if name not in self._entries:
             self._entries[name] = self._merged(name)
         return self._entries[name]
+
+    @cached_property
+    def _entries(self) -> dict[str, QuestionEntry | None]:
+        return {}
 
     def _merged(self, name: str) -> QuestionEntry | None:
         sources = list(self._sources(name).values())
@@ -103,6 +114,12 @@ class StudyConfig(Keys):
         """The scale that has this item."""
         return next((key for key, scale in self.scales.items() if name in scale.items), None)
 
+    def consent_headers(self) -> set[str]:
+        """The `plain` headers of the question on consent."""
+        question = self.consent.question or ""
+        entry = self.questions.get(question, QuestionEntry())
+        return set(map(plain, [question, *entry.columns.values()]))
+
     def missing_codes(self, name: str) -> set[str]:
         """The `answer_key` of each text that it declares to be no answer to this question."""
         entry = self.entry(name) or QuestionEntry()
@@ -133,7 +150,7 @@ class StudyConfig(Keys):
 
     def at_top(self, lines: str) -> Setting:
         """Keys that stand alone."""
-        return Setting(lines, "above the first section", 0)
+        return Setting(lines, _where("above the first section", self, lines), 0)
 
     def under(self, section: tuple[str, str], lines: str) -> Setting:
         """Keys of a question or a scale, whose section may not exist yet."""
@@ -141,22 +158,38 @@ class StudyConfig(Keys):
         header = f"[{kind}.{as_key(name)}]"
         if name not in getattr(self, kind):
             return Setting(f"{header}\n{lines}", "at the end", None)
-        return Setting(lines, f"under {header}", next(iter(self._headers(kind, name)), None))
+        place = _where(f"under {header}", getattr(self, kind)[name], lines)
+        return Setting(lines, place, self.header_of(kind, name))
 
     def under_survey(self, survey: Survey, lines: str) -> Setting:
         """Keys of a survey file."""
-        lines_by_file = dict(zip((s.file for s in self.surveys), self._headers("surveys"), strict=False))
-        return Setting(lines, f"under the [[surveys]] of {survey.file}", lines_by_file.get(survey.file))
+        headers = [line for line, path in self.headers.items() if path == ("surveys",)]
+        by_file = dict(zip((each.file for each in self.surveys), headers, strict=False))
+        place = _where(f"under the [[surveys]] of {survey.file}", survey, lines)
+        return Setting(lines, place, by_file.get(survey.file))
 
-    def _headers(self, *path: str) -> list[int]:
-        """The lines that open a section with this path."""
-        numbers = []
+    def header_of(self, *path: str) -> int | None:
+        """The line that opens this section, unless it is written inline."""
+        return next((line for line, found in self.headers.items() if found == path), None)
+
+    @cached_property
+    def headers(self) -> dict[int, tuple[str, ...]]:
+        """By its line, the path of each section."""
+        headers = {}
         for number, line in enumerate(self.text.split("\n"), 1):
             with suppress(tomllib.TOMLDecodeError):
-                table = tomllib.loads(line) if line.lstrip().startswith("[") else {}
-                if path[0] in table and all(name in table[path[0]] for name in path[1:]):
-                    numbers.append(number)
-        return numbers
+                table, path = tomllib.loads(line) if line.lstrip().startswith("[") else {}, []
+                while isinstance(table, dict) and table:
+                    [(name, table)] = table.items()
+                    path.append(name)
+                headers |= {number: tuple(path)} if path else {}
+        return headers
+
+
+def _where(place: str, section: object, lines: str) -> str:
+    key = lines.partition(" = ")[0]
+    is_there = getattr(section, {"column": "columns"}.get(key, key), None)
+    return f"{place}, in place of the line that is there" if is_there else place
 
 
 def is_pattern(key: str) -> bool:

@@ -104,7 +104,9 @@ def previews(columns: list[Column], table: Table) -> list[bool]:
     """For each row, whether Qualtrics marks it as a preview, a test or spam."""
     if not is_qualtrics(columns):
         return [False] * len(table)
-    statuses, channels = (_cells(name, columns, table) for name in ("status", "distributionchannel"))
+    statuses, channels = (
+        _cells(name, columns, table) for name in ("status", "distributionchannel")
+    )
     marks = (f"{status} {channel}" for status, channel in zip(statuses, channels, strict=True))
     return [bool(_PREVIEW.search(mark)) for mark in marks]
 

@@ -1,0 +1,1 @@
+"""Drafting a ``study.toml``. This is the only code that guesses, and a guess is a comment."""

@@ -1,0 +1,209 @@
+"""What a ``study.toml`` still lacks, given the study's games and survey files."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from statistics import mode
+
+from hanabi_analysis.errors import FileError
+from hanabi_analysis.formats.reader import Findings
+from hanabi_analysis.formats.source import File
+from hanabi_analysis.study import exclusions
+from hanabi_analysis.study.contents import Contents
+from hanabi_analysis.study.unsettled import Setting, as_toml
+from hanabi_analysis.surveys.answers import Subject
+from hanabi_analysis.surveys.assembly import assemble
+from hanabi_analysis.surveys.config import StudyConfig
+from hanabi_analysis.surveys.draft.bookkeeping import bookkeeping
+from hanabi_analysis.surveys.draft.editing import Proposal
+from hanabi_analysis.surveys.draft.marks import Guess, Usual, guess_marks
+from hanabi_analysis.surveys.draft.people import likely_ais, participant_column
+from hanabi_analysis.surveys.draft.questions import (
+    Seen,
+    consent_proposal,
+    picked_blocks,
+    question_proposals,
+)
+from hanabi_analysis.surveys.layout import Layout, lay_out
+from hanabi_analysis.surveys.play_order import ordered
+from hanabi_analysis.surveys.players import AiNames, has_unknown_seats, with_players
+from hanabi_analysis.surveys.schema import BLOCK, PERSON, Survey
+from hanabi_analysis.surveys.sheets import Sheet, read_sheet
+from hanabi_analysis.text import is_no_answer, plain
+
+_FEWEST_REPEATERS = 3  # who gave one answer in all their rows, to guess that it is about them
+
+
+def players_in(study: Contents) -> set[str]:
+    """The `plain` name of everyone who may be a participant."""
+    seated = (s.name for game in filter(has_unknown_seats, study.games) for s in game.record.seats)
+    return set(map(plain, [*seated, *study.blocks]))
+
+
+def new_survey(sheet: Sheet, study: Contents) -> Proposal | None:
+    """The section for a file that is not listed yet, if one of its columns names players."""
+    at = participant_column(sheet, players_in(study))
+    if at is None:
+        return None
+    lines = [
+        "[[surveys]]",
+        f"file = {as_toml(sheet.file)}",
+        f"participant = {as_toml(sheet.columns[at].name)}",
+    ]
+    return Proposal("", Setting("\n".join(lines), "at the end", None), is_decision=False)
+
+
+def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) -> list[Proposal]:
+    """``files`` are those of ``config.surveys``. Later guesses take the earlier ones as right."""
+    sheets = [
+        read_sheet(survey.file, file.read(), survey.participant, encoding=survey.encoding)
+        for survey, file in zip(config.surveys, files, strict=True)
+    ]
+    found, guessed = [], config
+    if config.ais is None and any(map(has_unknown_seats, findings.study.games)):
+        names = _likely_ais(findings.study, sheets)
+        note = "Which players are AIs? All others are participants. Write [] if there are none."
+        found.append(Proposal(note, config.at_top(f"ais = {as_toml(names or ['?'])}")))
+        guessed = replace(config, ais=tuple(names))
+    study = ordered(with_players(findings, guessed), {}, guessed).study
+    study = exclusions.without_practice(study, config.practice) if config.practice else study
+    ais = AiNames((game.ai for game in study.games if game.ai), config)
+    surveys = []
+    for survey, sheet in zip(config.surveys, sheets, strict=True):
+        if guess := _guess(survey, sheet, study, ais, config):
+            setting = config.under_survey(survey, f"{guess.key} = {as_toml(guess.value)}")
+            found.append(Proposal(guess.note, setting, is_decision=not guess.is_certain))
+            survey = replace(survey, **{guess.key: guess.value})  # type: ignore[arg-type]
+        surveys.append(survey)
+    guessed = replace(guessed, surveys=tuple(surveys))
+    with suppress(FileError):  # a guess does not fit, or the file has a fault that loading names
+        layouts = [lay_out(*pair, guessed, ais) for pair in zip(sheets, surveys, strict=True)]
+        columns = [*_undeclared(sheets, layouts, guessed), *_undeclared_in_logs(study, guessed)]
+        asks_in_logs = any(study.codebook.consent in given for given in study.surveys.values())
+        if sheets and not (config.consent.question or asks_in_logs):
+            found.append(consent_proposal(columns, config.header_of("consent")))
+        taken = {*config.named, *(c.question for each in layouts for c in each.questions.values())}
+        found += question_proposals(columns, taken, ais, has_scales=bool(config.scales))
+        errors = assemble(findings, guessed, files).errors[len(findings.study.errors) :]
+        found += [Proposal(error.cause, error.setting) for error in errors if error.setting]
+    return found
+
+
+def restated_choices(study: Contents, config: StudyConfig) -> Iterator[Setting]:
+    """For each ``chooses = "block"`` in which every answer picks a block, the table that it meant."""
+    for name, entry in config.questions.items():
+        by_place = {answer: number for number, answer in enumerate(entry.answers, 1)}
+        picks_each = len(by_place) == _usual(study).blocks
+        if (
+            entry.chooses == BLOCK
+            and picks_each
+            and picked_blocks(by_place).items() <= by_place.items()
+        ):
+            yield config.under(("questions", name), f"chooses = {as_toml(by_place)}")
+
+
+def _likely_ais(study: Contents, sheets: Sequence[Sheet]) -> list[str]:
+    players, respondents = players_in(study), set[str]()
+    for sheet in sheets:
+        if (at := participant_column(sheet, players)) is not None:
+            respondents.update(map(plain, sheet.values(at)))
+    games = filter(has_unknown_seats, study.games)
+    return likely_ais(([seat.name for seat in game.record.seats] for game in games), respondents)
+
+
+def _usual(study: Contents) -> Usual:
+    counts = ([*map(len, each.values())] or [1] for each in (study.blocks, study.played()))
+    return Usual(*map(mode, counts))
+
+
+def _guess(
+    survey: Survey, sheet: Sheet, study: Contents, ais: AiNames, config: StudyConfig
+) -> Guess | None:
+    """None for a file whose marks are stated, or whose marked columns are declared one by one."""
+    participant = participant_column(sheet, players_in(study))
+    if survey.mark_keys() or participant is None:
+        return None
+    guess = guess_marks(sheet, participant, ais, _usual(study))
+    if guess and "{" in guess.value:
+        listed = {
+            plain(header)
+            for entry in config.questions.values()
+            for header in entry.columns.values()
+        }
+        marked = replace(survey, **{guess.key: guess.value})  # type: ignore[arg-type]
+        layout = lay_out(sheet, marked, replace(config, questions={}), ais)
+        headers = (
+            sheet.columns[at].name for at, c in layout.questions.items() if c.subject != Subject()
+        )
+        if any(
+            plain(header) in listed or config.spelled(header) in config.named for header in headers
+        ):
+            return None
+    return guess
+
+
+def _undeclared(
+    sheets: Sequence[Sheet], layouts: Sequence[Layout], config: StudyConfig
+) -> list[Seen]:
+    columns: dict[str, Seen] = {}
+    for sheet, layout in zip(sheets, layouts, strict=True):
+        skipped, earlier = bookkeeping(sheet), dict(columns)
+        for at, (name, subject, wording) in layout.questions.items():
+            if at in skipped or name == config.consent.question or config.entry(name):
+                continue
+            other = earlier.get(plain(name))
+            if (
+                other
+                and other.wording not in (wording, other.header)
+                and not layout.whole.is_marked
+            ):
+                other.header, name = (
+                    other.wording,
+                    wording,
+                )  # two questions with one tag, such as Q2
+            column = columns.setdefault(plain(name), Seen(name, wording))
+            column.is_marked |= (
+                subject != Subject() or layout.whole.is_marked or bool(layout.row_marks)
+            )
+            answers = _answers(sheet, layout, at, config.missing_codes(name))
+            column.answers += answers
+            if layout.whole.is_marked:
+                column.about = _about_whole_file(layout.whole)
+            elif layout.row_marks and not sheet.is_plan and _is_about_the_person(answers):
+                column.about, column.is_marked = PERSON, False
+    return list(columns.values())
+
+
+def _answers(sheet: Sheet, layout: Layout, at: int, missing: set[str]) -> list[tuple[str, str]]:
+    rows = (row for row in sheet.responses if not (row.is_preview or row.fault))
+    cells = ((plain(layout.name_in(row)), row.cells[at]) for row in rows)
+    return [
+        (who, text)
+        for who, text in cells
+        if text and not is_no_answer(text) and text not in missing
+    ]
+
+
+def _about_whole_file(whole: Subject) -> str:
+    """With this, a file whose mark is still a comment is an error, and not about the person."""
+    return "game" if whole.game else BLOCK
+
+
+def _is_about_the_person(answers: list[tuple[str, str]]) -> bool:
+    people = len({person for person, _ in answers})
+    return len(set(answers)) == people and len(answers) >= people + _FEWEST_REPEATERS
+
+
+def _undeclared_in_logs(study: Contents, config: StudyConfig) -> list[Seen]:
+    """A line that only one log has may be the rest of a comment, and is no question."""
+    columns: dict[str, Seen] = {}
+    declared: Mapping[str, object] = study.codebook.questions
+    for survey, given in study.surveys.items():
+        for name, text in given.items():
+            if (
+                name not in declared
+                and not config.entry(config.spelled(name))
+                and not is_no_answer(text)
+            ):
+                columns.setdefault(name, Seen(name, is_marked=True)).answers.append((survey, text))
+    return [column for column in columns.values() if len(column.answers) > 1]

@@ -1,0 +1,199 @@
+"""From a sheet's rows to their people: whose each is, who has no games, and who refuses consent."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from typing import NamedTuple
+
+from hanabi_analysis.errors import FileError
+from hanabi_analysis.study import consent
+from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
+from hanabi_analysis.surveys.answers import Answer, Note, Subject
+from hanabi_analysis.surveys.config import StudyConfig
+from hanabi_analysis.surveys.layout import Layout
+from hanabi_analysis.surveys.players import PeopleNames, is_nobody_else, most_alike
+from hanabi_analysis.surveys.schema import Survey
+from hanabi_analysis.surveys.sheets import Response, Sheet
+from hanabi_analysis.text import (
+    WARNING,
+    Problem,
+    answer_key,
+    is_no_answer,
+    is_revoked,
+    plain,
+    quote,
+)
+
+_MOST_COMPARED = 200  # respondents without games; each is compared with every silent player
+
+
+class SurveyFile(NamedTuple):
+    """A survey file, with its section of ``study.toml`` and its rows by person and subject."""
+
+    survey: Survey
+    sheet: Sheet
+    layout: Layout
+    rows: dict[tuple[str, Subject], list[Response]]
+    consent: list[Answer]  # every answer on consent, whether or not its row is used
+    doubts: list[consent.Doubt]
+    strangers: set[str]  # respondents without games
+    withdrawn: set[str]  # of those who withdrew, the respondents without games
+    notes: list[Note]
+
+
+def read_responses(
+    survey: Survey,
+    sheet: Sheet,
+    layout: Layout,
+    ignored_lines: Collection[int],
+    config: StudyConfig,
+    players: PeopleNames,
+) -> SurveyFile:
+    """Nothing is read of those who withdrew. A refusal counts even if its row is not used."""
+    if not sheet.responses:
+        raise FileError(sheet.file, sheet.header_line, "has no responses below its header")
+    withdrawn = {name: players.find(name) for name in config.consent.withdrawn}
+    withdrawn_players = set(filter(None, withdrawn.values()))
+    withdrawn_others = PeopleNames([name for name in withdrawn if not withdrawn[name]], {})
+    rows = defaultdict[tuple[str, Subject], list[Response]](list)
+    by_person, strangers, gone = list[tuple[str | None, Response]](), list[Response](), set[str]()
+    notes: list[Note] = [*layout.errors, *sheet.assumed_encoding, *_other_sheets(sheet)]
+    doubts = [consent.doubt(None, *note[:2], note.message) for note in _other_sheets(sheet)]
+    for response in sheet.responses:
+        name, line = layout.name_in(response), response.line
+        person = players.find(name)
+        if other := withdrawn_others.find(name):
+            gone.add(other)
+        elif person in withdrawn_players:
+            continue
+        elif line in ignored_lines:
+            if person and not response.fault:  # a new download may have moved the lines
+                by_person.append((person, response))
+        elif response.fault:
+            doubts.append(consent.doubt(person, sheet.file, line, "is damaged, and may refuse"))
+            cause = f"This row {response.fault}. Correct it, or leave it out."
+            notes.append(Unsettled(sheet.file, line, cause, ignoring(config, sheet.file, line)))
+        elif response.is_preview:
+            notes.append(Problem(sheet.file, line, WARNING, "is a preview, a test or spam"))
+            if person:  # a link to the preview can reach real people
+                by_person.append((person, response))
+        elif person:
+            by_person.append((person, response))
+            if subject := layout.subject(response):
+                rows[person, subject].append(response)
+        else:
+            strangers.append(response)
+    respondents = {person for person, row in by_person if not row.is_preview}
+    silent = players.people - respondents - withdrawn_players
+    if not sheet.is_plan:
+        notes += _on_strangers(strangers, silent, bool(respondents), sheet, survey, layout, config)
+    by_person += [
+        (None, row) for row in strangers if silent or _may_be_a_player(row, layout, players)
+    ]
+    answers, refusals, on_headers = _consent_in(by_person, sheet, layout, config)
+    names = {_known_as(row, sheet, layout) for row in strangers if not sheet.is_plan}
+    return SurveyFile(
+        survey, sheet, layout, rows, answers, doubts + refusals, names, gone, notes + on_headers
+    )
+
+
+def ignoring(config: StudyConfig, file: str, line: int) -> Setting:
+    """The setting that leaves out one line."""
+    return config.at_top(f"ignore = {as_toml([*config.ignore, f'{file}:{line}'])}")
+
+
+def _other_sheets(sheet: Sheet) -> Iterator[Problem]:
+    for name, is_hidden in sheet.other_sheets.items():
+        kind = "hidden sheet" if is_hidden else "sheet"
+        cause = f"its {kind} {quote(name)} is not read, and may hold a refusal"
+        yield Problem(
+            sheet.file, None, WARNING, f"{cause}; save it as a file of its own, or remove it"
+        )
+
+
+def _known_as(row: Response, sheet: Sheet, layout: Layout) -> str:
+    name = layout.name_in(row)
+    return f"{sheet.file}:{row.line}" if not name or is_no_answer(name) else name
+
+
+def _on_strangers(
+    strangers: list[Response],
+    silent: set[str],
+    has_players: bool,
+    sheet: Sheet,
+    survey: Survey,
+    layout: Layout,
+    config: StudyConfig,
+) -> Iterator[Note]:
+    """A respondent without games is an error if they may be one of the ``silent`` players."""
+    is_assumed = bool(sheet.assumed_encoding)
+    if strangers and silent and not has_players and not is_assumed:
+        cause = f"No name in the column {quote(survey.participant)} is that of a player, such as "
+        yield Unsettled(sheet.file, sheet.header_line, f"{cause}{quote(min(silent))}.")
+        return
+    for nth, row in enumerate(strangers):
+        name = layout.name_in(row)
+        alike = most_alike(name, silent) if name and nth < _MOST_COMPARED else None
+        is_garbled = not name.isascii() and (is_assumed or "\N{REPLACEMENT CHARACTER}" in name)
+        if is_garbled and silent:
+            cause = (
+                f"{quote(name)} has no games, and may be garbled. Save the file as UTF-8, or name "
+                "its encoding, such as cp1250 for Central Europe."
+            )
+            setting = config.under_survey(survey, 'encoding = "cp1250"')
+            yield Unsettled(sheet.file, row.line, cause, setting)
+        elif alike and not any(map(is_revoked, row.cells)):
+            cause = (
+                f"{quote(name)} has no games, and {alike} has no response here. If they are one "
+                "person, correct the name in this file. If not, leave the row out."
+            )
+            yield Unsettled(sheet.file, row.line, cause, ignoring(config, sheet.file, row.line))
+        else:
+            who = quote(name) if name else "a respondent with no name"
+            yield Problem(sheet.file, row.line, WARNING, f"{who} has no games")
+
+
+def _may_be_a_player(row: Response, layout: Layout, players: PeopleNames) -> bool:
+    """Whether a respondent without games may be a player who also has a row of their own."""
+    name = layout.name_in(row)
+    if not name or is_no_answer(name):
+        return True
+    is_from_panel = any(map(is_revoked, row.cells))  # whose IDs are not typed
+    return not is_from_panel and not is_nobody_else(name, players.people)
+
+
+def _consent_in(
+    rows: list[tuple[str | None, Response]], sheet: Sheet, layout: Layout, config: StudyConfig
+) -> tuple[list[Answer], list[consent.Doubt], list[Note]]:
+    """The answers on consent in these rows, the refusals, and warnings about doubtful columns."""
+    question, agrees = config.consent.question, answer_key(config.consent.yes)
+    asking = [at for at, column in layout.questions.items() if column.question == question]
+    alike = _like_consent(sheet, layout, config)
+    answers, refusals = [], []
+    for person, row in rows:
+        said = {answer_key(row.cells[at]) for at in (*asking, *alike)} - {"", "na"}
+        if said - {agrees} or any(map(is_revoked, row.cells)):
+            refusals.append(consent.doubt(person, sheet.file, row.line, "refuses"))
+        for text in (row.cells[at] for at in asking):
+            counts = answer_key(text) != agrees or not row.is_preview
+            if question and counts and answer_key(text) not in ("", "na"):
+                answers.append(Answer(person, Subject(), question, text, sheet.file, row.line))
+    advice = "may ask for consent again; if it does not, name it under [questions]"
+    warnings: list[Note] = [
+        Problem(sheet.file, sheet.header_line, WARNING, f"{quote(sheet.columns[at].name)} {advice}")
+        for at in alike
+    ]
+    return answers, refusals, warnings
+
+
+def _like_consent(sheet: Sheet, layout: Layout, config: StudyConfig) -> list[int]:
+    """The columns whose header is that of consent with a number or a mark, as ``share.1``."""
+    if not config.consent.question:
+        return []
+    either = "|".join(map(re.escape, config.consent_headers()))
+    pattern = re.compile(rf"\W*({either})(?!(?<=\d)\d)[\W\d_]*")
+    return [
+        at
+        for at, column in layout.questions.items()
+        if pattern.fullmatch(plain(sheet.columns[at].name)) and column.question not in config.named
+    ]
