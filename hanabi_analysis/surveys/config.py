@@ -44,7 +44,7 @@ class StudyConfig(Keys):
         """The questions that it names anywhere, other than by a pattern."""
         entries = [name for name in self.questions if not is_pattern(name)]
         items = [item for scale in self.scales.values() for item in scale.items]
-        used = [*self.factors, *self.covariates, *self.primary, self.order]
+        used = [*self.factors, *self.covariates, *self.moderators, *self.primary, self.order]
         used += [rule.question for rule in self.exclude]
         asked = [name for name in used if name not in (*self.scales, *SCORES)]
         return list(filter(None, dict.fromkeys([*entries, *items, *asked, self.consent.question])))
@@ -73,7 +73,7 @@ class StudyConfig(Keys):
     def _merged(self, name: str) -> QuestionEntry | None:
         sources = list(self._sources(name).values())
         if not sources:
-            is_modeled = name in (*self.factors, *self.covariates, *self.primary)
+            is_modeled = name in (*self.factors, *self.covariates, *self.moderators, *self.primary)
             return QuestionEntry() if is_modeled and name not in SCORES else None
         own = self.questions.get(name, QuestionEntry())
         offering = next((each for each in sources if each.answers or each.limits), own)
@@ -234,6 +234,7 @@ def _spelled_alike(keys: Keys) -> Keys:
     keys.order = keys.order and spelled(keys.order)
     keys.factors = tuple(map(spelled, keys.factors))
     keys.covariates = tuple(map(spelled, keys.covariates))
+    keys.moderators = tuple(map(spelled, keys.moderators))
     keys.primary = tuple(map(spelled, keys.primary))
     keys.consent.question = keys.consent.question and spelled(keys.consent.question)
     return keys

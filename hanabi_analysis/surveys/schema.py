@@ -255,7 +255,9 @@ class Keys(Section):
     missing: _Words = ()
     factors: _Words = ()
     covariates: _Words = ()
+    moderators: _Words = ()
     primary: _Words = ()
+    strikeout: Annotated[str | None, _one_of("keep", "zero")] = None
     labels: _ByName[_Word] = field(default_factory=dict)
     exclude: Annotated[tuple[Exclude, ...], BeforeValidator(_listed)] = ()
     surveys: Annotated[tuple[Survey, ...], BeforeValidator(_listed)] = ()
