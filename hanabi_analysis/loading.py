@@ -32,6 +32,7 @@ from hanabi_analysis.study.schema import FORMAT_VERSION
 from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
 from hanabi_analysis.surveys import assembly, logged
 from hanabi_analysis.surveys.config import StudyConfig, read_config
+from hanabi_analysis.surveys.strikeout_rule import with_one_rule
 from hanabi_analysis.text import WARNING, Problem, encoding_problems, own_json, quote
 
 
@@ -102,7 +103,7 @@ def assembled(opened: Opened) -> Contents:
     study = replace(
         findings.study, problems=problems, errors=damaged, folders=tuple(opened.folders)
     )
-    findings = findings._replace(study=study)
+    findings = findings._replace(study=with_one_rule(study, config or StudyConfig()))
     if config is None:
         return assembly.without_config(findings)
     # An export holds its own design, and games without a survey need none.

@@ -5,7 +5,7 @@ import json
 import math
 from collections import Counter, defaultdict
 from dataclasses import asdict, dataclass, field, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import pandas as pd
 
@@ -17,11 +17,18 @@ from hanabi_analysis.formats.source import DEALS, File, Source
 from hanabi_analysis.formats.spreadsheet import from_text, to_csv, to_parquet
 from hanabi_analysis.game.cards import CARDS, FULL_DECK, fingerprint
 from hanabi_analysis.game.record import Outcome, Record, Seat
-from hanabi_analysis.game.rules import NO_PLAYS_LEFT, STRIKEOUT, Move, Rules
+from hanabi_analysis.game.rules import NO_PLAYS_LEFT, STRIKEOUT, STRIKEOUT_RULES, Move, Rules
 from hanabi_analysis.output import Manifest
 from hanabi_analysis.study import tables
 from hanabi_analysis.study.codebook import Codebook
-from hanabi_analysis.study.contents import LOG_NAME, Contents, Exclusion, Refusals, StudyGame
+from hanabi_analysis.study.contents import (
+    LOG_NAME,
+    Contents,
+    Exclusion,
+    Refusals,
+    StudyGame,
+    are_seconds,
+)
 from hanabi_analysis.study.exclusions import PRACTICE
 from hanabi_analysis.study.schema import TIME, Column, completed, declared
 from hanabi_analysis.text import ERROR, Problem, answer_key, own_json, quote
@@ -42,6 +49,7 @@ _NEEDED = {
     "answers": ("game", "question", "answer"),
     "problems": ("file", "line", "severity", "message"),
 }
+_OPTIONAL = {"moves": ("seconds",)}  # read where an export has them
 _UNSETTLED = "settle this in the study that this export came from, and export it again: {}"
 _NO_ORDER = "The order of the games of"  # as version 3 says it
 _IDS = ("game", "participant", "follows")
@@ -51,14 +59,25 @@ _COMPARED = ("games", "surveys", "participants")
 _DERIVED_SINCE = {"answered": 2, "deck": 3, "ai": 3, "block": 3}
 
 
+class _MoveRow(NamedTuple):
+    """A row of the table of moves."""
+
+    turn: int
+    line: int
+    seat: int
+    move: Move
+    seconds: float | None
+
+
 @dataclass
 class _Deal:
-    """What the tables do not hold of a `Record`, and a replay needs."""
+    """What a replay needs of a game, beyond the tables."""
 
     deck: str
     rules: list[str]
     original: str | None
     guessed: tuple[int, ...]
+    strikeout: str | None = None
 
     def __post_init__(self) -> None:
         self.cards = tuple(_CARDS[code] for code in self.deck.split() if code in _CARDS)
@@ -66,6 +85,8 @@ class _Deal:
             raise ValueError("the deck is not Hanabi's")
         if unknown := set(self.rules) - vars(Rules()).keys():
             raise ValueError(f"{quote(min(unknown))} is no rule")
+        if self.strikeout not in (None, *STRIKEOUT_RULES):
+            raise ValueError('strikeout must be "keep" or "zero"')
 
 
 @dataclass
@@ -128,8 +149,9 @@ class ExportReader(Reader):
             seats[row["game"]].append(Seat(row["name"] or "", row["actor"]))
         if any(deal.deck for deal in self._deals.values()):
             for line, row in self._table("moves").items():
+                move = Move(*(row[key] for key in _MOVE))
                 moves[row["game"]].append(
-                    (row["turn"], line, row["seat"], Move(*(row[key] for key in _MOVE)))
+                    _MoveRow(row["turn"], line, row["seat"], move, row.get("seconds"))
                 )
         for line, row in games.items():
             self._add(line, row, tuple(seats[row["game"]]), sorted(moves[row["game"]]))
@@ -194,13 +216,17 @@ class ExportReader(Reader):
 
     def _table(self, name: str) -> _Rows:
         file = self._file(f"{name}.{self._format}")
-        needed = _NEEDED[name]
+        needed, optional = _NEEDED[name], _OPTIONAL.get(name, ())
         if self._format == "csv":
             cells = dict(spreadsheet.named_rows(file.name, file.lines(), needed, _header))
         else:
             try:
                 frame = pd.read_parquet(io.BytesIO(file.read()), page_checksum_verification=True)
-                others = list(frame.columns.drop(list(needed))) if name in _COMPARED else []
+                others = [
+                    c
+                    for c in frame.columns.drop(list(needed))
+                    if name in _COMPARED or c in optional
+                ]
                 frame = frame[[*needed, *others]].astype("str").rename(columns=_header)
             except (ValueError, LookupError, TypeError, OSError, NotImplementedError):
                 raise FileError(file.name, None, "is not the Parquet file that we wrote") from None
@@ -211,7 +237,8 @@ class ExportReader(Reader):
             header = _header(column.name)
             # Free text is not compared: spreadsheets change it in too many ways.
             compared = name in _COMPARED and (column.dtype != "str" or column.name in _IDS)
-            if column.name not in needed and not (compared and header in self._columns[name]):
+            is_wanted = compared or column.name in optional
+            if column.name not in needed and not (is_wanted and header in self._columns[name]):
                 continue
             values: dict[str, Any] = {}
             for line, row in cells.items():
@@ -260,16 +287,21 @@ class ExportReader(Reader):
         return self._ids[text.lower()]
 
     def _add(
-        self, line: int, row: dict[str, Any], seats: tuple[Seat, ...], moves: list[Any]
+        self, line: int, row: dict[str, Any], seats: tuple[Seat, ...], moves: list[_MoveRow]
     ) -> None:
         name, deal = row["game"], self._deals.get(row["game"])
         if name in self.games or deal is None:
             raise self._error("games", line, f"{quote(name)} is there twice, or is no game")
         if not 2 <= len(seats) <= 5:
             raise self._error("games", line, f"seats has {len(seats)} players for this game")
-        if stray := [at for _, at, seat, _ in moves if seat >= len(seats)]:
+        if stray := [each.line for each in moves if each.seat >= len(seats)]:
             raise self._error("moves", stray[0], "the game has no such seat")
-        movers, made = bytes(move[2] for move in moves), tuple(move[3] for move in moves)
+        movers, made = bytes(each.seat for each in moves), tuple(each.move for each in moves)
+        seconds = tuple(each.seconds for each in moves)
+        if set(seconds) == {None}:
+            seconds = ()
+        if not are_seconds(seconds, len(moves)):
+            raise self._error("moves", moves[0].line, "the seconds of this game are no durations")
         rules = Rules(**dict.fromkeys(deal.rules, True))
         seed = None if row["deck"] == fingerprint(deal.cards) else row["deck"]
         record = Record(
@@ -282,7 +314,7 @@ class ExportReader(Reader):
             try:
                 trace = record.trace(state)
             except IllegalMoveError as error:
-                raise self._error("moves", moves[len(state.history)][1], str(error)) from None
+                raise self._error("moves", moves[len(state.history)].line, str(error)) from None
             if row.get("ending") == NO_PLAYS_LEFT:
                 state.end_if_no_plays_left()
             elif row.get("ending") == STRIKEOUT:
@@ -297,6 +329,8 @@ class ExportReader(Reader):
             time=row["time"],
             seats_mixed=row["seats_mixed"],
             trace=trace,
+            seconds=seconds,
+            strikeout=deal.strikeout,
         )
 
     def _compare(self, table: str, stored: _Rows, rebuilt: pd.DataFrame) -> None:
@@ -327,7 +361,7 @@ def write(study: Contents, format: str) -> dict[str, bytes]:
     ids = {name for g in study.games for name in (g.id, g.participant, g.follows) if name}
     ids |= {*study.surveys, *study.owners.values(), *study.blocks}
     deals = _Deals(
-        games={game.id: _deal(game.record) for game in study.games},
+        games={game.id: _deal(game) for game in study.games},
         ids=sorted(ids),
         refused=sorted(study.refusals.ids & ids),
         unplaced=(*study.refusals.unplaced, *map(_UNSETTLED.format, study.refusals.unread)),
@@ -341,10 +375,11 @@ def write(study: Contents, format: str) -> dict[str, bytes]:
     return {DEALS: json.dumps(asdict(deals)).encode() + b"\n"} | files
 
 
-def _deal(record: Record) -> _Deal:
+def _deal(game: StudyGame) -> _Deal:
+    record = game.record
     deck = " ".join(f"{card.color[0]}{card.rank}" for card in record.deck)
     rules = [name for name, applies in vars(record.rules).items() if applies]
-    return _Deal(deck, rules, record.original, record.guessed)
+    return _Deal(deck, rules, record.original, record.guessed, game.strikeout)
 
 
 def _header(column: str) -> str:

@@ -17,12 +17,14 @@ from hanabi_analysis.game.rules import (
     NO_PLAYS_LEFT,
     PLAY,
     RULES,
+    STRIKEOUT_RULES,
     UNFINISHED,
     Event,
     Move,
     Rules,
     State,
 )
+from hanabi_analysis.study.contents import Seconds, are_seconds
 from hanabi_analysis.text import WARNING, Problem, own_json, printable, quote
 
 _NOTE_KEYWORD = "hanabi-analysis"
@@ -64,6 +66,8 @@ class Note(NamedTuple):
     rules: str = "server"
     inherited: int = 0
     time: float | None = None  # of a game that games.csv cannot hold
+    seconds: Seconds = ()
+    strikeout: str | None = None
     version: int = _NOTE_VERSION
 
 
@@ -340,6 +344,8 @@ def _note(log: GameLog) -> Note:
         note.rules in _RULE_SETS
         and 0 <= note.inherited < 1000
         and 0 <= (note.time or 0) < 2**37
+        and are_seconds(note.seconds, len(log.move_lines))
+        and note.strikeout in (None, *STRIKEOUT_RULES)
         and (seats is None or len(seats) == 2)
         and all(actor in (*ACTORS, None) for _, actor in seats or ())
     )

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import UTC, datetime
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -13,6 +14,7 @@ import pandas as pd
 from hanabi_analysis.errors import FileError, IllegalMoveError, InsufficientDataError, warn
 from hanabi_analysis.files import file_id
 from hanabi_analysis.formats import ah2ac2
+from hanabi_analysis.formats.play_notes import PlayNotes, differing, read_notes
 from hanabi_analysis.formats.reader import Origin, Reader, stems
 from hanabi_analysis.formats.source import JSON, TENSORS, File, Source
 from hanabi_analysis.formats.spreadsheet import to_csv
@@ -33,7 +35,7 @@ from hanabi_analysis.game.rules import (
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Contents, StudyGame
-from hanabi_analysis.text import ERROR, Problem, printable, quote
+from hanabi_analysis.text import ERROR, Problem, plain, printable, quote
 
 _MAX_DEPTH = 32  # a game nests three deep
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+')
@@ -77,11 +79,12 @@ class _FaultError(Exception):
         self.place = key, occurrence
 
 
-class _Found(NamedTuple):
+class _Located(NamedTuple):
     """A game, and where it is."""
 
     record: Record  # with the ID that it states, or an empty one
     outcome: Outcome
+    notes: PlayNotes
     file: File
     line: int | None
     position: int  # among the file's games, from 1
@@ -96,20 +99,27 @@ class LiveReader(Reader):
 
     def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
         super().__init__(codebook, strict)
-        self._found: list[_Found] = []
+        self._located: list[_Located] = []
         self._counts: Counter[str] = Counter()  # of the games in each file, broken ones included
+        self._agents: dict[str, tuple[dict[str, str], str]] = {}  # settings, and their first file
         files = source.take(lambda file: file.kind in (JSON, TENSORS))
         with progress_bar("Loading", None, "game", delay=3) as self._bar:
             for file in files:
                 with self.leaving_out("file"):
                     (self._read if file.kind == JSON else self._read_tensors)(file)
         games = self._without_copies()
-        for name, found in zip(self._names(games), games, strict=True):
-            self.games[name] = StudyGame(replace(found.record, id=name), found.outcome)
-            self.origins[name] = Origin(self._place(found), found.record.id)
-            if found.outcome.ending == UNFINISHED:
+        for name, game in zip(self._names(games), games, strict=True):
+            self.games[name] = StudyGame(
+                replace(game.record, id=name),
+                game.outcome,
+                time=game.notes.time,
+                seconds=game.notes.seconds,
+                strikeout=game.notes.strikeout,
+            )
+            self.origins[name] = Origin(self._place(game), game.record.id)
+            if game.outcome.ending == UNFINISHED:
                 cause = f"the game {quote(name)} is unfinished, so it has no score"
-                self.warn(found.file.name, found.line, cause)
+                self.warn(game.file.name, game.line, cause)
 
     def holds_several(self, file: File) -> bool:
         """Whether a file has several games, of which one can be left out by its line."""
@@ -135,43 +145,58 @@ class LiveReader(Reader):
             self._bar.update()
             with self.leaving_out("game"):
                 game = ah2ac2.read(file.name, arrays, index)
-                self._found.append(_Found(*game, file, None, index + 1))
+                self._located.append(_Located(*game, PlayNotes(), file, None, index + 1))
 
     def _add(self, file: File, value: _Value) -> None:
         self._counts[file.path] += 1
         self._bar.update()
         try:
-            game = _game(value, file.name)
+            record, outcome, notes = _game(value, file.name)
+            if value.line not in file.ignored_lines:
+                self._check_settings(notes, file.name, value.line)
         except FileError as error:
             if error.line not in file.ignored_lines:
                 self.report(Problem(error.file, error.line, ERROR, error.cause), what="game")
             return
-        self._found.append(_Found(*game, file, value.line, self._counts[file.path]))
+        self._located.append(
+            _Located(record, outcome, notes, file, value.line, self._counts[file.path])
+        )
         self.note_source(file.name, value.line, value.data.get(_SIMULATED) is True)
 
-    def _without_copies(self) -> list[_Found]:
+    def _check_settings(self, notes: PlayNotes, file: str, line: int) -> None:
+        """Refuse a second agent of one name, as two computers' games can bring."""
+        for name, settings in notes.settings.items():
+            first_settings, first_file = self._agents.setdefault(plain(name), (settings, file))
+            if names := differing(settings, first_settings):
+                cause = (
+                    f"{quote(name)} has other settings ({names}) than in {first_file}. If it is "
+                    'another agent, rename it throughout this file; if not, delete "settings" here'
+                )
+                raise FileError(file, line, cause)
+
+    def _without_copies(self) -> list[_Located]:
         """Equal games are one if they state an ID, or else if one's file is named as a copy."""
-        kept, alike = set(), defaultdict[object, dict[str, _Found]](dict)
-        for index, found in sorted(enumerate(self._found), key=lambda pair: len(pair[1].stem)):
-            earlier = alike[_without_colors(found.record) if found.record.id else found.record]
-            names = list(earlier) if found.record.id else [found.stem, *stems(found.stem, earlier)]
+        kept, alike = set(), defaultdict[object, dict[str, _Located]](dict)
+        for index, game in sorted(enumerate(self._located), key=lambda pair: len(pair[1].stem)):
+            earlier = alike[_without_colors(game.record) if game.record.id else game.record]
+            names = list(earlier) if game.record.id else [game.stem, *stems(game.stem, earlier)]
             first = next((earlier[name] for name in names if name in earlier), None)
-            if first and (found.record.id or first.file is not found.file):
+            if first and (game.record.id or first.file is not game.file):
                 place = f"{first.file.name}:{first.line or first.position}"
-                self.warn(found.file.name, found.line, f"is a copy of the game at {place}")
+                self.warn(game.file.name, game.line, f"is a copy of the game at {place}")
             else:
-                earlier[found.stem] = found
+                earlier[game.stem] = game
                 kept.add(index)
-        return [self._found[index] for index in sorted(kept)]
+        return [self._located[index] for index in sorted(kept)]
 
-    def _place(self, found: _Found) -> str:
+    def _place(self, game: _Located) -> str:
         """The name of a game's file, with its position there if there are several."""
-        is_alone = self._counts[found.file.path] == 1
-        return found.stem if is_alone else f"{found.stem}-{found.position}"
+        is_alone = self._counts[game.file.path] == 1
+        return game.stem if is_alone else f"{game.stem}-{game.position}"
 
-    def _names(self, games: list[_Found]) -> list[str]:
+    def _names(self, games: list[_Located]) -> list[str]:
         """Each game's ID: the stated one, else its file's name, with more wherever two collide."""
-        names = [found.record.id or self._place(found) for found in games]
+        names = [game.record.id or self._place(game) for game in games]
         for longer in (_after_place, _with_position, _with_path):
             counts = Counter(names)
             pairs = zip(games, names, strict=True)
@@ -179,7 +204,15 @@ class LiveReader(Reader):
         return names
 
 
-def write(record: Record, simulated: bool, **more: object) -> bytes:
+def read_game(file: str, text: str) -> tuple[Record, Outcome, PlayNotes]:
+    """The game in a file that holds just one. Raises a `FileError` at any fault."""
+    first, *others = _json_values(file, text)
+    if others or _OPEN_LIST.match(text):
+        raise FileError(file, None, "holds a list of games")
+    return _game(first, file)
+
+
+def write(record: Record, simulated: bool, /, **more: object) -> bytes:
     """The game for the site, with ``more`` keys. An `IllegalMoveError` if it forbids a move."""
     if record.guessed:
         raise IllegalMoveError("the order of an opening hand is unknown")
@@ -204,7 +237,7 @@ def write(record: Record, simulated: bool, **more: object) -> bytes:
     except IllegalMoveError as error:
         raise IllegalMoveError(f"turn {len(state.history) + 1}: {error}") from None
     names = [seat.name for seat in record.seats]
-    game = {  # with no "seed": the site would let that override the deck
+    game: dict[str, object] = {  # with no "seed": the site would let that override the deck
         "players": [
             f"{name} {i + 1}" if names.count(name) > 1 else name for i, name in enumerate(names)
         ],
@@ -213,8 +246,9 @@ def write(record: Record, simulated: bool, **more: object) -> bytes:
         ],
         "actions": actions,
         "options": {"variant": "No Variant", **{key: v for key, v in options.items() if v}},
-        **({_SIMULATED: True} if simulated else {}),
     }
+    if simulated:
+        game[_SIMULATED] = True
     return json.dumps(more | game).encode() + b"\n"
 
 
@@ -222,8 +256,12 @@ def write_study(study: Contents) -> dict[str, bytes]:
     """A file for each game that the site can hold, and a list of the others."""
     files, refused = {}, {}
     for game in study.replayable():
+        notes = PlayNotes(seconds=game.seconds, strikeout=game.strikeout)
+        if game.time and game.seconds:  # the time of a server's log is not when its game began
+            notes.began = datetime.fromtimestamp(game.time, UTC)
         try:
-            files[f"{file_id(game.id)}.json"] = write(game.record, study.simulated)
+            content = write(game.record, study.simulated, **notes.as_keys())
+            files[f"{file_id(game.id)}.json"] = content
         except IllegalMoveError as error:
             refused[game.id] = str(error)
     if not files:
@@ -293,7 +331,7 @@ def _after_gap(text: str, start: int) -> int:
     return match.start() if match else len(text)
 
 
-def _game(value: _Value, file: str) -> tuple[Record, Outcome]:
+def _game(value: _Value, file: str) -> tuple[Record, Outcome, PlayNotes]:
     """Replay a game, whose ID is empty if it states none. Raises a `FileError` at any fault."""
     try:
         game = _fields(value.data, "players")
@@ -314,7 +352,8 @@ def _game(value: _Value, file: str) -> tuple[Record, Outcome]:
     except _FaultError as fault:
         raise FileError(file, value.line_of(*fault.place), str(fault)) from None
     seats = tuple(Seat(printable(player), None) for player in players)
-    return Record.of(_id(game.get("id")), seats, state), Outcome.of(state)
+    notes = read_notes(game, len(state.history), file, value.line)
+    return Record.of(_id(game.get("id")), seats, state), Outcome.of(state), notes
 
 
 def _id(stated: object) -> str:
@@ -339,17 +378,17 @@ def _fields(data: Any, key: str, occurrence: int = 0) -> dict[str, Any]:
 
 
 def _list(game: dict[str, Any], key: str) -> list[Any]:
-    if not isinstance(found := game.get(key), list):
+    if not isinstance(items := game.get(key), list):
         raise _FaultError(f"has no list of {key}, so it is no hanab.live game", key)
-    return found
+    return items
 
 
 def _integer(fields: dict[str, Any], key: str, allowed: range, *place: Any) -> int:
-    found: Any = fields.get(key)
-    if type(found) not in (int, float) or found not in allowed:  # pandas writes 2 as 2.0
-        cause = f"{key} must be {allowed[0]} to {allowed[-1]}, not {quote(json.dumps(found))}"
+    number: Any = fields.get(key)
+    if type(number) not in (int, float) or number not in allowed:  # pandas writes 2 as 2.0
+        cause = f"{key} must be {allowed[0]} to {allowed[-1]}, not {quote(json.dumps(number))}"
         raise _FaultError(cause, *(place or (key,)))
-    return int(found)
+    return int(number)
 
 
 def _options(game: dict[str, Any]) -> dict[str, Any]:
@@ -406,16 +445,16 @@ def _move(kind: int, action: dict[str, Any], state: State) -> Move:
     raise IllegalMoveError(f"card {position} is not in that hand")
 
 
-def _after_place(found: _Found, name: str) -> str:
-    return "-".join([*found.file.path.lower().split("/")[:-1], found.stem, name])
+def _after_place(game: _Located, name: str) -> str:
+    return "-".join([*game.file.path.lower().split("/")[:-1], game.stem, name])
 
 
-def _with_position(found: _Found, name: str) -> str:
-    return f"{name}-{found.position}"
+def _with_position(game: _Located, name: str) -> str:
+    return f"{name}-{game.position}"
 
 
-def _with_path(found: _Found, name: str) -> str:
-    return f"{name}-{found.file.path}"
+def _with_path(game: _Located, name: str) -> str:
+    return f"{name}-{game.file.path}"
 
 
 def _without_colors(record: Record) -> object:

@@ -106,6 +106,8 @@ class ServerReader(Reader):
             time=replayed.note.time,
             seats_mixed=replayed.seats_mixed,
             trace=replayed.trace,
+            seconds=replayed.note.seconds,
+            strikeout=replayed.note.strikeout,
         )
         if replayed.told_ai:
             self._told_ai[game] = replayed.told_ai
@@ -243,6 +245,7 @@ def write(study: Contents) -> dict[str, bytes]:
     files = {"games.csv": extract.games_csv(in_table, study.simulated)}
     for game in study.games:
         note = game_log.Note(study.simulated, time=None if game.id in dated else game.time)
+        note = note._replace(seconds=game.seconds, strikeout=game.strikeout)
         files[f"log/game{file_id(game.id)}.log"] = game_log.write(
             game.record, game.follows and file_id(game.follows), note, game.outcome.ending
         )
@@ -348,7 +351,8 @@ def _times_from_extract(
     follow_ups: dict[str | None, list[float]] = defaultdict(list)
     earliest = {key: min(found) for key, found in times.items() if found}
     for game in games:
-        key = GameKey(game.participant or "", game.ai or "", game.record.seed, game.outcome.points)
+        score = game.outcome.points if game.score is None else game.score
+        key = GameKey(game.participant or "", game.ai or "", game.record.seed, score)
         by_key[key].append(game)
         follow_ups[game.follows] += [earliest[key]] if key in earliest else []
     for key, twins in by_key.items():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError
@@ -21,6 +21,7 @@ STRIKEOUT, DECK_OUT, PERFECT, UNFINISHED, NO_PLAYS_LEFT = ENDINGS = (
     "unfinished",
     "no_plays_left",
 )
+KEEP, ZERO = STRIKEOUT_RULES = ("keep", "zero")  # what a third strike does to the points
 
 
 class Move(NamedTuple):
@@ -88,6 +89,10 @@ class Rules:
     empty_hints: bool = False  # a hint may touch no card
     deck_plays: bool = False  # the deck's last card may be played blind, as the slot after the hand
 
+    def with_strikeout(self, strikeout: str) -> "Rules":
+        """These rules, with one of the `STRIKEOUT_RULES`."""
+        return replace(self, strikeout_keeps_score=strikeout == KEEP)
+
 
 _event = tuple.__new__  # a named tuple's own constructor would take a third of each move's time
 STANDARD = Rules()
@@ -104,10 +109,9 @@ def legal_moves(
         moves += DISCARDS[:slots]
     for target, hand in enumerate(hands):
         if tokens and target != seat:
-            held = {card.color for card in hand} | {card.rank for card in hand}
-            moves += [
-                hint for named, hint in HINTS[target].items() if named in held or rules.empty_hints
-            ]
+            in_hand = {card.color for card in hand} | {card.rank for card in hand}
+            hints = HINTS[target].items()
+            moves += [hint for named, hint in hints if named in in_hand or rules.empty_hints]
     return moves
 
 
@@ -184,13 +188,13 @@ class State:
 
     def count_legal_moves(self) -> int:
         """``len(self.legal_moves())`` in an unfinished game, without building the moves."""
-        deck, own = self.deck, self.hands[self.seat]
-        count = 2 * len(own) if self.tokens < self._discard_below else len(own)
+        deck, movers_hand = self.deck, self.hands[self.seat]
+        count = 2 * len(movers_hand) if self.tokens < self._discard_below else len(movers_hand)
         if self.cards_left == self._blind_at:
             count += 1
         if self.tokens:
             for hand in self.hands:
-                if hand is not own:
+                if hand is not movers_hand:
                     hints = self._always_allowed
                     for position in hand:
                         hints |= deck[position].hint_bits

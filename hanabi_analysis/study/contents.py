@@ -13,7 +13,7 @@ from typing import NamedTuple
 from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.game.cards import deck_number
 from hanabi_analysis.game.record import AI, HUMAN, Outcome, Record
-from hanabi_analysis.game.rules import UNFINISHED
+from hanabi_analysis.game.rules import KEEP, STRIKEOUT, UNFINISHED, ZERO
 from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study.codebook import Answers as Answers
 from hanabi_analysis.study.codebook import Codebook
@@ -26,6 +26,13 @@ LOG_NAME = re.compile(r"(game|survey)(.+)\.log(?:\.txt)?", re.I)
 NO_MOVES = (
     "This study comes from the authors' CSV files, which hold no moves; those are in the logs."
 )
+Seconds = tuple[float | None, ...]  # that each move of a game took; empty if none was timed
+
+
+def are_seconds(seconds: Seconds, moves: int) -> bool:
+    """Whether these can be the seconds of a game with this many moves."""
+    are_durations = all(0 <= (each or 0) < math.inf for each in seconds)
+    return are_durations and len(seconds) in (0, moves)
 
 
 @dataclass(slots=True)
@@ -40,6 +47,8 @@ class StudyGame:
     time: float | None = None  # Unix seconds
     seats_mixed: bool = False
     trace: bytes | None = None  # of `Record.trace`, if the game has been replayed already
+    seconds: Seconds = ()
+    strikeout: str | None = None  # the rule that its file or study.toml states; else points stay
 
     @property
     def id(self) -> str:
@@ -78,7 +87,9 @@ class StudyGame:
 
     @property
     def score(self) -> int | None:
-        """The sum of the stacks, if the game was finished."""
+        """The sum of the stacks if the game was finished, or 0 if its rule says so."""
+        if self.outcome.ending == STRIKEOUT and self.strikeout == ZERO:
+            return 0
         return None if self.outcome.ending == UNFINISHED else self.outcome.points
 
     @property
@@ -159,6 +170,13 @@ class Contents:
     def has_moves(self) -> bool:
         """Whether the games can be replayed, or only their scores are known."""
         return all(game.record.deck for game in self.games)
+
+    @property
+    def strikeout(self) -> str | None:
+        """How ``score`` counts a third strike: "keep" or "zero". None if endings are not known."""
+        if any(game.outcome.ending is None for game in self.games):
+            return None
+        return ZERO if any(game.strikeout == ZERO for game in self.games) else KEEP
 
     def replayable(self) -> Sequence[StudyGame]:
         """The games, or an error if they have no moves."""

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from hanabi_analysis.game.knowledge import ANY, Knowledge, count_hands, unseen
 from hanabi_analysis.game.record import TRACE, Record
 from hanabi_analysis.game.rules import DISCARD, HINT, PLAY, Event
 from hanabi_analysis.metadata import with_wording, wording_of
-from hanabi_analysis.study.contents import StudyGame
+from hanabi_analysis.study.contents import Contents, StudyGame
 from hanabi_analysis.study.schema import AGREEMENT, TABLES, Row
 
 _FROM_MOVE = {
@@ -73,22 +74,29 @@ def moves_table(games: Sequence[StudyGame]) -> pd.DataFrame:
     first_seat = np.cumsum([0, *(len(record.seats) for record in records)])
     actors = [seat.actor for record in records for seat in record.seats]
     turn = np.arange(len(game)) - (turns.cumsum() - turns)[game] + 1
-    own_move = turn > np.array([record.inherited for record in records], dtype=np.intp)[game]
+    is_new = turn > np.array([record.inherited for record in records], dtype=np.intp)[game]
     data: dict[str, object] = {
         "game": decode("game", [record.id for record in records], game),
         "participant": decode("participant", [each.participant for each in games], game),
         "ai": table.typed("ai", [each.ai for each in games]).take(game),
         "turn": turn,
         "seat": seats,
-        "actor": decode("actor", [*actors, None], np.where(own_move, first_seat[game] + seats, -1)),
+        "actor": decode("actor", [*actors, None], np.where(is_new, first_seat[game] + seats, -1)),
         "card_color": decode("card_color", [*(c.color for c in CARDS), None], trace["card"]),
         "card_rank": decode("card_rank", [*(c.rank for c in CARDS), None], trace["card"]),
         "success": decode("success", [False, True, None], trace["success"]),
+        "seconds": np.concatenate([np.empty(0), *map(_seconds, games)]),
         **{column: trace[field] for column, field in _FROM_TRACE.items()},
     }
     for column, field in _FROM_MOVE.items():
         data[column] = decode(column, [getattr(move, field) for move in move_codes], moves)
     return table.build(data)
+
+
+def _seconds(game: StudyGame) -> npt.NDArray[np.float64]:
+    if game.seconds:
+        return np.array(game.seconds, dtype=float)
+    return np.full(len(game.record.moves), np.nan)
 
 
 def agreement_table(games: Sequence[StudyGame], agent: Agent, tries: int) -> pd.DataFrame:
@@ -168,7 +176,8 @@ def effects_table(games: Sequence[StudyGame]) -> pd.DataFrame:
 
 def with_behavior(people: pd.DataFrame, games: Sequence[StudyGame]) -> pd.DataFrame:
     """``people``, with the measures of their first games as ``human_hints``, ``ai_hints``, etc."""
-    first = behavior_table([game for game in games if game.is_first and not game.seats_mixed])
+    first_games = [game for game in games if game.is_first and not game.seats_mixed]
+    first = TABLES["behavior"].from_rows(row for game in first_games for row in _behavior(game, 1))
     columns, words = {}, wording_of(people)
     for actor, names in _SIDES.items():
         side = first[first.actor == actor].groupby("participant")[list(_TITLES)].mean()
@@ -178,9 +187,13 @@ def with_behavior(people: pd.DataFrame, games: Sequence[StudyGame]) -> pd.DataFr
     return with_wording(people.assign(**columns), words)
 
 
-def behavior_table(games: Sequence[StudyGame]) -> pd.DataFrame:
+def behavior_table(study: Contents) -> pd.DataFrame:
     """One row a game and seat."""
-    return TABLES["behavior"].from_rows(row for game in games for row in _behavior(game))
+    blocks = chain.from_iterable(study.blocks.values())
+    block_of = {g.id: block.number for block in blocks for g in block.games if g.participant}
+    return TABLES["behavior"].from_rows(
+        row for game in study.replayable() for row in _behavior(game, block_of.get(game.id))
+    )
 
 
 def _cards(record: Record) -> Iterator[Row]:
@@ -197,8 +210,7 @@ def _cards(record: Record) -> Iterator[Row]:
         for slot in event.touched:
             hints[hand[slot]] += 1
         if event.move.slot is not None:
-            fate = {None: "discarded", True: "played", False: "misplayed"}[event.success]
-            left[hand[event.move.slot]] = (turn, fate)
+            left[hand[event.move.slot]] = (turn, _fate(event))
             if len(drawn) < len(record.deck):
                 drawn[len(drawn)] = (event.seat, turn)
     for position, (seat, turn_drawn) in drawn.items():
@@ -249,13 +261,18 @@ def _response_to(history: Sequence[Event], turn: int) -> str | None:
         if event.seat == hint.move.target:
             if event.move.slot not in hint.touched:
                 return "other"
-            if event.move.action == DISCARD:
-                return "discarded"
-            return "played" if event.success else "misplayed"
+            return _fate(event)
     return None
 
 
-def _behavior(game: StudyGame) -> Iterator[Row]:
+def _fate(event: Event) -> str:
+    """What a play or a discard does with its card."""
+    if event.move.action == DISCARD:
+        return "discarded"
+    return "played" if event.success else "misplayed"
+
+
+def _behavior(game: StudyGame, block: int | None) -> Iterator[Row]:
     for seat, count in enumerate(_tallies(game)):
         yield {
             "game": game.id,
@@ -272,6 +289,9 @@ def _behavior(game: StudyGame) -> Iterator[Row]:
             "hints_misplayed": _share(count["misplayed"], count[HINT]),
             "information_per_play": _share(count["facts told"], 2 * count[PLAY]),
             "communicativeness": _share(count[HINT], count["turns with a token"]),
+            "game_number": game.number,
+            "block": block,
+            "score": game.score,
         }
 
 

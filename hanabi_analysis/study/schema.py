@@ -56,8 +56,8 @@ class Schema(NamedTuple):
         if not isinstance(dtype, str) or dtype != "category" or isinstance(values, pd.Categorical):
             return pd.Series(values).astype(dtype).array
         labels: Any = pd.array(values, dtype="Int64" if name == "deck" else "str")
-        found = labels.dropna().unique().tolist()
-        order = [ai for ai in AIS if ai in found] + sorted(set(found) - set(AIS))
+        levels = labels.dropna().unique().tolist()
+        order = [ai for ai in AIS if ai in levels] + sorted(set(levels) - set(AIS))
         return pd.Categorical(labels, categories=order)
 
     def from_rows(
@@ -90,9 +90,15 @@ _BLOCK = "The place of this run of games with one AI among the person's, from 1"
 _SEAT = Column("seat", "int64", "The player's seat, from 0")
 _TURN = Column("turn", "int64", "The move's place in the game, from 1")
 _ACTOR = Column("actor", _levels(ACTORS), "Who sits there")
+_GAME_NUMBER = Column("game_number", "Int64", "The game's place among the person's games, from 1")
+_SCORE = Column(
+    "score",
+    "Int64",
+    'The sum of the stacks, or 0 after a strike-out under `strikeout = "zero"`; NA if unfinished',
+)
 _RESULT = (
-    Column("score", "Int64", "The sum of the stacks; NA if the game is unfinished"),
-    Column("strict_score", "Int64", "The same, but 0 after a strike-out"),
+    _SCORE,
+    Column("strict_score", "Int64", "The score, with 0 after a strike-out under either rule"),
     Column("strikeout", "boolean", "Whether the game ended on its third misplay"),
     Column("ending", _levels(ENDINGS), "How the game ended"),
 )
@@ -155,8 +161,8 @@ TABLES = {
             _AI,
             _DECK,
             _IS_FIRST,
-            Column("game_number", "Int64", "The game's place among the person's games, from 1"),
-            Column("time", TIME, "When the game's log was last written"),
+            _GAME_NUMBER,
+            Column("time", TIME, "When the game began; in the server's logs, when it ended"),
             Column("players", "int64", "The number of players"),
             *_RESULT,
             Column("turns", "Int64", "The number of moves"),
@@ -197,6 +203,7 @@ TABLES = {
             Column("legal_moves", "int64", "Moves open to the player, under the game's rules"),
             _PERSON,
             _AI,
+            Column("seconds", "float64", "How long the player took, if the game recorded it"),
         ),
     ),
     "plays": Schema(
@@ -251,6 +258,9 @@ TABLES = {
                 "float64",
                 "The share of its turns with a hint token on which it gave a hint",
             ),
+            _GAME_NUMBER,
+            Column("block", "Int64", _BLOCK),
+            _SCORE,
         ),
     ),
     "cards": Schema(

@@ -246,7 +246,6 @@ _BUILDERS_FROM_MOVES = {
     "cards": move_tables.cards_table,
     "plays": move_tables.plays_table,
     "effects": move_tables.effects_table,
-    "behavior": move_tables.behavior_table,
 }
 
 
@@ -259,6 +258,8 @@ def table(study: Contents, name: str) -> pd.DataFrame:
     """A new frame of the table ``name``."""
     if name in _BUILDERS:
         frame = _BUILDERS[name](study)
+    elif name == "behavior":
+        frame = move_tables.behavior_table(study)
     else:
         frame = _BUILDERS_FROM_MOVES[name](study.replayable())
     return labeled(_with_teams(frame, study) if name in _OF_TEAMS else frame, study)
