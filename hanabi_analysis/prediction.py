@@ -3,7 +3,7 @@
 import itertools
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean, mode
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,16 +14,17 @@ import pandas as pd
 import scipy
 
 from hanabi_analysis.agents.human import HumanModel
-from hanabi_analysis.agents.running import BUILT_IN, Agent, name_of, play_on, resolve
+from hanabi_analysis.agents.running import BUILT_IN, Agent, AgentLike, name_of, play_on, resolve
 from hanabi_analysis.api import Study, contents_of
-from hanabi_analysis.errors import InsufficientDataError, check_count, check_type
+from hanabi_analysis.errors import InsufficientDataError, check_choice, check_count, check_type
 from hanabi_analysis.game.record import AI, HUMAN, Record, Seat
-from hanabi_analysis.game.rules import MAX_SCORE, STRIKEOUT
+from hanabi_analysis.game.rules import KEEP, MAX_SCORE, RULES, STRIKEOUT, STRIKEOUT_RULES, ZERO
 from hanabi_analysis.metadata import ID_PREFIX, Method, described, mark
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.simulation import deck_seeds, imitation_of, in_parallel, with_names
 from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.study.decisions import by_people
+from hanabi_analysis.study.unsettled import check_settled
 
 if TYPE_CHECKING:
     from hanabi_analysis.agents.learned.imitation import Imitation
@@ -47,12 +48,14 @@ class _Miss(NamedTuple):
 
 
 def predict(
-    agents: Sequence[str | Agent | type[Agent]],
+    agents: Sequence[AgentLike] | Mapping[str, AgentLike],
     study: Study,
     seed: int = 0,
     *,
     refits: int = 10,
     games: int = 100,
+    rules: str | None = None,
+    strikeout: str | None = None,
     workers: int | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
@@ -66,7 +69,9 @@ def predict(
     model misses people's scores. For an agent that people have not played, they also allow for
     the error of leaving an AI out, which takes one more fit for each of the study's AIs. With
     fewer than five first games to replay there are no intervals. docs/planning.md has the method.
-    ``workers`` is as in `simulate`.
+
+    ``agents`` is a list, or a dict by name. ``rules`` and ``workers`` are as in `simulate`, and
+    ``strikeout`` as in `play`. Both rules are by default those of the study's games.
 
     Returns a row an agent: ``ai``, ``mean``, ``lower``, ``upper``, ``strikeout`` (a share of
     games), ``gain``, ``gain_lower`` and ``gain_upper``. ``miss`` is the model's mean score less
@@ -76,22 +81,29 @@ def predict(
     ['outer', 'full']
     """
     check_type("study", study, Study, "a whole Study")
+    check_choice("rules", rules, (None, *RULES))
+    check_choice("strikeout", strikeout, (None, *STRIKEOUT_RULES))
+    contents = contents_of(study)
+    check_settled(contents.errors)
+    strikeout = strikeout or contents.strikeout or KEEP
     players, names = with_names(agents)
     seeds = deck_seeds(check_count("refits", refits, 2), None, seed)
-    moves = by_people(contents_of(study), None)
+    moves = by_people(contents, None)
     lessons = imitation_of(moves)
     if (people := len(lessons.people)) < 2:
         raise InsufficientDataError("An interval needs the games of at least two people.")
-    rules = mode(game.record.rules for game, _ in moves.turns)
+    game_rules = RULES[rules] if rules else mode(game.record.rules for game, _ in moves.turns)
+    game_rules = game_rules.with_strikeout(strikeout)
     known = {name: resolve(name) for name in BUILT_IN} | dict(zip(names, players, strict=True))
     real = [g for g, _ in moves.turns if g.is_first and g.ai in known and g.score is not None]
-    replays = [(replace(g.record, moves=(), movers=b""), known[str(g.ai)]) for g in real]
+    real = [replace(game, strikeout=strikeout) for game in real]
+    replays = [(_opening_of(game.record, strikeout), known[str(game.ai)]) for game in real]
 
-    def refit(own_seed: int) -> tuple["Imitation", list[str], int, list[_Trial]]:
-        drawn = random.Random(f"{own_seed}:people").choices(lessons.people, k=people)
-        decks = deck_seeds(games, None, own_seed)
-        openings = [Record.opening(f"{ID_PREFIX}{deck}", _SEATS, rules, deck) for deck in decks]
-        return lessons, drawn, own_seed, [*itertools.product(openings, players), *replays]
+    def refit(fit_seed: int) -> tuple["Imitation", list[str], int, list[_Trial]]:
+        drawn = random.Random(f"{fit_seed}:people").choices(lessons.people, k=people)
+        decks = deck_seeds(games, None, fit_seed)
+        openings = [Record.opening(f"{ID_PREFIX}{d}", _SEATS, game_rules, d) for d in decks]
+        return lessons, drawn, fit_seed, [*itertools.product(openings, players), *replays]
 
     fits = in_parallel(_fit_and_play, map(refit, seeds), workers)
     bar = progress_bar("Refitting", refits, "fit", iterable=fits, disable=not progress)
@@ -110,12 +122,14 @@ def predict(
         miss_of |= dict.fromkeys(new, _Miss(math.nan, math.nan))
 
     table = pd.DataFrame({"ai": names})
-    means = [_interval(own, miss_of[each]) for own, each in zip(scores, identities, strict=True)]
+    means = [
+        _interval(points, miss_of[each]) for points, each in zip(scores, identities, strict=True)
+    ]
     table[["mean", "lower", "upper"]] = np.clip(means, 0, MAX_SCORE)
     table["strikeout"] = strikeouts.mean(axis=(1, 2))
     gains = [
-        _interval(own - scores[0], _miss_of_gain(miss_of, each, identities[0]))
-        for own, each in zip(scores, identities, strict=True)
+        _interval(points - scores[0], _miss_of_gain(miss_of, each, identities[0]))
+        for points, each in zip(scores, identities, strict=True)
     ]
     table[["gain", "gain_lower", "gain_upper"]] = np.clip(gains, -MAX_SCORE, MAX_SCORE)
     table["miss"] = misses.mean()
@@ -131,19 +145,27 @@ def predict(
         "new": ", ".join(new),
     }
     notes = [basis, _note_on_intervals(len(real), bool(new))]
+    if strikeout == ZERO:
+        notes.append("A third strike scores 0.")
     return described(mark(table), Method("predict", notes, estimate="mean", items=items))
+
+
+def _opening_of(record: Record, strikeout: str) -> Record:
+    return replace(record, moves=(), movers=b"", rules=record.rules.with_strikeout(strikeout))
 
 
 def _fit_and_play(
     lessons: "Imitation", people: Sequence[str], seed: int, trials: Iterable[_Trial]
 ) -> list[tuple[int, bool]]:
-    """Fit the model to ``people``, and play each trial: its points, and whether it struck out."""
+    """Fit the model to ``people``, and play each trial: its score, and whether it struck out."""
     human = HumanModel(lessons.learn(seed, lambda: None, people), "model", 0, 0, 0, False)
     results = []
     for opening, agent in trials:
         players = [agent if seat.actor == AI else human for seat in opening.seats]
         _, end = play_on(opening, 0, players, str(seed))
-        results.append((end.points, end.ending == STRIKEOUT))
+        struck_out = end.ending == STRIKEOUT
+        is_lost = struck_out and not opening.rules.strikeout_keeps_score
+        results.append((0 if is_lost else end.points, struck_out))
     return results
 
 
@@ -165,7 +187,7 @@ def _mean_miss(misses: pd.Series) -> _Miss:
 def _miss_by_ai(misses: pd.Series) -> dict[str, _Miss]:
     """The miss with each AI that has enough first games to measure it."""
     by_ai = misses.groupby(level=0)
-    return {str(ai): _mean_miss(own) for ai, own in by_ai if len(own) >= _FEWEST_GAMES}
+    return {str(ai): _mean_miss(games) for ai, games in by_ai if len(games) >= _FEWEST_GAMES}
 
 
 def _misses_left_out(
@@ -215,8 +237,8 @@ def _error_of_leaving_out(left_out: dict[str, pd.Series]) -> float:
 def _miss_of_gain(miss_of: dict[str, _Miss], agent: str, first: str) -> _Miss:
     if agent == first:
         return _Miss(0, 0)
-    own, other = miss_of[agent], miss_of[first]
-    return _Miss(own.points - other.points, math.hypot(own.margin, other.margin))
+    miss, baseline = miss_of[agent], miss_of[first]
+    return _Miss(miss.points - baseline.points, math.hypot(miss.margin, baseline.margin))
 
 
 def _interval(points: _Array, miss: _Miss) -> tuple[float, float, float]:

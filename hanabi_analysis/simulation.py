@@ -3,12 +3,20 @@
 import itertools
 import operator
 import random
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from hanabi_analysis.agents.human import HumanModel
-from hanabi_analysis.agents.running import BUILT_IN, Agent, name_of, play_on, resolve
+from hanabi_analysis.agents.running import (
+    BUILT_IN,
+    Agent,
+    AgentLike,
+    check_name,
+    name_of,
+    play_on,
+    resolve,
+)
 from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.eger2017.questions import CODEBOOK
 from hanabi_analysis.errors import (
@@ -177,8 +185,15 @@ def in_parallel(job: Callable[..., Any], arguments: Iterable[Any], workers: int 
     return joblib.Parallel(workers, return_as="generator")(calls)
 
 
-def with_names(agents: Sequence[str | Agent | type[Agent]]) -> tuple[list[Agent], list[str]]:
-    """The agents and their names, with a number after each name that is taken."""
+def with_names(
+    agents: Sequence[AgentLike] | Mapping[str, AgentLike],
+) -> tuple[list[Agent], list[str]]:
+    """The agents and their names: a dict's keys, or else their own, numbered where one is taken."""
+    if isinstance(agents, Mapping) and agents:
+        players = list(map(resolve, agents.values()))
+        for name, player in zip(agents, players, strict=True):
+            check_name(name, player)
+        return players, list(agents)
     if not isinstance(agents, list | tuple) or not agents:
         raise ArgumentError("agents must list the agents to pair")
     players, found = list(map(resolve, agents)), list[str]()

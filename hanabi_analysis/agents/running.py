@@ -13,6 +13,7 @@ from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import AI, Outcome, Record, Seat
 from hanabi_analysis.game.rules import DISCARDS, HINTS, PLAYS, UNFINISHED, Move
 from hanabi_analysis.game.view import View, view
+from hanabi_analysis.text import plain
 
 
 class Agent(Protocol):
@@ -22,6 +23,7 @@ class Agent(Protocol):
         """Choose a move, taking any randomness from ``rng``."""
 
 
+AgentLike = str | Agent | type[Agent]  # what `resolve` takes
 BUILT_IN: dict[str, type[Agent]] = {
     agent.name: agent for agent in (Outer, Intentional, Full, Random, Companion)
 }
@@ -70,6 +72,14 @@ def name_of(agent: Agent) -> str:
     name = getattr(agent, "name", None)
     inherited = name in BUILT_IN and type(agent) is not BUILT_IN[name]
     return type(agent).__name__.lower() if name is None or inherited else str(name)
+
+
+def check_name(name: object, agent: Agent) -> None:
+    """Refuse a name that is no text, or that would pass ``agent`` off as a built-in one."""
+    if not isinstance(name, str) or not name.strip():
+        raise ArgumentError(f"an agent's name must be a text, not {name!r}")
+    if BUILT_IN.get(plain(name), type(agent)) is not type(agent):
+        raise ArgumentError("an agent has the name of another that is built in; rename it")
 
 
 def play_on(start: Record, seat: int, agents: Sequence[Agent], seed: str) -> tuple[Record, Outcome]:

@@ -11,17 +11,22 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from hanabi_analysis.agents.running import AgentLike, name_of, resolve
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count, check_type, warn
+from hanabi_analysis.game.rules import KEEP, STRIKEOUT_RULES, ZERO
 from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark
 from hanabi_analysis.secret import user_secret
 from hanabi_analysis.stats.formula import column, design, fittable, scores
 from hanabi_analysis.stats.linear_fits import fit_mixed
 from hanabi_analysis.stats.results import check_alpha
-from hanabi_analysis.study.contents import DESIGNS
+from hanabi_analysis.study.contents import DESIGNS, WITHIN
+from hanabi_analysis.text import plain
 
 _ENOUGH = 5  # people, to tell two sources of variance apart
 _DECKS = range(1, 1001)  # the seeds that `games.deck` recognises in any format
 _PLAN = ("participant", "block", "ai", "game_number", "deck")
+_Levels = tuple[Any, ...]  # one of each factor
+_Block = tuple[str, _Levels]  # an AI, with the levels of the factors within people
 
 
 @keeps_mark
@@ -34,12 +39,15 @@ def power(
     outcome: str = "score",
     power: float = 0.8,
     alpha: float = 0.05,
+    *,
+    strikeout: str | None = None,
 ) -> pd.DataFrame:
     """The fewest people with whom a two-sided test finds a ``difference`` between two AIs.
 
     The variances come from ``data``: real games, or a pilot's blocks. Each person plays ``games``
     games with both AIs (``"within"``), or with one (``"between"``). A rating is given once a block,
-    so ``games`` does not change its power. docs/planning.md has the method.
+    so ``games`` does not change its power. ``strikeout`` is as in `play`, and by default the rule
+    by which ``data`` is scored. docs/planning.md has the method.
 
     Returns ``design``, ``games``, ``people`` (in both groups together) and ``power``. Given
     ``people``, a number or several, it returns the power of each.
@@ -60,6 +68,9 @@ def power(
             "these are games between agents, which vary far less than people do. Plan with "
             "people's games, such as ha.load_study().games"
         )
+    check_choice("strikeout", strikeout, (None, *STRIKEOUT_RULES))
+    if outcome == "score":
+        outcome = _score_column(data, strikeout)
     variance, used, unknown = _variance(data, outcome, within, check_count("games", games))
 
     def chance(n: int) -> float:
@@ -87,6 +98,17 @@ def power(
     return described(pd.DataFrame(table), Method("power", notes, outcome))
 
 
+def _score_column(data: pd.DataFrame, strikeout: str | None) -> str:
+    """The column that scores a third strike by this rule."""
+    if strikeout == ZERO:
+        return "strict_score"
+    if strikeout == KEEP and {"strikeout", "strict_score"} <= set(data):
+        struck_out = data[data.strikeout.fillna(False).astype(bool)]
+        if len(struck_out) and struck_out.score.eq(struck_out.strict_score).all():
+            raise ArgumentError('these games score a third strike 0, so strikeout must be "zero"')
+    return "score"
+
+
 def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tuple[float, int, str]:
     """The variance of a block's mean, less what cancels within people, and the rows used.
 
@@ -99,11 +121,15 @@ def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tup
     of_blocks = "block" in data and "game" not in data  # whose scores are means of several games
     rows["played"] = data.get("games_played", 1) if of_blocks else 1
     # Each person counts once with each AI, so that a few keen players do not set the variances.
-    own = rows.dropna().groupby(["person", "ai"], as_index=False)
-    cells = own.agg(mean=("y", "mean"), luck=("y", "var"), n=("y", "size"), block=("block", "min"))
+    groups = rows.dropna().groupby(["person", "ai"], as_index=False)
+    cells = groups.agg(
+        mean=("y", "mean"), luck=("y", "var"), n=("y", "size"), block=("block", "min")
+    )
     pairs = cells[cells.duplicated("person", keep=False)]
-    paired, repeats = within and pairs.person.nunique() >= _ENOUGH, cells.luck.count() >= _ENOUGH
-    used, ai = pairs if paired else cells, "ai + " if cells.ai.nunique() > 1 else ""
+    paired = within and pairs.person.nunique() >= _ENOUGH
+    repeats = cells.luck.count() >= _ENOUGH
+    used = pairs if paired else cells
+    ai = "ai + " if cells.ai.nunique() > 1 else ""
     model = fittable(f"mean ~ {ai}log(block)", used)  # practice is no noise
     x, y = design(model).matrix, model.outcome
     beta, _, rank, _ = np.linalg.lstsq(x, y)
@@ -117,26 +143,36 @@ def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tup
         unknown = "how much comparing people with themselves saves"
     elif not (repeats or np.isclose(scale, 1, rtol=0.2)):
         unknown = "how much the number of games matters"
-    luck = cells.luck.mean() if repeats else variance * (scale > 1)
+    if repeats:
+        luck = cells.luck.mean()
+    elif scale > 1:  # not known, so assume whatever needs the most people
+        luck = variance
+    else:
+        luck = 0
     return max(variance - luck / stats.hmean(used.n), 0) + luck * scale, used.n.sum(), unknown
 
 
 def assign(
     people: int,
-    ais: Sequence[str],
+    ais: Iterable[AgentLike],
     factors: Mapping[str, Sequence[Any]] | None = None,
     games: int = 1,
     seed: int | None = None,
     design: str = "within",
+    *,
+    within: Mapping[str, Sequence[Any]] | None = None,
 ) -> pd.DataFrame:
     """A counterbalanced plan, in which each person plays ``games`` games in a row with each AI.
 
-    Within each combination of the ``factors``, which vary between people, each AI is equally often
-    in each position, directly after each other AI, and on each deck. If ``people`` does not allow
-    that, a warning says which numbers do. With ``design="between"`` each person meets one AI.
+    ``ais`` lists names or agents, or is a dict of agents by name. The ``factors`` vary between
+    people, and those ``within`` among a person's blocks: each person has a block for each AI with
+    each combination of their levels. With ``design="between"`` each person meets one AI.
+
+    In each group of people, each kind of block is equally often in each position, directly after
+    each other kind, and on each deck. If ``people`` does not allow that, a warning says which do.
 
     Returns a row a person and game: ``participant``, the factors, ``block``, ``ai``,
-    ``game_number`` and ``deck``, a seed for `play`.
+    ``game_number`` and ``deck``, a seed. `play_plan` leads a person through their rows.
 
     The plan tells who is who in an anonymous export, so keep it to yourself. By default it is drawn
     from a secret in your account's settings: the same call always gives you the same plan, and
@@ -150,19 +186,21 @@ def assign(
     3         P02      2  full            2
     """
     check_choice("design", design, DESIGNS)
-    check_type("factors", factors, Mapping | None, "a dict of each factor's levels")
-    factors, names = factors or {}, _levels("ais", ais)
-    if taken := set(factors) & set(_PLAN):
-        raise ArgumentError(f"a factor cannot be called {min(taken)!r}, as a column of the plan is")
-    cells = list(itertools.product(*itertools.starmap(_levels, factors.items())))
-    orders = _williams(len(names)) if design == "within" else [(i,) for i in range(len(names))]
+    factors, within = _factors("factors", factors), _factors("within", within)
+    columns = [_PLAN[0], *factors, *within, *_PLAN[1:]]
+    if repeated := [name for name in columns if columns.count(name) > 1]:
+        raise ArgumentError(f"the plan would have two columns called {repeated[0]!r}")
+    names = _ai_names(ais)
+    cells = list(itertools.product(*factors.values()))
+    orders = _orders(names, list(itertools.product(*within.values())), design)
     people, size = check_count("people", people), len(cells) * len(orders)
     games = check_count("games", games, most=len(_DECKS) // len(orders[0]))
     if extra := people % size:
         nearest = " or ".join(str(n) for n in (people - extra, people - extra + size) if n)
         warn(f"{people} people cannot be balanced: that takes a multiple of {size}, as {nearest}")
     # With the design in it, the plan of one study tells nothing of the plan of another.
-    key = f"{user_secret()}:{_as_text(names, cells, games, design)}" if seed is None else seed
+    design_text = json.dumps([names, cells, games, design, *within.values()], default=str)
+    key = f"{user_secret()}:{design_text}" if seed is None else seed
     rng, rows = random.Random(f"{key}:plan"), []
     for before in range(0, people, size):  # each balanced set of people has decks of its own
         decks = rng.sample(_DECKS, games * len(orders[0]))
@@ -172,21 +210,45 @@ def assign(
         places = [(cell, orders[(turn + i) % len(orders)]) for turn, (i, cell) in turns]
         for number, (cell, order) in enumerate(rng.sample(places, len(places)), before + 1):
             person = f"P{number:0{max(2, len(str(people)))}}"
-            for i, deck in enumerate(decks):
-                rows.append((person, *cell, i // games + 1, names[order[i // games]], i + 1, deck))
-    return pd.DataFrame(rows, columns=[_PLAN[0], *factors, *_PLAN[1:]])
+            for game, deck in enumerate(decks):
+                block = game // games
+                ai, levels = order[block]
+                rows.append((person, *cell, *levels, block + 1, ai, game + 1, deck))
+    return pd.DataFrame(rows, columns=columns)
 
 
-def _as_text(ais: Sequence[Any], cells: Sequence[Sequence[Any]], games: int, design: str) -> str:
-    """A design in words that do not depend on the version of any library."""
-    return json.dumps([ais, cells, games, design], default=str)
+def _orders(ais: Sequence[str], conditions: Sequence[_Levels], design: str) -> list[list[_Block]]:
+    """Each sequence of blocks that a person can be given."""
+    groups = [ais] if design == WITHIN else [[ai] for ai in ais]
+    orders = []
+    for group in groups:
+        blocks = list(itertools.product(group, conditions))
+        orders += [[blocks[place] for place in order] for order in _williams(len(blocks))]
+    return orders
+
+
+def _ai_names(ais: Iterable[AgentLike]) -> list[str]:
+    if isinstance(ais, str) or not isinstance(ais, Iterable):
+        raise ArgumentError(f"ais must list names or agents, not {ais!r}")
+    names: list[Any] = [ai if np.isscalar(ai) else name_of(resolve(ai)) for ai in ais]
+    if len({plain(str(name)) for name in names}) < len(names):
+        raise ArgumentError(
+            f"ais must have different names, not {names}. Name them in a dict, as in "
+            '{"bold": Mine(risk=1), "shy": Mine(risk=0)}'
+        )
+    return _levels("ais", names)
+
+
+def _factors(argument: str, factors: Mapping[str, Sequence[Any]] | None) -> dict[str, list[Any]]:
+    check_type(argument, factors, Mapping | None, "a dict of each factor's levels")
+    return {name: _levels(name, levels) for name, levels in (factors or {}).items()}
 
 
 def _levels(name: str, levels: Any) -> list[Any]:
-    found = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else []
-    if not found or not all(map(np.isscalar, found)) or len(set(found)) < len(found):
+    listed = list(levels) if isinstance(levels, Iterable) and not isinstance(levels, str) else []
+    if not listed or not all(map(np.isscalar, listed)) or len(set(listed)) < len(listed):
         raise ArgumentError(f"{name} must list different names, not {levels!r}")
-    return found
+    return listed
 
 
 def _williams(count: int) -> list[tuple[int, ...]]:
