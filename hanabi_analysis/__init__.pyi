@@ -16,4 +16,5 @@ from .simulation import cross_play as cross_play
 from .simulation import fit_human as fit_human
 from .simulation import simulate as simulate
 from .stats.planning import assign as assign
+from .views.planned_play import play_plan as play_plan
 from .views.playing import play as play

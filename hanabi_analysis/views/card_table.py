@@ -72,6 +72,7 @@ class Moment:
     masks: tuple[tuple[int, ...], ...]  # as in `Knowledge`
     stacks: dict[str, int]
     discards: tuple[Card, ...]
+    score: int
     tokens: int
     strikes: int
     cards_left: int
@@ -95,6 +96,7 @@ def moment(record: Record, known: Knowledge) -> Moment:
         masks=tuple(known.masks),
         stacks=dict(state.stacks),
         discards=tuple(sorted(state.discards, key=lambda card: card.code)),
+        score=state.points,
         tokens=state.tokens,
         strikes=state.strikes,
         cards_left=state.cards_left,
@@ -107,7 +109,7 @@ def moment(record: Record, known: Knowledge) -> Moment:
 def title(record: Record, simulated: bool) -> str:
     """The game's name."""
     name = f"Game {record.id}" if record.id else "A game of Hanabi"
-    return name + (f" ({LABEL.lower()})" if simulated else "")
+    return f"{name} ({LABEL.lower()})" if simulated else name
 
 
 def caveats(record: Record, seats_mixed: bool) -> list[str]:
@@ -158,7 +160,7 @@ def text(now: Moment) -> str:
     ]
     width = max(len(label) for label, _ in rows)
     counts = (
-        f"Score {sum(now.stacks.values())}, hint tokens {now.tokens} of {MAX_TOKENS}, "
+        f"Score {now.score}, hint tokens {now.tokens} of {MAX_TOKENS}, "
         f"strikes {now.strikes} of {MAX_STRIKES}, deck {now.cards_left}"
     )
     return "\n".join([*(f"{label:{width}}  {cards}" for label, cards in rows), counts])
@@ -204,7 +206,9 @@ def _names(record: Record) -> tuple[str, ...]:
 
 def _verb(event: Event) -> str:
     """What happens to the card of a play or a discard."""
-    return {None: "discards", True: "plays", False: "misplays"}[event.success]
+    if event.success is None:
+        return "discards"
+    return "plays" if event.success else "misplays"
 
 
 def _possible(mask: int) -> tuple[list[str], list[int]]:
@@ -275,7 +279,7 @@ def _center(slot: int) -> float:
 def _middle(now: Moment) -> list[Shape]:
     shapes: list[Shape] = [
         _label(_MARGIN, 17, "Stacks"),
-        _label(_WIDTH - _MARGIN, 17, f"Score {sum(now.stacks.values())}", "end"),
+        _label(_WIDTH - _MARGIN, 17, f"Score {now.score}", "end"),
         _label(_MARGIN, 100, "Discards, each under its stack" if now.discards else "No discards"),
         _label(_MARGIN, 157, f"Hint tokens {now.tokens}"),
         _label(160, 157, f"Strikes {now.strikes}"),

@@ -1,161 +1,212 @@
-"""A game between a person and an agent, as a widget. The browser gets only what the person sees."""
+"""The pages on which a person plays, as a widget. The browser gets only what the person sees."""
 
-import os
 import random
-import re
 import threading
-import traceback
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import anywidget
 import traitlets
 from IPython.utils.capture import capture_output
 
-from hanabi_analysis.agents.running import Agent, fresh, name_of, resolve, take_turn, watchers
-from hanabi_analysis.errors import AgentError, ArgumentError, FileError, check_count
-from hanabi_analysis.files import StrPath, file_id, locked, os_errors
-from hanabi_analysis.formats import hanab_live
-from hanabi_analysis.game.record import AI, HUMAN, Record, Seat
-from hanabi_analysis.game.rules import STANDARD, UNFINISHED, Move
-from hanabi_analysis.output import write_file
+from hanabi_analysis.agents.running import Agent, AgentLike, check_name, fresh, name_of, resolve
+from hanabi_analysis.agents.settings import settings_of
+from hanabi_analysis.errors import ArgumentError, FileError, check_count
+from hanabi_analysis.files import StrPath
+from hanabi_analysis.game.cards import shuffled_deck
+from hanabi_analysis.game.knowledge import Knowledge
+from hanabi_analysis.game.record import Record, Seat
+from hanabi_analysis.game.rules import HINT, UNFINISHED, Move, State
 from hanabi_analysis.text import plain
 from hanabi_analysis.views import card_table
+from hanabi_analysis.views.match import Match
 from hanabi_analysis.views.replay import ENDINGS
+from hanabi_analysis.views.saved_games import GameSetup, game_to_resume, saved_games, strikeout_rule
 from hanabi_analysis.views.shapes import joined
 from hanabi_analysis.views.viewer import render
 
+START, RESUME, TABLE, SURVEY, END = "start", "resume", "table", "survey", "end"  # kinds of page
+_GO, _NEXT = "go", "next"  # the choices that are no move: get on with the game, or turn the page
 _NO_KERNEL = "To play this game, run its cell in JupyterLab."
 
 
+class PlayPage(NamedTuple):
+    """One thing that a person is shown, and the game that it is about."""
+
+    kind: str
+    setup: GameSetup
+    title: str
+    label: str  # what the table calls the agent
+    instructions: str = ""
+    link: str = ""
+
+
 def play(
-    agent: str | Agent | type[Agent],
+    agent: AgentLike,
     player: str = "Player",
     deck: int | None = None,
     out: StrPath = "games",
     *,
     label: str = "Partner",
     seat: int = 0,
+    strikeout: str | None = None,
+    instructions: str = "",
 ) -> "LiveGame":
-    """Play a two-player game with ``agent`` in a notebook, under hanab.live's rules.
+    """Play a two-player game with ``agent`` in a notebook, or resume the unfinished one.
 
     ``player`` is the person's ID, and ``deck`` a seed, as in `simulate`; the default is a new deck.
-    The game is saved in the folder ``out`` after each move, as hanab.live JSON. The table calls the
-    agent ``label``, and only the file has its name. A person in ``seat`` 1 moves second.
+    A deck that the person has finished is refused. The game is saved in the folder ``out`` after
+    each move, as hanab.live JSON. The table calls the agent ``label``, and only the file has its
+    name. A person in ``seat`` 1 moves second. They read ``instructions`` above the rules.
+
+    A third strike leaves the points with ``strikeout="keep"``, and scores 0 with ``"zero"``. The
+    default is the rule of the study in ``out``, and in a new study ``"keep"``.
 
     >>> play("companion", player="P01", deck=11, out="games")
     <Hanabi for P01. To play this game, run its cell in JupyterLab.>
     """
-    partner, seat = fresh(resolve(agent)), check_count("seat", seat, 0, 1)
-    if not isinstance(player, str) or plain(player) in ("", plain(name_of(partner))):
-        raise ArgumentError(f"player must be a text, and not the agent's name: {player!r}")
-    deck = random.SystemRandom().getrandbits(48) if deck is None else check_count("deck", deck, 0)
-    seats = (Seat(player, HUMAN), Seat(str(label), AI))
-    opening = Record.opening("", seats[::-1] if seat else seats, STANDARD, deck)
-    return LiveGame(opening, seat, partner, Path(out).expanduser().absolute())
+    partner, seat = resolve(agent), check_count("seat", seat, 0, 1)
+    name = name_of(partner)
+    check_players(player, name, partner)
+    folder = Path(out).expanduser().absolute()
+    games = saved_games(folder, player)
+    if deck is None:
+        begun = [g for g in games if g.has(player) and g.has(name) and not g.is_finished]
+        new_deck = shuffled_deck(random.SystemRandom().getrandbits(48))
+        cards = begun[-1].record.deck if begun else new_deck
+    else:
+        cards = shuffled_deck(check_count("deck", deck, 0))
+    rule = strikeout_rule(strikeout, folder, games)
+    setup = GameSetup(player, seat, name, partner, settings_of(partner), cards, rule, folder)
+    kind = RESUME if game_to_resume(setup, games) else START
+    first = PlayPage(kind, setup, "Hanabi", str(label), str(instructions))
+    return LiveGame([first, first._replace(kind=TABLE)], with_picture=True)
+
+
+def check_players(player: object, name: str, agent: Agent) -> None:
+    """Refuse a person and an agent whose game could not be played, or not be read back."""
+    check_name(name, agent)
+    fresh(agent)
+    if not isinstance(player, str) or plain(player) in ("", plain(name)):
+        raise ArgumentError("player must be a text, and not the agent's name")
 
 
 class LiveGame(anywidget.AnyWidget):
-    """The table of `play`. ``file`` is where the game is saved, or None before the first move."""
+    """The view of `play` and `play_plan`. ``file`` is where its latest game is saved, or None."""
 
-    _esm = render("play.js", html=render("play.html", kind="play", title="Hanabi", notes=()))
+    _esm = render("play.js", html=render("play.html"))
     _shown = traitlets.Dict().tag(sync=True)  # all that the browser learns of the game
     file: Path | None = None
 
-    def __init__(self, opening: Record, seat: int, agent: Agent, out: Path) -> None:
+    def __init__(self, pages: Sequence[PlayPage], with_picture: bool = False) -> None:
         super().__init__()
-        self._opening, self._seat, self._agent, self._out = opening, seat, agent, out
-        self._known, self._rng = opening.replayed(0), random.Random(f"play:{opening.seed}")
-        self._player, self._saved, self._notes = opening.seats[seat].name, b"", dict[str, object]()
+        self._page, *self._later_pages = pages
+        self._with_picture = with_picture
+        self._match: Match | None = None  # on the page of a table
         self._busy = threading.Lock()  # each browser tab may have a thread of its own
-        self._show([*self._moves()] or ["go"])
+        self._show(self._choices())
         self.on_msg(self._receive)
 
     def __repr__(self) -> str:
-        return f"<Hanabi for {self._player}. {_NO_KERNEL}>"
+        return f"<Hanabi for {self._page.setup.player}. {_NO_KERNEL}>"
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
-        """With a picture, for pages that have no kernel."""
+        """With a picture of the deal, for pages that have no kernel."""
         data, metadata = super()._repr_mimebundle_(**options) or ({}, {})
-        still = card_table.picture(self._moment(), _NO_KERNEL, (), wide=True)
-        return data | {"image/svg+xml": joined(still.svg())}, metadata
+        if self._with_picture:
+            deal = self._moment(Knowledge(State(self._page.setup.deck)))
+            still = card_table.picture(deal, _NO_KERNEL, (), wide=True)
+            data = data | {"image/svg+xml": joined(still.svg())}
+        return data, metadata
 
     def _receive(self, _widget: object, message: dict[str, Any], _buffers: object) -> None:
-        """Make the person's move and then the agent's. A late or repeated message is void."""
+        """Act on the person's choice. A late or repeated message is void."""
         with self._busy, capture_output():  # what an agent prints could name the hidden cards
             step, choice = message.get("step"), message.get("choice", "")
             if step != self._shown["step"] or choice not in self._shown["choices"]:
                 return
-            if move := self._moves().get(choice):
-                self._run_agent(mover=None)
-                self._known.apply(move)
             try:
-                self._save()
-                if not self._over() and self._known.state.seat != self._seat:
-                    self._show([])
-                    self._run_agent(mover=self._agent)
-                    self._save()
-                self._show([*self._moves()])
+                self._act_on(choice)
             except FileError as error:
-                self._show(["go"], unsaved=error.cause)
+                if self._match:
+                    self._match.interrupt()
+                self._show([_GO], problem=error.cause)
+            except ArgumentError as error:
+                self._show([_GO], problem=str(error))
+            else:
+                self._show(self._choices())
 
-    def _run_agent(self, mover: Agent | None) -> None:
-        """An error goes to the file alone, as it may name the agent or the hidden cards."""
-        watching = watchers([self._agent, None] if self._seat else [None, self._agent])
-        try:
-            take_turn(self._known, mover, watching, self._rng, f"deck {self._opening.seed}")
-        except AgentError:
-            self._notes["error"] = traceback.format_exc()
+    def _act_on(self, choice: str) -> None:
+        if choice == _NEXT or self._match is None:
+            following = self._later_pages[0]
+            self._match = Match(following.setup) if following.kind == TABLE else None
+            self._page = self._later_pages.pop(0)
+        if (match := self._match) is None:
+            return
+        if move := self._moves().get(choice):
+            match.make_move(move)
+        match.save()
+        if match.waits_for_agent:
+            self._show([])
+            match.let_agent_move()
+            match.save()
+        self.file = match.file or self.file
 
-    def _save(self) -> None:
-        """End the game where hanab.live would, and write it over no file but its own."""
-        self._known.state.end_if_no_plays_left()
-        seats, file = (Seat(self._player, HUMAN), Seat(name_of(self._agent), AI)), self.file
-        record = Record.of("", seats[::-1] if self._seat else seats, self._known.state)
-        with os_errors(self._out, "write"):
-            self._out.mkdir(parents=True, exist_ok=True)
-            with locked(self._out):
-                if not (file and file.exists() and file.read_bytes() == self._saved):
-                    self._notes["id"] = number = _last_number(self._out) + 1
-                    file = self._out / f"{number}-{file_id(self._player)}.json"
-                content = hanab_live.write(record, False, **self._notes)
-                write_file(file, content, replacing=self._saved)
-                self.file, self._saved = file, content
-
-    def _over(self) -> bool:
-        return "error" in self._notes or self._known.state.ending != UNFINISHED
+    def _choices(self) -> list[str]:
+        if self._page.kind in (START, RESUME):
+            return [_GO]
+        if self._match and (self._match.failed or not self._match.is_over):
+            return list(self._moves())
+        return [_NEXT] if self._later_pages else []
 
     def _moves(self) -> dict[str, Move]:
-        """The person's moves, by their keys: ``p1`` plays the first card, and ``hr`` hints red."""
-        state = self._known.state
-        moves = state.legal_moves() if state.seat == self._seat and not self._over() else []
-        return {m.action[0] + str(m.color or m.rank or (m.slot or 0) + 1)[0]: m for m in moves}
+        """The person's moves, by their keys."""
+        if self._match is None or self._match.is_over or self._match.waits_for_agent:
+            return {}
+        return {_keys_for(move): move for move in self._match.known.state.legal_moves()}
 
-    def _moment(self) -> card_table.Moment:
+    def _moment(self, known: Knowledge) -> card_table.Moment:
         """The table without the person's cards, and with the last move marked if it is a hint."""
-        now = card_table.moment(self._opening, self._known)
-        hands = [(None,) * len(h) if i == self._seat else h for i, h in enumerate(now.hands)]
-        hint = next((event for event in self._known.state.history[-1:] if event.touched), None)
-        return replace(now, hands=tuple(hands), event=hint)
+        setup, state = self._page.setup, known.state
+        seats = [Seat(self._page.label, None)] * 2
+        seats[setup.seat] = Seat(setup.player, None)
+        now = card_table.moment(Record.of("", tuple(seats), state), known)
+        hands = list(now.hands)
+        hands[setup.seat] = (None,) * len(hands[setup.seat])
+        hint = state.history[-1] if state.history and state.history[-1].touched else None
+        return replace(now, hands=tuple(hands), score=state.score, event=hint)
 
-    def _show(self, choices: list[str], unsaved: str = "") -> None:
-        now, state = self._moment(), self._known.state
-        past = [replace(now, seat=event.seat, event=event) for event in state.history]
-        self._shown = {
+    def _show(self, choices: list[str], problem: str = "") -> None:
+        page = self._page
+        shown = {
             "step": self._shown.get("step", 0) + 1,
+            "page": page.kind,
+            "title": page.title,
+            "instructions": page.instructions,
+            "link": page.link,
+            "strikeout": page.setup.strikeout,
             "choices": choices,
+            "problem": problem,
+        }
+        self._shown = (shown | self._table(self._match)) if self._match else shown
+
+    def _table(self, match: Match) -> dict[str, Any]:
+        now, state = self._moment(match.known), match.known.state
+        past = [replace(now, seat=event.seat, event=event) for event in state.history]
+        ending = f"{ENDINGS[state.ending]} Score: {state.score}."
+        return {
             "pictures": [joined(panel.svg()) for panel in card_table.panels(now)],
-            "log": [*map(card_table.sentence, past)],
+            "log": list(map(card_table.sentence, past)),
             "slots": [event.move.slot for event in state.history],
-            "ending": self._over() and f"{ENDINGS[state.ending]} Score: {state.score}.",
-            "failed": "error" in self._notes,
-            "unsaved": unsaved,
+            "ending": "" if state.ending == UNFINISHED else ending,
+            "failed": match.failed,
         }
 
 
-def _last_number(folder: Path) -> int:
-    """The highest number that a game in ``folder`` states as its ID, or starts its name with."""
-    texts = (os.fsencode(file.name) + file.read_bytes() for file in folder.glob("*.json"))
-    found = (number for text in texts for number in re.findall(rb'(?:^|"id"\s*:\s*"?)(\d+)', text))
-    return max(map(int, found), default=0)
+def _keys_for(move: Move) -> str:
+    """``p1`` plays the first card, ``d2`` discards the second, and ``hr`` hints red."""
+    if move.action == HINT:
+        return f"h{move.color[0] if move.color else move.rank}"
+    return f"{move.action[0]}{(move.slot or 0) + 1}"

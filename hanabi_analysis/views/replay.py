@@ -58,7 +58,10 @@ def game_view(game: StudyGame, simulated: bool, start: int) -> Viewer:
     before = [moment(record, known) for _ in record.turns(known)]
     events = known.state.history
     played = [replace(now, event=event) for now, event in zip(before, events, strict=True)]
-    moments = [deal, *played, moment(record, known)]
+    end = moment(record, known)
+    if game.score is not None:
+        end = replace(end, score=game.score)
+    moments = [deal, *played, end]
     captions = [
         "The deal.",
         *(f"Turn {now.turn} of {turns}: {sentence(now)}" for now in played),
@@ -110,4 +113,6 @@ def _reasons(record: Record) -> dict[int, str]:
 
 
 def _percent(share: float) -> str:
-    return "under 1%" if 0 < share < 0.01 else "over 99%" if 0.99 < share < 1 else f"{share:.0%}"
+    if 0 < share < 0.01:
+        return "under 1%"
+    return "over 99%" if 0.99 < share < 1 else f"{share:.0%}"

@@ -47,6 +47,28 @@ def test_gains_are_over_the_first_agent_on_the_same_decks(predicted):
     assert "Simulated data. Gains are over random" in repr(ha.figures.table(predicted))
 
 
+def test_a_third_strike_is_scored_by_the_studys_rule_unless_another_is_given(
+    small, predicted, tmp_path
+):
+    zero = quick(AGENTS, small, strikeout="zero")
+    assert zero["mean"][0] == 0 < predicted["mean"][0]
+    assert "A third strike scores 0." in repr(ha.figures.table(zero))
+    small.export(tmp_path / "games")
+    (tmp_path / "study.toml").write_text('games = "games"\nstrikeout = "zero"')
+    assert quick(AGENTS, ha.load_study(tmp_path)).equals(zero)
+    assert quick(AGENTS, ha.load_study(tmp_path), strikeout="keep").equals(predicted)
+
+
+def test_agents_by_name_play_under_the_rules_that_are_given(small):
+    class Discarder:
+        def act(self, view, rng):
+            return ha.Move.discard(0)
+
+    assert list(quick({"ours": Discarder(), "base": "full"}, small).ai) == ["ours", "base"]
+    with pytest.raises(ha.HanabiAnalysisError, match="discard at 8 tokens"):
+        quick([Discarder()], small, rules="standard")
+
+
 def t(df):
     return stats.t.isf(0.025, df)
 

@@ -17,6 +17,7 @@ from hanabi_analysis import secret
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.formats import hanab_live
 from hanabi_analysis.stats import power
+from tests.agents.test_settings import Mine
 from tests.studies import games_of
 
 
@@ -150,6 +151,49 @@ def test_a_plan_is_balanced_within_each_cell(count, levels, games, sets, seed, w
         assert len(set(follows.values())) <= 1
 
 
+@pytest.mark.parametrize(
+    ("ais", "levels", "design", "people"),
+    [
+        ("a", 2, "within", 4),
+        ("ab", 2, "within", 8),
+        ("abc", 3, "within", 36),
+        ("ab", 3, "between", 24),
+    ],
+)
+def test_a_factor_within_people_is_counterbalanced_with_the_ais(ais, levels, design, people):
+    within = {"told": range(levels)}
+    plan = ha.assign(people, list(ais), {"site": ["x", "y"]}, 2, design=design, within=within)
+    assert list(plan) == ["participant", "site", "told", "block", "ai", "game_number", "deck"]
+    plan["kind"] = plan.ai + plan.told.astype(str)
+    blocks = levels * len(ais) if design == "within" else levels
+    assert set(plan.groupby(["participant", "block", "kind"]).size()) == {2}
+    assert set(plan.groupby("participant").kind.nunique()) == {blocks}
+    for _, site in plan.groupby("site"):
+        for other in ("block", "deck"):
+            counts = pd.crosstab(site[other], site.kind).to_numpy()
+            assert counts.shape[1] == levels * len(ais)
+            assert counts.min() == counts.max()
+        orders = site.groupby("participant").kind.unique()
+        follows = Counter(pair for order in orders for pair in itertools.pairwise(order))
+        assert len(follows) == levels * len(ais) * (blocks - 1)
+        assert len(set(follows.values())) == 1
+
+
+def test_a_plan_names_agents_as_play_does():
+    assert set(ha.assign(6, [Mine(0), ha.agents.Full, "ours"]).ai) == {"mine", "full", "ours"}
+    assert set(ha.assign(2, {"bold": Mine(1), "shy": Mine(0)}).ai) == {"bold", "shy"}
+
+
+def test_power_scores_a_third_strike_by_the_rule_that_is_asked_for(demo):
+    games = demo.games
+    zero = games.assign(score=games.strict_score)
+    assert power(games, 2, strikeout="zero").equals(power(zero, 2))
+    assert power(games, 2, strikeout="keep").equals(power(games, 2))
+    assert not power(games, 2).equals(power(zero, 2))
+    with pytest.raises(ArgumentError, match="score a third strike 0"):
+        power(zero, 2, strikeout="keep")
+
+
 @pytest.mark.parametrize("people", [2, 14, 23])
 def test_a_number_that_cannot_be_balanced_is_said_and_spread_evenly(people):
     with pytest.warns(ha.HanabiAnalysisWarning, match="multiple of 12, as 12"):
@@ -167,7 +211,9 @@ def test_the_seed_fixes_a_plan_and_more_people_extend_it():
 @pytest.mark.parametrize(
     "bad",
     [
-        *({"ais": value} for value in ("ab", [], ["a", "a"], [ha.agents.Full()])),
+        *({"ais": value} for value in ("ab", [], ["a", "A"], [object()], [Mine(0), Mine(1)])),
+        *({"within": value} for value in (["x"], {"block": [1, 2]}, {"x": []})),
+        {"within": {"x": [1, 2]}, "factors": {"x": [1, 2]}},
         *({"factors": value} for value in (["x"], {"deck": [1, 2]}, {"x": "yes"})),
         *({"people": 0}, {"games": 501}, {"design": "mixed"}),
     ],

@@ -5,7 +5,6 @@ function attach(host, html) {
   view.addEventListener("keydown", (event) => {
     const saves = (event.ctrlKey || event.metaKey) && event.key.toLowerCase() === "s";
     if (!saves) event.stopPropagation(); // to a notebook, "d d" means "delete this cell"
-    if (event.key === "Escape") host.closest("[tabindex]")?.focus();
   });
   return view;
 }
@@ -17,6 +16,10 @@ function mount(version, start) {
     if (host.shadowRoot || !content) continue;
     const { html, data } = JSON.parse(content.textContent);
     for (const standIn of host.querySelectorAll("p, pre")) standIn.remove();
-    start(attach(host, html), data);
+    const view = attach(host, html);
+    view.addEventListener("keydown", ({ key }) => {
+      if (key === "Escape") host.closest("[tabindex]")?.focus();
+    });
+    start(view, data);
   }
 }
