@@ -3,83 +3,34 @@
 import json
 import os
 import re
-import subprocess
-import sys
-import time
+import signal
 
 import nbformat
 import pytest
 from IPython.core.formatters import DisplayFormatter
-from nbformat.v4 import new_code_cell, new_notebook, new_output
+from nbformat.v4 import new_code_cell, new_output
 from playwright.sync_api import expect
 
 import hanabi_analysis as ha
 from hanabi_analysis.game.cards import shuffled_deck
+from tests.views.lab import (
+    PATIENCE,
+    open_game,
+    play_to_the_end,
+    press,
+    run_cell,
+    running_lab,
+)
 
 pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("jupyterlab")]
 HINT = "Run this cell, or trust the notebook"
 ABALONE = "ha.abalone.Game(ha.abalone.Board.layout(), 'c3d3 g5f5')"
-PATIENCE = 120_000  # milliseconds, for a busy machine
-
-
-class Lab:
-    """A server with folders of its own, so that nobody's settings or trust come into it."""
-
-    def __init__(self, folder):
-        self.folder = folder
-        homes = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
-        self.env = os.environ | {name: str(folder / name) for name in homes}
-
-    def open(self, page, name, cells, trusted=False):
-        kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-        nbformat.write(
-            new_notebook(cells=cells, metadata={"kernelspec": kernel}), self.folder / name
-        )
-        if trusted:
-            command = [sys.executable, "-m", "nbformat.sign", str(self.folder / name)]
-            subprocess.run(command, env=self.env, check=True, capture_output=True)
-        page.context.set_offline(False)
-        page.route(lambda url: not url.startswith(self.url), lambda route: route.abort())
-        page.set_default_timeout(PATIENCE)
-        page.set_viewport_size({"width": 1280, "height": 1400})
-        page.goto(f"{self.url}lab/workspaces/{name[:-6]}/tree/{name}?token={self.token}")
-        page.get_by_text("| Idle").wait_for()
-        return page.locator(".jp-Notebook .jp-Cell")
 
 
 @pytest.fixture(scope="module")
 def lab(tmp_path_factory):
-    lab = Lab(tmp_path_factory.mktemp("lab"))
-    settings = lab.folder / "JUPYTER_CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
-    settings.mkdir(parents=True)
-    (settings / "notification.jupyterlab-settings").write_text('{"fetchNews": "false"}')
-    options = [
-        "--no-browser",
-        "--allow-root",
-        "--ip=127.0.0.1",
-        "--port=0",
-        f"--ServerApp.root_dir={lab.folder}",
-        "--LabApp.news_url=None",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-    ]
-    log = lab.folder / "server.log"
-    with log.open("w") as out:
-        command = [sys.executable, "-m", "jupyterlab", *options]
-        server = subprocess.Popen(command, env=lab.env, stdout=out, stderr=out)
-    try:
-        deadline = time.monotonic() + PATIENCE / 1000
-        while "is running at" not in log.read_text():
-            assert server.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.2)
-        [file] = (lab.folder / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json")
-        about = json.loads(file.read_text())
-        lab.url, lab.token = about["url"], about["token"]
+    with running_lab(tmp_path_factory.mktemp("lab")) as lab:
         yield lab
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def stored(thing):
@@ -166,6 +117,9 @@ def test_ctrl_s_saves_while_a_view_has_the_focus(lab, page, view):
     cells = lab.open(page, f"saved{view}.ipynb", [cell])
     cells.first.locator(".cm-content").click()
     page.keyboard.press("Control+Enter")
+    if view == "play":
+        press(cells.first, "Open the game")
+        press(cells.first, "Start")
     cells.first.get_by_role("group", name="The table").click()
     page.keyboard.type("ddxabm", delay=30)
     with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
@@ -184,27 +138,6 @@ class Talker(ha.agents.Intentional):
         return super().act(view, rng)"""
 
 
-def play_to_the_end(page, table, by_keys):
-    """Hint if the rules forbid a discard, else play on every sixth turn, else discard."""
-    status, log = table.locator(".status"), table.locator("li")
-    for turn in range(1, 100):
-        expect(status).to_have_text(re.compile("Your turn|The game ends"), timeout=PATIENCE)
-        if "ends" in status.inner_text():
-            break
-        made = log.count()
-        kind = "p" if turn % 6 == 0 else "d" if table.locator("[value=d1]").is_enabled() else "h"
-        button = table.locator(f"button[value^={kind}]:enabled").last
-        if by_keys:
-            page.keyboard.type(button.get_attribute("value"))
-        elif turn < 4:
-            button.dblclick(delay=150)  # slow enough for the partner to answer in between
-        else:
-            button.click()
-        expect(status).to_have_text(re.compile("Your turn|The game ends"), timeout=PATIENCE)
-        assert log.count() - made in (1, 2)
-    return status.inner_text()
-
-
 def test_two_whole_games_send_no_hidden_card_and_load_as_a_study(lab, page):
     frames = []
     page.on("websocket", lambda socket: socket.on("framereceived", lambda f: frames.append(f)))
@@ -214,11 +147,14 @@ def test_two_whole_games_send_no_hidden_card_and_load_as_a_study(lab, page):
     cells.first.locator(".cm-content").click()
     for _ in range(3):
         page.keyboard.press("Shift+Enter")
-    cells.nth(2).get_by_role("button", name="Start").wait_for()
+    cells.nth(2).get_by_role("button", name="Open the game").wait_for()
     assert not (lab.folder / "pilot").exists()
-    endings = [play_to_the_end(page, cells.nth(1), by_keys=False)]
-    cells.nth(2).get_by_role("button", name="Start").click()
-    endings.append(play_to_the_end(page, cells.nth(2), by_keys=True))
+    endings = []
+    for cell, by_keys in [(cells.nth(1), False), (cells.nth(2), True)]:
+        press(cell, "Open the game")
+        press(cell, "Start")
+        endings.append(play_to_the_end(page, cell, by_keys))
+        press(cell, "Back to the notebook")
     with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
         page.keyboard.press("Control+s")
 
@@ -226,7 +162,7 @@ def test_two_whole_games_send_no_hidden_card_and_load_as_a_study(lab, page):
     study = ha.load_study(lab.folder / "pilot", strict=True)
     listed = study.games[["game", "participant", "ai", "game_number"]].to_numpy().tolist()
     assert listed == [["1", "P01", "treatment", 1], ["2", "P01", "treatment", 2]]
-    for ending, score in zip(endings, study.games.strict_score, strict=True):
+    for ending, score in zip(endings, study.games.score, strict=True):
         assert f"Score: {score}." in ending
 
     texts = [f.decode(errors="replace") if isinstance(f, bytes) else f for f in frames]
@@ -254,6 +190,103 @@ def test_two_whole_games_send_no_hidden_card_and_load_as_a_study(lab, page):
         assert sorted(named) == face_up(study, game, turn)
         checked.add((game, turn))
     assert len(checked) == study.games.turns.sum() + 2
+
+
+def test_no_key_reaches_the_notebook_while_a_game_is_open(lab, page):
+    sources = ["import hanabi_analysis as ha\nha.play('full', 'P01', 11, 'keys')", "# below"]
+    cells = lab.open(page, "playkeys.ipynb", list(map(new_code_cell, sources)))
+    table = open_game(page, cells.first)
+
+    def type_everything():
+        """To a notebook, these delete, cut, add, convert and run cells, and restart the kernel."""
+        for keys in (["d", "d"], ["Escape", "d", "d", "Escape", "Escape", "x", "Escape"]):
+            for key in [*keys, *"abm300iiq", "Shift+M", "q"]:
+                page.keyboard.press(key, delay=20)
+
+    type_everything()
+    press(table, "Start")
+    expect(table.get_by_text("Your turn.")).to_be_visible(timeout=PATIENCE)
+    type_everything()
+    for x, y in [
+        (5, 5),
+        (5, 700),
+        (640, 1390),
+    ]:  # over the menu, sidebar and status bar
+        page.mouse.click(x, y)
+        type_everything()
+    page.mouse.click(640, 900, button="right")
+    type_everything()
+    for _ in range(25):
+        page.keyboard.press("Tab")
+        page.keyboard.type("ddq", delay=20)
+    press(table, "Rules")
+    page.keyboard.type("p1")  # which is no move while the rules hide the table
+    press(table, "Back to the table")
+    assert not (lab.folder / "keys").exists()
+    page.keyboard.press("Escape")
+    assert "The game ends" in play_to_the_end(page, table, by_keys=True)
+    type_everything()
+    press(table, "Back to the notebook")
+    type_everything()
+    assert page.locator(".jp-Dialog").count() == 0
+    with page.expect_response(lambda r: r.request.method == "PUT" and "/contents/" in r.url):
+        page.keyboard.press("Control+s")
+    saved = nbformat.read(lab.folder / "playkeys.ipynb", 4).cells
+    assert [(cell.cell_type, cell.source) for cell in saved] == [("code", s) for s in sources]
+
+
+def test_a_game_is_resumed_after_its_kernel_died(lab, page):
+    code = "import os, pathlib, hanabi_analysis as ha\n"
+    code += "pathlib.Path('kernel.pid').write_text(str(os.getpid()))\n"
+    cell = new_code_cell(code + "ha.play('outer', 'P01', 11, 'died')")
+    cells = lab.open(page, "died.ipynb", [cell])
+    table = open_game(page, cells.first)
+    press(table, "Start")
+    play_to_the_end(page, table, by_keys=True, turns=4)
+    before = table.locator("li").all_inner_texts()
+    os.kill(int((lab.folder / "kernel.pid").read_text()), signal.SIGKILL)
+    page.locator(".jp-Dialog").wait_for()  # behind the game, it says that the kernel restarts
+    press(table, "Back to the notebook")
+    page.locator(".jp-Dialog button").last.click()
+    page.get_by_text("| Idle").wait_for()
+    table = open_game(page, cells.first)
+    press(table, "Resume")
+    expect(table.locator("li")).to_have_text(before, timeout=PATIENCE)
+    play_to_the_end(page, table, by_keys=False)
+    assert ha.load_study(lab.folder / "died").games.score.notna().tolist() == [True]
+    press(table, "Back to the notebook")
+    run_cell(page, cells.first)
+    expect(cells.first).to_contain_text("P01 has finished this deck", timeout=PATIENCE)
+
+
+def test_every_page_fits_a_small_laptop_and_shows_text_as_text(lab, page):
+    code = """import hanabi_analysis as ha
+plan = ha.assign(1, ["full"]).assign(participant="<i>A&B</i>")
+ha.play_plan(plan, "<i>A&B</i>", out="small", strikeout="zero", label="<i>Robin</i>",
+    instructions="<i>Do</i> your best.", survey="https://example.org/?id={participant}")"""
+    cells = lab.open(page, "small.ipynb", [new_code_cell(code)])
+    page.set_viewport_size({"width": 1024, "height": 600})  # 700, less the browser's own bars
+    table = open_game(page, cells.first)
+
+    def check(text):
+        expect(table.get_by_text(text).first).to_be_visible(timeout=PATIENCE)
+        size = table.evaluate("dialog => [dialog.scrollWidth, dialog.scrollHeight]")
+        assert size == [1024, 600]
+        assert table.locator("i").count() == 0
+
+    check("<i>Do</i> your best.")
+    check("with a score of 0")
+    expect(table.get_by_text("you keep your points")).to_be_hidden()
+    press(table, "Start")
+    check("<i>Robin</i>")
+    play_to_the_end(page, table, by_keys=False)
+    check("The game is saved.")
+    press(table, "Continue")
+    check("Please answer")
+    link = table.get_by_role("link").get_attribute("href")
+    assert link == "https://example.org/?id=%3Ci%3EA%26B%3C%2Fi%3E"
+    press(table, "I have answered them")
+    check("Thank you")
 
 
 def face_up(study, game, turn):

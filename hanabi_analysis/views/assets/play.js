@@ -6,7 +6,7 @@ const ONWARD = { start: "Start", resume: "Resume", table: "Continue", survey: "I
 function status({ page, problem, failed, ending, choices }) {
   if (problem && page === "table") return `The game is not saved (${problem}). Please tell the researcher.`;
   if (problem) return `The game cannot start (${problem}). Please tell the researcher.`;
-  if (failed) return "Your partner had an error. Every move is saved, and the game's file gives the cause. Please tell the researcher.";
+  if (failed) return "Your partner had an error, which is saved with the game. Please tell the researcher.";
   if (ending) return `${ending} The game is saved.`;
   if (page === "end") return "That was the last game. Thank you for playing! Please tell the researcher.";
   if (!choices.length) return page === "table" ? "Waiting for your partner…" : "One moment…";
