@@ -353,7 +353,7 @@ def load_study(
         ``"paper"`` keeps what was public when the paper was written; see `Study.snapshot`.
     strict
         Raise at the first error. Otherwise the study opens without what is in doubt, so that you
-        can look at it. `Analysis` and `Study.export` refuse it until ``study.problems`` has no error.
+        can look at it. `Analysis` and `Study.export` refuse it until every error is settled.
     demo_if_unavailable
         Use `demo_study`, with a warning, if no study is named and the public data cannot be had.
         Figures and tables made from it are marked as simulated. A wrong ``path`` or

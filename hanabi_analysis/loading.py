@@ -86,7 +86,7 @@ def finished(
 
 @contextmanager
 def open_study(path: Path, codebook: Codebook, strict: bool) -> Iterator[Opened]:
-    """Read the ``study.toml``, if there is one, and the games. Other files can be read meanwhile."""
+    """Read any ``study.toml``, and the games. Other files can be read meanwhile."""
     with open_source(path) as source:
         if file := _top_config(source):
             yield _open_with_config(source, file, codebook, strict)
@@ -129,7 +129,7 @@ def _damaged(opened: Opened) -> tuple[Unsettled, ...]:
     setting = Setting(lines, "above the first section" if opened.config else "in a new file", 0)
     errors = []
     for nth, (_, (name, line, _, cause)) in enumerate(reversed(opened.reader.left_out)):
-        advice = "Restore it, or leave it out."
+        advice = "Correct or restore it, or leave it out."
         if "survey" in name.lower() or "participants" in name.lower():
             advice = "Restore it. If it holds no refusal of consent, you can leave it out."
         errors.append(Unsettled(name, line, f"{cause}. {advice}", None if nth else setting))

@@ -1,4 +1,4 @@
-"""The commands that help to write a ``study.toml``: ``init``, and the decisions that ``check`` lists."""
+"""Help with writing a ``study.toml``: ``init``, and the decisions that ``check`` lists."""
 
 import itertools
 import posixpath
@@ -27,7 +27,7 @@ _MARK_KEYS = ("block", "game", "ai")
 
 
 def init(folder: Path, codebook: Codebook, update: bool) -> list[Path]:
-    """Write the folder's ``study.toml``, or ``update`` it. Returns it, and then any copy of the old."""
+    """Write or ``update`` the folder's ``study.toml``. Returns it, and any copy of the old one."""
     if not folder.is_dir():
         raise FileError(folder, None, "is no folder; name the one with the games and surveys")
     with open_study(folder, codebook, strict=False) as opened:

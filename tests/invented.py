@@ -42,6 +42,9 @@ yes = "I agree"
 [questions.exp]
 answers = ["None", "1-10", "More than 10"]
 
+[questions.effort]
+range = [0, 100]
+
 [scales.trust]
 items = ["trust_1", "trust_2"]
 reverse = ["trust_2"]
@@ -191,6 +194,27 @@ def workbook(rows):
         cell.data_type = "s"
     book.save(out)
     return out.getvalue()
+
+
+def saved_by_any_tool(rng, rows):
+    """A survey's file, as a workbook or as text in some dialect."""
+    table = rng.choice([plain_table, qualtrics])(rows)
+    if rng.random() < 0.25:
+        return workbook(table)
+    title = rng.choice([[], [["Hanabi; wave 1, day 2 | all"], []]])
+    text = as_csv(title + table, delimiter=rng.choice(",;\t|"))
+    return text.encode(rng.choice(["utf-8", "utf-8-sig", "utf-16"]))
+
+
+def write_games(folder, ais_by_person, name=None):
+    """Each person's games in order of play. With a function to ``name`` files, they have no IDs."""
+    (folder / "games").mkdir(parents=True, exist_ok=True)
+    pairs = [(person, ai) for person, ais in ais_by_person.items() for ai in ais]
+    for number, (person, ai) in enumerate(pairs):
+        game = played()[number % 24][0] | {"players": [ai, person]}
+        game |= {} if name else {"id": 100 + number}
+        stem = name(number, person, ai) if name else 100 + number
+        (folder / f"games/{stem}.json").write_text(json.dumps(game))
 
 
 def write(folder, survey=None, toml=TOML, **files):

@@ -21,7 +21,7 @@ def test_importing_the_package_loads_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert "hanabi_analysis.formats.study_files" in loaded.stdout.split()
+    assert "hanabi_analysis.loading" in loaded.stdout.split()
     assert not {"matplotlib", "statsmodels", "numba", "rpy2"} & set(loaded.stdout.split())
 
 

@@ -129,7 +129,7 @@ class Codebook:
         for name, q in self.questions.items():
             scale = scale_of.get(name)
             kind = q.kind if q.ordered else CATEGORY
-            row = {"question": q.name, "asks": q.title, "about": self._about(name), "kind": kind}
+            row = {"question": q.name, "asks": q.title, "about": self.about(name), "kind": kind}
             item = {"scale": scale, "reversed": bool(scale and name in self.scales[scale].reverse)}
             answers = [
                 {"code": code, "answer": answer, "label": label}
@@ -137,13 +137,14 @@ class Codebook:
             ]
             rows += [{**row, **item, **answer} for answer in answers or [{}]]
         for name, each in self.scales.items():
-            row = {"question": name, "asks": each.title, "about": self._about(name), "kind": SCALE}
+            row = {"question": name, "asks": each.title, "about": self.about(name), "kind": SCALE}
             rows.append({**row, "reversed": False})
         table = pd.DataFrame(rows, columns=_COLUMNS)
         code = "Int64" if table.code.isna().any() else "int64"
         return table.astype(dict.fromkeys(_COLUMNS, "str") | {"code": code, "reversed": "bool"})
 
-    def _about(self, name: str) -> str:
+    def about(self, name: str) -> str:
+        """What a question or scale is about: consent, a game, a block or the person."""
         if name == self.consent:
             return "consent"
         if self.per_game(name):

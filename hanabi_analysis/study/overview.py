@@ -10,50 +10,70 @@ from hanabi_analysis.study.contents import Block, Contents
 from hanabi_analysis.text import natural
 
 _MOST_NAMES, _MOST_ORDERS = 20, 8
+_NO_AI = "no AI"
+_ABOUT = {"game": "each game", "block": "each block", "person": "the person"}
 
 
 def overview(study: Contents) -> dict[str, list[str]]:
     """Lines of text under their headings. A study with no known people has none."""
     if not study.blocks:
         return {}
+    sections = _design(study) | _questions(study) | _people(study)
+    return {heading: lines for heading, lines in sections.items() if lines}
+
+
+def _design(study: Contents) -> dict[str, list[str]]:
     source = "study.toml states" if study.stated_design else "the games show"
     design = f"{study.design} people, as {source}" if study.design else "no two AIs to compare"
-    ais = [[block.ai or "no AI" for block in own] for own in study.blocks.values()]
-    conditions = Counter(ai for own in ais for ai in set(own))
-    orders = Counter(map(", then ".join, ais)).most_common() if max(map(len, ais)) > 1 else []
-    others = sum(count for _, count in orders[_MOST_ORDERS:])
-    codebook = study.asked
-    asked = {
-        n: q for n, q in codebook.questions.items() if any(n in a for a in study.surveys.values())
-    }
-    asked.pop(codebook.consent, None)
-    texts = [question.name for question in asked.values() if not question.declared]
-    asked = {name: question for name, question in asked.items() if question.declared}
-
-    def is_rated(block: Block) -> bool:
-        given = study.answers_in(block).items()
-        return any(asked[n].per_block and asked[n].accepts(a) for n, a in given if n in asked)
-
-    rated = ({b.ai or "no AI" for b in filter(is_rated, own)} for own in study.blocks.values())
-    raters = Counter(ai for own in rated for ai in own)
-    lines = {name: _question(study, name, question) for name, question in asked.items()}
-    found = {
+    met = [[block.ai or _NO_AI for block in blocks] for blocks in study.blocks.values()]
+    players = Counter(ai for ais in met for ai in set(ais))
+    orders = Counter(map(", then ".join, met)).most_common() if max(map(len, met)) > 1 else []
+    order_lines = [f"{count:,} {order}" for order, count in orders[:_MOST_ORDERS]]
+    if others := sum(count for _, count in orders[_MOST_ORDERS:]):
+        order_lines.append(f"{others:,} in other orders")
+    raters = Counter[str]()
+    for blocks in study.blocks.values():
+        raters.update({block.ai or _NO_AI for block in blocks if _is_rated(study, block)})
+    ais = sorted(players)
+    return {
         "Design": [design],
-        "People per AI": [f"{count:,} {ai}" for ai, count in sorted(conditions.items())],
-        "People per order": [f"{count:,} {order}" for order, count in orders[:_MOST_ORDERS]]
-        + [f"{others:,} in other orders"] * bool(others),
-        "People who answered about each AI": [
-            f"{raters[ai]:,} {ai}" for ai in sorted(conditions) if asked
-        ],
+        "People per AI": [f"{players[ai]:,} {ai}" for ai in ais],
+        "People per order": order_lines,
+        "People who answered about each AI": [f"{raters[ai]:,} {ai}" for ai in ais if raters],
         "Cautions": list(study.unplaced_answers),
-        "About each game": [lines[name] for name, q in asked.items() if q.per_game],
-        "About each block": [lines[n] for n, q in asked.items() if q.per_block and not q.per_game],
-        "About the person": [lines[name] for name, q in asked.items() if not q.per_block],
-        "Scales": [
-            f"{name}: {', '.join(i + ' (reversed)' * (i in scale.reverse) for i in scale.items)}"
-            for name, scale in codebook.scales.items()
-        ],
-        "Not declared, and so kept as text": [", ".join(texts)] if texts else [],
+    }
+
+
+def _is_rated(study: Contents, block: Block) -> bool:
+    for name, answer in study.answers_in(block).items():
+        question = study.asked.questions[name]
+        if question.declared and question.per_block and question.accepts(answer):
+            return True
+    return False
+
+
+def _questions(study: Contents) -> dict[str, list[str]]:
+    codebook = study.asked
+    answered = {name for answers in study.surveys.values() for name in answers}
+    sections: dict[str, list[str]] = {f"About {what}": [] for what in _ABOUT.values()}
+    texts = []
+    for name, question in codebook.questions.items():
+        if name not in answered or name == codebook.consent:
+            continue
+        if question.declared:
+            heading = f"About {_ABOUT[codebook.about(name)]}"
+            sections[heading].append(_question(study, name, question))
+        else:
+            texts.append(question.name)
+    sections["Scales"] = []
+    for name, scale in codebook.scales.items():
+        items = (f"{item} (reversed)" if item in scale.reverse else item for item in scale.items)
+        sections["Scales"].append(f"{name}: {', '.join(items)}")
+    return sections | {"Not declared, and so kept as text": [", ".join(texts)] if texts else []}
+
+
+def _people(study: Contents) -> dict[str, list[str]]:
+    return {
         "Games, no survey": _names(p for p in study.blocks if not _surveyed(study, p)),
         "Survey, no games": _names([*study.without_games, *_unplaced_surveys(study)]),
         "May not be published": _names(consent.withheld(study).people),
@@ -63,7 +83,6 @@ def overview(study: Contents) -> dict[str, list[str]]:
         ],
         "Stops a public export": [*study.refusals.unplaced[:_MOST_NAMES], *study.refusals.unread],
     }
-    return {heading: lines for heading, lines in found.items() if lines}
 
 
 def _question(study: Contents, name: str, question: Question) -> str:
@@ -74,8 +93,10 @@ def _question(study: Contents, name: str, question: Question) -> str:
         kind = (" < " if question.ordered else ", ").join(question.labels)
     elif kind == NUMBER and used:
         kind += f", from {min(used, key=float)} to {max(used, key=float)}"
-    others = f", and {len(given) - len(used):,} counted as NA" * (len(given) > len(used))
-    return f"{question.name}: {kind} ({counted(len(used), 'answer')}{others})"
+    counts = counted(len(used), "answer")
+    if len(given) > len(used):
+        counts += f", and {len(given) - len(used):,} counted as NA"
+    return f"{question.name}: {kind} ({counts})"
 
 
 def _surveyed(study: Contents, person: str) -> bool:
@@ -91,5 +112,6 @@ def _unplaced_surveys(study: Contents) -> set[str]:
 
 def _names(names: Iterable[str]) -> list[str]:
     ordered = sorted(names, key=natural)
-    more = f", and {len(ordered) - _MOST_NAMES:,} more" * (len(ordered) > _MOST_NAMES)
-    return [", ".join(ordered[:_MOST_NAMES]) + more if ordered else "nobody"]
+    if len(ordered) > _MOST_NAMES:
+        ordered[_MOST_NAMES:] = [f"and {len(ordered) - _MOST_NAMES:,} more"]
+    return [", ".join(ordered) or "nobody"]

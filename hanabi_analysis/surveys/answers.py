@@ -9,6 +9,9 @@ from hanabi_analysis.text import Problem, natural
 
 PEOPLE = "{people}"  # in a `Fault`, it stands for everyone who has that fault
 _MOST_NAMED = 5
+_EXCLUDING = Setting(
+    f'[[exclude]]\nreason = "?"\npeople = [{PEOPLE}]', "at the end, to exclude them instead", None
+)
 
 
 class Subject(NamedTuple):
@@ -69,11 +72,12 @@ def errors_in(notes: Iterable[Note], set_aside: Collection[str]) -> Iterator[Uns
             alike[note.cause, note.setting].append(note)
     for (cause, setting), faults in alike.items():
         people = sorted({fault.person or "someone" for fault in faults}, key=natural)
+        if setting is None and faults[0].person and len(people) <= _MOST_NAMED:
+            setting = _EXCLUDING
         if setting:
             setting = setting._replace(lines=setting.lines.replace(PEOPLE, as_toml(people)[1:-1]))
-        yield Unsettled(
-            faults[0].file, faults[0].line, cause.replace(PEOPLE, some(people)), setting
-        )
+        cause = cause.replace(PEOPLE, some(people))
+        yield Unsettled(faults[0].file, faults[0].line, cause, setting)
 
 
 def some(names: Iterable[str]) -> str:

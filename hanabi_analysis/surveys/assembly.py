@@ -17,7 +17,7 @@ from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.decoding import Decoded, decode, decoding_errors
 from hanabi_analysis.surveys.design import labels_of, with_design
 from hanabi_analysis.surveys.exclusion_rules import caught_by, who_withdrew
-from hanabi_analysis.surveys.layout import lay_out
+from hanabi_analysis.surveys.layout import check_listed, lay_out
 from hanabi_analysis.surveys.numbering import Evidence
 from hanabi_analysis.surveys.placement import Locator, Placed, filed
 from hanabi_analysis.surveys.play_order import ordered
@@ -156,6 +156,7 @@ def _with_their_people(
     for survey, sheet, file in zip(config.surveys, sheets, files, strict=True):
         layout = lay_out(sheet, survey, config, ais)
         surveys.append(read_responses(survey, sheet, layout, file.ignored_lines, config, players))
+    check_listed(sheets, [survey.layout for survey in surveys], config)
     return surveys
 
 
@@ -261,7 +262,7 @@ def _with_placed(
     questions = dict(read.codebook.questions)
     choices, errors = ({}, []) if lacks_ais else declared_choices(questions, ais, evidence.config)
     # Until it is known who is an AI, nobody's blocks are.
-    answers = [a for a in read.kept if not (lacks_ais and a.subject.is_marked)]
+    answers = [a for a in read.kept if not (lacks_ais and questions[a.question].per_block)]
     chosen = [answer for answer in answers if answer.question in choices]
     others = [a for a in answers if a.question not in choices and not a.survey]
     locator = Locator(study, others, uses_of(choices, chosen), read.sources, evidence)

@@ -175,7 +175,7 @@ class StudyConfig(Keys):
     @cached_property
     def headers(self) -> dict[int, tuple[str, ...]]:
         """By its line, the path of each section."""
-        headers = {}
+        headers: dict[int, tuple[str, ...]] = {}
         for number, line in enumerate(self.text.split("\n"), 1):
             with suppress(tomllib.TOMLDecodeError):
                 table, path = tomllib.loads(line) if line.lstrip().startswith("[") else {}, []

@@ -159,5 +159,8 @@ def _explained(
         cause = f", which is no number from {low:g} to {high:g}. Correct the range if it is wrong."
         return f"{cause} If that means no answer, say so.", missing
     cause = f", which is not among its answers{nearest(texts[0], question.labels).rstrip('?')}"
+    cause += "?" if "did you mean" in cause else "."
+    if all(text.lower().startswith(OTHER.lower()) for text in texts):
+        return f"{cause} If people could type an answer of their own, say so.", "other = true"
     advice = "Add it to `answers`, or write other = true. If it means no answer, say so."
-    return f"{cause}{'?' if 'did you mean' in cause else '.'} {advice}", missing
+    return f"{cause} {advice}", missing

@@ -1,7 +1,7 @@
 """From a sheet's columns to their parts: the participant, the marks, and each question."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError
@@ -22,6 +22,7 @@ class QuestionColumn(NamedTuple):
     question: str
     subject: Subject | None
     wording: str
+    listed_as: str = ""  # the header under the key ``column`` that it answers to
 
 
 class Layout(NamedTuple):
@@ -83,6 +84,17 @@ def lay_out(sheet: Sheet, survey: Survey, config: StudyConfig, ais: AiNames) -> 
     return Layout(participant, _with_overall(questions), whole, row_marks, errors)
 
 
+def check_listed(sheets: Sequence[Sheet], layouts: Sequence[Layout], config: StudyConfig) -> None:
+    """Refuse a question with several columns of which one is in no file."""
+    present = {column.listed_as for layout in layouts for column in layout.questions.values()}
+    headers = [column.name for sheet in sheets for column in sheet.columns]
+    for name, entry in config.questions.items():
+        absent = [header for header in entry.columns.values() if header not in present]
+        if absent and len(entry.columns) > 1:
+            others = [header for header in headers if header not in present]
+            raise config.unknown("no survey has the column", absent[0], others, name, "column")
+
+
 def _has_column(name: str, sheet: Sheet) -> bool:
     return any(column.is_called(name) for column in sheet.columns)
 
@@ -118,14 +130,11 @@ def _question(
             if plain(header) == plain(stem) or column.is_called(header):
                 if mark:
                     subject = _subject_of(mark, name, marks, config)
-                return QuestionColumn(name, subject, _without_count(wording, column))
+                wording = column.wording if column.repeats else wording
+                return QuestionColumn(name, subject, wording, header)
     if config.consent.question and plain(column.repeats) in config.consent_headers():
         return QuestionColumn(config.consent.question, subject, wording)
     return QuestionColumn(config.spelled(stem), subject, wording)
-
-
-def _without_count(wording: str, column: Column) -> str:
-    return column.wording if column.repeats else wording
 
 
 def _subject_of(mark: str, name: str, marks: Marks, config: StudyConfig) -> Subject | None:
@@ -258,8 +267,8 @@ def _repeats(reading: _Reading) -> _Doubts:
                 *(c.name for c in sheet.columns if c.repeats == column.repeats),
             ]
             cause = (
-                f"The header {quote(column.repeats)} comes {len(headers)} times. Say which block or "
-                f"AI each column is about. {marks.options.replace('Each ?', 'Each key')}"
+                f"The header {quote(column.repeats)} comes {len(headers)} times. Say which block "
+                f"or AI each column is about. {marks.options.replace('Each ?', 'Each key')}"
             )
             table = {f"?{nth}": header for nth, header in enumerate(headers, 1)}
             setting = config.under(("questions", name), f"column = {as_toml(table)}")

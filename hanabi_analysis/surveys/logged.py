@@ -1,4 +1,4 @@
-"""The answers that come with the games, in a server's survey files or an export, as a long table."""
+"""The answers that come with the games, in a server's logs or an export, as a long table."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace

@@ -78,7 +78,7 @@ class Marks:
         return stem.strip(), dict(zip(keys, marks, strict=True))
 
     def setting(self, marks: Collection[str]) -> Setting:
-        """A ``marks`` line to complete. No meaning is offered, since a wrong one would be pasted."""
+        """A ``marks`` line to complete. It offers no meaning, as a wrong one would be pasted."""
         table = self._survey.marks | dict.fromkeys(sorted(marks, key=natural), "?")
         return self._config.under_survey(self._survey, f"marks = {as_toml(table)}")
 

@@ -74,8 +74,8 @@ def with_stated_blocks(
         else:
             contradicted.add(person)
             cause = (
-                f"{PEOPLE} did not meet the AIs in the order that this file gives. Correct it to what "
-                "they played, set practice games aside with `practice`, or exclude these people."
+                f"{PEOPLE} did not meet the AIs in the order that this file gives. Correct it to "
+                "what they played, or set practice games aside with `practice`."
             )
             notes.append(Fault(person, order.file, order.line, cause))
     return replace(study, block_numbers=numbers), contradicted, notes
@@ -93,7 +93,7 @@ def numbering(unit: str, uses: Sequence[Use], study: Contents, evidence: Evidenc
     asked = _asked(uses, highest)
     usual = _usual([len(played[person]) for person in highest])
     beyond = [use for p, use in highest.items() if use.is_given and use.number > len(played[p])]
-    if len(beyond) > len(highest) / 2 and asked > max(map(len, played.values())):
+    if beyond and asked > max(map(len, played.values())):
         return Numbering(set(), [_too_many_numbers(unit, beyond[0], asked, usual, evidence.config)])
     trusted, notes = set(), list[Note]()
     for person, use in highest.items():
@@ -147,16 +147,16 @@ def _doubt(
     otherwise = f", or {which}" if unit == BLOCK else ""
     if unit == GAME and _is_off_plan(games, evidence.stated.get(person)):
         cause = f"{PEOPLE} played the planned decks in another order, or lack an early game."
-        return f"{cause} Add the missing games, correct the plan, or exclude these people.", None
+        return f"{cause} Add the missing games, or correct the plan.", None
     if usual > asked and not (config.practice == 0 or (unit == GAME and config.practice)):
         cause = (
-            f"Most people played {counted(usual, unit)}, and the survey asks about {asked}. Say how "
-            f"many games at the start were practice, with 0 if the extra ones came last{otherwise}."
+            f"Most people played {counted(usual, unit)}, and the survey asks about {asked}. Say "
+            f"how many games at the start were practice, or 0 if the extra ones are last{otherwise}."
         )
         return cause, config.at_top('practice = "?"')
     if count < expected and use.is_given and use.number > count:
         cause = f"{PEOPLE} answered about more {unit}s than they have games for, so an early one"
-        return f"{cause} may be missing. Add those games{otherwise}, or exclude these people.", None
+        return f"{cause} may be missing. Add those games{otherwise}.", None
     if count < expected and not evidence.left_early(person):
         cause = (
             f"{PEOPLE} played fewer {unit}s than the others. If an early one is missing, add its "

@@ -120,9 +120,9 @@ class Locator:
     def _only_block(self, answer: Answer, blocks: list[Block]) -> Block | None:
         if len(blocks) > 1:
             cause = (
-                f"{PEOPLE} played several blocks, and nothing in {answer.file} says which one their "
-                'ratings are about. Give that file a `block` or an `ai`, or write about = "person" '
-                "under such questions."
+                f"{PEOPLE} played several blocks, and nothing in {answer.file} says which one "
+                "their ratings are about. Give that file a `block` or an `ai`, or write "
+                'about = "person" under such questions.'
             )
             self._fault(answer, cause)
         return blocks[0] if len(blocks) == 1 else None

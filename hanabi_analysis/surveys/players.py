@@ -102,7 +102,7 @@ def most_alike(name: str, people: Iterable[str]) -> str | None:
 def is_nobody_else(name: str, people: Iterable[str]) -> bool:
     """Whether a respondent without games has a name of their own, and no player's, mistyped.
 
-    Where the players are ``P01`` to ``P03``, ``P04`` is one. ``P20``, ``P2`` and ``Player 2`` are not.
+    Beside ``P01`` to ``P03``, ``P04`` is one. ``P20``, ``P2`` and ``Player 2`` are not.
     """
     name, others = plain(name), list(map(plain, people))
     if _shape(name) in map(_shape, others):

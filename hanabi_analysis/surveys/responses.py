@@ -140,7 +140,9 @@ def _on_strangers(
                 f"{quote(name)} has no games, and may be garbled. Save the file as UTF-8, or name "
                 "its encoding, such as cp1250 for Central Europe."
             )
-            setting = config.under_survey(survey, 'encoding = "cp1250"')
+            # UTF-8 that is read as Windows-1252 has one of these before each accented letter.
+            encoding = "utf-8" if re.search("[ÃÅÄ][^ -~]", name) else "cp1250"
+            setting = config.under_survey(survey, f'encoding = "{encoding}"')
             yield Unsettled(sheet.file, row.line, cause, setting)
         elif alike and not any(map(is_revoked, row.cells)):
             cause = (

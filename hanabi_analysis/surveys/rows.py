@@ -100,8 +100,11 @@ def _by_preference(rows: list[Response], columns: Sequence[int]) -> list[Respons
     """Those that are finished first, then those with most cells filled, then the earliest."""
     if len(rows) == 1:
         return rows
-    in_time = _in_order_of_time(rows) or rows
-    return sorted(in_time, key=lambda row: (not row.is_finished, -len(_filled(row, columns))))
+
+    def completeness(row: Response) -> tuple[bool, int, int]:
+        return row.is_finished, len(_filled(row, columns)), sum(map(bool, row.cells))
+
+    return sorted(_in_order_of_time(rows) or rows, key=completeness, reverse=True)
 
 
 def _joined(rows: list[Response], columns: Sequence[int]) -> list[Response]:
@@ -135,7 +138,7 @@ def _in_order_of_time(rows: list[Response]) -> list[Response] | None:
 def _by_block(
     file: SurveyFile, blocks: Blocks, notes: list[Note]
 ) -> dict[tuple[str, Subject], list[Response]]:
-    """The rows. Someone who met an AI again, and rated it each time, has a block in each subject."""
+    """The rows. Where someone met an AI again and rated it each time, each gets its block."""
     grouped = {}
     for (person, subject), rows in file.rows.items():
         met = [b.number for b in blocks.get(person, ()) if b.ai and subject == Subject(ai=b.ai)]
@@ -161,7 +164,8 @@ def _rows_differ(
     cause = (
         f"{some(people)} gave different answers in several rows. Was this survey filled in after "
         "each game? Then name the column that has the game's number; for a row a block or an AI, "
-        "write `block` or `ai` instead. If they only answered again, list the extra rows under `ignore`."
+        "write `block` or `ai` instead. If they only answered again, list the extra rows under "
+        "`ignore`."
     )
     setting = config.under_survey(file.survey, 'game = "?"')
     return Unsettled(file.sheet.file, repeaters[people[0]][0].line, cause, setting)
@@ -188,6 +192,8 @@ def _named_apart(table: Table, earlier: Table, file: SurveyFile, config: StudyCo
     clashing = {
         a.question for a in table.answers if (shared.get(a.question), a.person, a.subject) in taken
     }
+    by_game = [{a.question for a in each.answers if a.subject.game} for each in (earlier, table)]
+    clashing |= {name for name in shared if (shared[name] in by_game[0]) != (name in by_game[1])}
     has_wordings = file.sheet.columns[0].has_wording_row
     names, notes = {}, list(table.notes)
     for name, spelling in shared.items():

@@ -120,7 +120,7 @@ class Section:
 
 @dataclass
 class Survey(Section):
-    """A survey file. ``block``, ``game`` and ``ai`` are a column, a pattern, or the whole file's."""
+    """A survey file. ``block``, ``game`` and ``ai`` each give a column, a pattern or a value."""
 
     file: _Word
     participant: _Word

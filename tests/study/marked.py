@@ -10,7 +10,6 @@ import pandas as pd
 from pypdf import PdfReader
 
 from tests import invented
-from tests.study.random_studies import save
 
 KINDS = ["consents", "refuses", "is silent", "withdrew", "is excluded by name", "fails a check"]
 
@@ -75,6 +74,7 @@ def invent(folder, seed):
     toml = f"""title = "A study with {rng.choice(unpublished)}"
 games = "games"
 ais = ["bot-*"]
+game_order = "names"
 factors = {rng.choice(['["group"]', "[]"])}
 [[surveys]]
 file = "survey.csv"
@@ -93,13 +93,14 @@ unless = ["right"]
 reason = "failed the check"
 [questions.exp]
 answers = {json.dumps(invented.EXPERIENCE)}
+other = true
 [questions.comments]
-[questions.age]
-[questions.income]
+[questions."age | income"]
+range = [0, 10000]
 [questions.fun]
 range = [1, 7]
 """
-    survey = save(rng, rows, tools=["plain", "qualtrics"])
+    survey = invented.saved_by_any_tool(rng, rows)
     invented.write(folder, survey, toml, **dict.fromkeys(invented.games()) | files)
     return Marked(hidden, names, games, recruited=len(rows))
 

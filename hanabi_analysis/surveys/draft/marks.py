@@ -84,10 +84,8 @@ def _from_rows(sheet: Sheet, participant: int, ais: AiNames, usual: Usual) -> Gu
 def _from_headers(sheet: Sheet, ais: AiNames, usual: Usual) -> Guess | None:
     skipped = bookkeeping(sheet)
     headers = [column.name for at, column in enumerate(sheet.columns) if at not in skipped]
-    named, numbered = (
-        defaultdict[tuple[str, str], set[str]](set),
-        defaultdict[tuple[str, str], set[int]](set),
-    )
+    named = defaultdict[tuple[str, str], set[str]](set)
+    numbered = defaultdict[tuple[str, str], set[int]](set)
     for header in headers:
         for name, ai in ais.by_name.items():
             if match := re.fullmatch(rf"(\W?){re.escape(name)}([\W_]+)(.+)", header, re.I):

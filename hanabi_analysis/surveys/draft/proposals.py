@@ -29,7 +29,7 @@ from hanabi_analysis.surveys.play_order import ordered
 from hanabi_analysis.surveys.players import AiNames, has_unknown_seats, with_players
 from hanabi_analysis.surveys.schema import BLOCK, PERSON, Survey
 from hanabi_analysis.surveys.sheets import Sheet, read_sheet
-from hanabi_analysis.text import is_no_answer, plain
+from hanabi_analysis.text import is_no_answer, plain, quote
 
 _FEWEST_REPEATERS = 3  # who gave one answer in all their rows, to guess that it is about them
 
@@ -84,13 +84,15 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
             found.append(consent_proposal(columns, config.header_of("consent")))
         taken = {*config.named, *(c.question for each in layouts for c in each.questions.values())}
         found += question_proposals(columns, taken, ais, has_scales=bool(config.scales))
+        for sheet, layout in zip(sheets, layouts, strict=True):
+            found += _repeated_in_every_row(sheet, layout, config)
         errors = assemble(findings, guessed, files).errors[len(findings.study.errors) :]
         found += [Proposal(error.cause, error.setting) for error in errors if error.setting]
     return found
 
 
 def restated_choices(study: Contents, config: StudyConfig) -> Iterator[Setting]:
-    """For each ``chooses = "block"`` in which every answer picks a block, the table that it meant."""
+    """The table that ``chooses = "block"`` stands for, where every answer picks a block."""
     for name, entry in config.questions.items():
         by_place = {answer: number for number, answer in enumerate(entry.answers, 1)}
         picks_each = len(by_place) == _usual(study).blocks
@@ -148,7 +150,7 @@ def _undeclared(
     columns: dict[str, Seen] = {}
     for sheet, layout in zip(sheets, layouts, strict=True):
         skipped, earlier = bookkeeping(sheet), dict(columns)
-        for at, (name, subject, wording) in layout.questions.items():
+        for at, (name, subject, wording, _) in layout.questions.items():
             if at in skipped or name == config.consent.question or config.entry(name):
                 continue
             other = earlier.get(plain(name))
@@ -182,6 +184,19 @@ def _answers(sheet: Sheet, layout: Layout, at: int, missing: set[str]) -> list[t
         for who, text in cells
         if text and not is_no_answer(text) and text not in missing
     ]
+
+
+def _repeated_in_every_row(sheet: Sheet, layout: Layout, config: StudyConfig) -> Iterator[Proposal]:
+    """The declared questions that seem to be about the person, in a file with a row a block."""
+    of_people = {*config.factors, *config.covariates, *config.moderators}
+    of_people |= {config.order or "", config.consent.question or ""}
+    for at, (name, *_) in layout.questions.items() if layout.row_marks else ():
+        entry = config.entry(name)
+        if not entry or entry.about or entry.chooses or entry.compares or name in of_people:
+            continue
+        if not config.scale_of(name) and _is_about_the_person(_answers(sheet, layout, at, set())):
+            note = f"Nobody's answer to {quote(name)} differs between rows. Is it about the person?"
+            yield Proposal(note, config.under(("questions", name), f'about = "{PERSON}"'))
 
 
 def _about_whole_file(whole: Subject) -> str:

@@ -17,6 +17,7 @@ from hanabi_analysis.text import natural, plain, quote
 
 _CONSENT = re.compile(r"publi|consent|share|permission|veröffentl|einwillig", re.I)
 _YES = re.compile(r"(yes|ja|oui|i (agree|consent))\b", re.I)
+_SENTENCE = re.compile(r"\s\S+[.!?]$")  # which is somebody's own words
 _FILLERS = {"and", "are", "did", "have", "how", "the", "was", "were", "what", "you", "your"}
 _ORDINALS = ("first", "second", "third", "fourth")
 _MOST_ANSWERS, _LONGEST = 9, 40  # of what looks like a choice; the second in characters
@@ -89,10 +90,8 @@ def question_proposals(
     every_name = {*taken, *(column.name for column in columns)}
     families = _families(columns)
     steps = _steps_by_family(families)
-    worded, numbered = (
-        defaultdict[tuple[str, bool], list[Seen]](list),
-        defaultdict[Offer, list[Seen]](list),
-    )
+    worded = defaultdict[tuple[str, bool], list[Seen]](list)
+    numbered = defaultdict[Offer, list[Seen]](list)
     single, grids = list[str](), dict[str, list[Seen]]()
     for name, family in families.items():
         numbers = offer([text for column in family for text in column.texts])
@@ -105,8 +104,8 @@ def question_proposals(
             numbered[numbers] += family
         elif numbers and numbers.high < _LONGEST_NUMBER:
             single += _entries(family, numbers.lines, every_name)
-        elif not numbers and (lines := _as_choice(family, ais)):
-            single += _entries(family, lines, every_name)
+        elif not numbers and (choice := _as_choice(family, ais)):
+            single += _entries(family, choice, every_name)
         if len(family) > 1 and (name in steps or (numbers and numbers.high < _LONGEST_NUMBER)):
             grids[name] = family
     for (answers, is_certain), group in worded.items():
@@ -117,21 +116,26 @@ def question_proposals(
         yield Proposal(note, _at_end(lines), is_decision=not is_certain)
     for numbers, group in numbered.items():
         note = (
-            f"{counted(len(group), 'question')} with numbers stay text until they have a range. Correct "
-            "it to the lowest and highest number that could be given, which nobody need have chosen."
+            f"What are the lowest and highest numbers that could be given for {_named(group)}, "
+            "even if nobody chose them? Numbers stay text until they have a range."
         )
         if numbers.missing:
             note += " Do the codes under `missing` mean no answer?"
         yield Proposal(note, _at_end(_entries(group, numbers.lines, every_name)))
     if single:
         note = (
-            "Keep those of these questions that you want to analyse and publish. Correct each range. "
-            "Add the answers that only one person gave, which are not copied here. If answers have "
-            "an order, list them lowest first, and delete `ordered`."
+            "Keep those of these questions that you want to analyse and publish. Correct each "
+            "range. Add the answers that only one person gave, which are not copied here. If "
+            "answers have an order, list them lowest first, and delete `ordered`."
         )
         yield Proposal(note, _at_end(single))
     if grids and not has_scales:
         yield _scales(grids, every_name)
+
+
+def _named(group: Sequence[Seen]) -> str:
+    first = quote(group[0].name)
+    return first if len(group) == 1 else f"{first} and {counted(len(group) - 1, 'other question')}"
 
 
 def _at_end(lines: Iterable[str]) -> Setting:
@@ -158,11 +162,11 @@ def _give_names(columns: Sequence[Seen], taken: Collection[str]) -> None:
 
 
 def _families(columns: Sequence[Seen]) -> dict[str, list[Seen]]:
-    """The items of each grid together. ``Q1`` and ``Q2`` are no grid, and nor are unlike answers."""
+    """Each grid's items. ``Q1`` and ``Q2`` are no grid, and nor are items with unlike answers."""
     grouped = defaultdict[str, list[Seen]](list)
     for column in columns:
         grouped[column.name if column.family.upper() == "Q" else column.family].append(column)
-    families = {}
+    families: dict[str, list[Seen]] = {}
     for name, family in grouped.items():
         kinds = {
             (bool(agreement_steps(c.texts)), bool(offer(c.texts)), c.is_marked) for c in family
@@ -210,11 +214,9 @@ def _as_choice(family: Sequence[Seen], ais: AiNames) -> str | None:
     """The lines for a question whose few answers most people share."""
     pooled = Seen("", answers=[answer for column in family for answer in column.answers])
     shared, rare = pooled.shared, len(set(pooled.texts)) - len(pooled.shared)
-    if (
-        not 2 <= len(shared) <= _MOST_ANSWERS
-        or rare >= len(shared)
-        or max(map(len, shared)) > _LONGEST
-    ):
+    if not 2 <= len(shared) <= _MOST_ANSWERS or rare >= len(shared):
+        return None
+    if any(len(answer) > _LONGEST or _SENTENCE.search(answer) for answer in shared):
         return None
     picks = picked_blocks(shared)
     last = f"chooses = {as_toml(picks)}" if len(picks) > 1 else "ordered = false"

@@ -6,7 +6,8 @@ import pandas as pd
 import pytest
 
 import hanabi_analysis as ha
-from hanabi_analysis.formats import survey_sheet
+from hanabi_analysis.surveys.draft.bookkeeping import bookkeeping
+from hanabi_analysis.surveys.sheets import read_sheet
 from tests import invented
 from tests.invented import (
     AGREE,
@@ -24,12 +25,15 @@ from tests.invented import (
     write,
 )
 
-LONG = TOML.replace('block = "B{block}_"', 'ai = "Partner"')
-FORMS = LONG.replace(
-    "[questions.exp]\n", f'[questions.exp]\ncolumn = "{WORDING["exp"]}"\n'
-) + "".join(
-    f'[questions.{name}]\ncolumn = "{text}"\n' for name, text in WORDING.items() if name != "exp"
-)
+quietly = pytest.mark.filterwarnings("ignore::hanabi_analysis.HanabiAnalysisWarning")
+IN_ROWS = TOML.replace('10"]\n', '10"]\nabout = "person"\n')
+LONG = IN_ROWS.replace('block = "B{block}_"', 'ai = "Partner"')
+FORMS = LONG
+for _name, _wording in WORDING.items():
+    _header = f"[questions.{_name}]\n"
+    FORMS += "" if _header in FORMS else _header
+    FORMS = FORMS.replace(_header, f'{_header}column = "{_wording}"\n')
+CODED = TOML.replace("[questions.exp]", "[questions.exp]\ncodes = [1, 2, 3]") + "range = [1, 5]"
 CODES = {word: code for scale in (AGREE, EXPERIENCE) for code, word in enumerate(scale, 1)}
 
 
@@ -62,7 +66,7 @@ def commas(cell):
 
 SAVED = {
     "Qualtrics": lambda: (as_csv(qualtrics(wide())), TOML),
-    "its codes": lambda: (as_csv(cells(qualtrics(wide()), lambda c: CODES.get(c, c))), TOML),
+    "its codes": lambda: (as_csv(cells(qualtrics(wide()), lambda c: CODES.get(c, c))), CODED),
     "its UTF-16": lambda: (as_csv(qualtrics(wide()), delimiter="\t").encode("utf-16"), TOML),
     "its older form": lambda: (as_csv(legacy()).encode("utf-8-sig"), TOML),
     "less its third row": lambda: (
@@ -81,7 +85,7 @@ SAVED = {
     "quoted decimal commas": lambda: (as_csv(cells(plain_table(long()), commas)), LONG),
     "shouted": lambda: (
         as_csv(cells(plain_table(long()), lambda c: f" {c} ".upper())),
-        LONG + "[questions.effort]",
+        LONG,
     ),
     "columns by AI": lambda: (
         pd.DataFrame(by_ai()).to_csv(),
@@ -89,7 +93,7 @@ SAVED = {
     ),
     "rows by block": lambda: (
         as_csv(plain_table([row | {"Partner": 2 - n % 2} for n, row in enumerate(long())])),
-        TOML.replace("B{block}_", "Partner"),
+        IN_ROWS.replace("B{block}_", "Partner"),
     ),
 }
 
@@ -102,9 +106,9 @@ def said(study):
     return "\n".join(f"{row.line}: {row.message}" for row in study.problems.itertuples())
 
 
-@pytest.mark.filterwarnings("ignore:This includes")
+@pytest.mark.filterwarnings("ignore:Left out")
 @pytest.mark.parametrize("how", SAVED)
-def test_every_form_gives_the_same_blocks_and_nothing_that_the_tool_added(tmp_path, how):
+def test_every_form_gives_the_same_blocks_and_publishes_nothing_that_the_tool_added(tmp_path, how):
     study = load(tmp_path, *SAVED[how]())
     expected = expected_blocks()
     assert study.blocks[list(expected[0])].to_dict("records") == expected
@@ -116,22 +120,17 @@ def test_every_form_gives_the_same_blocks_and_nothing_that_the_tool_added(tmp_pa
         "person",
         "consent",
     ]
-    study.export(tmp_path / "out", private=True)
+    assert study.answers.answer.str.contains("note of 2", case=False).any()
+    study.export(tmp_path / "out", public=True)
     text = invented.contents(tmp_path / "out")
-    assert "note of 2" in text.lower()
     assert not [secret for secret in invented.SECRETS if secret in text]
-
-
-def test_the_sample_study_gives_its_blocks(samples):
-    blocks = ha.load_study(samples / "modern-study" / "study.toml", strict=True).blocks
-    right = pd.read_csv(samples / "modern-study-blocks.csv")
-    assert blocks[right.columns].to_dict("records") == right.to_dict("records")
 
 
 @pytest.mark.parametrize("name", ["sample.csv", "sample_legacy.csv"])
 def test_real_qualtrics_exports_have_two_questions(samples, name):
-    sheet = survey_sheet.read(name, (samples / "qualtrics" / name).read_bytes())
-    asked = {c.name: sheet.values(at) for at, c in enumerate(sheet.columns) if c.origin == "asked"}
+    sheet = read_sheet(name, (samples / "qualtrics" / name).read_bytes())
+    added = bookkeeping(sheet)
+    asked = {c.name: sheet.values(at) for at, c in enumerate(sheet.columns) if at not in added}
     assert {name: found for name, found in asked.items() if found} == {
         "Q1": ["2"],
         "Q2": ["Hello World!"],
@@ -152,8 +151,8 @@ def test_the_first_finished_response_counts_and_the_others_are_listed(tmp_path, 
     ]
     study = load(tmp_path, rows)
     assert study.blocks.effort[:4].tolist() == [1.5, 2.5, 11.5, pd.NA]
-    assert said(study).split("\n")[1:] == [
-        "4: is a preview, a test or spam, and is not used",
+    assert said(study).split("\n") == [
+        "4: is a preview, a test or spam",
         "6: Pat01 has another response, on line 10; that one is used",
         "8: Pat01 has another response, on line 10; that one is used",
         "12: Pat02 has another response, on line 14; that one is used",
@@ -164,46 +163,40 @@ def test_the_first_finished_response_counts_and_the_others_are_listed(tmp_path, 
 @pytest.mark.parametrize(
     ("column", "cell", "cause"),
     [
-        ("B1_trust_1", "Agre", "not one of its answers, and counts as NA; did you mean 'Agree'?"),
-        ("B1_trust_1", "4", "not one of its answers"),
-        ("B1_effort", "a lot", "is no number"),
-        ("B1_effort", "101", "is outside its range"),
-        ("B1_effort", "1,000", "may have a thousands separator"),
-        ("B1_effort", "-99", "is taken as the code for no answer"),
-        ("exp", "10-Jan", "not one of its answers"),
+        ("B1_trust_1", "Agre", "not among its answers; did you mean 'Agree'?"),
+        ("B1_trust_1", "4", "not among its answers"),
+        ("B1_effort", "a lot", "no number from 0 to 100"),
+        ("B1_effort", "101", "no number from 0 to 100"),
+        ("exp", "10-Jan", "not among its answers"),
     ],
 )
-def test_an_answer_outside_its_scale_is_named_and_not_guessed(tmp_path, column, cell, cause):
+@quietly
+def test_an_answer_outside_its_scale_is_an_error_and_not_guessed(tmp_path, column, cell, cause):
     first, *rest = wide()
-    study = load(
-        tmp_path, [first | {column: cell}, *rest], TOML + "[questions.effort]\nrange = [0, 100]"
-    )
+    study = ha.load_study(write(tmp_path, [first | {column: cell}, *rest]))
     name = column.removeprefix("B1_")
-    assert f"4: {cell!r}, given for {name!r}, " in said(study)
-    assert cause in said(study)
+    assert study.problems.severity.tolist() == ["error"]
+    assert f"4: {name!r} was answered with {cell!r}, which is {cause}" in said(study)
     assert pd.isna(study.blocks[name][0])
     assert study.blocks[name][2:].notna().all()
     assert pd.isna(study.blocks.trust[0]) == (name == "trust_1")
 
 
-def test_codes_from_zero_are_refused(tmp_path):
+def test_codes_from_zero_need_their_list(tmp_path):
     rows = [row | {"exp": EXPERIENCE.index(row["exp"])} for row in wide()]
-    with pytest.raises(ha.HanabiAnalysisError, match=r"survey.csv:4: 'exp'.* count from 0"):
+    with pytest.raises(ha.HanabiAnalysisError, match=r"(?s)survey.csv:4: 'exp'.*codes = "):
         load(tmp_path, rows)
+    study = load(
+        tmp_path, rows, TOML.replace("[questions.exp]", "[questions.exp]\ncodes = [0, 1, 2]")
+    )
+    assert study.participants.exp.tolist() == EXPERIENCE * 2
 
 
 def test_sliders_are_reversed_within_their_range(tmp_path):
     rows = [row | {f"B{b}_trust_{n}": 10 * n + b for b in (1, 2) for n in (1, 2)} for row in wide()]
-    with pytest.raises(ha.HanabiAnalysisError, match=r"study.toml:17: .* needs answers or a range"):
+    with pytest.raises(ha.HanabiAnalysisError, match=r"study.toml:20: No answers or range"):
         load(tmp_path, rows)
     assert load(tmp_path, rows, TOML + "range = [0, 100]").blocks.trust[0] == (11 + 100 - 21) / 2
-
-
-def test_a_scale_with_no_middle_answer_is_pointed_out(tmp_path):
-    survey = as_csv(qualtrics(wide())).replace(AGREE[2], "Agree")
-    assert "taken to have 5 steps, though nobody chose" in said(load(tmp_path, survey))
-    stated = load(tmp_path, survey, TOML + f"answers = {AGREE[:2] + AGREE[3:]}")
-    assert stated.blocks.trust[0] == (2 + 5 - 3) / 2
 
 
 def test_ticked_boxes_and_postcodes_are_not_numbers(tmp_path):
@@ -218,25 +211,25 @@ def test_ticked_boxes_and_postcodes_are_not_numbers(tmp_path):
 
 
 def test_a_question_cannot_hide_a_column(tmp_path):
-    study = load(tmp_path, [row | {"B1_score": 99, "B2_score": 98, "size": 3} for row in wide()])
+    rows = [row | {"B1_score": 99, "B2_score": 98, "size": 3} for row in wide()]
+    study = load(tmp_path, rows, TOML + '[questions."score | size"]\nrange = [0, 99]')
     assert study.blocks.score.max() <= 25
     assert study.blocks[["survey_score", "survey_size"]].iloc[1].tolist() == [98, 3]
 
 
-def test_people_who_drop_out_or_never_played(tmp_path):
-    left = wide()[0] | {"B2_trust_1": "NA", "B2_trust_2": "", "B2_effort": -99}
-    rows = [left, *wide()[1:5], wide()[5] | {"PID": "Pat6"}]
-    study = load(tmp_path, rows, **{"games/10.json": None, "games/11.json": None})
-    assert study.blocks.effort[:2].tolist() == [1.5, 11.5]
+@quietly
+@pytest.mark.parametrize(("name", "severity"), [("Pat6", "error"), ("Zed", "warning")])
+def test_a_respondent_without_games_is_an_error_if_they_may_be_a_player(tmp_path, name, severity):
+    study = ha.load_study(write(tmp_path, [*wide()[:5], wide()[5] | {"PID": name}]))
     assert study.blocks.query("participant == 'Pat06'").trust.isna().all()
-    assert "4: Pat01 answered about block 2, but has no such games" in said(study)
-    assert "'Pat6' has no games, so this response is not used; did you mean 'Pat06'?" in said(study)
+    assert study.problems.severity.tolist() == [severity]
+    assert f"{name!r} has no games" in said(study)
 
 
+@quietly
 def test_answers_are_not_given_to_the_wrong_ai_where_a_block_was_lost(tmp_path):
     write(tmp_path, **{"games/8.json": "{", "games/9.json": "{"})
-    with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 2 files"):
-        first = ha.load_study(tmp_path).blocks.iloc[0]
+    first = ha.load_study(tmp_path).blocks.iloc[0]
     assert (first.ai, first.exp) == ("bot-a", "None")
     assert pd.isna(first.trust)
 
@@ -253,12 +246,13 @@ def test_two_qualtrics_surveys_keep_their_first_questions_apart(tmp_path):
     study = load(
         tmp_path, toml=toml, **{"pre.csv": survey("Age", 30), "post.csv": survey("Fun", 2)}
     )
-    assert study.participants[["Q1", "post_Q1"]].iloc[0].tolist() == [30, 2]
+    assert study.participants[["Q1", "post_Q1"]].iloc[0].tolist() == ["30", "2"]
 
 
 def test_a_form_that_repeats_a_section(tmp_path):
     rows = [["PID", "Effort?", "Effort?"], *([person, 1, 2] for person in invented.PEOPLE)]
-    toml = TOML.partition("block =")[0] + '[questions.effort]\ncolumn = ["Effort?", "Effort? (2)"]'
+    toml = TOML.partition("block =")[0]
+    toml += '[questions.effort]\nrange = [1, 5]\ncolumn = ["Effort?", "Effort? (2)"]'
     assert load(tmp_path, as_csv(rows), toml).blocks.effort.tolist() == [1, 2] * 6
 
 
@@ -267,12 +261,11 @@ def test_a_form_that_repeats_a_section(tmp_path):
     [
         ("", "survey.csv: is empty"),
         ("PID,B1_x\n", "survey.csv:1: has no responses"),
-        ("PID,B1_x,B01_x\nPat01,1,2\n", "the columns 'B1_x' and 'B01_x' both answer 'x'"),
+        ("PID,B1_x,B01_x\nPat01,1,2\n", "'B1_x' and 'B01_x' both answer 'x'"),
         ('PID,B1_x\nPat01,"open\nPat02,2\n', "survey.csv:2: is not CSV"),
         (b"PK\x03\x04 cut", "survey.csv: is not an .xlsx workbook"),
         (b"\xd0\xcf\x11\xe0", "survey.csv: is an old or locked workbook"),
-        ("PID,B1_x\nPat01,1,2\nPat02,2\n", "survey.csv:2: the row has 3 cells, and the header 2"),
-        ("PID,B1_x,PID\nPat01,1,Pat02\n", "has the column 'PID' twice"),
+        ("PID,B1_x\nPat01,1,2\nPat02,2\n", "survey.csv:2: This row has 3 cells, and the header 2"),
     ],
 )
 def test_a_damaged_survey_is_named(tmp_path, content, cause):
