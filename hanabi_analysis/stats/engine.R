@@ -113,12 +113,16 @@ chi_square <- function(table) {
 }
 
 # The rest take design matrices. R's own warnings are returned as flags.
-# lme4 would skip its check of convergence in a large model.
-unlimited <- list(calc.derivs = TRUE, check.conv.nobsmax = Inf, check.conv.nparmax = Inf)
+# lme4 2.0 skips its check of convergence in a model with many rows or parameters. Earlier
+# versions always check, and do not know the two limits.
+always_checking <- function(control, ...) {
+  limits <- list(check.conv.nobsmax = Inf, check.conv.nparmax = Inf)
+  limits <- limits[names(limits) %in% names(formals(control))]
+  do.call(control, c(limits, list(calc.derivs = TRUE, optimizer = "bobyqa", ...)))
+}
 
 lmer_control <- function() {
-  do.call(lme4::lmerControl, c(unlimited, list(
-    optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9), check.nobs.vs.nRE = "ignore")))
+  always_checking(lme4::lmerControl, optCtrl = list(rhoend = 1e-9), check.nobs.vs.nRE = "ignore")
 }
 
 working_model <- function(y, x, z, groups) {
@@ -220,7 +224,7 @@ glm_fit <- function(y, x, weights) {
 glmer_fit <- function(y, x, groups) {
   x <- cbind(x, rep(-1, length(y)))
   groups <- factor(groups)
-  control <- do.call(lme4::glmerControl, c(unlimited, optimizer = "bobyqa", tolPwrss = 1e-10))
+  control <- always_checking(lme4::glmerControl, tolPwrss = 1e-10)
   fit <- suppressWarnings(
     lme4::glmer(y ~ 0 + x + (1 | groups), family = binomial, nAGQ = 25, control = control))
   list(estimate = lme4::fixef(fit), cov = suppressWarnings(as.matrix(vcov(fit))),
@@ -229,9 +233,11 @@ glmer_fit <- function(y, x, groups) {
 }
 
 # bobyqa's code 3 says that rounding errors ended the search. lme4's check of the gradient decides.
+# Advice on the Hessian overwrites that check's code, so its message is looked for too.
 converged <- function(fit) {
   status <- fit@optinfo$conv
-  status$opt %in% c(0, 3) && all(status$lme4$code >= 0)
+  is_steep <- any(grepl("max|grad|", status$lme4$messages, fixed = TRUE))
+  status$opt %in% c(0, 3) && all(status$lme4$code >= 0) && !is_steep
 }
 
 clm_fit <- function(y, x, weights) {

@@ -11,6 +11,7 @@ import statsmodels.formula.api as smf
 
 import hanabi_analysis as ha
 from hanabi_analysis.errors import ModelError
+from hanabi_analysis.stats import engines
 from hanabi_analysis.stats.mixed_models import residuals
 from tests.stats.as_in_r import stats
 
@@ -158,6 +159,38 @@ def test_a_mixed_fit_that_stops_short_says_so(monkeypatch):
     )
     with pytest.warns(ha.HanabiAnalysisWarning, match="did not converge"):
         assert not stats.mixed("y ~ a", clustered()).converged.any()
+
+
+@pytest.fixture
+def r_stops_short():
+    """Make lme4's optimiser stop far from the optimum, and report success."""
+    space = engines._functions()
+    from rpy2 import robjects
+
+    sound = space["always_checking"]
+    space["always_checking"] = robjects.r(
+        """function(sound) function(...) {
+             control <- sound(...)
+             control$optCtrl <- list(rhobeg = 0.5, rhoend = 0.45)
+             control
+           }"""
+    )(sound)
+    yield
+    space["always_checking"] = sound
+
+
+@pytest.mark.needs_r
+@pytest.mark.usefixtures("r_stops_short")
+@pytest.mark.parametrize(
+    ("model", "formula", "people"),
+    [(stats.mixed, "y ~ a", 2600), (stats.logistic, "high ~ C(item)", 60)],
+    ids=["over 10,000 rows", "over 20 parameters"],
+)
+def test_lme4_checks_a_large_fit_too(model, formula, people):
+    data = clustered(spread=2, people=people)
+    data = data.assign(high=data.y > 0, item=data.index % 21)
+    with pytest.warns(ha.HanabiAnalysisWarning, match="did not converge"):
+        assert not model(formula, data, group="participant", engine="r").converged.any()
 
 
 def test_separated_answers_say_so(engine):
