@@ -1,7 +1,6 @@
 """Downloading the public data once, and keeping it in a cache."""
 
 import hashlib
-import io
 import os
 import shutil
 import sys
@@ -12,9 +11,11 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import platformdirs
+from tqdm.utils import CallbackIOWrapper
 
 from hanabi_analysis.errors import DataUnavailableError
 from hanabi_analysis.files import locked, os_errors
+from hanabi_analysis.progress import progress_bar
 
 COMMIT = "a42e1b3dd920f389ca608fd1888c632d3e5865b7"
 URL = f"https://github.com/yawgmoth/HanabiData/archive/{COMMIT}.zip"
@@ -28,7 +29,7 @@ TIMEOUT = (5.0, 30.0)  # seconds to connect, and of silence while reading
 SHORT_TIMEOUT = (3.0, 8.0)
 _MAX_BYTES = 256 * 2**20  # unpacked; the data has about 20 MB
 
-_WAYS = f"""Supply it in one of these ways:
+_ADVICE = f"""Supply it in one of these ways:
   - download {URL}
     elsewhere, and name the zip or its folder in HANABI_DATA, --data or load_study(path)
   - set HANABI_DATA_URL to a mirror of that archive
@@ -36,7 +37,7 @@ _WAYS = f"""Supply it in one of these ways:
 
 
 class _DownloadError(Exception):
-    """What the address did, as the end of a sentence about it."""
+    """Why a download failed, as the end of a sentence about its address."""
 
 
 def _cache_folder() -> Path:
@@ -61,19 +62,16 @@ def fetch(credit: bool = False, patient: bool = True) -> Path:
 
 
 def _fill(folder: Path, patient: bool) -> None:
-    lack = (
-        "The cached public data has been altered"
-        if folder.exists()
-        else "The public data is not cached"
-    )
+    problem = "The public data is not cached"
+    if folder.exists():
+        problem = "The cached public data has been altered"
     if os.environ.get("HANABI_OFFLINE", "").lower() not in ("", "0", "false", "no"):
-        raise DataUnavailableError(f"{lack}, and HANABI_OFFLINE forbids a download. {_WAYS}")
+        raise DataUnavailableError(f"{problem}, and HANABI_OFFLINE forbids a download. {_ADVICE}")
     url = os.environ.get("HANABI_DATA_URL") or URL
     try:
-        with os_errors(url, "save the download"):
-            files = _unpack(_download(url, patient))
+        files = _download(url, patient)
     except _DownloadError as error:
-        raise DataUnavailableError(f"{lack}, and {url} {error}. {_WAYS}") from None
+        raise DataUnavailableError(f"{problem}, and {url} {error}. {_ADVICE}") from None
     with os_errors(folder, "write the cache"):
         _store(files, folder)
 
@@ -98,33 +96,54 @@ def _holds_the_data(folder: Path) -> bool:
         return False
 
 
-def _download(url: str, patient: bool) -> bytes:
-    import pooch  # both are slow to import, and needed once
-    import requests
+def _download(url: str, patient: bool) -> dict[str, bytes]:
+    import pooch  # slow to import, and needed once
 
     timeout, retries = (TIMEOUT, 2) if patient else (SHORT_TIMEOUT, 0)
-    downloader = pooch.HTTPDownloader(progressbar=True, timeout=timeout, chunk_size=2**16)
-    with tempfile.TemporaryDirectory() as scratch:
-        archive = pooch.Pooch(scratch, "", {"data.zip": None}, {"data.zip": url}, retries)
-        try:
-            return Path(archive.fetch("data.zip", downloader=downloader)).read_bytes()
-        except requests.HTTPError as error:
-            cause = f"answered HTTP {getattr(error.response, 'status_code', 'error')}"
-        except requests.Timeout:
-            cause = "timed out"
-        except requests.exceptions.SSLError:
-            cause = "has a certificate that is not trusted"
-        except ValueError:
-            cause = "is not an http or https address"
-        except requests.RequestException:
-            cause = "could not be reached, or broke off"
-    raise _DownloadError(cause)
+
+    def save(url: str, path: str, _: object) -> None:
+        # pooch's own bar ends at 0 B unless the server states the size, and GitHub may not.
+        with Path(path).open("wb") as file, progress_bar("Downloading", None, "B") as bar:
+            counted = CallbackIOWrapper(bar.update, file, "write")
+            pooch.HTTPDownloader(timeout=timeout, chunk_size=2**16)(url, counted, None)
+
+    try:
+        with tempfile.TemporaryDirectory() as scratch:
+            registry = pooch.Pooch(scratch, "", {"data.zip": None}, {"data.zip": url}, retries)
+            return _unpack(registry.fetch("data.zip", downloader=save))
+    except (OSError, ValueError) as error:  # the errors of requests are OSErrors
+        raise _DownloadError(_cause(error)) from None
 
 
-def _unpack(content: bytes) -> dict[str, bytes]:
+def _cause(error: Exception) -> str:
+    """Why a request failed, and the setting to check if the fault is on this machine."""
+    from requests import exceptions
+
+    status = getattr(getattr(error, "response", None), "status_code", None)
+    if isinstance(error, exceptions.ProxyError | exceptions.InvalidProxyURL) or status == 407:
+        return "was not reached: the proxy refused, or did not answer; check HTTPS_PROXY"
+    if isinstance(error, exceptions.InvalidSchema) and "SOCKS" in str(error):
+        return "was not reached: your SOCKS proxy needs `pip install PySocks`"
+    if isinstance(error, exceptions.HTTPError):
+        return f"answered HTTP {status}"
+    if isinstance(error, exceptions.Timeout):
+        return "timed out"
+    if isinstance(error, exceptions.SSLError) or "CA certificate bundle" in str(error):
+        for variable in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+            if bundle := os.environ.get(variable):
+                return f"cannot be verified with {bundle}, which {variable} names; check that file"
+        return "has a certificate that is not trusted"
+    if isinstance(error, ValueError):
+        return "is not an http or https address"
+    if isinstance(error, exceptions.RequestException):
+        return "could not be reached, or broke off"
+    return f"could not be saved: {error}"
+
+
+def _unpack(path: str) -> dict[str, bytes]:
     """The data files and the licence, by their paths below the archive's top folder."""
     try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        with zipfile.ZipFile(path) as archive:
             members = {
                 m.filename.partition("/")[2]: m for m in archive.infolist() if not m.is_dir()
             }
@@ -144,17 +163,12 @@ def _store(files: Mapping[str, bytes], folder: Path) -> None:
     """Write the files beside ``folder``, then rename them into place."""
     cache = folder.parent
     cache.mkdir(parents=True, exist_ok=True)
-    with locked(cache), tempfile.TemporaryDirectory(dir=cache, prefix=".part-") as scratch:
-        for left in cache.glob(".part-*/data"):  # by runs that were killed
-            shutil.rmtree(left.parent, ignore_errors=True)
+    with locked(cache), tempfile.TemporaryDirectory(dir=cache) as scratch:
+        if _holds_the_data(folder):  # another process got there first
+            return
         draft = Path(scratch, "data")
         (draft / "log").mkdir(parents=True)
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        if folder.exists() and not _holds_the_data(folder):
-            shutil.rmtree(folder)
-        try:
-            draft.rename(folder)
-        except OSError:
-            if not _holds_the_data(folder):  # else another process got there first
-                raise
+        shutil.rmtree(folder, ignore_errors=True)
+        draft.rename(folder)

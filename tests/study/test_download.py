@@ -1,5 +1,7 @@
 import hashlib
+import importlib.util
 import io
+import os
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -27,6 +29,7 @@ def archive(files, compression=zipfile.ZIP_DEFLATED):
 
 
 GOOD = archive({"README.md": b"hello", "../escape": b"", "LICENSE": b"CC BY", **FILES})
+UNSTATED = -1  # as a reply's length
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -39,9 +42,13 @@ class Handler(BaseHTTPRequestHandler):
             return
         self.send_response(status)
         self.send_header("Location", "/moved.zip")
-        self.send_header("Content-Length", str(length or len(body)))
+        if length != UNSTATED:
+            self.send_header("Content-Length", str(length or len(body)))
         self.end_headers()
         self.wfile.write(body)
+
+    def do_CONNECT(self):
+        self.send_error(403)
 
     def log_message(self, *_):
         pass
@@ -54,7 +61,9 @@ def server(monkeypatch, tmp_path):
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         monkeypatch.setenv("HANABI_DATA_URL", f"http://127.0.0.1:{server.server_port}/data.zip")
         monkeypatch.setenv("HANABI_CACHE", str(tmp_path))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        for name in list(os.environ):
+            if name.upper().endswith(("_PROXY", "_CA_BUNDLE")):
+                monkeypatch.delenv(name)
         monkeypatch.delenv("HANABI_OFFLINE")
         monkeypatch.delenv("HANABI_DATA", raising=False)
         monkeypatch.setattr(download, "DIGEST", DIGEST.hexdigest())
@@ -68,7 +77,7 @@ def test_the_data_is_downloaded_once_and_credited(server, tmp_path, capsys):
     server.replies = [(302, b"", None), (200, GOOD, None)]
     assert len(ha.load_study().games) == 1
     messages = capsys.readouterr().err
-    assert all(words in messages for words in ("Downloading", "100%", "Eger", "CC BY 4.0"))
+    assert all(words in messages for words in ("Downloading", "Eger", "CC BY 4.0"))
     folder = download.fetch()
     assert server.requests == 2
     kept = {path.relative_to(folder).as_posix() for path in tmp_path.rglob("*") if path.is_file()}
@@ -135,7 +144,28 @@ def test_the_fallback_does_not_wait_for_a_silent_server(server, monkeypatch):
     assert server.requests == 1
 
 
-def test_what_a_killed_download_left_is_cleared(server, tmp_path):
-    (tmp_path / ".part-killed" / "data" / "log").mkdir(parents=True)
-    folder = download.fetch()
-    assert list(tmp_path.iterdir()) == [folder]
+@pytest.mark.parametrize("length", [None, UNSTATED])
+def test_the_bar_ends_at_the_size_of_the_download(server, capsys, length):
+    server.replies = [(200, GOOD, length)]
+    download.fetch()
+    assert f"Downloading: {len(GOOD) / 1000:.2f}kB" in capsys.readouterr().err.rpartition("\r")[2]
+
+
+@pytest.mark.parametrize(
+    ("variable", "value", "cause"),
+    [
+        ("HTTPS_PROXY", "http://127.0.0.1:{port}", "the proxy refused"),
+        ("HTTPS_PROXY", "socks5://127.0.0.1:{port}", "SOCKS proxy needs `pip install PySocks`"),
+        ("REQUESTS_CA_BUNDLE", "gone.pem", "gone.pem, which REQUESTS_CA_BUNDLE names"),
+        ("CURL_CA_BUNDLE", "gone.pem", "gone.pem, which CURL_CA_BUNDLE names"),
+    ],
+)
+def test_a_fault_of_this_machine_is_named_and_the_demo_stands_in(
+    server, monkeypatch, variable, value, cause
+):
+    if "socks" in value and importlib.util.find_spec("socks"):
+        pytest.skip("with PySocks installed, a SOCKS proxy works")
+    monkeypatch.setenv("HANABI_DATA_URL", f"https://127.0.0.1:{server.server_port}/data.zip")
+    monkeypatch.setenv(variable, value.format(port=server.server_port))
+    with pytest.warns(ha.HanabiAnalysisWarning, match=f"SIMULATED.*{cause}"):
+        assert ha.load_study(demo_if_unavailable=True).simulated
