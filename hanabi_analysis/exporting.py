@@ -71,7 +71,7 @@ def check_folder(folder: Path, format: str, study: Contents, audience: str) -> N
     if folder.resolve() in study.folders:
         raise FileError(folder, None, "the study was loaded from here; choose another folder")
     if folder.is_dir():
-        with locked(folder, reading=True):  # another export may be swapping its files
+        with locked(folder):  # another export may be swapping its files
             earlier = earlier_output(folder, format)
             _check_for_study_files(folder, earlier)
             _check_audience(folder, earlier, audience)

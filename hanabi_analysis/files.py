@@ -4,8 +4,9 @@ import hashlib
 import os
 import re
 import sys
+import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from hanabi_analysis.errors import FileError
@@ -36,7 +37,7 @@ def file_text(path: StrPath) -> str:
 
 
 def file_id(name: str) -> str:
-    """An ID, which can hold anything, as part of a file's name."""
+    """A form of any ID that is safe in a file's name. Different IDs stay different."""
     if name.replace("-", "").replace("_", "").isalnum() and len(name) <= 100:
         return name
     digest = hashlib.sha256(name.encode(errors="replace")).hexdigest()
@@ -44,29 +45,33 @@ def file_id(name: str) -> str:
 
 
 @contextmanager
-def locked(folder: Path, reading: bool = False, wait: bool = True) -> Iterator[None]:
-    """Wait until no other process is writing to ``folder``. A killed one leaves no lock behind.
+def locked(folder: Path, wait: bool = True) -> Iterator[None]:
+    """Wait until no other run is using ``folder``. A killed run leaves no lock behind.
 
     Without ``wait``, a lock that cannot be had at once is a `FileError`.
     """
-    if sys.platform == "win32":
-        if reading:  # it is enough there that open files cannot be replaced
-            yield
-            return
-        with os_errors(folder, "write while another run is writing here"):
-            lock = folder / ".hanabi-analysis.lock"
-            handle = os.open(lock, os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
-    else:
-        import fcntl
+    from filelock import lock_descriptor  # slow to import
 
-        with os_errors(folder, "read"):
-            handle = os.open(folder, os.O_RDONLY)
+    with os_errors(folder, "read"):
+        handle = _open_to_lock(folder)
     try:
-        if sys.platform != "win32":
-            kind = fcntl.LOCK_SH if reading else fcntl.LOCK_EX
-            # Some network drives have no locks, and there a run that would wait goes ahead.
-            with suppress(OSError) if wait else os_errors(folder, "lock"):
-                fcntl.flock(handle, kind if wait else kind | fcntl.LOCK_NB)
+        try:
+            may_proceed = lock_descriptor(handle, blocking=wait)
+        except OSError:  # some network drives have no locks
+            may_proceed = wait
+        if not may_proceed:
+            raise FileError(folder, None, "is in use by another run")
         yield
     finally:
         os.close(handle)
+
+
+def _open_to_lock(folder: Path) -> int:
+    """Open the folder itself, so that no lock file joins the user's files.
+
+    Windows cannot lock a folder, so there an empty temporary file stands for it.
+    """
+    if sys.platform != "win32":
+        return os.open(folder, os.O_RDONLY)
+    name = f"hanabi-analysis-{file_id(str(folder.resolve()))}.lock"
+    return os.open(Path(tempfile.gettempdir(), name), os.O_CREAT | os.O_RDWR)

@@ -3,13 +3,16 @@
 import json
 import random
 import shutil
+import tempfile
 import threading
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
 
 import hanabi_analysis as ha
+from hanabi_analysis import files
 from hanabi_analysis.cli import main
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.output import LEDGER, MANIFEST, save_files
@@ -141,12 +144,37 @@ def test_a_save_that_was_cut_short_can_be_repeated(tmp_path, monkeypatch):
 def test_notebooks_that_save_side_by_side_forget_no_file(tmp_path):
     for content in (b"first", b"second"):
         saves = [{tmp_path / f"{n}.csv": content} for n in range(20)]
-        threads = [threading.Thread(target=save_files, args=[files]) for files in saves]
+        threads = [threading.Thread(target=save_files, args=[save]) for save in saves]
         for thread in threads:
             thread.start()
         for thread in threads:
             thread.join()
     assert {path.read_bytes() for path in tmp_path.glob("*.csv")} == {b"second"}
+
+
+def waits_for_the_lock(folder, job):
+    """Whether ``job`` stands still while another run has the folder. It is then let finish."""
+    thread = threading.Thread(target=job)
+    with files.locked(folder):
+        thread.start()
+        thread.join(1.5)
+        waited = thread.is_alive()
+    thread.join()
+    return waited
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32"])
+def test_a_save_waits_for_another_run_and_leaves_no_lock_file(tmp_path, monkeypatch, platform):
+    monkeypatch.setattr(files, "sys", SimpleNamespace(platform=platform))
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    (out := tmp_path / "out").mkdir()
+    assert waits_for_the_lock(out, lambda: save_files({out / "t.csv": b"x"}))
+    assert {path.name for path in out.iterdir()} == {"t.csv", LEDGER}
+
+
+def test_loading_an_export_waits_for_the_run_that_is_replacing_it(tmp_path):
+    small(0).export(tmp_path)
+    assert waits_for_the_lock(tmp_path, lambda: ha.load_study(tmp_path))
 
 
 @pytest.mark.parametrize("version", ["version1", "version3"])
