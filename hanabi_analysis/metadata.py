@@ -209,8 +209,6 @@ def method_of(table: pd.DataFrame) -> Method | None:
     for name, values in _floats(table):
         if name in computed and not np.isin(values, computed[name]).all():
             return None
-    if "note" in record:  # from a Parquet file that release 2 wrote
-        record = record | {"notes": ["{note}"], "items": {"note": record["note"]}}
     return Method(**{name: record[name] for name in vars(Method()) if name in record})
 
 

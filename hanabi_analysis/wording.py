@@ -114,7 +114,8 @@ _GREEK = re.compile(
 _SCRIPTS = {"^": re.compile("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺]+"), "_": re.compile("[₀-₉ₚ]+")}
 # What pdflatex cannot set by default. The last are in its font encoding T1.
 _FOREIGN = re.compile(
-    r"[^ -~\xa0-\u017e\u2013\u2014\u2018\u2019“”…€]+|[ĦħĸĿŀŉŦŧ]|([ÐðÞþĐđŊŋĄąĘęĮįŲų])"
+    r"[^ -~\xa0-\u017eǍ-ǔȘ-ț\u2010-\u2016\u2018\u2019“”…€†‡•‰™№℃ﬀ-ﬄ]+"
+    r"|[ĦħĸĿŀŉŦŧ]|([ÐðÞþĐđŊŋĄąĘęĮįŲų])"
 )
 
 
@@ -138,11 +139,11 @@ class Prose(str):
         """With the symbols in italics."""
         return "".join(f"<i>{s}</i>" if italic else html.escape(s) for s, italic in self.pieces())
 
-    def latex(self, any_engine: bool = True) -> str:
-        """With the symbols in italics. In ``any_engine``, pdflatex names what it cannot set."""
+    def latex(self) -> str:
+        """With the symbols in italics. What pdflatex cannot set prints there as its code point."""
         text = "".join(rf"\textit{{{s}}}" if italic else escape(s) for s, italic in self.pieces())
         text = re.sub(r"(?<=\\textit\{\w\}) (=|\$[<>]\$) ", r"~\1~", text)
-        return _FOREIGN.sub(_for_any_engine, text) if any_engine else text
+        return _FOREIGN.sub(_for_any_engine, text)
 
 
 def escape(text: str) -> str:

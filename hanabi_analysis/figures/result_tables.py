@@ -347,7 +347,7 @@ def _method(
     if "term" in result and (at := wording.held(result.term, how, result)):
         sentences.append(f"A term that is also part of an interaction holds {at}.")
     if "p_wilcoxon" in result and not chosen:  # a further column would not fit
-        listed = ", ".join(_p_values(result.p_wilcoxon, result).fillna("none"))
+        listed = ", ".join(_p_values(result.p_wilcoxon).fillna("none"))
         sentences.append(f"Wilcoxon's p, row by row: {listed}.")
     if first.get("sd_group", 1) < _AS_ZERO * first.get("sd_residual", 0):
         first["sd_group"] = 0.0
@@ -387,24 +387,25 @@ def _worded(part: pd.DataFrame, digits: int) -> dict[str, "pd.Series[Any]"]:
             word = wording.namer(name, part)
             texts = pd.Series([_text(value, word, digits) for value in values], part.index, object)
             worded[name] = texts.mask(values.isna())
-        elif _is_p(name, values):
-            worded[name] = _p_values(values, part)
+        elif _is_p(name, part):
+            worded[name] = _p_values(values)
     return worded
 
 
-def _is_p(name: str, values: "pd.Series[Any]") -> bool:
+def _is_p(name: str, part: pd.DataFrame) -> bool:
+    """Whether to print a column as p-values, with three decimals and "<.001" for less.
+
+    A user's own column must have a third decimal. Without one, its 0 may stand for .004.
+    """
+    values = part[name].dropna()
     if not _P_VALUE.fullmatch(name) or not is_float_dtype(values):
         return False
-    return bool(values.dropna().between(0, 1).all())
+    is_precise = method_of(part) is not None or (values.round(2) != values).any()
+    return bool(is_precise and values.between(0, 1).all())
 
 
-def _p_values(values: "pd.Series[Any]", result: pd.DataFrame) -> "pd.Series[Any]":
-    """As in a sentence; but once rounded, with only the decimals that are left."""
-    inner = values[values % 1 > 0]
-    known = (inner if len(inner) else result.select_dtypes("float")).to_numpy(float, na_value=0)
-    fewer = [places for places in (1, 2) if (known.round(places) == known).all()]
-    places = min(fewer) if fewer and not method_of(result) else 3
-    return values.astype(object).map(lambda p: wording.p_value(p, places), na_action="ignore")
+def _p_values(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    return values.astype(object).map(wording.p_value, na_action="ignore")
 
 
 def _text(value: object, word: Callable[[object], str], digits: int) -> str:

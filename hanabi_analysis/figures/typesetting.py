@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from hanabi_analysis.wording import MATH_SIGNS, SYMBOL, Prose, escape
+from hanabi_analysis.wording import MATH_SIGNS, SYMBOL, Prose
 
 _MINUS = re.compile(r"(?<![\w.])-(?=[\d∞])")
 _FIGURE_SPACE = "\N{FIGURE SPACE}"  # as wide as a digit
@@ -154,7 +154,7 @@ def to_latex(grid: Grid, label: str, inches: float | None = None) -> str:
     kind, lines = "table*" if wide else "table", []
     tallest = _TALLEST if inches is None else _TALLEST_IN_ONE_COLUMN
     for rows in _pages(_heights(grid, layout), set(grid.headings), tallest):
-        caption = rf"\caption{{{escape(grid.caption)}}}\label{{{label}}}"
+        caption = rf"\caption{{{_escape(grid.caption)}}}\label{{{label}}}"
         if rows.start:
             caption = r"\addtocounter{table}{-1}\caption[]{(continued)}"
         lines += [rf"\begin{{{kind}}}[tp]", caption, r"\centering\footnotesize\smallskip"]
@@ -300,7 +300,7 @@ def _tabular(grid: Grid, layout: _Wrapping, rows: range) -> list[str]:
         above = [text for start, text in grid.headings.items() if start <= i]
         if i in grid.headings or (above and i == rows.start):
             lines += [r"\addlinespace"] * (i > rows.start)
-            lines.append(across(rf"\textit{{{escape(above[-1])}}}"))
+            lines.append(across(rf"\textit{{{_escape(above[-1])}}}"))
         lines.append(" & ".join(cells[i]) + end)
     lines.append(r"\bottomrule")
     if grid.note:
@@ -329,12 +329,16 @@ def _specs(grid: Grid, layout: _Wrapping) -> tuple[list[str], str]:
     return specs, rf"\dimexpr\linewidth-{fixed * (_WIDER_FONT - 0.97) + 0.3:.1f}em\relax"
 
 
+def _escape(text: str) -> str:
+    return Prose(text).latex()
+
+
 def _with_symbols(text: str) -> Prose:
     return Prose(_SYMBOL.sub(lambda found: SYMBOL + found[1] if found[1] else found[0], text))
 
 
 def _italic_symbols(text: str) -> str:
-    return _with_symbols(text).latex(any_engine=False)
+    return _with_symbols(text).latex()
 
 
 def _header(column: GridColumn, lines: list[str], wrapped: bool) -> str:
@@ -348,6 +352,6 @@ def _header(column: GridColumn, lines: list[str], wrapped: bool) -> str:
 
 def _cells(column: GridColumn, wrapped: bool) -> list[str]:
     if wrapped:
-        return [rf"\raggedright\hangindent={_INDENT}em {escape(cell)}" for cell in column.cells]
+        return [rf"\raggedright\hangindent={_INDENT}em {_escape(cell)}" for cell in column.cells]
     gaps = [rf"\hspace*{{{gap:.2f}em}}" if gap > 0.01 else "" for gap in column.padding(width)]
-    return [escape(cell) + gap for cell, gap in zip(column.typeset(), gaps, strict=True)]
+    return [_escape(cell) + gap for cell, gap in zip(column.typeset(), gaps, strict=True)]

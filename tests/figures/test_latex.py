@@ -34,6 +34,15 @@ def test_common_symbols_compile(tmp_path):
     assert all(symbol in text for symbol in symbols.split() if symbol not in "≠Δ")
 
 
+def test_other_scripts_and_emoji_compile_in_every_part_of_a_table(tmp_path):
+    frame = pd.DataFrame({"名": ["日本", "😀", "Gąska", "Ștefan† ™"], "n": 1})
+    files = saved(tmp_path, {"scripts": {"東": frame}}, caption="京 Gąska", note="Я")
+    text = "".join(compile_paper(tmp_path, files).text.split())
+    assert all(f"[U+{ord(char):04X}]" in text for char in "名日本😀東京Я")
+    assert text.count("[U+") == 7
+    assert "日本" in files[0].read_text(encoding="utf-8")  # which XeLaTeX and LuaLaTeX print
+
+
 def test_a_caption_makes_a_float_as_wide_as_it_needs(tmp_path):
     frames = {"narrow": stats.welch(BALANCED), "wide": pd.DataFrame(np.full((2, 14), 12.345))}
     bare, _ = (file.read_text() for file in saved(tmp_path, frames))
