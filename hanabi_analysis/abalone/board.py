@@ -1,19 +1,23 @@
 """A position, with its rules."""
 
-import operator
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import repeat
 from typing import Any
 
-from hanabi_analysis.abalone import geometry, notation
-from hanabi_analysis.abalone.geometry import BLACK, EMPTY, GRID, OFF, SIDES, WHITE, Hex, place_of
+from hanabi_analysis.abalone import drawing, geometry, notation, state_file
+from hanabi_analysis.abalone.geometry import BLACK, SIDES, WHITE, Cell, Hex, place_of
 from hanabi_analysis.abalone.settings import MAX_DEPTH, RULES
-from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_choice, check_count
+from hanabi_analysis.errors import (
+    ArgumentError,
+    FileError,
+    IllegalMoveError,
+    check_choice,
+    check_count,
+    warn,
+)
 from hanabi_analysis.files import StrPath
-
-Cell = Sequence[int] | str
 
 # Black's cells and White's by their names on the standard board, and `lose_at`.
 LAYOUTS = {
@@ -39,13 +43,6 @@ _SMALL_LAYOUTS = {
     3: ("a1 a2 a3 b2 b3", "d3 d4 e3 e4 e5", 3),
     4: ("a1 a2 a3 a4 b1 b2 b3 b4 b5", "f3 f4 f5 f6 f7 g4 g5 g6 g7", 5),
 }
-
-
-class MarbleError(ArgumentError):
-    """A marble cannot be placed. ``side`` and ``index`` say which, for a file's reader."""
-
-    side: int
-    index: int
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -85,7 +82,7 @@ class Board:
         check_choice("to_move", to_move, SIDES)
         given = {"radius": radius, "lose_at": lose_at, "max_group": max_group}
         rules = {name: check_count(name, value, *RULES[name]) for name, value in given.items()}
-        grid = _fill_grid(black, white, rules["radius"])
+        grid = geometry.new_grid(black, white, rules["radius"])
         if BLACK not in grid and WHITE not in grid:
             raise ArgumentError("the board has no marbles")
         if max(grid.count(BLACK), grid.count(WHITE)) <= lose_at:
@@ -145,16 +142,20 @@ class Board:
         neither gives is as in the standard game, with ``lose_at`` told from the marble counts, and
         a `HanabiAnalysisWarning` says what was taken. Raises a `FileError` with line and cause.
         """
-        from hanabi_analysis.abalone import state_file
-
-        rules = {"radius": radius, "lose_at": lose_at, "max_group": max_group}
-        return state_file.read(path, {"black": black, "to_move": to_move, **rules})
+        given = {"to_move": to_move, "radius": radius, "lose_at": lose_at, "max_group": max_group}
+        arguments, warning = state_file.read(path, {"black": black, **given})
+        try:
+            board = cls(**arguments)
+        except ArgumentError as error:
+            raise FileError(path, None, str(error)) from None
+        if warning:
+            warn(f"{path}: {warning}")
+        return board
 
     def save(self, path: StrPath, *, black: bool = False, overwrite: bool = False) -> None:
         """Write a state file, with Black's marbles under ``"true"`` if ``black`` is true."""
-        from hanabi_analysis.abalone import state_file
-
-        state_file.write(self, path, black, overwrite)
+        settings = {name: getattr(self, name) for name in ("to_move", *RULES)}
+        state_file.write(path, (self.black, self.white), {"black": black, **settings}, overwrite)
 
     @property
     def black(self) -> tuple[Hex, ...]:
@@ -219,7 +220,7 @@ class Board:
         return stoppable(lambda: negamax.perft(position, search, depth), search)
 
     def __hash__(self) -> int:
-        return hash(self._grid)  # which bytes remember; it is asked for several times a move
+        return hash(self._grid)  # bytes cache their hash, and each move needs it several times
 
     def __repr__(self) -> str:
         black = " ".join(cell.name(self.radius) for cell in self.black)
@@ -228,23 +229,22 @@ class Board:
         return f"Board({black!r}, {white!r}, {self.to_move!r}, {rules})"
 
     def __str__(self) -> str:
-        from hanabi_analysis.abalone import drawing
-
-        return drawing.text(self)
+        return drawing.text(self._diagram())
 
     def _repr_svg_(self) -> str:
-        from hanabi_analysis.abalone import drawing
-
-        return drawing.svg(self)
+        return drawing.svg(self._diagram())
 
     def _repr_mimebundle_(self, **_: object) -> dict[str, str]:
         """A notebook that is not trusted shows no SVG, and falls back on the text."""
         return {"text/plain": str(self)}
 
     def _figure_(self, width: float) -> Any:
-        from hanabi_analysis.abalone import drawing
+        return drawing.picture(self._diagram()).figure(width)
 
-        return drawing.picture(self).figure(width)
+    def _diagram(self) -> drawing.Diagram:
+        return drawing.Diagram(
+            self.black, self.white, self.to_move, self.winner, self.radius, self.lose_at
+        )
 
     def _cells(self, side: int) -> tuple[Hex, ...]:
         return tuple(c for c in geometry.cells(self.radius) if self._grid[place_of(c)] == side)
@@ -264,7 +264,7 @@ class Board:
         return _named_moves(self)
 
     def _spell(self, move: str) -> str:
-        """A legal move as `moves` has it."""
+        """The move as `moves` spells it. Raises an `IllegalMoveError` with the cause."""
         if isinstance(move, str) and move in self._moves:
             return move
         try:
@@ -276,8 +276,8 @@ class Board:
             if spelled in self._moves:
                 return spelled
             side = SIDES.index(self.to_move)
-            own, other = self._cells(side), self._cells(1 - side)
-            cause = notation.objection(named, own, other, self.radius, self.max_group)
+            movers, opponents = self._cells(side), self._cells(1 - side)
+            cause = notation.objection(named, movers, opponents, self.radius, self.max_group)
         cause = "the game is over" if self.winner else cause
         raise IllegalMoveError(f"{self.to_move.title()} cannot play {move!r}: {cause}")
 
@@ -289,47 +289,9 @@ def checked(board: object) -> Board:
     return board
 
 
-@lru_cache(256)  # not kept on each board, where they would take four times its own memory
+@lru_cache(256)  # stored on every board, the moves would take four times the board's memory
 def _named_moves(board: Board) -> dict[str, int]:
     from hanabi_analysis.abalone.kernels.position import legal_moves
 
     moves = [] if board.winner else legal_moves(board._position())
     return dict(zip(map(notation.write, moves, repeat(board.radius)), moves, strict=True))
-
-
-def _fill_grid(black: Iterable[Cell], white: Iterable[Cell], radius: int) -> bytes:
-    grid = bytearray([OFF] * GRID)
-    for place in map(place_of, geometry.cells(radius)):
-        grid[place] = EMPTY
-    for side, marbles in enumerate((black, white)):
-        listed = marbles.replace(",", " ").split() if isinstance(marbles, str) else marbles
-        if not isinstance(listed, Iterable):
-            raise ArgumentError(f"{SIDES[side]} must be a list of cells, not {marbles!r}")
-        for index, marble in enumerate(listed):
-            cell = _as_cell(marble, radius)
-            if cell is None:
-                cause = "is not a cell: give two whole numbers [x, z], or a name such as 'a1'"
-            elif cell.distance >= radius:
-                cause = f"is off a board of radius {radius}"
-            elif grid[place_of(cell)] == side:
-                cause = "is listed twice"
-            elif grid[place_of(cell)] != EMPTY:
-                cause = "overlaps one of Black's"
-            else:
-                grid[place_of(cell)] = side
-                continue
-            error = MarbleError(f"{SIDES[side].title()}'s marble {marble!r} {cause}")
-            error.side, error.index = side, index
-            raise error
-    return bytes(grid)
-
-
-def _as_cell(marble: Any, radius: int) -> Hex | None:
-    try:
-        if isinstance(marble, str):
-            return Hex.named(marble, radius)
-        if any(isinstance(number, bool) for number in marble):
-            return None
-        return Hex(*map(operator.index, marble))
-    except (TypeError, ValueError):
-        return None

@@ -120,33 +120,35 @@ def _best(arguments: Arguments) -> None:
     """Find the best move."""
     from hanabi_analysis.abalone.searches import evaluate, search
 
-    with _saying_if_compiling():
+    with _announcing_compilation():
         game = Game(_start(arguments), arguments.moves)
         if game.ending != UNFINISHED:
             raise ArgumentError(f"there is no move to find: {str(game).lower()}")
         avoid = () if arguments.allow_repetition else game.boards
         options = _search_options(arguments)
-        found = search(game.board, arguments.search, avoid=avoid, seed=arguments.seed, **options)
+        result = search(game.board, arguments.search, avoid=avoid, seed=arguments.seed, **options)
         terms = evaluate(game.board, arguments.evaluation)
     if arguments.json:
         about = {"to_move": game.board.to_move, "search": arguments.search}
-        print(json.dumps({**asdict(found), **about, "evaluation": terms}))
+        print(json.dumps({**asdict(result), **about, "evaluation": terms}))
         return
-    plies = settings.WIN - abs(found.value)
-    forced = f"a {'win' if found.value > 0 else 'loss'} at ply {plies:.0f}"
+    plies = settings.WIN - abs(result.value)
+    forced = f"a {'win' if result.value > 0 else 'loss'} at ply {plies:.0f}"
     print(game.board)
     print("Evaluation:", ", ".join(f"{name} {term:z.3f}" for name, term in terms.items()))
-    print("Best move:", found.move)
-    print("Value:", forced if plies <= settings.MAX_DEPTH else f"{found.value:z.3f}")
-    print("Line:", *found.line)
-    print(f"{arguments.search}: depth {found.depth}, {found.nodes:,} nodes, {found.seconds:.3f} s")
+    print("Best move:", result.move)
+    print("Value:", forced if plies <= settings.MAX_DEPTH else f"{result.value:z.3f}")
+    print("Line:", *result.line)
+    print(
+        f"{arguments.search}: depth {result.depth}, {result.nodes:,} nodes, {result.seconds:.3f} s"
+    )
 
 
 def _play(arguments: Arguments) -> None:
     """Play a game between searches, random movers or people."""
     players = {side: _player(getattr(arguments, side), arguments) for side in SIDES}
     rng = Random(check_count("seed", arguments.seed, 0))
-    with _saying_if_compiling():
+    with _announcing_compilation():
         game = Game(_start(arguments), arguments.moves, arguments.max_plies)
         try:
             while game.ending == UNFINISHED:
@@ -167,7 +169,7 @@ def _measure(arguments: Arguments) -> None:
     from hanabi_analysis.abalone.records import each_game
     from hanabi_analysis.metadata import LABEL, Method, is_marked, method_of
 
-    with _saying_if_compiling():
+    with _announcing_compilation():
         games = each_game(arguments.file, arguments.layout, arguments.strict, progress=True)
         sizes = tree_size(games, by=arguments.by)
     for _, size in sizes.iterrows():
@@ -195,7 +197,7 @@ def _estimate(value: float, lower: float, upper: float) -> str:
 
 
 def _player(name: str, arguments: Arguments) -> Callable[[Game, Random], str]:
-    from hanabi_analysis.abalone.searches import Engine, as_player
+    from hanabi_analysis.abalone.players import Engine, as_player
 
     if name == "human":
         return _ask
@@ -246,7 +248,7 @@ def _cells(text: str) -> Any:
         raise ArgumentError(f"{text!r} is not a list of cells such as [[-4, 4], [0, 0]]") from None
 
 
-def _saying_if_compiling() -> AbstractContextManager[None]:
+def _announcing_compilation() -> AbstractContextManager[None]:
     from hanabi_analysis.abalone.kernels import on_compiling
 
     note = "Compiling the Abalone engine. This takes some seconds, and only once."

@@ -1,18 +1,18 @@
 """Boards as text and as pictures, and a game as a view to step through."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
+from typing import NamedTuple
 
 from hanabi_analysis.abalone import notation
-from hanabi_analysis.abalone.board import Board
-from hanabi_analysis.abalone.game import Game
-from hanabi_analysis.abalone.geometry import Hex, cell_at, cells
+from hanabi_analysis.abalone.geometry import Hex, cells
 from hanabi_analysis.views.shapes import (
     INK,
     PAPER,
     Box,
     Disc,
     Group,
+    Markup,
     Paint,
     Picture,
     Polygon,
@@ -20,7 +20,6 @@ from hanabi_analysis.views.shapes import (
     Text,
     joined,
 )
-from hanabi_analysis.views.viewer import Viewer, flipbook
 
 _ACROSS, _DOWN = 30, 26  # pixels from a cell to the next, and from a row to the next
 _CAPTION_WIDTH, _CAPTION_HEIGHT = 250, 36
@@ -29,7 +28,18 @@ _GROUND, _HOLLOW, _ARROW = Paint("#d4b57e"), Paint("#b8965c"), Paint("#e8442e", 
 _BLACK, _WHITE = Paint(INK), Paint(PAPER, INK)
 
 
-def text(board: Board) -> str:
+class Diagram(NamedTuple):
+    """What a drawing shows of a board."""
+
+    black: tuple[Hex, ...]
+    white: tuple[Hex, ...]
+    to_move: str
+    winner: str | None
+    radius: int
+    lose_at: int
+
+
+def text(board: Diagram) -> str:
     """The board for a terminal. A number stands at the lower end of its diagonal."""
     radius = board.radius
     marks = dict.fromkeys(cells(radius), ".") | _labels(radius)
@@ -41,12 +51,12 @@ def text(board: Board) -> str:
     return "\n".join([*rows, _status(board, " (X)", " (O)")])
 
 
-def svg(board: Board) -> str:
+def svg(board: Diagram) -> str:
     """The board for a notebook."""
     return joined(picture(board).svg())
 
 
-def picture(board: Board) -> Picture:
+def picture(board: Diagram) -> Picture:
     """The board above a caption, which gives the marbles left and the side to move."""
     above = _bare(board)
     width, height = max(above.width, _CAPTION_WIDTH), above.height + _CAPTION_HEIGHT
@@ -60,21 +70,20 @@ def picture(board: Board) -> Picture:
     return Picture(width, height, shapes, _status(board))
 
 
-def game_view(game: Game) -> Viewer:
-    """A frame for each board, with arrows on the marbles that have just moved."""
-    boards, moves, outcome = game.boards, game.moves, str(game)
-    frames = [(f"<p>Start. {_status(boards[0])}</p>", _bare(boards[0]).svg())]
+def frames(
+    boards: Sequence[Diagram], moves: Sequence[str], outcome: str
+) -> list[tuple[str, Markup]]:
+    """A caption and a picture for each board, with arrows on the marbles that have just moved."""
+    shown = [(f"<p>Start. {_status(boards[0])}</p>", _bare(boards[0]).svg())]
     for ply, move in enumerate(moves, 1):
         before, after = boards[ply - 1], boards[ply]
-        last = ply == len(moves)
-        standing = f"{_counts(after)}. {outcome}." if last else _status(after)
+        standing = f"{_counts(after)}. {outcome}." if ply == len(moves) else _status(after)
         caption = f"Ply {ply}: {before.to_move.title()} played <b>{move}</b>. {escape(standing)}"
-        frames.append((f"<p>{caption}</p>", _bare(after, _arrows(before, move)).svg()))
-    title = f"Abalone: {outcome}" + (" (simulated game)" if game.simulated else "")
-    return flipbook(title, "Ply", frames, still=text(boards[-1]))
+        shown.append((f"<p>{caption}</p>", _bare(after, _arrows(before, move)).svg()))
+    return shown
 
 
-def _bare(board: Board, *over: Shape) -> Picture:
+def _bare(board: Diagram, *over: Shape) -> Picture:
     """The board alone, with any shapes ``over`` it. Their origin is the board's centre."""
     right, bottom = _ACROSS * board.radius + 18, _DOWN * board.radius + 16
     corners = [(1, 0), (0.5, 1), (-0.5, 1), (-1, 0), (-0.5, -1), (0.5, -1)]
@@ -93,27 +102,27 @@ def _bare(board: Board, *over: Shape) -> Picture:
     return Picture(2 * right, 2 * bottom, (Group(shapes, right, bottom),), "The board")
 
 
-def _arrows(before: Board, move: str) -> Group:
+def _arrows(before: Diagram, move: str) -> Group:
     """An arrow on each marble that has moved or was pushed, where it now lies, even if outside."""
-    places, step = notation.marbles_and_step(before._moves[move])
-    theirs, paint = (before.white, _WHITE) if before.to_move == "black" else (before.black, _BLACK)
-    while cell_at(places[-1] + step) in theirs:
-        places += (places[-1] + step,)
-    lost = {cell_at(places[-1] + step)} - set(cells(before.radius))
-    shapes: list[Shape] = [_discs(lost, 10, paint, "pushed off")] if lost else []
-    for place in places:
-        start, end = _center(cell_at(place)), _center(cell_at(place + step))
-        way = (end - start) / _ACROSS
+    shifts = notation.shifts(move, before.black + before.white, before.radius)
+    shapes: list[Shape] = []
+    if lost := set(shifts.values()) - set(cells(before.radius)):
+        shapes.append(
+            _discs(lost, 10, _WHITE if before.to_move == "black" else _BLACK, "pushed off")
+        )
+    for source, target in shifts.items():
+        end = _center(target)
+        way = (end - _center(source)) / _ACROSS
         corners = tuple(end + way * corner for corner in (8, -6 + 6j, -3, -6 - 6j))
         shapes.append(Polygon(corners, _ARROW))
     return Group(tuple(shapes), name="moved")
 
 
-def _counts(board: Board, black: str = "", white: str = "") -> str:
+def _counts(board: Diagram, black: str = "", white: str = "") -> str:
     return f"Black{black} {len(board.black)}, White{white} {len(board.white)}"
 
 
-def _status(board: Board, black: str = "", white: str = "") -> str:
+def _status(board: Diagram, black: str = "", white: str = "") -> str:
     turn = f"{board.winner} has won" if board.winner else f"{board.to_move} to move"
     return f"{_counts(board, black, white)}; a side loses at {board.lose_at}. {turn.capitalize()}."
 

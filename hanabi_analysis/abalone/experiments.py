@@ -14,7 +14,8 @@ from scipy import stats
 from hanabi_analysis.abalone.board import Board
 from hanabi_analysis.abalone.complexity import check_columns, move_table
 from hanabi_analysis.abalone.game import Game
-from hanabi_analysis.abalone.searches import Player, as_player, play, search
+from hanabi_analysis.abalone.players import Player, as_player, play
+from hanabi_analysis.abalone.searches import search
 from hanabi_analysis.abalone.settings import DEFAULT_MAX_PLIES, MAX_DEPTH
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count
 from hanabi_analysis.metadata import Method, described, keeps_mark, mark
@@ -51,7 +52,7 @@ def self_play(
     1     1    2  i6h6           44  ply_limit
     """
     player = as_player(player)
-    matches = [(player, player, own_seed) for own_seed in _seeds("games", games, seed)]
+    matches = [(player, player, game_seed) for game_seed in _seeds("games", games, seed)]
     return move_table(_play_all(matches, board, random_plies, max_plies, workers))
 
 
@@ -82,8 +83,8 @@ def tournament(
         raise ArgumentError("players must be a dict of two or more names, each with its player")
     entrants = {name: as_player(player) for name, player in players.items()}
     schedule = [
-        (opening, black, white, own_seed)
-        for opening, own_seed in enumerate(_seeds("openings", openings, seed), 1)
+        (opening, black, white, game_seed)
+        for opening, game_seed in enumerate(_seeds("openings", openings, seed), 1)
         for black, white in permutations(entrants, 2)
     ]
     matches = [(entrants[black], entrants[white], seed) for _, black, white, seed in schedule]
@@ -96,9 +97,9 @@ def tournament(
             "score": _BLACKS_SCORE[game.winner],
             "ending": game.ending,
             "plies": len(game.moves),
-            "seed": own_seed,
+            "seed": game_seed,
         }
-        for (opening, black, white, own_seed), game in zip(schedule, played, strict=True)
+        for (opening, black, white, game_seed), game in zip(schedule, played, strict=True)
     ]
     return mark(pd.DataFrame(rows))
 
@@ -126,17 +127,17 @@ def standings(games: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
         check_choice("against", against, tuple(results.player.unique()))
         results = results[results.opponent == against]
     rows = []
-    for player, own in results.groupby("player", sort=False):
-        means = own.groupby("opening").score.mean()
+    for player, played in results.groupby("player", sort=False):
+        means = played.groupby("opening").score.mean()
         score, varies = means.mean(), np.ptp(means.to_numpy()) > 1e-12
         margin = stats.t.isf(0.025, len(means) - 1) * stats.sem(means) if varies else np.nan
         rows.append(
             {
                 "player": player,
-                "games": len(own),
-                "wins": int(own.score.eq(1).sum()),
-                "draws": int(own.score.eq(0.5).sum()),
-                "losses": int(own.score.eq(0).sum()),
+                "games": len(played),
+                "wins": int(played.score.eq(1).sum()),
+                "draws": int(played.score.eq(0.5).sum()),
+                "losses": int(played.score.eq(0).sum()),
                 "score": score,
                 "lower": np.clip(score - margin, 0, 1),
                 "upper": np.clip(score + margin, 0, 1),
@@ -179,7 +180,7 @@ def _play_all(
     max_plies: int | None,
     workers: int | None,
 ) -> Iterator[Game]:
-    """The game of each Black, White and seed, in their order."""
+    """Play each match of Black, White and a seed, and yield the games in that order."""
     if workers is not None and not (isinstance(workers, Integral) and workers):
         raise ArgumentError(f"workers must be a number of processes, or -1, not {workers!r}")
     limits = {"random_plies": random_plies, "max_plies": max_plies}

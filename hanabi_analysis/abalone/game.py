@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
+from hanabi_analysis.abalone import drawing
 from hanabi_analysis.abalone.board import Board, checked
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_count
 from hanabi_analysis.files import StrPath
@@ -127,9 +129,7 @@ class Game:
 
         >>> Game(Board.layout(), "c3d3 g5f5").save("game.html")
         """
-        from hanabi_analysis.abalone import drawing
-
-        drawing.game_view(self).save(path)
+        self._viewer().save(path)
 
     def __str__(self) -> str:
         outcome = _OUTCOMES[self.ending].format(winner=str(self.winner).title())
@@ -140,9 +140,18 @@ class Game:
         return f"<Abalone game: {self}>"
 
     def _repr_html_(self) -> str:
-        from hanabi_analysis.abalone import drawing
+        return self._viewer()._repr_html_()
 
-        return drawing.game_view(self)._repr_html_()
+    def _viewer(self) -> Any:
+        from hanabi_analysis.views.viewer import flipbook  # slow to import
+
+        title = f"Abalone: {self}"
+        if self.simulated:
+            title += " (simulated game)"
+        frames = drawing.frames(
+            [board._diagram() for board in self._boards], self._moves, str(self)
+        )
+        return flipbook(title, "Ply", frames, still=str(self.board))
 
 
 def checked_games(games: Iterable[Game] | Game) -> Iterator[Game]:

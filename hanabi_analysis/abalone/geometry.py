@@ -1,8 +1,10 @@
 """Cells: their coordinates, their names, and their places in the grid that holds a board."""
 
+import operator
 import re
+from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from hanabi_analysis.errors import ArgumentError
 
@@ -13,6 +15,14 @@ SIDES = ("black", "white")
 AXES = (1, ROW - 1, ROW)  # what a step along each of the three lines adds to a place
 CELL_NAME = re.compile("([a-z])([0-9]{1,2})")
 _MIDDLE = 7
+Cell = Sequence[int] | str  # as a user gives it: (x, z), or a name
+
+
+class MarbleError(ArgumentError):
+    """A marble cannot be placed. ``side`` and ``index`` say which, for a file's reader."""
+
+    side: int
+    index: int
 
 
 class Hex(NamedTuple):
@@ -62,9 +72,48 @@ def cell_at(place: int) -> Hex:
 
 def symmetries(radius: int) -> list[dict[Hex, Hex]]:
     """Where each of the board's 12 symmetries takes each cell. The identity comes first."""
-    found = []
+    images = []
     turned = {cell: cell for cell in cells(radius)}
     for _ in range(6):
-        found += [turned, {cell: Hex(z, x) for cell, (x, z) in turned.items()}]
+        images += [turned, {cell: Hex(z, x) for cell, (x, z) in turned.items()}]
         turned = {cell: Hex(-z, x + z) for cell, (x, z) in turned.items()}
-    return found
+    return images
+
+
+def new_grid(black: Iterable[Cell], white: Iterable[Cell], radius: int) -> bytes:
+    """The grid with these marbles on it. Raises a `MarbleError` for one that has no place."""
+    grid = bytearray([OFF] * GRID)
+    for place in map(place_of, cells(radius)):
+        grid[place] = EMPTY
+    for side, marbles in enumerate((black, white)):
+        listed = marbles.replace(",", " ").split() if isinstance(marbles, str) else marbles
+        if not isinstance(listed, Iterable):
+            raise ArgumentError(f"{SIDES[side]} must be a list of cells, not {marbles!r}")
+        for index, marble in enumerate(listed):
+            cell = _as_cell(marble, radius)
+            if cell is None:
+                cause = "is not a cell: give two whole numbers [x, z], or a name such as 'a1'"
+            elif cell.distance >= radius:
+                cause = f"is off a board of radius {radius}"
+            elif grid[place_of(cell)] == side:
+                cause = "is listed twice"
+            elif grid[place_of(cell)] != EMPTY:
+                cause = "overlaps one of Black's"
+            else:
+                grid[place_of(cell)] = side
+                continue
+            error = MarbleError(f"{SIDES[side].title()}'s marble {marble!r} {cause}")
+            error.side, error.index = side, index
+            raise error
+    return bytes(grid)
+
+
+def _as_cell(marble: Any, radius: int) -> Hex | None:
+    try:
+        if isinstance(marble, str):
+            return Hex.named(marble, radius)
+        if any(isinstance(number, bool) for number in marble):
+            return None
+        return Hex(*map(operator.index, marble))
+    except (TypeError, ValueError):
+        return None

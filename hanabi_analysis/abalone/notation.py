@@ -5,28 +5,20 @@ from collections.abc import Collection
 from functools import cache
 from itertools import takewhile
 
-from hanabi_analysis.abalone.geometry import AXES, CELL_NAME, GRID, Hex, cell_at, cells, place_of
+from hanabi_analysis.abalone.geometry import AXES, CELL_NAME, Hex, cell_at, cells, place_of
 
 _MOVE = re.compile(f"(?:{CELL_NAME.pattern}){{2,3}}")
 
 
 @cache
-def marbles_and_step(move: int) -> tuple[tuple[int, ...], int]:
-    """The places of the mover's marbles in a kernel's move, and what the move adds to each."""
+def write(move: int, radius: int) -> str:
+    """Name a kernel's move. A broadside begins with the end whose name sorts first."""
     from hanabi_analysis.abalone.kernels.position import unpack
 
     first, step, axis, length, _, _ = unpack(move)
-    return tuple((first + i * (axis or step)) % GRID for i in range(length)), step
-
-
-@cache
-def write(move: int, radius: int) -> str:
-    """A kernel's move. A broadside begins with the end that comes first by letter and number."""
-    marbles, step = marbles_and_step(move)
-    in_line = len(marbles) == 1 or (marbles[0] + step) % GRID == marbles[1]
-    ends = marbles[:1]
-    if not in_line:
-        ends = tuple(sorted((marbles[0], marbles[-1]), key=lambda end: _order(cell_at(end))))
+    ends = [first]
+    if axis:
+        ends = sorted([first, first + (length - 1) * axis], key=lambda end: _order(cell_at(end)))
     return "".join(cell_at(place).name(radius) for place in (*ends, ends[0] + step))
 
 
@@ -50,31 +42,44 @@ def read(text: object, radius: int) -> list[Hex]:
     return named
 
 
-def objection(
-    named: list[Hex], own: Collection[Hex], other: Collection[Hex], radius: int, max_group: int
-) -> str:
-    """Why the generator has no move for cells from `read`."""
+def shifts(move: str, occupied: Collection[Hex], radius: int) -> dict[Hex, Hex]:
+    """Where a legal move takes each marble that it moves or pushes, even off the board."""
+    named = read(move, radius)
     first, last, entered = named[0], named[-2], named[-1]
-    step = Hex(entered.x - first.x, entered.z - first.z)
+    step = _between(first, entered)
+    if len(named) == 2:
+        line = list(takewhile(lambda cell: cell in occupied, _ray(first, step, 2 * radius)))
+    else:
+        line = _line(first, last)
+    return {cell: Hex(cell.x + step.x, cell.z + step.z) for cell in line}
+
+
+def objection(
+    named: list[Hex],
+    movers: Collection[Hex],
+    opponents: Collection[Hex],
+    radius: int,
+    max_group: int,
+) -> str:
+    """Why the move is illegal whose cells `read` has given."""
+    first, last, entered = named[0], named[-2], named[-1]
+    step = _between(first, entered)
     if len(named) == 2:
         ray = _ray(first, step, 2 * radius)
-        line = ray[:1] + list(takewhile(lambda cell: cell in own, ray[1:]))
+        line = ray[:1] + list(takewhile(lambda cell: cell in movers, ray[1:]))
     else:
-        span = Hex(last.x - first.x, last.z - first.z)
-        length = span.distance
-        if not length or span.x % length or span.z % length:
+        line = _line(first, last)
+        if not line:
             return "the ends of a broadside must be two marbles in one line"
-        along = Hex(span.x // length, span.z // length)
-        if step in (along, (-along.x, -along.z)):
+        if step in (_between(first, line[1]), _between(line[1], first)):
             return "a move along the line names only the rearmost marble and the cell it enters"
-        line = _ray(first, along, length + 1)
-    if strays := [cell for cell in line if cell not in own]:
+    if strays := [cell for cell in line if cell not in movers]:
         return f"the side to move has no marble on {strays[0].name(radius)}"
     if len(line) > max_group:
         return f"it moves {len(line)} marbles, and at most {max_group} may move"
     if len(named) == 3:
         return "a broadside needs an empty cell for each marble"
-    pushed = len(list(takewhile(lambda cell: cell in other, ray[len(line) :])))
+    pushed = len(list(takewhile(lambda cell: cell in opponents, ray[len(line) :])))
     if not pushed:
         return "one's own marbles may not leave the board"
     if pushed >= len(line):
@@ -88,3 +93,16 @@ def _order(cell: Hex) -> tuple[int, int]:
 
 def _ray(start: Hex, step: Hex, length: int) -> list[Hex]:
     return [Hex(start.x + i * step.x, start.z + i * step.z) for i in range(length)]
+
+
+def _between(start: Hex, end: Hex) -> Hex:
+    return Hex(end.x - start.x, end.z - start.z)
+
+
+def _line(start: Hex, end: Hex) -> list[Hex]:
+    """The cells from ``start`` to ``end``, or none unless those are two cells of one line."""
+    span = _between(start, end)
+    steps = span.distance
+    if not steps or span.x % steps or span.z % steps:
+        return []
+    return _ray(start, Hex(span.x // steps, span.z // steps), steps + 1)

@@ -90,7 +90,7 @@ def write_games(games: Iterable[Game] | Game, path: StrPath, *, overwrite: bool 
     >>> again.moves, again.tags["Black"], again.tags["Result"]
     (('a1b2', 'i5h5'), 'Ann', '*')
     """
-    records = [_text(game) for game in checked_games(games)]
+    records = [_record(game) for game in checked_games(games)]
     if not records:
         raise ArgumentError("there is no game to write")
     write_named_file(path, printable("\n".join(records)).encode(), overwrite)
@@ -145,7 +145,7 @@ def _replay(record: _GameText, layout: str, path: StrPath) -> Game:
     line = first_line = (record.tags or record.body)[0][0]
     closing, last_number = None, None
     try:
-        game = _begin(tags, layout)
+        game = _new_game(tags, layout)
         for line, token in record.body:  # noqa: B007 (an error names it)
             if token["move"]:
                 game.push(token["move"])
@@ -156,7 +156,7 @@ def _replay(record: _GameText, layout: str, path: StrPath) -> Game:
                 if last_number is not None and number not in (last_number, last_number + 1):
                     raise ArgumentError(f"move number {number} follows {last_number}")
                 last_number = number
-        _finish(game, tags, closing)
+        _add_tags(game, tags, closing)
     except (ArgumentError, IllegalMoveError) as error:
         cause = str(error)
         if isinstance(error, IllegalMoveError) and not tags.keys() & {"Variant", "Position"}:
@@ -177,7 +177,7 @@ def _read_tags(record: _GameText, path: StrPath) -> dict[str, str]:
     return tags
 
 
-def _begin(tags: dict[str, str], layout: str) -> Game:
+def _new_game(tags: dict[str, str], layout: str) -> Game:
     # Nacre's moves look like Aba-Pro's, and some would replay as other moves.
     notation = tags.get("Notation", "Aba-Pro")
     if re.sub(r"\W", "", notation.lower()) != "abapro":
@@ -186,8 +186,8 @@ def _begin(tags: dict[str, str], layout: str) -> Game:
     return Game(start, max_plies=max_plies, repetition_draws=False)
 
 
-def _finish(game: Game, tags: dict[str, str], closing: str | None) -> None:
-    """Give the game its tags, if they agree with its moves and with the result after those."""
+def _add_tags(game: Game, tags: dict[str, str], closing: str | None) -> None:
+    """Give the game its tags. They must agree with its moves, and with the ``closing`` result."""
     stated = tags.get("Result", closing or NO_RESULT).strip().replace("½", "1/2")
     check_choice("the Result", stated, _RESULTS)
     if closing not in (None, stated):
@@ -210,16 +210,16 @@ def _result(game: Game) -> str:
     return NO_RESULT if game.ending == UNFINISHED else DRAW
 
 
-def _text(game: Game) -> str:
+def _record(game: Game) -> str:
     start, result = game.boards[0], _result(game)
     set_up = _board_tags(start)
-    own = {_SPELLINGS.get(str(name).lower(), name): value for name, value in game.tags.items()}
-    tags = {name: own.get(name, unknown) for name, unknown in _UNKNOWN.items()}
+    given = {_SPELLINGS.get(str(name).lower(), name): value for name, value in game.tags.items()}
+    tags = {name: given.get(name, unknown) for name, unknown in _UNKNOWN.items()}
     tags |= {"Variant": set_up["Variant"], "Result": result, "Notation": "Aba-Pro", **set_up}
     tags["Plies"] = str(len(game.moves))
     if game.ending == "ply_limit":
         tags["MaxPlies"] = tags["Plies"]
-    tags |= {name: value for name, value in own.items() if name not in _FROM_THE_GAME}
+    tags |= {name: value for name, value in given.items() if name not in _FROM_THE_GAME}
 
     moves, turns = list(game.moves), []
     if start.to_move == "white" and moves:

@@ -1,18 +1,17 @@
-"""Evaluating a board, searching for its best move, and games between such players."""
+"""Evaluating a board, and searching for its best move."""
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import KW_ONLY, dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass, field
 from numbers import Real
 from random import Random
 from time import perf_counter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from hanabi_analysis.abalone import notation
 from hanabi_analysis.abalone.board import Board, checked
-from hanabi_analysis.abalone.game import UNFINISHED, Game
 from hanabi_analysis.abalone.kernels import (
     NO_LIMIT,
     Array,
@@ -25,7 +24,6 @@ from hanabi_analysis.abalone.kernels import (
 from hanabi_analysis.abalone.kernels.position import MAX_MOVES
 from hanabi_analysis.abalone.settings import (
     DEFAULT_DEPTH,
-    DEFAULT_MAX_PLIES,
     DEFAULT_PLAYOUTS,
     EVALUATIONS,
     EXACT_SEARCHES,
@@ -38,10 +36,8 @@ from hanabi_analysis.errors import ArgumentError, check_choice, check_count
 
 _MAX_TABLE_BITS = 21  # 50 MB
 _MAX_TREE = 2**21  # 67 MB
-_MANY_MOVES = 70  # a turn, to judge how long a search may take
-_BRIEF = 500_000  # nodes: over too soon to need a thread that watches for an interrupt
-_EARLY = 100  # plies, after which two games are seldom alike
-Player = Callable[[Game, Random], str]
+_MANY_MOVES = 70  # legal moves in a busy turn, to judge how long a search may take
+_BRIEF = 500_000  # a search of so few nodes needs no thread to watch for an interrupt
 
 
 @dataclass(frozen=True)
@@ -67,8 +63,7 @@ class SearchResult:
     seconds: float = field(repr=False, compare=False)
 
 
-@dataclass(frozen=True)
-class _Budget:
+class Budget(NamedTuple):
     """The limits on a search. The first to be reached ends it."""
 
     depth: int | None = None
@@ -76,24 +71,21 @@ class _Budget:
     nodes: int | None = None
     playouts: int | None = None
 
-    def suited_to(self, algorithm: str) -> "_Budget":
-        """This budget, or the default if it is empty. Refuses one that ``algorithm`` cannot use."""
-        check_choice("the search", algorithm, SEARCHES)
-        exact = algorithm in EXACT_SEARCHES
-        if self == _Budget():
-            return _Budget(depth=DEFAULT_DEPTH) if exact else _Budget(playouts=DEFAULT_PLAYOUTS)
-        wrong, right = ("playouts", "depth") if exact else ("depth", "playouts")
-        if getattr(self, wrong) is not None:
-            raise ArgumentError(f"{algorithm} takes {right}, seconds or nodes, but not {wrong}")
-        for name, most in ("depth", MAX_DEPTH), ("nodes", None), ("playouts", None):
-            if getattr(self, name) is not None:
-                check_count(name, getattr(self, name), 1, most)
-        seconds: object = self.seconds
-        if seconds is not None and not (
-            isinstance(seconds, Real) and 0 < float(seconds) < math.inf
-        ):
-            raise ArgumentError(f"seconds must be a positive number, not {seconds!r}")
-        return self
+
+def check_settings(algorithm: str, budget: Budget, evaluation: str, ordering: str) -> None:
+    """Raise an `ArgumentError` unless `search` can use these."""
+    check_choice("the search", algorithm, SEARCHES)
+    check_choice("evaluation", evaluation, EVALUATIONS)
+    check_choice("ordering", ordering, ORDERINGS)
+    wrong, right = ("depth", "playouts") if algorithm == "mcts" else ("playouts", "depth")
+    if getattr(budget, wrong) is not None:
+        raise ArgumentError(f"{algorithm} takes {right}, seconds or nodes, but not {wrong}")
+    for name, most in ("depth", MAX_DEPTH), ("nodes", None), ("playouts", None):
+        if getattr(budget, name) is not None:
+            check_count(name, getattr(budget, name), 1, most)
+    seconds: Any = budget.seconds
+    if seconds is not None and not (isinstance(seconds, Real) and 0 < float(seconds) < math.inf):
+        raise ArgumentError(f"seconds must be a positive number, not {seconds!r}")
 
 
 def evaluate(board: Board, evaluation: str = "original") -> dict[str, float]:
@@ -153,9 +145,10 @@ def search(
     >>> search(Board("c3 c4", "c5 a1", radius=3, lose_at=1), "alphabeta", depth=1)
     SearchResult(move='c3c4', value=999999.0, line=('c3c4',), depth=1, nodes=15)
     """
-    budget = _Budget(depth, seconds, nodes, playouts).suited_to(algorithm)
-    check_choice("evaluation", evaluation, EVALUATIONS)
-    check_choice("ordering", ordering, ORDERINGS)
+    budget = Budget(depth, seconds, nodes, playouts)
+    check_settings(algorithm, budget, evaluation, ordering)
+    if budget == Budget():  # each search reads only its own of these two limits
+        budget = Budget(depth=DEFAULT_DEPTH, playouts=DEFAULT_PLAYOUTS)
     seed = check_count("seed", seed, 0)
     if not checked(board)._moves:
         cause = f"{board.winner} has won" if board.winner else f"{board.to_move} cannot move"
@@ -175,85 +168,11 @@ def search(
     position = board._position()
     negamax.list_root_moves(position, state, avoided)
     if algorithm == "mcts":
-        return _sample(position, state["moves"][0, : state["root_moves"]], budget, seed)
+        return _monte_carlo(position, state["moves"][0, : state["root_moves"]], budget, seed)
     return _deepen(position, state, budget)
 
 
-# In a tournament, many games from one opening begin alike.
-_search_once = lru_cache(1024)(search)
-
-
-@dataclass(frozen=True)
-class Engine:
-    """A player that calls `search` with these settings at every turn.
-
-    With ``avoid_repetition`` it returns to no earlier board of the game while it has a choice.
-    Without ``seconds`` it may reuse an identical earlier search, so time `search` instead.
-
-    >>> Engine("alphabeta", depth=2)(Game(Board.layout()), Random(0))
-    'a1b2'
-    """
-
-    algorithm: str = "pvs_tt"
-    _: KW_ONLY
-    depth: int | None = None
-    seconds: float | None = None
-    nodes: int | None = None
-    playouts: int | None = None
-    evaluation: str = "original"
-    ordering: str = "full"
-    avoid_repetition: bool = True
-
-    def __post_init__(self) -> None:
-        _Budget(self.depth, self.seconds, self.nodes, self.playouts).suited_to(self.algorithm)
-        check_choice("evaluation", self.evaluation, EVALUATIONS)
-        check_choice("ordering", self.ordering, ORDERINGS)
-
-    def __call__(self, game: Game, rng: Random) -> str:
-        """The move for ``game.board``."""
-        settings = dict(vars(self))
-        avoid = game.boards if settings.pop("avoid_repetition") else ()
-        find = _search_once if self.seconds is None and len(avoid) <= _EARLY else search
-        return find(game.board, **settings, avoid=avoid, seed=rng.getrandbits(64)).move
-
-
-def as_player(player: Player | str) -> Player:
-    """A player, or the one that a name stands for."""
-    if callable(player):
-        return player
-    check_choice("a player's name", player, ("random", *SEARCHES))
-    return _random_mover if player == "random" else Engine(player)
-
-
-def play(
-    black: Player | str,
-    white: Player | str,
-    board: Board,
-    *,
-    random_plies: int = 0,
-    max_plies: int | None = DEFAULT_MAX_PLIES,
-    seed: int = 0,
-) -> Game:
-    """Play a game from ``board`` to its end.
-
-    A player is ``"random"``, the name of a search, an `Engine`, or any function that takes the
-    `Game` so far and a `random.Random` and returns a move. The first ``random_plies`` moves are
-    drawn at random: they depend on ``seed``, and not on the players. The game is `Game.simulated`.
-
-    >>> play("random", Engine(depth=2), Board.layout("mini"), max_plies=10)
-    <Abalone game: Drawn at the limit after 10 plies>
-    """
-    players = {"black": as_player(black), "white": as_player(white)}
-    opening = check_count("random_plies", random_plies, 0)
-    game, rng = Game(board, max_plies=max_plies), Random(check_count("seed", seed, 0))
-    game.tags["Simulated"] = "1"
-    while game.ending == UNFINISHED:
-        player = _random_mover if len(game._moves) < opening else players[game.board.to_move]
-        game.push(player(game, rng))
-    return game
-
-
-def _run(job: Callable[[], object], counter: Record, budget: _Budget, expected_nodes: int) -> float:
+def _run(job: Callable[[], object], counter: Record, budget: Budget, expected_nodes: int) -> float:
     """Run ``job`` within the budget's time, and return the seconds that it took."""
     started = perf_counter()
     if budget.seconds is None and expected_nodes <= _BRIEF:
@@ -263,7 +182,8 @@ def _run(job: Callable[[], object], counter: Record, budget: _Budget, expected_n
     return perf_counter() - started
 
 
-def _deepen(position: Record, state: Record, budget: _Budget) -> SearchResult:
+def _deepen(position: Record, state: Record, budget: Budget) -> SearchResult:
+    """Run an exact search, one depth after another if it has a table or may be cut short."""
     last, limit = int(budget.depth or MAX_DEPTH), min(budget.nodes or NO_LIMIT, NO_LIMIT)
     count = int(state["root_moves"])
     # A small search is quicker with a small table, which it need not clear or fetch from afar.
@@ -292,7 +212,7 @@ def _deepen(position: Record, state: Record, budget: _Budget) -> SearchResult:
     deepens = state["remembers"] or budget.seconds is not None or budget.nodes is not None
     spent = 0.0
     if deepens:  # depth 1 is completed whatever the budget, so that there is a move
-        spent = _run(lambda: complete(1), state, _Budget(), count)
+        spent = _run(lambda: complete(1), state, Budget(), count)
     state["limit"] = limit
     expected_nodes = min(limit, max(count, _MANY_MOVES) ** last)
     spent += _run(iterate if deepens else lambda: complete(last), state, budget, expected_nodes)
@@ -300,7 +220,7 @@ def _deepen(position: Record, state: Record, budget: _Budget) -> SearchResult:
     return _result(position, line, value, depth, state["nodes"], spent)
 
 
-def _sample(position: Record, root_moves: Record, budget: _Budget, seed: int) -> SearchResult:
+def _monte_carlo(position: Record, root_moves: Record, budget: Budget, seed: int) -> SearchResult:
     playouts = int(min(budget.playouts or NO_LIMIT, NO_LIMIT))
     limit = int(min(budget.nodes or NO_LIMIT, NO_LIMIT))
     tree = np.empty(min(MAX_MOVES + 100 * min(playouts, limit), _MAX_TREE), mcts.NODE)
@@ -336,7 +256,3 @@ def _result(
 ) -> SearchResult:
     line = tuple(notation.write(move, int(position["radius"])) for move in moves)
     return SearchResult(line[0], float(value) + 0.0, line, depth, int(nodes), seconds)
-
-
-def _random_mover(game: Game, rng: Random) -> str:
-    return rng.choice(game.board.moves())

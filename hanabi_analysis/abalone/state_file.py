@@ -2,13 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from hanabi_analysis.abalone.board import Board, MarbleError
-from hanabi_analysis.abalone.geometry import SIDES
+from hanabi_analysis.abalone.geometry import SIDES, Hex, MarbleError, new_grid
 from hanabi_analysis.abalone.settings import RULES
-from hanabi_analysis.errors import ArgumentError, FileError, check_choice, check_count, warn
+from hanabi_analysis.errors import ArgumentError, FileError, check_choice, check_count
 from hanabi_analysis.files import StrPath, file_text
 from hanabi_analysis.output import write_named_file
 from hanabi_analysis.text import located, quote
@@ -28,23 +27,26 @@ def usual_lose_at(black: int, white: int) -> int:
     raise ArgumentError(f"cannot tell lose_at from {black} and {white} marbles; give lose_at")
 
 
-def read(path: StrPath, given: Mapping[str, Any]) -> Board:
-    """The board in a file. Settings in ``given`` that are not None override the file's."""
-    given = {name: value for name, value in given.items() if value is not None}
-    for name, value in given.items():
+def read(path: StrPath, overrides: Mapping[str, Any]) -> tuple[dict[str, Any], str]:
+    """The arguments for a `Board`, and a warning about what was assumed or ignored, if anything.
+
+    ``overrides`` that are not None replace the file's settings.
+    """
+    overrides = {name: value for name, value in overrides.items() if value is not None}
+    for name, value in overrides.items():
         _check_setting(name, value)
     state, lines = _parse(path)
-    stated = {**state, **given}
+    stated = state | overrides
     assumed = {name: value for name, value in _DEFAULTS.items() if name not in stated}
-    settings = {**assumed, **stated}
+    settings = assumed | stated
     keys = _list_keys(settings["black"])
     black, white = (state[key] for key in keys)
     try:
-        # The marbles first: a fault among them would also spoil their counts.
-        Board(black, white, radius=settings["radius"], lose_at=0)
+        new_grid(black, white, settings["radius"])  # a faulty marble would also spoil the counts
+        if not black and not white:
+            raise ArgumentError("the board has no marbles")
         if "lose_at" not in settings:
             settings["lose_at"] = assumed["lose_at"] = usual_lose_at(len(black), len(white))
-        board = Board(black, white, **{name: settings[name] for name in ("to_move", *RULES)})
     except MarbleError as error:
         raise FileError(path, lines[keys[error.side]][error.index + 1], str(error)) from None
     except ArgumentError as error:
@@ -53,17 +55,17 @@ def read(path: StrPath, given: Mapping[str, Any]) -> Board:
     if assumed:
         taken = ", ".join(f"{name}={json.dumps(value)}" for name, value in assumed.items())
         notes.append(f"took {taken}, which the file does not give")
-    if notes:
-        warn(f"{path}: {'; '.join(notes)}")
-    return board
+    arguments = {name: settings[name] for name in ("to_move", *RULES)}
+    return {"black": black, "white": white, **arguments}, "; ".join(notes)
 
 
-def write(board: Board, path: StrPath, black: bool, overwrite: bool) -> None:
-    """Write a board with all its settings, a key a line."""
-    _check_setting("black", black)
-    blacks_key, whites_key = _list_keys(black)
-    state = {"version": VERSION, blacks_key: board.black, whites_key: board.white, "black": black}
-    state |= {name: getattr(board, name) for name in ("to_move", *RULES)}
+def write(
+    path: StrPath, marbles: Sequence[Sequence[Hex]], settings: Mapping[str, Any], overwrite: bool
+) -> None:
+    """Write Black's and White's ``marbles`` and all the ``settings``, a key a line."""
+    _check_setting("black", settings["black"])
+    lists = dict(zip(_list_keys(settings["black"]), marbles, strict=True))
+    state = {"version": VERSION, **lists, **settings}
     body = ",\n".join(f' "{key}": {json.dumps(value)}' for key, value in state.items())
     write_named_file(path, f"{{\n{body}\n}}\n".encode(), overwrite)
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from hanabi_analysis import abalone
-from hanabi_analysis.abalone import Board, Engine, Game, complexity
+from hanabi_analysis.abalone import Board, Engine, Game, counting
 from hanabi_analysis.errors import ArgumentError, HanabiAnalysisWarning
 from hanabi_analysis.figures import table
 from hanabi_analysis.figures.abalone import game_lengths
@@ -85,7 +85,7 @@ def test_distinct_positions_are_those_of_plain_sets(board, depth):
 
 
 def test_too_many_positions_are_refused(monkeypatch):
-    monkeypatch.setattr(complexity, "_MAX_POSITIONS", 1000)
+    monkeypatch.setattr(counting, "_MAX_POSITIONS", 1000)
     with pytest.raises(ArgumentError, match="depth of 1 at most"):
         abalone.position_counts(START, 3)
 
