@@ -1,6 +1,12 @@
 """Simulated studies: one of the 2017 shape, and one as people run them today.
 
-docs/methods.md gives the second one's model in words.
+In the first, each game has a random AI, and another follows with probability 0.65. Two heavy
+players play ``people`` more games each. A person plays as `Full` does, but slips into a random move
+the more often the less experience they have, and does not learn. The four questions on experience
+share a normal factor, with loading 0.8. A rating is 0.06 a point, plus the person's mood and noise
+(each normal, SD 0.7), cut into five answers. Surveys and questions are skipped at random.
+
+docs/methods.md gives the second one's model.
 """
 
 import random
@@ -99,12 +105,12 @@ def study_like_2017(people: int, seed: int) -> Contents:
         if number <= 2:
             count += people
         human = Imperfect(SLIPS[answers["hanabiexp"]])
-        own = list(_games(f"{ID_PREFIX}{number:04}", count, human, rng, seed))
-        answers |= _ratings(own[0], rng)
+        played = list(_games(f"{ID_PREFIX}{number:04}", count, human, rng, seed))
+        answers |= _ratings(played[0], rng)
         skips = 1 if rng.random() < SKIPS_SURVEY else SKIPS_QUESTION
         given = {name: answer for name, answer in answers.items() if rng.random() >= skips}
-        surveys[own[0].id] = given | {"publish": "yes"}
-        games += own
+        surveys[played[0].id] = given | {"publish": "yes"}
+        games += played
     return Contents(games, CODEBOOK, surveys, simulated=True)
 
 
@@ -114,20 +120,22 @@ def two_ai_study(people: int, seed: int, design: str) -> Contents:
     for number in range(1, people + 1):
         rng, person = random.Random(f"{seed}:{design} {number}"), f"{ID_PREFIX}{number:04}"
         experience = rng.choice(list(PERSON_SLIPS))
-        own = {"age": str(rng.randint(18, 65)), "experience": experience, "publish": "yes"}
+        background = {"age": str(rng.randint(18, 65)), "experience": experience, "publish": "yes"}
         leanings = {name: rng.gauss(0, 0.6) for name in ("trust", "pace", "effort")}
         order = sorted(AI_SLIPS, reverse=number % 2 == 0)
         plays_on = design == "within" and rng.random() >= DROPS_OUT
         for place, ai in enumerate(order if plays_on else order[:1]):
             block = list(_block(person, place, ai, PERSON_SLIPS[experience], rng))
-            surveys[block[0].id] = _block_ratings(block, leanings, rng) | ({} if place else own)
+            surveys[block[0].id] = _block_ratings(block, leanings, rng)
+            if place == 0:
+                surveys[block[0].id] |= background
             games += block
     title = f"A simulated {design}-subjects study"
     return Contents(games, _TRUST_CODEBOOK, surveys, simulated=True, title=title)
 
 
 def _background(rng: random.Random) -> Answers:
-    """The questions on experience share a cause, so their answers go together."""
+    """A person's answers about themselves. Those on experience share a cause."""
     keenness, answers = rng.gauss(), {}
     for name, shares in SHARES.items():
         latent = 0.8 * keenness + 0.6 * rng.gauss() if name in EXPERIENCE else rng.gauss()
@@ -150,7 +158,8 @@ def _games(
 ) -> Iterator[StudyGame]:
     time, follows = round(START + rng.expovariate(1 / (6 * DAY))), None
     for number in range(1, count + 1):
-        ai, deck = rng.choice(AIS), rng.randint(6, 10_000) if follows else rng.randint(1, 5)
+        ai = rng.choice(AIS)
+        deck = rng.randint(6, 10_000) if follows else rng.randint(1, 5)
         name = f"{person}-{number:03}" if follows else person
         seats = (Seat(ai, AI), Seat("You", HUMAN))
         opening = Record.opening(name, seats, SERVER, deck)
@@ -179,7 +188,7 @@ def _block_ratings(
 
     points = sum(game.outcome.points for game in block) / len(block)
     trust = leanings["trust"] + TRUST_PER_POINT * (points - 15) + rng.gauss(0, 0.4)
-    trust += STEADY_IS_TRUSTED * ((block[0].ai == "steady") - 0.5)
+    trust += STEADY_IS_TRUSTED * (0.5 if block[0].ai == "steady" else -0.5)
     answers = {name: answer(-trust if name == _REVERSED else trust) for name in _TRUST}
     effort = 50 + 15 * leanings["effort"] + rng.gauss(0, 8)
     return answers | {"pace": answer(leanings["pace"]), "effort": f"{effort:.0f}"}

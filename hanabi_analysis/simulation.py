@@ -53,8 +53,8 @@ def simulate(
     Parameters
     ----------
     agents
-        One for each seat: ``"outer"``, ``"intentional"``, ``"full"``, ``"random"``, or any object
-        with ``act(view, rng)``. Each game is played by fresh copies.
+        One for each seat: ``"outer"``, ``"intentional"``, ``"full"``, ``"companion"``,
+        ``"random"``, or any object with ``act(view, rng)``. Each game is played by fresh copies.
     games
         How many: by default one for each of ``decks``, or else 1,000.
     seed
@@ -154,10 +154,12 @@ def fit_human(
     if not isinstance(name, str) or not name.strip() or name in BUILT_IN:
         raise ArgumentError(f"name must be a text that no built-in agent has, not {name!r}")
     moves = by_people(contents_of(study), games)
-    lessons = imitation_of(moves)
-    with progress_bar("Fitting", lessons.steps, "step", delay=1, disable=not progress) as bar:
-        policy = lessons.learn(seed, bar.update, lessons.people)
-    return HumanModel(policy, name, len(moves), len(lessons.people), moves.dropped, study.simulated)
+    imitation = imitation_of(moves)
+    with progress_bar("Fitting", imitation.steps, "step", delay=1, disable=not progress) as bar:
+        policy = imitation.learn(seed, bar.update, imitation.people)
+    return HumanModel(
+        policy, name, len(moves), len(imitation.people), moves.dropped, study.simulated
+    )
 
 
 def imitation_of(moves: Selection) -> "Imitation":
@@ -181,11 +183,11 @@ def with_names(agents: Sequence[str | Agent | type[Agent]]) -> tuple[list[Agent]
     """The agents and their names, with a number after each name that is taken."""
     if not isinstance(agents, list | tuple) or not agents:
         raise ArgumentError("agents must list the agents to pair")
-    players, found = list(map(resolve, agents)), list[str]()
+    players, names = list(map(resolve, agents)), list[str]()
     for name in map(name_of, players):
         numbered = (f"{name} {n}" if n > 1 else name for n in itertools.count(1))
-        found.append(next(each for each in numbered if each not in found))
-    return players, found
+        names.append(next(each for each in numbered if each not in names))
+    return players, names
 
 
 def _run(
@@ -263,6 +265,6 @@ def _play(
         else:
             opening = replace(start.record, id=name, seats=seats, rules=rules)
         record, outcome = play_on(opening, first, lineup.agents, str(seed))
-        # Renamed only now: the ID seeds the agents, and a pair plays alike in any company.
+        # The ID seeds the agents. Renamed only now, a pair's games equal those of `simulate`.
         games.append(StudyGame(replace(record, id=f"{lineup.prefix}{number:05}"), outcome))
     return games

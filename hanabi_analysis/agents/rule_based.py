@@ -11,7 +11,7 @@ from hanabi_analysis.game.knowledge import TOUCHES, identities
 from hanabi_analysis.game.rules import DISCARDS, HINT, HINTS, MAX_TOKENS, PLAYS, Event, Move
 from hanabi_analysis.game.view import View
 
-# Why, and the moves among which chance then picks evenly.
+# A reason, and the moves that it allows. Chance picks evenly among those.
 Choice = tuple[str, Sequence[Move]]
 T = TypeVar("T")
 _COLOR, _RANK = 1, 2
@@ -35,7 +35,7 @@ class RuleAgent(ABC):
     def act(self, view: View, rng: random.Random) -> Move:
         """Choose a move."""
         [(_, moves)] = self._choices(view)
-        return _any(moves, rng)
+        return _pick(moves, rng)
 
     def allowed(self, view: View) -> list[Move]:
         """Every move that `act` could return."""
@@ -94,15 +94,15 @@ class Outer(RuleAgent):
         self._memories: list[Memory] = [(0,) * 5]
         self._seen: tuple[Event, ...] = ()
         self._seat: int | None = None
-        self._after_own: tuple[Move, list[Memory]] | None = None
+        self._after_move: tuple[Move, list[Memory]] | None = None
 
     def act(self, view: View, rng: random.Random) -> Move:
         """Choose a move, and remember it."""
         self._catch_up(view)
-        memory = _any(self._memories, rng)
-        (_, moves), slot = _any(_rules(view, memory), rng)
-        move = _any(moves, rng)
-        self._after_own = move, [_aim(memory, move, () if slot is None else (slot,))]
+        memory = _pick(self._memories, rng)
+        (_, moves), slot = _pick(_outer_choices(view, memory), rng)
+        move = _pick(moves, rng)
+        self._after_move = move, [_aim(memory, move, () if slot is None else (slot,))]
         return move
 
     def observe(self, view: View, move: Move) -> None:
@@ -111,16 +111,17 @@ class Outer(RuleAgent):
         memories = {
             _aim(memory, move, () if slot is None else (slot,))
             for memory in self._memories
-            for (_, moves), slot in _rules(view, memory)
+            for (_, moves), slot in _outer_choices(view, memory)
             if move in moves
         }
-        self._after_own = (move, sorted(memories)) if memories else None
+        self._after_move = (move, sorted(memories)) if memories else None
 
     def _choices(self, view: View) -> Sequence[Choice]:
         self._catch_up(view)
-        return [choice for memory in self._memories for choice, _ in _rules(view, memory)]
+        return [choice for memory in self._memories for choice, _ in _outer_choices(view, memory)]
 
     def _catch_up(self, view: View) -> None:
+        """Update the memories with the moves made since the last call."""
         seen = len(self._seen)
         if view.seat != self._seat or view.history[:seen] != self._seen:  # another game
             self._forget()
@@ -130,11 +131,11 @@ class Outer(RuleAgent):
                 if (slot := move.slot) is not None:
                     left = [(*m[:slot], *m[slot + 1 :], 0) for m in self._memories]
                     self._memories = left if len(left) == 1 else list(dict.fromkeys(left))
-            elif self._after_own and self._after_own[0] == move:
-                self._memories = self._after_own[1]
+            elif self._after_move and self._after_move[0] == move:
+                self._memories = self._after_move[1]
             elif move.target != seat:
                 self._memories = [_aim(memory, move, touched) for memory in self._memories]
-            self._after_own = None
+            self._after_move = None
         self._seen = view.history
 
 
@@ -175,15 +176,15 @@ class Full(Intentional):
     name = "full"
 
     def _play(self, view: View) -> Choice | None:
-        own = view.masks[view.seat]
+        masks = view.masks[view.seat]
         last = view.history[-1] if view.history else None
         if last and last.touched and last.move.target == view.seat != last.seat:
             for slot in last.touched:
-                if own[slot] & view.playable_mask:
+                if masks[slot] & view.playable_mask:
                     why = "It takes the hint as a request to play a card that may be playable."
                     return why, [PLAYS[slot]]
             for slot in last.touched:
-                if own[slot] & view.dead_mask and _may_discard(view):
+                if masks[slot] & view.dead_mask and _may_discard(view):
                     why = "It takes the hint as a request to discard a card that may be useless."
                     return why, [DISCARDS[slot]]
         slots = _surely_playable(view)
@@ -198,7 +199,7 @@ def _partner_of(view: View) -> int:
 
 
 def _may_discard(view: View) -> bool:
-    """The AIs were written for the server, where they always could."""
+    """Whether a discard is legal. On the study's server it always was."""
     return view.tokens < MAX_TOKENS or view.rules.discard_at_max_tokens
 
 
@@ -215,26 +216,29 @@ def _forced_hint(view: View) -> Choice:
     return "It would discard, but at 8 tokens the rules forbid that, so it gives any hint.", hints
 
 
-def _any(options: Sequence[T], rng: random.Random) -> T:
+def _pick(options: Sequence[T], rng: random.Random) -> T:
     return options[0] if len(options) == 1 else rng.choice(options)
 
 
 def _aim(memory: Memory, hint: Move, slots: Sequence[int]) -> Memory:
+    """The memory after ``hint`` was aimed at these slots."""
     kind = _COLOR if hint.color else _RANK
     for slot in slots:
         memory = (*memory[:slot], memory[slot] | kind, *memory[slot + 1 :])
     return memory
 
 
-def _rules(view: View, memory: Memory) -> list[Aimed]:
-    partner, own = _partner_of(view), view.masks[view.seat]
+def _outer_choices(view: View, memory: Memory) -> list[Aimed]:
+    """What `Outer` may do with this memory, by the first of its rules that applies."""
+    partner, masks = _partner_of(view), view.masks[view.seat]
     if slots := _surely_playable(view):
         return [((_SURE_PLAY, [PLAYS[slots[0]]]), None)]
     discarding = _may_discard(view)
     if discarding and (choice := _surely_dead(view)):
         return [(choice, None)]
     why = "With nothing to play and no hint in mind, it discards at random."
-    last_resort = ((why, DISCARDS[: len(own)]) if discarding else _forced_hint(view)), None
+    fallback = (why, DISCARDS[: len(masks)]) if discarding else _forced_hint(view)
+    last_resort = fallback, None
     if not view.tokens:
         return [last_resort]
 
@@ -242,7 +246,11 @@ def _rules(view: View, memory: Memory) -> list[Aimed]:
 
     def aimed_at(slot: int, why: str) -> Aimed:
         color, rank = hints[hand[slot].color], hints[hand[slot].rank]
-        return (why, ([color, rank], [rank], [color])[memory[slot]]), slot
+        if memory[slot] == _COLOR:
+            return (why, [rank]), slot
+        if memory[slot] == _RANK:
+            return (why, [color]), slot
+        return (why, [color, rank]), slot
 
     best, highest = None, 0
     for slot, card in enumerate(hand):
@@ -292,9 +300,9 @@ def _best_hint(view: View, partner: int) -> Choice | None:
 
 
 def _best_discard(view: View) -> Choice:
-    own = view.masks[view.seat]
-    values = {mask: _discard_value(view, mask) for mask in set(own)}
-    slot = own.index(max(own, key=values.__getitem__))
+    masks = view.masks[view.seat]
+    values = {mask: _discard_value(view, mask) for mask in set(masks)}
+    slot = masks.index(max(masks, key=values.__getitem__))
     why = "With no useful hint to give, it discards the card that it expects to miss least."
     return why, [DISCARDS[slot]]
 

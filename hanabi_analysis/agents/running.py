@@ -41,7 +41,7 @@ class Judgment(NamedTuple):
 
 
 class _WatchedRandom(random.Random):
-    """Notes whether it was used."""
+    """A source of randomness that notes whether it was used."""
 
     used = False
 
@@ -95,7 +95,7 @@ def watchers(players: Iterable[Agent | None]) -> _Watchers:
 def take_turn(
     known: Knowledge, mover: Agent | None, watching: _Watchers, rng: random.Random, where: str
 ) -> None:
-    """Show the other `watchers` the table, and let ``mover`` move. With None, the caller does."""
+    """Show the table to the `watchers`, and let ``mover`` move. With None the caller moves."""
     state, move = known.state, None
     try:
         for seat, agent in watching:
@@ -128,8 +128,8 @@ def judge(record: Record, agent: Agent, tries: int) -> Iterator[Judgment]:
                 (options, reason), exact = _ask(player, seen, move), True
             else:
                 (options, exact), reason = _sample(player, seen, rng, tries), None
-            own = record.seats[seat] == Seat(name, AI) and turn > record.inherited
-            if own and hasattr(player, "observe"):
+            made_it = record.seats[seat] == Seat(name, AI) and turn > record.inherited
+            if made_it and hasattr(player, "observe"):
                 player.observe(seen, move)
         except Exception as error:
             cause = f"{type(error).__name__}: {error}"

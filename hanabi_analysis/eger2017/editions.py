@@ -1,4 +1,4 @@
-"""Knowing the public data, and the part of it that was public when the paper was written."""
+"""Recognising the public data, and cutting out the part that existed at the paper's date."""
 
 import hashlib
 from datetime import UTC, datetime
@@ -20,7 +20,7 @@ def edition(study: Contents) -> str | None:
     if study.simulated:
         return None
     games = sorted(repr((g.participant, g.ai, g.outcome.points, g.time)) for g in study.games)
-    surveys = sorted((game, sorted(found.items())) for game, found in study.surveys.items())
+    surveys = sorted((game, sorted(answers.items())) for game, answers in study.surveys.items())
     return _EDITIONS.get(hashlib.sha256(repr((games, surveys)).encode()).hexdigest()[:32])
 
 

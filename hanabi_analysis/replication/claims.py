@@ -39,7 +39,7 @@ class Finding(NamedTuple):
     dropped: int | None = None
 
     def on(self, n: int, dropped: int) -> "Finding":
-        """Note how many rows were used, and how many left out."""
+        """The finding with the numbers of rows that were used and left out."""
         return self._replace(n=n, dropped=dropped)
 
 
@@ -47,18 +47,18 @@ Check = Callable[[Study, Published], Finding]
 
 
 def quoted(published: Mapping[str, float]) -> Finding:
-    """A value that the paper takes from elsewhere."""
+    """Record a value that the paper takes from elsewhere."""
     return Finding(_listed(published), None, UNTESTED, "Quoted from other work: not tested.")
 
 
 def equal(published: Mapping[str, Any], computed: Mapping[str, Any]) -> Finding:
-    """Counts, and anything else that either matches or does not."""
+    """Judge counts, and anything else that either matches or does not."""
     rule = "Counts and letters: reproduced if all are equal."
     return _finding([_listed(published), _listed(computed)], published == computed, False, rule)
 
 
 def ranking(published: Mapping[str, float], computed: Mapping[str, float]) -> Finding:
-    """Group means."""
+    """Judge the means of groups."""
     rule = "Means: reproduced if equal to one decimal; same conclusion if in the same order."
     texts = [_listed(values, ".1f") for values in (published, computed)]
     orders = [sorted(values, key=values.__getitem__) for values in (published, computed)]
@@ -68,7 +68,7 @@ def ranking(published: Mapping[str, float], computed: Mapping[str, float]) -> Fi
 def simulation(
     published: Sequence[float], means: Sequence[float], errors: Sequence[float]
 ) -> Finding:
-    """Means of simulated games, with their standard errors."""
+    """Judge the means of simulated games, given their standard errors."""
     rule = (
         "Self-play: reproduced if each mean is within rounding and three standard errors of the "
         "published one; same conclusion if the best and the worst pairing are the same."
@@ -83,7 +83,7 @@ def simulation(
 def shares(
     published: Mapping[str, Sequence[int]], computed: Mapping[str, Sequence[int]]
 ) -> Finding:
-    """Counts out of totals."""
+    """Judge counts out of totals."""
     rule = "Shares: reproduced if the counts are equal; same conclusion if on the same side of 50%."
     both = (published, computed)
     texts = [_listed({name: f"{k}/{total}" for name, (k, total) in v.items()}) for v in both]
@@ -92,7 +92,7 @@ def shares(
 
 
 def correlation(published: float, tau: float, p: float) -> Finding:
-    """A significant Kendall's tau."""
+    """Judge a Kendall's tau that was published as significant."""
     rule = (
         f"Tau: reproduced if equal to two decimals; same conclusion if of that sign, p < {ALPHA}."
     )
@@ -103,7 +103,7 @@ def correlation(published: float, tau: float, p: float) -> Finding:
 def significance(
     published: Mapping[str, float], p: float, detail: str = "", direction_holds: bool = True
 ) -> Finding:
-    """A p-value, published as a number, as a bound, or only as significant or not."""
+    """Judge a p that was published as a number, as a bound, or only as significant or not."""
     rule = (
         "Tests: the effect must point the published way. Reproduced if p is equal to four "
         "decimals, or meets the published bound; same conclusion if both p are below "
@@ -122,7 +122,7 @@ def significance(
 
 
 def directions(signs: Mapping[str, int], effects: Mapping[str, tuple[float, float]]) -> Finding:
-    """Effects of which only the signs were published, each with its estimate and p."""
+    """Judge effects whose signs alone were published. Each has an estimate and a p."""
     rule = (
         f"Directions: reproduced if every effect has the published sign, with p < {ALPHA}; "
         "partly if at least one has."
@@ -130,18 +130,18 @@ def directions(signs: Mapping[str, int], effects: Mapping[str, tuple[float, floa
     holds = [
         effects[name][0] * sign > 0 and effects[name][1] < ALPHA for name, sign in signs.items()
     ]
-    return Finding(
-        "; ".join(f"{name} {'above' if sign > 0 else 'below'} 0" for name, sign in signs.items()),
-        "; ".join(
-            f"{name} {estimate:+.2f}, {_p_phrase(p)}" for name, (estimate, p) in effects.items()
-        ),
-        REPRODUCED if all(holds) else PARTLY if any(holds) else DIFFERENT,
-        rule,
-    )
+    published = [f"{name} {'above' if sign > 0 else 'below'} 0" for name, sign in signs.items()]
+    computed = [
+        f"{name} {estimate:+.2f}, {_p_phrase(p)}" for name, (estimate, p) in effects.items()
+    ]
+    verdict = PARTLY if any(holds) else DIFFERENT
+    if all(holds):
+        verdict = REPRODUCED
+    return Finding("; ".join(published), "; ".join(computed), verdict, rule)
 
 
 def unrecovered(finding: Finding) -> Finding:
-    """A test that the paper describes too loosely to repeat."""
+    """Judge a test that the paper describes too loosely to repeat."""
     rule = "Enjoyment by band: the paper's bands are not given, so only an equal p counts."
     verdict = REPRODUCED if finding.verdict == REPRODUCED else DIFFERENT
     return finding._replace(verdict=verdict, rule=rule)
@@ -176,7 +176,9 @@ def claims(study: Study) -> pd.DataFrame:
 
 
 def _finding(texts: Sequence[str], reproduced: bool, same_conclusion: bool, rule: str) -> Finding:
-    verdict = REPRODUCED if reproduced else SAME if same_conclusion else DIFFERENT
+    verdict = SAME if same_conclusion else DIFFERENT
+    if reproduced:
+        verdict = REPRODUCED
     return Finding(texts[0], texts[1], verdict, rule)
 
 
@@ -206,10 +208,10 @@ def _check(name: str, study: Study, published: Published) -> Finding:
 
 
 def _row(table: pd.DataFrame, column: str, value: str) -> Any:
-    found = table[table[column] == value]
-    if found.empty:
+    matches = table[table[column] == value]
+    if matches.empty:
         raise CannotFitError(f"the study has no {column} {value!r}")
-    return found.iloc[0]
+    return matches.iloc[0]
 
 
 def _count(count: Callable[[pd.DataFrame], dict[str, Any]]) -> Check:
@@ -239,12 +241,13 @@ def _figure(figure: int, table: str, study: Study, _: Published) -> Finding:
     printed = means(paper.figure_scores(figure), "ai")
     ours = means(getattr(study, table), "ai", errors="model")  # the paper's means are of games
     ours, n = ours[ours.n > 0], ours.n.sum()
-    both = [{ai: _row(rows, "ai", ai)["mean"] for ai in printed.ai} for rows in (printed, ours)]
-    return ranking(both[0], both[1]).on(n, len(getattr(study, table)) - n)
+    published = dict(zip(printed.ai, printed["mean"], strict=True))
+    computed = {ai: _row(ours, "ai", ai)["mean"] for ai in published}
+    return ranking(published, computed).on(n, len(getattr(study, table)) - n)
 
 
 def _self_play() -> Finding:
-    """The same for every study, since it uses none."""
+    """Check the paper's Table II, which needs no study."""
     table = paper.self_play()
     finding = simulation(list(table.published), list(table["mean"]), list(table.sd / table.n**0.5))
     return finding._replace(computed=f"simulated: {finding.computed}").on(table.n.sum(), 0)
@@ -331,7 +334,7 @@ def _time(study: Study, published: Published) -> Finding:
 
 
 def _learning(study: Study, published: Published) -> Finding:
-    """Within each person, since those who chose to play on may differ from the rest."""
+    """Test learning within each person, since those who chose to play on may differ."""
     formula = "score ~ ai + participant + ai:log(game_number)"
     table = coefficients(formula, study.games).dropna(subset="p")
     rows = {ai: _row(table, "term", f"ai[{ai}]:log(game_number)") for ai in published}

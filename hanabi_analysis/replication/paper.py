@@ -214,5 +214,7 @@ def _outcome(claim: Any, signed: bool) -> str:
             details.append(f"{claim.dropped:,} left out")
     if pd.isna(claim.verdict):
         return "; ".join(details)
-    verdict = _SIGNS.get(claim.verdict, "") * signed + str(claim.verdict).capitalize()
+    verdict = str(claim.verdict).capitalize()
+    if signed:
+        verdict = _SIGNS.get(claim.verdict, "") + verdict
     return f"{verdict} ({'; '.join(details)})" if details else verdict

@@ -138,8 +138,7 @@ def acceptance(study: Study, blanks: str = "level", engine: str = "statsmodels")
         if min(table.shape) < 2:
             raise CannotFitError(f"a chi-square test needs two AIs and two levels of {by!r}")
         if table.sum(axis=0).min() * table.sum(axis=1).min() < 5 * table.sum():
-            message = f"the chi-square table by {by} has an expected value below 5"
-            warn(message)
+            warn(f"the chi-square table by {by} has an expected value below 5")
         test = engines.on(engine, python_engine.chi_square)(table)
         results.append({"by": by, **test._asdict(), "n": cells.n[0], "dropped": cells.dropped[0]})
     notes = [
@@ -171,10 +170,8 @@ def permutations(study: Study, resamples: int = 10_000, seed: int = 0) -> pd.Dat
         expected = tables.sum(2, keepdims=True) * tables.sum(1, keepdims=True) / tables[0].sum()
         statistics = ((tables - expected) ** 2 / expected).sum(axis=(1, 2))
         critical = chi2.isf(0.05, (tables.shape[1] - 1) * (tables.shape[2] - 1))
-        p, rejected = (
-            np.mean(statistics >= statistics[0] - 1e-9),
-            np.mean(statistics[1:] > critical),
-        )
+        p = np.mean(statistics >= statistics[0] - 1e-9)
+        rejected = np.mean(statistics[1:] > critical)
         results.append({"by": by, "p": p, "false_positives": rejected})
     return _counted(pd.DataFrame(results), complete, study)
 

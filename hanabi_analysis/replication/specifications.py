@@ -44,10 +44,11 @@ def specifications(study: Study) -> pd.DataFrame:
     tables, failures = [], []
     for choice in itertools.product(*(CHOICES | {"sample": tuple(samples)}).values()):
         games, scoring, sample, players, covariates = choice
-        people = samples[sample].participants
-        rows = samples[sample].games.merge(people[["participant", *experience]], how="left")
-        rows = people if games == "first games" else rows
-        rows = rows[~rows.participant.isin(heavy)] if players == "without them" else rows
+        rows = samples[sample].participants
+        if games == "all games":
+            rows = samples[sample].games.merge(rows[["participant", *experience]], how="left")
+        if players == "without them":
+            rows = rows[~rows.participant.isin(heavy)]
         outcome = "score" if scoring == "as logged" else "strict_score"
         terms = adjusting[games] if covariates == "adjusted" else []
         formula = f"{outcome} ~ {' + '.join(['ai', *terms])}"
@@ -60,8 +61,7 @@ def specifications(study: Study) -> pd.DataFrame:
     if not tables:
         raise failures[0]
     if failures:
-        message = f"{len(failures)} specifications cannot be fitted; the first: {failures[0]}"
-        warn(message)
+        warn(f"{len(failures)} specifications cannot be fitted; the first: {failures[0]}")
     results = ["contrast", "estimate", "se", "lower", "upper", "p", "singular", "converged"]
     curve = pd.concat(tables, ignore_index=True)[[*CHOICES, *results, "n", "dropped"]]
     return described(curve, Method("specifications", factor="ai"))

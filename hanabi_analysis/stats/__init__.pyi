@@ -3,10 +3,8 @@ from . import script as script
 from .apa import sentences as sentences
 from .correlation import kendall as kendall
 from .correlation import reliability as reliability
-from .describe import bootstrap as bootstrap
 from .describe import coded as coded
 from .describe import means as means
-from .describe import sample as sample
 from .engines import beside_r as beside_r
 from .engines import r_status as r_status
 from .linear import anova as anova
@@ -20,6 +18,8 @@ from .mixed_models import mixed as mixed
 from .paper import claims as claims
 from .paper import specifications as specifications
 from .planning import power as power
+from .resampling import bootstrap as bootstrap
+from .sample_table import sample as sample
 from .screening import screen as screen
 from .t_tests import paired as paired
 from .t_tests import welch as welch

@@ -13,13 +13,13 @@ from scipy import sparse
 from hanabi_analysis.stats.formula import Floats, Ints
 
 _NEGLIGIBLE = 1e-8  # beside columns of mean square 1
-# Some of an estimate's variance shows in no residual if it rests on one person, such as the only
-# one at a level. This much must show.
+# If an estimate rests on one person, such as the only one at a level, part of its variance shows in
+# no residual. It gets an error only if at least this share shows.
 LEAST_SHOWN = 0.95
 
 
 class Summaries(NamedTuple):
-    """Rows that say all that a model needs of each person. A row is a mean, or else a slope."""
+    """Each person's data, reduced to a few rows. A row is either a mean or a slope."""
 
     y: Floats
     x: Floats
@@ -28,7 +28,7 @@ class Summaries(NamedTuple):
 
 
 class Robust(NamedTuple):
-    """Contrasts and joint tests. What one person decides alone has NaN for an error."""
+    """Contrasts and joint tests. An estimate that rests on one person has a NaN error."""
 
     estimate: Floats
     se: Floats
@@ -45,14 +45,14 @@ def summarize(y: Floats, x: Floats, people: Ints, cells: Ints, shares: Floats) -
     the number of rows in that cell.
     """
     sizes, scale = np.bincount(cells), np.sqrt(shares)
-    both = scale[:, None] * np.column_stack([y, x, np.ones(len(y))])
+    columns = scale[:, None] * np.column_stack([y, x, np.ones(len(y))])
     if len(sizes) == len(y):
-        return Summaries(both[:, 0], both[:, 1:-1], scale, people)
-    means = _adder(cells) @ both / sizes[:, None]
+        return Summaries(columns[:, 0], columns[:, 1:-1], scale, people)
+    means = _adder(cells) @ columns / sizes[:, None]
     owners = np.zeros(len(sizes), dtype=np.intp)
     owners[cells] = people
-    rest = (both - means[cells]) / np.sqrt(sizes[cells])[:, None]
-    slopes = condensed(rest[:, 0], rest[:, 1:-1], people)
+    deviations = (columns - means[cells]) / np.sqrt(sizes[cells])[:, None]
+    slopes = condensed(deviations[:, 0], deviations[:, 1:-1], people)
     return Summaries(
         np.append(means[:, 0], slopes.y),
         np.vstack([means[:, 1:-1], slopes.x]),
@@ -64,7 +64,8 @@ def summarize(y: Floats, x: Floats, people: Ints, cells: Ints, shares: Floats) -
 def condensed(y: Floats, x: Floats, people: Ints) -> Summaries:
     """For each person, the fewest rows that give the same least squares as all of theirs."""
     ys, xs, owners = [y[:0]], [x[:0]], [people[:0]]
-    for rows in _by_size(people) if np.abs(x).max() > _NEGLIGIBLE else ():
+    batches = _by_size(people) if np.abs(x).max() > _NEGLIGIBLE else ()
+    for rows in batches:
         turn, lengths, directions = np.linalg.svd(x[rows], full_matrices=False)
         kept = lengths > _NEGLIGIBLE
         ys.append(np.einsum("pri,pr->pi", turn, y[rows])[kept])
@@ -86,35 +87,37 @@ def cr2(rows: Summaries, ratio: float, contrasts: Floats, joint: Sequence[Floats
 
 
 class _Sandwich:
-    """It works on whitened rows, which the working model takes as independent with variance 1."""
+    """The CR2 estimator, on rows that are whitened to be independent in the working model."""
 
     def __init__(self, rows: Summaries, ratio: float) -> None:
         self._add = _adder(rows.person)
-        batches = [(own, _working(rows.is_mean[own], ratio)) for own in _by_size(rows.person)]
-        both = np.column_stack([rows.y, rows.x])
-        for own, working in batches:
-            both[own] = np.linalg.solve(working, both[own])
-        self._basis, root = np.linalg.qr(both[:, 1:])
+        batches = [(batch, _working(rows.is_mean[batch], ratio)) for batch in _by_size(rows.person)]
+        whitened = np.column_stack([rows.y, rows.x])
+        for batch, working in batches:
+            whitened[batch] = np.linalg.solve(working, whitened[batch])
+        self._basis, root = np.linalg.qr(whitened[:, 1:])
         inverse = np.linalg.inv(root)
         self._model_cov = inverse @ inverse.T
-        self.beta = inverse @ (self._basis.T @ both[:, 0])
-        residuals = both[:, 0] - both[:, 1:] @ self.beta
+        self.beta = inverse @ (self._basis.T @ whitened[:, 0])
+        residuals = whitened[:, 0] - whitened[:, 1:] @ self.beta
         # How far each residual moves each coefficient, once corrected for the person's leverage
         self._pull = np.empty_like(self._basis)
-        for own, working in batches:
-            self._pull[own] = _correction(self._basis[own], working) @ self._basis[own] @ inverse.T
+        for batch, working in batches:
+            self._pull[batch] = (
+                _correction(self._basis[batch], working) @ self._basis[batch] @ inverse.T
+            )
         self._influence = self._add @ (self._pull * residuals[:, None])
         self.cov = self._influence.T @ self._influence
 
     def error(self, contrast: Floats) -> tuple[float, float]:
         """A contrast's standard error and degrees of freedom."""
         pull = self._pull @ contrast
-        own, shared = self._add @ pull**2, self._add @ (pull[:, None] * self._basis)
-        expected = own.sum() - np.sum(shared**2)
+        squares, shared = self._add @ pull**2, self._add @ (pull[:, None] * self._basis)
+        expected = squares.sum() - np.sum(shared**2)
         if not expected > LEAST_SHOWN * (contrast @ self._model_cov @ contrast):
             return np.nan, np.nan
         se = np.linalg.norm(self._influence @ contrast)
-        return float(se), expected**2 / _trace_of_square(own, shared, shared)
+        return float(se), expected**2 / _trace_of_square(squares, shared, shared)
 
     def test(self, contrasts: Floats) -> tuple[float, float]:
         """F and its denominator's degrees of freedom, by an approximate Hotelling's T² test."""

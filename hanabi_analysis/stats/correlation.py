@@ -9,8 +9,8 @@ from scipy import stats
 from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import engines, python_engine
-from hanabi_analysis.stats.formula import Floats, scores
-from hanabi_analysis.stats.people import PERSON, Mask, People, by_people, check_actors, whose
+from hanabi_analysis.stats.formula import Floats, Mask, as_list, scores
+from hanabi_analysis.stats.people import PERSON, People, by_people, check_actors, whose
 from hanabi_analysis.stats.results import check_alpha, holm_note, with_holm
 from hanabi_analysis.wording import phrase
 
@@ -26,8 +26,8 @@ def kendall(
 ) -> pd.DataFrame:
     """Kendall's tau-b of each column ``x`` with ``y``, on the rows that have both.
 
-    Someone with several rows counts once, with their mean. That takes one of the two columns to be
-    the same in all their rows, as their age is. ``errors="model"`` takes the rows as they are.
+    Someone with several rows counts once, with their mean. One of the two columns must then be the
+    same in all their rows, as their age is. ``errors="model"`` takes the rows as they are.
 
     Returns ``x``, ``y``, ``tau``, its 95% interval ``lower`` to ``upper``, ``p`` (asymptotic),
     ``p_holm`` (adjusted for the number of ``x``), ``n`` and ``dropped``. ``tau`` is NA where a
@@ -40,7 +40,7 @@ def kendall(
     """
     compute, rows = engines.on(engine, python_engine.kendall), []
     repeat = False
-    for name in [x] if isinstance(x, str) else x:
+    for name in as_list(x):
         pairs = np.column_stack([scores(data, name), scores(data, y)])
         used = ~np.isnan(pairs).any(axis=1)
         pairs = pairs[used]
@@ -70,13 +70,13 @@ def _one_row_each(data: pd.DataFrame, used: Mask, pairs: Floats, x: str, y: str)
     people = whose(data, used)
     if not people.repeat:
         return pairs
-    own = pd.DataFrame(pairs).groupby(people.codes)
-    if (own.nunique().max() > 1).all():
+    by_person = pd.DataFrame(pairs).groupby(people.codes)
+    if (by_person.nunique().max() > 1).all():
         raise ModelError(
             f"{x!r} and {y!r} both vary among one person's rows, which a rank correlation cannot "
             f"allow for. Use stats.mixed('{y} ~ scale({x})', data), or take one row a person."
         )
-    return own.mean().to_numpy()
+    return by_person.mean().to_numpy()
 
 
 @keeps_mark
@@ -105,9 +105,9 @@ def reliability(
     """
     check_alpha(alpha)
     cronbach = engines.on(engine, python_engine.cronbach)
-    items, reverse = ([names] if isinstance(names, str) else names for names in (items, reverse))
+    items, reverse = as_list(items), as_list(reverse)
     if len(set(items)) < max(2, len(items)):
-        raise ModelError(f"a scale needs two or more different items, not {list(items)}")
+        raise ModelError(f"a scale needs two or more different items, not {items}")
     if unknown := [name for name in reverse if name not in items]:
         raise ModelError(f"reverse names {unknown[0]!r}, which is not among the items")
     signs = np.array([-1 if name in reverse else 1 for name in items])
@@ -135,7 +135,10 @@ def reliability(
     lower, upper = 1 - (1 - estimate) * ratios
     row = {"items": len(items), "alpha": estimate, "lower": lower, "upper": upper}
     table = pd.DataFrame([row]).assign(n=used.sum(), dropped=(~used).sum())
-    names = ", ".join(phrase(name, data) + " (reversed)" * (name in reverse) for name in items)
+    names = ", ".join(
+        f"{phrase(name, data)} (reversed)" if name in reverse else phrase(name, data)
+        for name in items
+    )
     notes, words = [f"Cronbach's alpha of {{names}}, with {interval}."], {"names": names}
     if (correlations := _with_the_rest(values)).min() < 0:
         notes.append("The rest of the scale goes slightly against {item}.")
@@ -145,7 +148,7 @@ def reliability(
 
 
 def _interval(x: Floats, y: Floats, tau: float) -> Floats:
-    """From each row's influence on tau-b, which allows for ties, on Fisher's z scale."""
+    """The 95% interval of tau-b, from each row's influence on it, on Fisher's z scale."""
     if len(x) < 10 or abs(tau) > 1 - 1e-12:
         return np.full(2, np.nan)
     n, agreement = len(x), _agreement(x, y)
@@ -171,11 +174,11 @@ def _agreement(x: Floats, y: Floats) -> Floats:
     balance = -np.bincount(ranks)  # by rank of y: rows with a lower x, less those with a higher
     result = np.empty(len(x))
     for _, rows in sorted(pd.Series(x).groupby(x).indices.items()):
-        own = np.bincount(ranks[rows], minlength=len(balance))
-        balance += own
+        tied = np.bincount(ranks[rows], minlength=len(balance))
+        balance += tied
         up_to = balance.cumsum()
         result[rows] = ((up_to - balance) - (up_to[-1] - up_to))[ranks[rows]]
-        balance += own
+        balance += tied
     return result
 
 
@@ -189,18 +192,18 @@ def against_the_rest(values: Floats, items: Sequence[str], people: int) -> str |
 def _with_the_rest(values: Floats) -> Floats:
     """The correlation of each item with the sum of the others."""
     centered = values - values.mean(axis=0)
-    rest = centered.sum(axis=1, keepdims=True) - centered
-    lengths = np.linalg.norm(centered, axis=0) * np.linalg.norm(rest, axis=0)
-    return np.asarray(np.sum(centered * rest, axis=0) / np.where(lengths > 0, lengths, np.inf))
+    others = centered.sum(axis=1, keepdims=True) - centered
+    lengths = np.linalg.norm(centered, axis=0) * np.linalg.norm(others, axis=0)
+    return np.asarray(np.sum(centered * others, axis=0) / np.where(lengths > 0, lengths, np.inf))
 
 
 def _jackknife(
     cronbach: Callable[[Floats, Floats], float], values: Floats, people: People, alpha: float
 ) -> Floats:
-    """The factors around 1 - alpha that bound its interval, which is symmetric in its logarithm."""
-    weights, others = people.weights(), (people.codes != i for i in range(people.number))
+    """The two factors that turn 1 - alpha into its bounds, by a jackknife of its logarithm."""
+    weights, subsets = people.weights(), (people.codes != i for i in range(people.number))
     with np.errstate(divide="ignore", invalid="ignore"):  # alpha may be 1 without someone
-        logs = np.log([1 - cronbach(values[rest], weights[rest]) for rest in others])
+        logs = np.log([1 - cronbach(values[kept], weights[kept]) for kept in subsets])
         se = np.sqrt((len(logs) - 1) * logs.var())
     half = float(stats.t.isf(alpha / 2, len(logs) - 1) * se)
     return np.exp([half, -half])

@@ -77,21 +77,21 @@ def why_missing() -> str | None:
 
 
 def _start() -> str | None:
-    """Start R, or say why not. A running R reads ``R_HOME``, so that is left set only then."""
+    """Start R, or say why it cannot be. ``R_HOME`` stays changed only if R runs, and needs it."""
     before = {name: os.environ.get(name) for name in ("R_HOME", "RPY2_CFFI_MODE")}
-    own, named = Path(sys.prefix, "lib", "R"), before["R_HOME"]
-    if own.is_dir():  # this environment's R has the packages, whatever R_HOME says
-        os.environ["R_HOME"] = str(own)
-    elif not named or not Path(named, "library").is_dir():
+    bundled, r_home = Path(sys.prefix, "lib", "R"), before["R_HOME"]
+    if bundled.is_dir():  # this environment's R has the packages, whatever R_HOME says
+        os.environ["R_HOME"] = str(bundled)
+    elif not r_home or not Path(r_home, "library").is_dir():
         if shutil.which("R") is None:
-            return f"R_HOME is {named!r}, which holds no R" if named else "R is not installed"
+            return f"R_HOME is {r_home!r}, which holds no R" if r_home else "R is not installed"
         os.environ.pop("R_HOME", None)  # rpy2 then asks the R on the path
     # conda-forge's R works with PyPI's rpy2 in ABI mode only.
     os.environ.setdefault("RPY2_CFFI_MODE", "ABI")
     try:
         importlib.import_module("rpy2.robjects")
     except Exception as error:  # a broken R fails in many ways
-        _restore("R_HOME", named)
+        _restore("R_HOME", r_home)
         return f"rpy2 cannot start R ({error})"
     finally:
         _restore("RPY2_CFFI_MODE", before["RPY2_CFFI_MODE"])

@@ -26,8 +26,9 @@ from hanabi_analysis.metadata import TermPart
 
 Floats = npt.NDArray[np.float64]
 Ints = npt.NDArray[np.intp]
+Mask = npt.NDArray[np.bool_]
 Term = tuple[int, ...]  # positions in `Model.variables`
-Held = Mapping[int, npt.NDArray[Any]]  # by position in `Model.variables`
+Held = Mapping[int, npt.NDArray[Any]]  # chosen values, by position in `Model.variables`
 _CALL = re.compile(r"(log|scale|C)\(\s*(?:`([^`]+)`|([\w.]+))\s*\)")
 _NUMBER = re.compile(r"`([\d.]+)`")
 _GRAMMAR = "Write 'outcome ~ terms', with column names, +, :, *, log(), scale() and C()."
@@ -64,9 +65,9 @@ class Model:
     outcome: Floats
     variables: tuple[Variable, ...]
     terms: tuple[Term, ...]
-    used: npt.NDArray[np.bool_]  # which rows of the frame are complete
+    used: Mask  # which rows of the frame are complete
     answers: tuple[str, ...] = ()  # of an ordinal outcome, which is then their codes from 0
-    weights: Floats | None = None  # of the rows, with which each person counts once in a mean
+    weights: Floats | None = None  # of the rows, so that each person counts once in a mean
 
     def label(self, term: Term) -> str:
         """A term as R writes it."""
@@ -78,9 +79,9 @@ class Model:
         return [variable.values for variable in self.variables if variable.levels]
 
     def not_containing(self, position: int) -> list[int]:
-        """The terms after which a test of type 2 takes this one: those that do not contain it."""
-        own = set(self.terms[position])
-        return [i for i, term in enumerate(self.terms) if not own <= set(term)]
+        """The terms that do not contain this one. A test of type 2 adjusts for them."""
+        variables = set(self.terms[position])
+        return [i for i, term in enumerate(self.terms) if not variables <= set(term)]
 
     def report(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Add the numbers of rows used and left out."""
@@ -123,7 +124,7 @@ def prepare(
             "the column. The intercept need not be written."
         )
     needed = [y, *predictors] if also is None else [y, *predictors, column(data, also)]
-    used = np.logical_and.reduce([values.notna().to_numpy() for values in needed])
+    used = complete_rows(*needed)
     if not used.any():
         raise CannotFitError(f"none of the {len(data):,} rows has every variable of {formula!r}")
     y, answers = y[used], list[str]()
@@ -137,8 +138,11 @@ def prepare(
     variables = map(_variable, labels, (values[used] for values in predictors))
     outcome = numbers(y, response)
     model = Model(formula, response, outcome, tuple(variables), terms, used, tuple(answers))
-    if len(outcome) <= len(_columns(model)) + 2:  # or rows are sure to be left
-        check_freedom(model, len(outcome) - len(design(model).kept) - bool(also))
+    if len(outcome) <= len(_columns(model)) + 2:  # with more rows, freedom is sure to be left
+        parameters = len(design(model).kept)
+        if also:  # a group has a variance
+            parameters += 1
+        check_freedom(model, len(outcome) - parameters)
     return model
 
 
@@ -152,7 +156,7 @@ def check_freedom(model: Model, df: float) -> None:
 
 
 def fittable(formula: str, data: pd.DataFrame, also: str | None = None) -> Model:
-    """A model that leaves some variation to test against."""
+    """As `prepare`, but refuse a model that leaves no variation to test against."""
     model = prepare(formula, data, also)
     matrix = design(model).matrix
     centered = model.outcome - model.outcome.mean()
@@ -200,7 +204,7 @@ def column(data: pd.DataFrame, name: str) -> "pd.Series[Any]":
     """``data[name]``, or an error that suggests what was meant."""
     if not isinstance(data, pd.DataFrame):
         raise ModelError(f"expected a table such as study.participants, not {type(data).__name__}")
-    names = [str(found) for found in data.columns]
+    names = [str(label) for label in data.columns]
     if names.count(name) > 1:
         raise ModelError(f"the data has more than one column {name!r}")
     if name not in names:
@@ -210,6 +214,16 @@ def column(data: pd.DataFrame, name: str) -> "pd.Series[Any]":
             hint = "That is its index, which reset_index() makes a column."
         raise ModelError(f"the data has no column {name!r}. {hint}")
     return data.iloc[:, names.index(name)]
+
+
+def as_list(names: str | Sequence[str]) -> list[str]:
+    """An argument that may be one name or several, as a list."""
+    return [names] if isinstance(names, str) else list(names)
+
+
+def complete_rows(*columns: "pd.Series[Any]") -> Mask:
+    """Which rows have a value in every one of these columns."""
+    return np.asarray(np.logical_and.reduce([values.notna().to_numpy() for values in columns]))
 
 
 def is_ordered(values: "pd.Series[Any]") -> bool:
@@ -278,10 +292,10 @@ def design(model: Model) -> Design:
 def term_parts(model: Model) -> dict[str, list[TermPart]]:
     """The variables of each term and of each column of the design, by its name."""
     variables = model.variables
-    found = {model.label(term): [variables[i].part() for i in term] for term in model.terms}
+    by_name = {model.label(term): [variables[i].part() for i in term] for term in model.terms}
     for _, parts in _columns(model):
-        found[_name(parts)] = [variables[part.variable].part(part.level) for part in parts]
-    return found
+        by_name[_name(parts)] = [variables[part.variable].part(part.level) for part in parts]
+    return by_name
 
 
 def rows_at(model: Model, held: Held) -> Floats:
@@ -305,8 +319,12 @@ def rows_at(model: Model, held: Held) -> Floats:
 
 def steps(model: Model, position: int, i: int) -> Floats:
     """What variable ``i``'s columns in a term compare: levels with the first, or 1 with 0."""
-    each = np.eye(len(model.variables[i].levels or (0, 1)))
-    return each if len(_codings(model, position, i)) == len(each) else each[1:] - each[0]
+    identity = np.eye(len(model.variables[i].levels or (0, 1)))
+    return (
+        identity
+        if len(_codings(model, position, i)) == len(identity)
+        else identity[1:] - identity[0]
+    )
 
 
 def combinations(choices: Sequence[Sequence[T]]) -> list[tuple[T, ...]]:
@@ -319,12 +337,12 @@ def independent(matrix: Floats) -> Ints:
     basis = np.empty((min(matrix.shape), len(matrix)))
     kept: list[int] = []
     for j, vector in enumerate(matrix.T):
-        found = basis[: len(kept)]
-        rest = vector - (found @ vector) @ found
-        rest -= (found @ rest) @ found  # twice, or rounding errors build up
-        length = np.linalg.norm(rest)
+        spanned = basis[: len(kept)]
+        residual = vector - (spanned @ vector) @ spanned
+        residual -= (spanned @ residual) @ spanned  # twice, or rounding errors build up
+        length = np.linalg.norm(residual)
         if length > TOLERANCE * np.linalg.norm(vector):
-            basis[len(kept)] = rest / length
+            basis[len(kept)] = residual / length
             kept.append(j)
     return np.array(kept, dtype=np.intp)
 
@@ -339,7 +357,7 @@ def variances(contrasts: Floats, cov: Floats) -> Floats:
     return np.asarray(((contrasts @ cov) * contrasts).sum(axis=1))
 
 
-def _squeezed(text: str) -> str:
+def _without_spacing(text: str) -> str:
     return re.sub(r"[\s`]", "", text)
 
 
@@ -358,12 +376,12 @@ def _parse(formula: str) -> tuple[str, list[str], tuple[Term, ...]]:
     if ["1"] not in right:
         raise ModelError(f"{formula!r} removes the intercept, which is not supported")
     right.remove(["1"])
-    mentions = [_squeezed(token.token) for token in tokenize(text)]
+    mentions = [_without_spacing(token.token) for token in tokenize(text)]
     if powers := {"**", "^"} & set(mentions):  # R would silently read x^2 as x
         raise ModelError(f"{powers.pop()} is not supported; add the power as a column. {_GRAMMAR}")
     labels = list(dict.fromkeys(label for term in right for label in term))
-    mentions += map(_squeezed, labels)
-    labels.sort(key=lambda label: mentions.index(_squeezed(label)))
+    mentions += map(_without_spacing, labels)
+    labels.sort(key=lambda label: mentions.index(_without_spacing(label)))
     terms = [tuple(sorted(map(labels.index, term))) for term in right]
     names = [*left[0], *labels]
     for placeholder, numeral in numerals.items():
@@ -382,21 +400,23 @@ def _factors(side: Any) -> list[list[str]]:
 
 
 def _evaluate(label: str, data: pd.DataFrame) -> "pd.Series[Any]":
+    """The values of a column, or of a call such as ``log(x)``."""
     known = label in getattr(data, "columns", ())
     call = None if known else _CALL.fullmatch(label)
     if call is None:
         if not known and "(" in label:
             raise ModelError(f"{label!r} is not supported. {_GRAMMAR}")
         return typed(column(data, label))
-    values = column(data, call[2] or call[3])
-    if call[1] == "C":
+    function, name = call[1], call[2] or call[3]
+    values = column(data, name)
+    if function == "C":
         return values.astype("category")
-    if call[1] == "scale":
-        return _standardized(scores(data, call[2] or call[3]))
+    if function == "scale":
+        return _standardized(scores(data, name))
     values = typed(values)
     if values.dtype.kind == "M":
         raise ModelError(f"{label} has no meaning: times have no natural zero")
-    floats = numbers(values, call[2] or call[3])
+    floats = numbers(values, name)
     if (floats <= 0).any():
         raise ModelError(
             f"{label} is undefined in {(floats <= 0).sum():,} rows, which are 0 or less"
@@ -446,12 +466,12 @@ def _columns(model: Model) -> list[tuple[int, tuple[_Coding, ...]]]:
 def _codings(model: Model, position: int, i: int) -> list[_Coding]:
     """Variable ``i``'s columns in a term.
 
-    R drops a factor's first level if an earlier term holds all the rest of this one.
+    R drops a factor's first level if an earlier term holds this one's other variables.
     """
     variable = model.variables[i]
     if variable.levels is None:
         return [_Coding(i, None, variable.label)]
-    rest = set(model.terms[position]) - {i}
-    covered = not rest or any(rest <= set(term) for term in model.terms[:position])
+    others = set(model.terms[position]) - {i}
+    covered = not others or any(others <= set(term) for term in model.terms[:position])
     levels = list(enumerate(variable.levels))[1 if covered else 0 :]
     return [_Coding(i, code, f"{variable.label}[{level}]") for code, level in levels]

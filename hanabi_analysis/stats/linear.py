@@ -190,9 +190,9 @@ def tukey(
         level_letters=[letters[name] for name in level],
         versus_letters=[letters[name] for name in versus],
     )
-    test = "Tukey's HSD" if method == "hsd" else "Tukey contrasts (single-step)"
-    if method == "hsd" and isinstance(fit, PeopleFit):
-        test = "Games and Howell's test"
+    test = "Tukey contrasts (single-step)"
+    if method == "hsd":
+        test = "Games and Howell's test" if isinstance(fit, PeopleFit) else "Tukey's HSD"
     notes = [f"{test}; intervals and p are adjusted for their number.", *fit.notes]
     how = Method("tukey", notes, level=1 - alpha, residual_df=residual_df, items=fit.items)
     return reported(table, fit.model, how, compared)
@@ -218,7 +218,7 @@ def _pairs_by_people(fit: PeopleFit, compared: Pairs, method: str, alpha: float)
     is_regular = len(tested) == len(table) and np.linalg.matrix_rank(cov) == len(cov)
     tail = contrasts.pairwise_tail(method if is_regular else "hsd", cov)
     t, df = (tested.estimate / tested.se).abs(), tested.df
-    critical = {own: contrasts.critical_value(tail, alpha, len(table), own) for own in set(df)}
+    critical = {each: contrasts.critical_value(tail, alpha, len(table), each) for each in set(df)}
     half = df.map(critical) * tested.se
     p = pd.Series(list(map(tail, t, df)), tested.index, dtype="float64").reindex(table.index)
     ratios = table.estimate / table.se

@@ -47,12 +47,11 @@ class LinearFit(ABC):
     def coefficients(self, alpha: float) -> pd.DataFrame:
         """The `estimates` of each column of the design; empty if it adds no rank."""
         full = design(self.model)
-        found = self.estimates(np.eye(len(full.names))[full.kept], alpha).set_axis(full.kept)
-        own = found.loc[:, :"df"].reindex(range(len(full.names)))
-        own.insert(0, "term", full.names)
-        return own.assign(
-            **{name: found[name].iloc[0] for name in found.columns if name not in own}
-        )
+        fitted = self.estimates(np.eye(len(full.names))[full.kept], alpha).set_axis(full.kept)
+        table = fitted.loc[:, :"df"].reindex(range(len(full.names)))
+        table.insert(0, "term", full.names)
+        about_fit = {name: fitted[name].iloc[0] for name in fitted.columns if name not in table}
+        return table.assign(**about_fit)
 
     def means(self, axes: Sequence[Held], alpha: float) -> pd.DataFrame:
         """The `estimates` of the mean in each cell of ``axes``."""
@@ -71,15 +70,16 @@ def linear_fit(
     if slopes is not None and group is None:
         raise ModelError("slopes vary between groups, so they need group, such as 'participant'")
     model = fittable(formula, data, also=group)
-    if slopes not in (None, *(labels := list(map(model.label, model.terms)))):
+    labels = list(map(model.label, model.terms))
+    if slopes is not None and slopes not in labels:
         raise ModelError(f"slopes must be a term of the formula: one of {labels}")
-    if by_people(errors):  # whose errors allow for any effect that varies by person
+    if by_people(errors):  # these errors allow for slopes without fitting them
         return PeopleFit(model, data, group, engine)
     return ModelFit(model, data, group, slopes, engine)
 
 
 class PeopleFit(LinearFit):
-    """Each person counts once, and errors come from people."""
+    """The fit in which each person counts once, and errors come from people."""
 
     def __init__(self, model: Model, data: pd.DataFrame, group: str | None, engine: str) -> None:
         self.model, self.people = robust.with_people(model, data, group)
@@ -96,8 +96,8 @@ class PeopleFit(LinearFit):
         self.items, self._about = self.people.items(), dict[str, Any](self.people.counts())
         if group is not None:
             # Its SDs are those of the user's rows only if no rows were averaged.
-            has_own_rows = len(set(self.people.cells(model.factors))) == len(y)
-            has_spreads = has_own_rows and not np.isnan(working.sd_residual)
+            is_unaveraged = len(set(self.people.cells(model.factors))) == len(y)
+            has_spreads = is_unaveraged and not np.isnan(working.sd_residual)
             spread = self._unit * working.sd_residual if has_spreads else np.nan
             self._about = {
                 "sd_group": spread * working.ratio,
@@ -109,13 +109,13 @@ class PeopleFit(LinearFit):
 
     def estimates(self, rows: Floats, alpha: float) -> pd.DataFrame:
         """For contrasts of the design, the columns of `wald`, ``df``, and those about the fit."""
-        found = self._errors.of(rows @ self._to_fitted)
-        estimate = self._unit * found.estimate + self._center * rows[:, 0]
-        table = robust.estimates(estimate, self._unit * found.se, found.df, alpha)
+        scaled = self._errors.of(rows @ self._to_fitted)
+        estimate = self._unit * scaled.estimate + self._center * rows[:, 0]
+        table = robust.estimates(estimate, self._unit * scaled.se, scaled.df, alpha)
         return table.assign(**self._about)
 
     def covariance(self, rows: Floats) -> Floats:
-        """That of these contrasts."""
+        """The covariance of these contrasts."""
         rows = rows @ self._to_fitted
         return np.asarray(self._unit**2 * rows @ self._errors.of(rows[:1]).cov @ rows.T)
 
@@ -125,7 +125,7 @@ class PeopleFit(LinearFit):
 
 
 class ModelFit(LinearFit):
-    """That of ``lm``, or with a ``group`` that of lme4, on the rows as they are."""
+    """The fit of ``lm``, or with a ``group`` of lme4, on the rows as they are."""
 
     def __init__(
         self, model: Model, data: pd.DataFrame, group: str | None, slopes: str | None, engine: str
@@ -226,14 +226,14 @@ def _orthonormal(matrix: Floats) -> tuple[Floats, Floats]:
 
 
 def _fits_exactly(y: Floats, x: Floats, z: Floats, groups: Ints) -> bool:
-    """Whether rows are left to estimate the residual variance from, and make it 0."""
-    rest, spare = np.column_stack([x, y]), len(y)
+    """Whether the residual variance can be estimated, and comes out as 0."""
+    residuals, free_rows = np.column_stack([x, y]), len(y)
     for rows in pd.Series(groups).groupby(groups).indices.values():
-        effects, _, rank, _ = np.linalg.lstsq(z[rows], rest[rows], rcond=1e-9)
-        rest[rows] -= z[rows] @ effects
-        spare -= int(rank)
+        effects, _, rank, _ = np.linalg.lstsq(z[rows], residuals[rows], rcond=1e-9)
+        residuals[rows] -= z[rows] @ effects
+        free_rows -= int(rank)
     negligible = 1e-7 * np.sqrt(len(y))
-    directions, sizes, _ = np.linalg.svd(rest[:, :-1], full_matrices=False)
+    directions, sizes, _ = np.linalg.svd(residuals[:, :-1], full_matrices=False)
     within = directions[:, sizes > negligible]
-    residual = rest[:, -1] - within @ (within.T @ rest[:, -1])
-    return spare > within.shape[1] and bool(np.linalg.norm(residual) < negligible)
+    residual = residuals[:, -1] - within @ (within.T @ residuals[:, -1])
+    return free_rows > within.shape[1] and bool(np.linalg.norm(residual) < negligible)

@@ -50,14 +50,10 @@ _GROUPED = (
     "{unit} with themselves."
 )
 _AVERAGED = "An odds ratio compares the shares among all people."
-_TOO_MANY = {
-    "logistic": "a logistic model takes two. Use stats.ordinal, or make a true-or-false column.",
-    "ordinal": "an ordinal model takes at most {}. Use stats.coefficients, or cut it into bands.",
-}
 
 
 class LogitFit:
-    """An ordinal or a logistic model, fitted on all of its terms or on some, each once.
+    """An ordinal or a logistic model. Tests of its terms refit it on some of them.
 
     Its parameters are the slopes, and then the cuts between answers.
     """
@@ -76,7 +72,7 @@ class LogitFit:
         self.kept = self.full.kept[1:]  # the cuts stand in for the intercept
         self._method, self._data, self._y = method, data, model.outcome.astype(int)
         self._check()
-        self._engine, self._made = engine, dict[tuple[int, ...], Logit]()
+        self._engine, self._fits = engine, dict[tuple[int, ...], Logit]()
         self._compute: _Compute = engines.on(engine, getattr(python_engine, method))
         self._people, self._groups, self._weights = None, None, np.ones(len(self._y))
         self.notes = [_MODELS[method]]
@@ -96,12 +92,13 @@ class LogitFit:
         """The table of `ordinal` and `logistic`."""
         compared = pairs_of(self.model, self._data, pairs, within) if pairs or within else None
         table = self._pairs(compared, alpha) if compared else self._terms(alpha)
-        notes = [*self.notes, "Intervals and p are Wald's."]
+        df, notes = table.pop("df"), list(self.notes)
         if self._people:
-            table["df"] = table.pop("df")
-            notes[-1:] = [_AVERAGED] if self._people.repeat else []
+            table["df"] = df
+            if self._people.repeat:
+                notes.append(_AVERAGED)
         else:
-            del table["df"]
+            notes.append("Intervals and p are Wald's.")
         how = Method(self._method, notes, level=1 - alpha, items=self.items)
         return reported(table.assign(**self._about()), self.model, how, compared)
 
@@ -111,8 +108,8 @@ class LogitFit:
             return self._f_tests(joint).assign(**self._about())
         tests = []
         for rows in map(self._on_parameters, joint):
-            estimate = rows @ self._whole.estimate
-            statistic = estimate @ np.linalg.solve(rows @ self._whole.cov @ rows.T, estimate)
+            estimate = rows @ self._full_fit.estimate
+            statistic = estimate @ np.linalg.solve(rows @ self._full_fit.cov @ rows.T, estimate)
             tests.append((len(rows), statistic, stats.chi2.sf(statistic, len(rows))))
         return pd.DataFrame(tests, columns=["df", "statistic", "p"]).assign(**self._about())
 
@@ -123,7 +120,7 @@ class LogitFit:
 
     @property
     def note_on_means(self) -> str:
-        """The same as a sentence."""
+        """What `means` gives, as a sentence for a table's note."""
         what = "are chances" if self._method == "logistic" else "are of the answers' codes, from 1"
         whose = "" if self._groups is None else ", for a typical {unit}"
         return f"The means {what}{whose}."
@@ -131,9 +128,9 @@ class LogitFit:
     def means(self, axes: Sequence[Held], alpha: float) -> pd.DataFrame:
         """The mean code, or the chance of the event, in each cell of ``axes``.
 
-        It is not linear, so it is found at each level of the other factors, and then averaged.
+        The mean is not linear, so it is computed at each level of the other factors, then averaged.
         """
-        model, estimate = self.model, self._whole.estimate
+        model, estimate = self.model, self._full_fit.estimate
         factors = {i for i, variable in enumerate(model.variables) if variable.levels}
         others = every_level(model, factors.difference(*axes))
         rows = reference_grid(model, [*axes, *others])[:, self.kept]
@@ -157,17 +154,29 @@ class LogitFit:
         return table.assign(**self._about())
 
     def _check(self) -> None:
-        model, advice = self.model, _TOO_MANY[self._method].format(MAX_ANSWERS)
-        if (count := len(model.answers)) > (MAX_ANSWERS if self._method == "ordinal" else 2):
-            raise ModelError(f"{model.response!r} has {count:,} different values, and {advice}")
-        if self._method == "ordinal" and (count < 2 or not len(self.kept)):
-            raise CannotFitError(f"{model.formula!r} needs a predictor, and an outcome that varies")
-        if count < 2:
+        model, count = self.model, len(self.model.answers)
+        too_many = f"{model.response!r} has {count:,} different values, and"
+        if self._method == "ordinal":
+            if count > MAX_ANSWERS:
+                raise ModelError(
+                    f"{too_many} an ordinal model takes at most {MAX_ANSWERS}. "
+                    "Use stats.coefficients, or cut it into bands."
+                )
+            if count < 2 or not len(self.kept):
+                raise CannotFitError(
+                    f"{model.formula!r} needs a predictor, and an outcome that varies"
+                )
+        elif count > 2:
+            raise ModelError(
+                f"{too_many} a logistic model takes two. "
+                "Use stats.ordinal, or make a true-or-false column."
+            )
+        elif count < 2:
             raise CannotFitError(f"{model.response!r} is {model.answers[0]} in every complete row")
 
     def _terms(self, alpha: float) -> pd.DataFrame:
         """A row for each column of the design, empty if it adds no rank, and for each cut."""
-        full, slopes, signs = self.full, len(self.kept), np.ones(len(self._whole.estimate))
+        full, slopes, signs = self.full, len(self.kept), np.ones(len(self._full_fit.estimate))
         if self._method == "logistic":  # its intercept is the one cut, with the opposite sign
             signs[-1] = -1
         rows = self._estimates(np.diag(signs), alpha)
@@ -189,9 +198,9 @@ class LogitFit:
         return _with_odds(table, self._p_of_term(terms.index(term)) if whole else np.nan)
 
     @cached_property
-    def _whole(self) -> Logit:
+    def _full_fit(self) -> Logit:
         """The fit in the predictors' own units. Its covariance is NaN under separation."""
-        fit, back = self._on(self.kept), self._to_own_units
+        fit, back = self._fit_on(self.kept), self._to_original_units
         # Under separation the likelihood is flat, far out, so the gradient alone looks fine.
         variance = fit.cov.diagonal()
         curved = bool(np.all((variance > 0) & (variance < _RUNAWAY_SE**2)))
@@ -201,7 +210,7 @@ class LogitFit:
         return fit._replace(estimate=back @ fit.estimate, cov=cov, converged=converged)
 
     @cached_property
-    def _to_own_units(self) -> Floats:
+    def _to_original_units(self) -> Floats:
         """What turns the parameters of standardised predictors into those of the formula's."""
         x, slopes = self.full.matrix[:, self.kept], len(self.kept)
         back = np.diag(np.append(1 / x.std(axis=0), np.ones(self._y.max())))
@@ -213,35 +222,37 @@ class LogitFit:
         return np.column_stack([rows[:, self.kept], np.zeros((len(rows), self._y.max()))])
 
     def _estimates(self, rows: Floats, alpha: float) -> pd.DataFrame:
-        estimate = rows @ self._whole.estimate
-        if np.isnan(self._whole.cov).all():  # under separation, it is only where the search stopped
+        estimate = rows @ self._full_fit.estimate
+        if np.isnan(
+            self._full_fit.cov
+        ).all():  # under separation, it is only where the search stopped
             estimate = np.full(len(rows), np.nan)
         return robust.estimates(estimate, *self._errors(rows), alpha)
 
     def _errors(self, rows: Floats) -> tuple[Floats, Floats]:
         """The standard error and the degrees of freedom of each contrast of the parameters."""
         if not self._people:
-            return np.sqrt(variances(rows, self._whole.cov)), np.full(len(rows), np.inf)
-        if not self._whole.converged:
+            return np.sqrt(variances(rows, self._full_fit.cov)), np.full(len(rows), np.inf)
+        if not self._full_fit.converged:
             return np.full(len(rows), np.nan), np.full(len(rows), np.nan)
-        found = self._people_errors.of(rows @ self._to_own_units)
-        return found.se, found.df
+        errors = self._people_errors.of(rows @ self._to_original_units)
+        return errors.se, errors.df
 
     def _f_tests(self, joint: Sequence[Floats]) -> pd.DataFrame:
-        if not self._whole.converged:
+        if not self._full_fit.converged:
             untested = dict.fromkeys(["F", "p", "df_residual"], np.nan)
             return pd.DataFrame({"df": list(map(len, joint)), **untested})
-        standardized = [self._on_parameters(rows) @ self._to_own_units for rows in joint]
+        standardized = [self._on_parameters(rows) @ self._to_original_units for rows in joint]
         return self._people_errors.tests(standardized)
 
     @cached_property
     def _people_errors(self) -> robust.Errors:
-        """Those of the weighted least squares that the fit is at its optimum.
+        """The robust errors. At its optimum the fit is a weighted least-squares problem.
 
-        That has a row for each answer that could have been given, with its Pearson residual.
+        That problem has a row for each possible answer, with its Pearson residual.
         """
         assert self._people is not None
-        x, estimate = self._standardized(self.kept), self._on(self.kept).estimate
+        x, estimate = self._standardized(self.kept), self._fit_on(self.kept).estimate
         slopes, cuts = np.split(estimate, [len(self.kept)])
         below = expit(cuts - (x @ slopes)[:, None])  # by row and cut
         by_slope = np.broadcast_to(-x[:, None, :], (*below.shape, x.shape[1]))
@@ -254,14 +265,14 @@ class LogitFit:
         # Least squares has the expected information. Unless the odds are proportional, as they are
         # not where groups differ in spread, it is the observed one that errors need.
         expected = gradients.reshape(-1, len(estimate))
-        observed = expected @ np.linalg.inv(self._on(self.kept).cov @ expected.T @ expected)
+        observed = expected @ np.linalg.inv(self._fit_on(self.kept).cov @ expected.T @ expected)
         persons = np.repeat(self._people.codes, len(cuts) + 1)
         rows = condensed(residuals.ravel() + observed @ estimate, observed, persons)
         return robust.Errors(rows, 0.0, self._engine)
 
     def _about(self) -> dict[str, Any]:
         """The columns that describe the fit. Warns of a doubtful one."""
-        fit, formula = self._whole, self.model.formula
+        fit, formula = self._full_fit, self.model.formula
         if self._groups is not None and fit.sd_group == 0:
             warn(f"{formula!r} is singular: the variance between groups is 0")
         if not fit.converged:
@@ -285,7 +296,7 @@ class LogitFit:
     def _likelihood_ratio(self, position: int) -> float:
         others = self.model.not_containing(position)
         without, including = self._columns(others), self._columns([*others, position])
-        gain = self._on(including).log_lik - self._on(without).log_lik
+        gain = self._fit_on(including).log_lik - self._fit_on(without).log_lik
         return float(stats.chi2.sf(2 * gain, len(including) - len(without)))
 
     def _columns(self, terms: list[int]) -> Ints:
@@ -296,10 +307,10 @@ class LogitFit:
         x = self.full.matrix[:, columns]
         return np.asarray((x - x.mean(axis=0)) / x.std(axis=0))
 
-    def _on(self, columns: Ints) -> Logit:
-        if tuple(columns) not in self._made:
-            self._made[tuple(columns)] = self._fit(self._standardized(columns))
-        return self._made[tuple(columns)]
+    def _fit_on(self, columns: Ints) -> Logit:
+        if tuple(columns) not in self._fits:
+            self._fits[tuple(columns)] = self._fit(self._standardized(columns))
+        return self._fits[tuple(columns)]
 
     def _fit(self, x: Floats) -> Logit:
         if self._groups is None:
@@ -307,8 +318,8 @@ class LogitFit:
         fit = self._compute(self._y, x, self._groups, self._weights)
         # A search only nears a standard deviation of 0, where the model has no groups.
         if fit.sd_group < 0.1:
-            plain = self._ungrouped(x)
-            return plain if plain.log_lik > fit.log_lik - 1e-6 else fit
+            ungrouped = self._ungrouped(x)
+            return ungrouped if ungrouped.log_lik > fit.log_lik - 1e-6 else fit
         return fit
 
     def _ungrouped(self, x: Floats) -> Logit:

@@ -7,9 +7,10 @@ import pandas as pd
 
 from hanabi_analysis.errors import CannotFitError, ModelError, check_count
 from hanabi_analysis.metadata import Method, described, keeps_mark
-from hanabi_analysis.stats.describe import coded, draws, tail_to_cut
-from hanabi_analysis.stats.formula import Floats, Ints, design, fittable
+from hanabi_analysis.stats.describe import coded
+from hanabi_analysis.stats.formula import Floats, Ints, as_list, design, fittable
 from hanabi_analysis.stats.people import FEWEST_DF
+from hanabi_analysis.stats.resampling import draws, tail_to_cut
 from hanabi_analysis.stats.results import check_alpha, contrast_name, contrast_sides
 from hanabi_analysis.stats.robust import with_people
 from hanabi_analysis.wording import phrase
@@ -44,15 +45,15 @@ def mediation(
     Returns ``contrast``, ``effect``, ``estimate``, ``se``, ``lower``, ``upper``, ``resamples``
     (those that could be fitted), ``n`` and ``dropped``.
 
-    >>> found = mediation(study.participants, "ai", "intention", "like", ["hanabiexp"])
-    >>> found[["contrast", "effect"]].head(3)
+    >>> effects = mediation(study.participants, "ai", "intention", "like", ["hanabiexp"])
+    >>> effects[["contrast", "effect"]].head(3)
            contrast    effect
     0  full - outer  indirect
     1  full - outer    direct
     2  full - outer     total
     """
     check_alpha(alpha)
-    covariates = [covariates] if isinstance(covariates, str) else list(covariates)
+    covariates = as_list(covariates)
     predictors = [x, *covariates, mediator]
     if len({*predictors, outcome}) <= len(predictors):
         raise ModelError(
@@ -65,7 +66,10 @@ def mediation(
         raise ModelError(f"the mediator {mediator!r} must be a number or an ordered answer")
     if len(full.kept) < len(full.names):
         raise CannotFitError(f"in {formula!r}, one predictor is a combination of the others")
-    if min(_people_per_level(people.codes, cause.values, bool(cause.levels))) <= FEWEST_DF:
+    fewest = people.number
+    if cause.levels:
+        fewest = pd.Series(people.codes).groupby(cause.values).nunique().min()
+    if fewest <= FEWEST_DF:
         raise CannotFitError(f"too few people for a bootstrap: each level of {x!r} needs five")
     columns = np.column_stack([full.matrix, model.outcome])
     columns[:, 1:] -= columns[:, 1:].mean(axis=0)
@@ -95,16 +99,14 @@ def mediation(
         "Each {unit} counts once, and intervals are percentiles from resampling them.",
         _LIMIT,
     ]
-    allowing = ", ".join(phrase(name, data) for name in covariates)
-    items = {"y": outcome, "mediator": phrase(mediator, data), "unit": people.unit}
-    items |= {"allowing": allowing and f", allowing for {allowing}"}
-    factor, sides = x if pairs else None, contrast_sides(pairs)
-    how = Method("mediation", notes, outcome, factor, 1 - alpha, items=items, sides=sides)
+    items = {"y": outcome, "mediator": phrase(mediator, data), "unit": people.unit, "allowing": ""}
+    if covariates:
+        items["allowing"] = ", allowing for " + ", ".join(phrase(name, data) for name in covariates)
+    factor = x if pairs else None
+    how = Method(
+        "mediation", notes, outcome, factor, 1 - alpha, items=items, sides=contrast_sides(pairs)
+    )
     return described(model.report(table), how)
-
-
-def _people_per_level(people: Ints, values: Floats, is_factor: bool) -> "pd.Series[int]":
-    return pd.Series(people).groupby(values if is_factor else np.zeros(len(people))).nunique()
 
 
 def _effects(columns: Floats, weights: Floats, of_x: Ints) -> Floats:

@@ -1,6 +1,7 @@
-"""Whose each row is. By default each person counts once, and errors come from people.
+"""Which person each row belongs to.
 
-docs/methods.md gives the method, and `clustered` computes its errors.
+By default each person counts once, and errors come from people. docs/methods.md gives the method,
+and `clustered` computes its errors.
 """
 
 from collections.abc import Iterable, Sequence
@@ -11,7 +12,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from hanabi_analysis.errors import ModelError, check_choice
-from hanabi_analysis.stats.formula import Floats, Ints, column
+from hanabi_analysis.stats.formula import Floats, Ints, Mask, column
 
 PERSON, TEAM = "participant", "team_id"
 _IDS = (TEAM, PERSON, "person", "subject", "participant_id", "subject_id", "pid")
@@ -21,18 +22,17 @@ PEOPLE, MODEL = "people", "model"  # where errors come from
 # With fewer degrees of freedom, these errors are too unsure for an interval (Tipton, 2015).
 FEWEST_DF = 4
 AS_THEY_ARE = "Each row counts as independent."
-Mask = npt.NDArray[np.bool_]
 
 
 class People(NamedTuple):
-    """For each row that is used, its person's number from 0. ``unit`` is the column that tells."""
+    """Each used row's person, as a number from 0, and the column that identifies them."""
 
     codes: Ints
     unit: str = PERSON
 
     @property
     def number(self) -> int:
-        """How many there are."""
+        """The number of people."""
         return int(self.codes.max(initial=-1)) + 1
 
     @property
@@ -61,15 +61,17 @@ class People(NamedTuple):
         """
         shares = np.ones(len(self.codes))
         varying = [levels for levels in factors if self.cells([levels]).max() >= self.number]
+        if len(varying) < 2:
+            return shares
         cells = pd.Series(self.cells(varying))
-        for levels in varying if len(varying) > 1 else ():
+        for levels in varying:
             at_level = self.cells([levels])
             counts = cells.groupby(at_level).nunique().to_numpy()
             shares = np.minimum(shares, np.ceil(np.median(counts)) / counts[at_level])
         return shares
 
     def note(self) -> str:
-        """What was done, for a table. It has the gap ``{unit}``."""
+        """The sentence on the errors for a table's note. It has the gap ``{unit}``."""
         if self.repeat:
             return (
                 "Each {unit} counts once, and errors come from the differences between them "
@@ -78,12 +80,12 @@ class People(NamedTuple):
         return "Errors allow for unequal spread (HC2, with Satterthwaite's degrees of freedom)."
 
     def items(self) -> dict[str, str | None]:
-        """The words for the `note`, and what a sentence says was done."""
+        """The words that fill the `note`, and those that an APA sentence adds."""
         done = "each counted once, with robust errors" if self.repeat else "robust errors"
         return {"unit": self.unit, "errors": done}
 
     def counts(self) -> dict[str, int]:
-        """The column that says how many there are, unless ``n`` does."""
+        """The column ``groups`` for a result, unless ``n`` already counts people."""
         return {"groups": self.number} if self.repeat else {}
 
 
@@ -100,10 +102,10 @@ def whose(data: pd.DataFrame, used: Mask, group: str | None = None) -> People:
     """
     codes, unit = np.full(used.sum(), -1), None
     for name, ids in _identifiers(data):
-        own = pd.factorize(ids[used])[0]
-        unknown = (codes < 0) & (own >= 0)
+        numbered = pd.factorize(ids[used])[0]
+        unknown = (codes < 0) & (numbered >= 0)
         if unknown.any():
-            codes[unknown], unit = own[unknown] + codes.max() + 1, unit or name
+            codes[unknown], unit = numbered[unknown] + codes.max() + 1, unit or name
     codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
     people = People(pd.factorize(codes)[0], "team" if unit == TEAM else unit or PERSON)
     if group is None or (group == PERSON and unit == TEAM):
@@ -115,23 +117,25 @@ def whose(data: pd.DataFrame, used: Mask, group: str | None = None) -> People:
             f"independent. Group by {people.unit!r} instead, as in "
             f"stats.mixed('score ~ ai + C({group})', data)."
         )
-    return people if group == "game" and people.number < groups.number else groups
+    if group == "game" and people.number < groups.number:
+        return people
+    return groups
 
 
 def _identifiers(data: pd.DataFrame) -> list[tuple[str, npt.NDArray[Any]]]:
     """The columns that can tell whose a row is, the best first."""
-    found = []
+    columns = []
     for name in _IDS:
         if name in data.columns:
-            found.append((name, column(data, name).to_numpy(dtype=object)))
+            columns.append((name, column(data, name).to_numpy(dtype=object)))
         elif name in data.index.names:
-            found.append((name, data.index.get_level_values(name).to_numpy(dtype=object)))
+            columns.append((name, data.index.get_level_values(name).to_numpy(dtype=object)))
     # In our own tables it is an ID. In a frame of the user's it may count a person's games.
-    if "game" in data.columns and (found or "turn" in data.columns):
+    if "game" in data.columns and (columns or "turn" in data.columns):
         games = column(data, "game")
         if games.dtype == "str":
-            found.append(("game", games.to_numpy(dtype=object)))
-    return found
+            columns.append(("game", games.to_numpy(dtype=object)))
+    return columns
 
 
 def check_actors(data: pd.DataFrame, used: Mask, factors: Sequence[Any]) -> None:

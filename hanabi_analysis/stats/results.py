@@ -18,7 +18,7 @@ TOO_FEW = "What rests on too few people, or on people who do not differ, has no 
 
 
 def check_alpha(alpha: float) -> None:
-    """Refuse a significance level that is none."""
+    """Refuse an impossible significance level."""
     if not 0 < alpha < 1:
         raise ArgumentError(f"alpha must lie between 0 and 1, not {alpha!r}")
 
@@ -45,20 +45,20 @@ def with_holm(table: pd.DataFrame) -> pd.DataFrame:
 def reported(
     table: pd.DataFrame, model: Model, how: Method, compared: Pairs | None = None
 ) -> pd.DataFrame:
-    """A model's table with its counts and what it ``compared``, and ``how`` with its parts."""
+    """Finish a model's table: add its counts and contrasts, and attach its method."""
     table = model.report(table)
     if compared:
         table.insert(0, "contrast", [contrast_name(*sides) for sides in compared.sides])
         table = beside(table, compared.within)
         how = replace(how, factor=compared.factor, sides=contrast_sides(compared.sides))
-    notes, items = (
-        [*how.notes, *holm_note(table), *too_few_note(table, how)],
-        {"formula": model.formula, **how.items},
-    )
+    notes = [*how.notes, *holm_note(table), *_too_few_note(table, how)]
+    items = {"formula": model.formula, **how.items}
     terms = term_parts(model) if "term" in table else {}
     baselines = {each.column: each.levels[0] for each in model.variables if each.levels}
-    how = replace(how, notes=notes, outcome=model.response, items=items)
-    return described(table, replace(how, terms=terms, baselines=baselines))
+    how = replace(
+        how, notes=notes, outcome=model.response, items=items, terms=terms, baselines=baselines
+    )
+    return described(table, how)
 
 
 def beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
@@ -95,7 +95,7 @@ def holm_note(table: pd.DataFrame) -> list[str]:
     return [HOLM] if "p_holm" in table and len(table) > 1 else []
 
 
-def too_few_note(table: pd.DataFrame, how: Method) -> list[str]:
+def _too_few_note(table: pd.DataFrame, how: Method) -> list[str]:
     """The sentence on estimates that have no interval, if the errors came from people."""
     if not how.items.get("errors") or not all(table.get("converged", ())):
         return []

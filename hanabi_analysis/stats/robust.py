@@ -25,7 +25,7 @@ _NO_SPREAD = 1e-9  # of a standard error, in a standardised model: only rounding
 
 
 def with_people(model: Model, data: pd.DataFrame, group: str | None) -> tuple[Model, People]:
-    """Whose the model's rows are, and the model with means in which each of them counts once."""
+    """The model with weights that count each person once, and the people of its rows."""
     check_actors(data, model.used, model.factors)
     check_unfinished(data, model.response)
     people = whose(data, model.used, group)
@@ -39,21 +39,21 @@ class Errors:
         self._rows, self._ratio, self._engine = rows, ratio, engine
 
     def of(self, contrasts: Floats, joint: Sequence[Floats] = ()) -> Robust:
-        """Where people do not differ at all, or are too few to tell, there is no error."""
+        """Estimate the contrasts. The error is NaN if people are too few, or do not differ."""
         compute = engines.on(self._engine, python_engine.cr2)
-        found = compute(*self._rows, self._ratio, contrasts, list(joint))
-        varies = found.se > _NO_SPREAD * np.linalg.norm(contrasts, axis=1)
-        return found._replace(se=np.where(varies & has_enough(found.df), found.se, np.nan))
+        robust = compute(*self._rows, self._ratio, contrasts, list(joint))
+        varies = robust.se > _NO_SPREAD * np.linalg.norm(contrasts, axis=1)
+        return robust._replace(se=np.where(varies & has_enough(robust.df), robust.se, np.nan))
 
     def tests(self, joint: Sequence[Floats]) -> pd.DataFrame:
         """For each set of contrasts, the F test that all are 0."""
-        found = self.of(np.eye(1, self._rows.x.shape[1]), joint)
+        robust = self.of(np.eye(1, self._rows.x.shape[1]), joint)
         df = np.array(list(map(len, joint)), dtype=np.int64)
-        spreads = [np.trace(rows @ found.cov @ rows.T) / np.sum(rows**2) for rows in joint]
-        is_tested = has_enough(found.df_residual) & (np.array(spreads) > _NO_SPREAD**2)
-        ratio = np.where(is_tested, found.F, np.nan)
-        p = stats.f.sf(ratio, df, found.df_residual)
-        return pd.DataFrame({"df": df, "F": ratio, "p": p, "df_residual": found.df_residual})
+        spreads = [np.trace(rows @ robust.cov @ rows.T) / np.sum(rows**2) for rows in joint]
+        is_tested = has_enough(robust.df_residual) & (np.array(spreads) > _NO_SPREAD**2)
+        ratio = np.where(is_tested, robust.F, np.nan)
+        p = stats.f.sf(ratio, df, robust.df_residual)
+        return pd.DataFrame({"df": df, "F": ratio, "p": p, "df_residual": robust.df_residual})
 
 
 def estimates(estimate: Any, se: Any, df: Any, alpha: float) -> pd.DataFrame:
@@ -70,7 +70,7 @@ def working_rows(
     intercept where too little is left within people to tell its size.
     """
     rows = summarize(y, x, people.codes, people.cells(factors), people.shares(factors))
-    within = _less_own_mean(np.column_stack([rows.x, rows.y]), rows)
+    within = _within_people(np.column_stack([rows.x, rows.y]), rows)
     rank = np.linalg.matrix_rank(within[:, :-1], tol=1e-7)
     has_residuals = np.linalg.matrix_rank(within, tol=1e-7) > rank
     within_df = len(rows.y) - people.number - rank
@@ -80,8 +80,8 @@ def working_rows(
     return rows, python_engine.Working(0.0, np.nan)
 
 
-def _less_own_mean(values: Floats, rows: Summaries) -> Floats:
-    """What no person's intercept can explain."""
+def _within_people(values: Floats, rows: Summaries) -> Floats:
+    """The part of each column that no person's intercept can explain."""
     z = rows.is_mean[:, None]
     sums = pd.DataFrame(z * np.hstack([z, values])).groupby(rows.person).transform("sum").to_numpy()
     return np.asarray(values - z * sums[:, 1:] / sums[:, :1])

@@ -8,6 +8,7 @@ import pandas as pd
 
 from hanabi_analysis.errors import ArgumentError, CannotFitError, check_type, warn
 from hanabi_analysis.metadata import Method, TermPart, described, keeps_mark, method_of
+from hanabi_analysis.stats.formula import as_list
 from hanabi_analysis.stats.results import with_holm
 
 
@@ -29,12 +30,12 @@ def screen(
     ``p_holm``. The intervals are not adjusted, and the largest estimates are likely too large. A
     model that the data cannot support gets an empty row and a warning, and counts as no test.
 
-    >>> found = screen(ha.stats.ordinal, "like ~ ai", study.participants, ["score", "age"])
-    >>> found.term.tolist()
+    >>> screened = screen(ha.stats.ordinal, "like ~ ai", study.participants, ["score", "age"])
+    >>> screened.term.tolist()
     ['scale(score)', 'scale(age)']
     """
     check_type("fit", fit, Callable, "a model such as stats.ordinal")  # type: ignore[arg-type]
-    formulas, candidates = ([x] if isinstance(x, str) else x for x in (formulas, candidates))
+    formulas, candidates = as_list(formulas), as_list(candidates)
     rows, failures, terms, how = [], [], {}, None
     for formula in formulas:
         for name in dict.fromkeys(candidates):
@@ -54,20 +55,20 @@ def screen(
         raise failures[0] if failures else ArgumentError("screen needs a formula and a candidate")
     if failures:
         warn(f"{len(failures)} of {len(rows)} models cannot be fitted; the first: {failures[0]}")
-    found = with_holm(pd.DataFrame(rows))
-    counts = [name for name in ("n", "dropped", "groups") if name in found]
-    found = found.astype(dict.fromkeys(counts, "Int64" if failures else np.int64))
+    screened = with_holm(pd.DataFrame(rows))
+    counts = [name for name in ("n", "dropped", "groups") if name in screened]
+    screened = screened.astype(dict.fromkeys(counts, "Int64" if failures else np.int64))
     kind = "linear" if how.method == "coefficients" else how.method
     notes = [
         f"Each row adds its term to the {kind} model {{formula}}.",
-        f"Holm's method adjusts p for all {found.p.count()} tests; the intervals are not adjusted.",
+        f"Holm's method adjusts p for all {screened.p.count()} tests; "
+        "the intervals are not adjusted.",
     ]
     if how.items.get("errors"):
         notes.insert(1, how.notes[1])  # which says where the errors come from
-    items = {"formula": "\n".join(formulas)} | {
-        key: how.items.get(key) for key in ("unit", "errors")
-    }
-    return described(found, Method(how.method, notes, level=how.level, items=items, terms=terms))
+    items = {key: how.items.get(key) for key in ("unit", "errors")}
+    items["formula"] = "\n".join(formulas)
+    return described(screened, Method(how.method, notes, level=how.level, items=items, terms=terms))
 
 
 def _row_of(term: str, table: pd.DataFrame) -> dict[Any, Any]:

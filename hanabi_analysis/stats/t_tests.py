@@ -12,7 +12,7 @@ from scipy import stats
 from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError, check_type
 from hanabi_analysis.metadata import Method, described, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
-from hanabi_analysis.stats.formula import Floats, column, scores
+from hanabi_analysis.stats.formula import Floats, column, complete_rows, scores
 from hanabi_analysis.stats.mixed_models import mixed
 from hanabi_analysis.stats.people import (
     PERSON,
@@ -79,24 +79,27 @@ def welch(
     """
     check_type("by", by, str, "one column's name")
     values, groups = scores(data, outcome), column(data, by)
-    used = (values.notna() & groups.notna()).to_numpy()
-    people = whose(data, used) if by_people(errors) else People(np.arange(used.sum()))
+    used = complete_rows(values, groups)
+    people = People(np.arange(used.sum()))
     if by_people(errors):
+        people = whose(data, used)
         check_actors(data, used, [groups[used]])
         check_unfinished(data, outcome)
     rows = pd.DataFrame(
         {"y": values[used].array, "group": groups[used].array, PERSON: people.codes}
     )
-    each = rows.groupby(["group", PERSON], observed=True).y.mean().groupby("group", observed=True)
-    samples = {level: np.asarray(own, dtype=np.float64) for level, own in each}
+    person_means = rows.groupby(["group", PERSON], observed=True).y.mean()
+    by_level = person_means.groupby("group", observed=True)
+    samples = {level: np.asarray(sample, dtype=np.float64) for level, sample in by_level}
     pairs = _pairs(list(samples), by, outcome)
     names = [contrast_name(*pair) for pair in pairs]
     how = Method("welch", [], outcome, by, 1 - alpha, margin=equivalent_within)
     if people.repeat:
-        found = mixed("y ~ C(group)", rows, None, pairs="group", engine=engine)
-        tests = list(map(TTest, found.estimate, found.se, found.df))
+        fit = mixed("y ~ C(group)", rows, None, pairs="group", engine=engine)
+        tests = list(map(TTest, fit.estimate, fit.se, fit.df))
         notes = ["Differences in means{of_outcome}.", people.note()]
-        notes += [TOO_FEW] if found.se.hasnans else []
+        if fit.se.hasnans:
+            notes.append(TOO_FEW)
         how = replace(how, items=people.items())
     else:
         tests = [_welch(samples[level], samples[versus], engine) for level, versus in pairs]
@@ -176,7 +179,7 @@ def _check_pairs(
     data: pd.DataFrame, values: "pd.Series[float]", keys: "list[pd.Series[Any]]"
 ) -> None:
     """Refuse pairs that are not independent, or that pool people with AIs."""
-    used = np.logical_and.reduce([each.notna().to_numpy() for each in (values, *keys)])
+    used = complete_rows(values, *keys)
     if used.any():
         check_actors(data, used, [key[used] for key in keys])
         whose(data, used, str(keys[0].name))
@@ -206,7 +209,7 @@ def _one_sample(differences: Floats, engine: str) -> TTest:
 
 
 def _differences(first: Floats, second: Floats) -> Floats:
-    """Rounded to the data's twelfth digit, so that 0.3 - 0.2 and 0.2 - 0.1 rank as a tie."""
+    """The differences to twelve digits, so that 0.3 - 0.2 and 0.2 - 0.1 rank as a tie."""
     size = np.abs([first, second]).max(initial=0)
     return np.round(first - second, 12 - int(np.log10(size or 1)))
 

@@ -84,35 +84,35 @@ def recall(history: bytes) -> tuple[Array, Array, Array, Array, int, int]:
     for turn in range(1, len(playable_at)):
         at = 4 * turn - 4
         seat, code, about = history[at], history[at + 1], history[at + 2]
-        kind, index, hand, own = code // 10, code % 10, hands[seat], habits[seat]
+        kind, index, hand, mover = code // 10, code % 10, hands[seat], habits[seat]
         playable_at[turn] = playable
-        _note_answer(own, hand, turn, index if kind == PLAY else -1, playable)
-        own.moves += 1
-        own.last = kind
-        own.last_failed = kind == PLAY and not playable >> about & 1
-        own.last_answered = kind != HINT and 0 < hand[index].touched == turn - 1
+        _note_answer(mover, hand, turn, index if kind == PLAY else -1, playable)
+        mover.moves += 1
+        mover.last = kind
+        mover.last_failed = kind == PLAY and not playable >> about & 1
+        mover.last_answered = kind != HINT and 0 < hand[index].touched == turn - 1
         if kind == HINT:
-            own.hints += 1
-            own.color_hints += index < 5
-            own.idle_hints += not _tell(hands[about], index, history[at + 3], turn, playable)
-            own.last_hint = BY_COLOR if index < 5 else BY_RANK
+            mover.hints += 1
+            mover.color_hints += index < 5
+            mover.idle_hints += not _tell(hands[about], index, history[at + 3], turn, playable)
+            mover.last_hint = BY_COLOR if index < 5 else BY_RANK
             continue
         slot = hand[index]
         if slot.touched and slot.hopeful:
             habits[1 - seat].seen += 1
             habits[1 - seat].seen_playable += playable_at[slot.touched] >> about & 1
         if kind == DISCARD:
-            own.discards += 1
-            own.chop_discards += index == _chop(hand)
-            own.touched_discards += slot.touched > 0
-            own.last_discard = index + 1
+            mover.discards += 1
+            mover.chop_discards += index == _chop(hand)
+            mover.touched_discards += slot.touched > 0
+            mover.last_discard = index + 1
             discarded[seat, index] += 1
         else:
-            own.guesses += slot.mask & ~playable != 0
-            own.failed_guesses += own.last_failed
+            mover.guesses += slot.mask & ~playable != 0
+            mover.failed_guesses += mover.last_failed
             for other in hand:
                 other.sibling_played |= 0 < other.touched == slot.touched
-            if not own.last_failed:
+            if not mover.last_failed:
                 dead |= 1 << about
                 playable = (ONES | (dead & ~FIVES) << 1) & ~dead
         unspent[about] -= 1
@@ -130,23 +130,23 @@ def features(history: bytes, counters: bytes, cards: bytes, legal: bytes) -> Arr
     """
     hands, habits, discarded, unspent, playable, dead = recall(history)
     seat, size = counters[0], 0
-    own, theirs = hands[seat], hands[1 - seat]
+    our_hand, their_hand = hands[seat], hands[1 - seat]
     table = _table(len(history) // 4 + 1, playable, dead, unspent, cards)
     for code in legal:
         size += code // 10 == PLAY
     odds = np.zeros(size, _ODDS)
     for i in range(size):
-        _weigh(odds[i], own[i].mask, table)
+        _weigh(odds[i], our_hand[i].mask, table)
     rows = np.zeros((len(legal) + 1, INPUTS), np.float32)
-    at = _situation(rows[0], counters, own, odds, theirs, cards, table)
+    at = _situation(rows[0], counters, our_hand, odds, their_hand, cards, table)
     at = _habits(rows[0], at, habits[seat])
     _habits(rows[0], at, habits[1 - seat])
     for n in range(len(legal)):
         index = legal[n] % 10
         if legal[n] // 10 == HINT:
-            _hint(rows[n + 1], index, theirs, cards, own, habits[seat], table)
+            _hint(rows[n + 1], index, their_hand, cards, our_hand, habits[seat], table)
         else:
-            _card(rows[n + 1], index, own, odds, habits[seat], discarded[seat, index], table)
+            _card(rows[n + 1], index, our_hand, odds, habits[seat], discarded[seat, index], table)
     return rows
 
 
@@ -183,17 +183,17 @@ def _tell(hand: Array, named: int, touched: int, turn: int, playable: int) -> bo
 
 
 @kernel
-def _note_answer(own: Array, hand: Array, turn: int, played: int, playable: int) -> None:
+def _note_answer(mover: Array, hand: Array, turn: int, played: int, playable: int) -> None:
     """Note whether a player guessed on the hint just given, and on which of its cards."""
     oldest = newest = -1
     for i in range(5):
         if 0 < hand[i].touched == turn - 1 and hand[i].hopeful and hand[i].mask & ~playable:
             oldest, newest = i if oldest < 0 else oldest, i
     if oldest >= 0:
-        own.invitations += 1
-        own.accepted += oldest <= played <= newest
-        own.took_oldest += played == oldest != newest
-        own.took_newest += played == newest != oldest
+        mover.invitations += 1
+        mover.accepted += oldest <= played <= newest
+        mover.took_oldest += played == oldest != newest
+        mover.took_newest += played == newest != oldest
 
 
 @kernel
@@ -250,9 +250,9 @@ def _weigh(odds: Any, mask: int, table: Situation) -> None:
 def _situation(
     row: Array,
     counters: bytes,
-    own: Array,
+    our_hand: Array,
     odds: Array,
-    theirs: Array,
+    their_hand: Array,
     cards: bytes,
     table: Situation,
 ) -> int:
@@ -261,13 +261,13 @@ def _situation(
     own_touched = points = playable = sure = told = junk = misled = precious = touched = 0
     for i in range(len(odds)):
         best_play, best_discard = max(best_play, odds[i].playable), max(best_discard, odds[i].dead)
-        own_touched += own[i].touched > 0
-        if 0 < own[i].touched == table.turn - 1:
+        own_touched += our_hand[i].touched > 0
+        if 0 < our_hand[i].touched == table.turn - 1:
             best_hinted = max(best_hinted, odds[i].playable)
     for code in range(25):
         points += table.dead >> code & 1
     for i in range(len(cards)):
-        slot, fits = theirs[i], table.playable >> cards[i] & 1
+        slot, fits = their_hand[i], table.playable >> cards[i] & 1
         playable += fits
         sure += not slot.mask & ~table.playable
         junk += not slot.mask & ~table.dead
@@ -275,7 +275,7 @@ def _situation(
         told += fits and slot.touched > 0
         misled += not fits and slot.touched > 0 and slot.mask & table.playable != 0
         precious += not slot.touched and table.last >> cards[i] & 1
-    next_out = 1 << cards[_chop(theirs)] if _chop(theirs) < len(cards) else 0
+    next_out = 1 << cards[_chop(their_hand)] if _chop(their_hand) < len(cards) else 0
     # A constant and the hint tokens; then the strikes, the deck and the score
     supply = (1.0, tokens / 8, tokens == 0, tokens == 1, tokens == 2, tokens == 8)
     stage = (strikes == 1, strikes == 2, deck / 40, deck == 0, 1 / (1 + deck / 2), points / 25)
@@ -355,7 +355,13 @@ def _card(
 
 @kernel
 def _hint(
-    row: Array, named: int, hand: Array, cards: bytes, own: Array, habits: Any, table: Situation
+    row: Array,
+    named: int,
+    hand: Array,
+    cards: bytes,
+    our_hand: Array,
+    habits: Any,
+    table: Situation,
 ) -> None:
     """A hint that names colour or rank number ``named``."""
     kind = BY_COLOR if named < 5 else BY_RANK
@@ -393,7 +399,7 @@ def _hint(
             hope, good_slot = max(hope, chance), (i + 1) / 5
             good_rank = (cards[i] % 5 + 1) / 5
             good_fresh = 2 / (table.turn - slot.drawn + 1)
-            for mine in own:
+            for mine in our_hand:
                 if mine.touched:
                     maybe_mine = max(maybe_mine, _share(mine.mask, bit, table.unseen))
         elif after & table.playable:

@@ -33,50 +33,50 @@ def _add(total: Array, factor: Any, row: Array) -> None:
 
 
 @kernel
-def _nonzero(inputs: Array, found: Array) -> int:
-    """Put their places in ``found``, and count them. A branch here would often be mispredicted."""
+def _nonzero(inputs: Array, places: Array) -> int:
+    """Put their places in ``places``, and count them. A branch here would often be mispredicted."""
     count = 0
     for i in range(WIDTH):
-        found[count] = i
+        places[count] = i
         count += inputs[i] != 0
     return count
 
 
 @kernel
-def _add_product(total: Array, inputs: Array, block: Array, found: Array) -> None:
-    count = _nonzero(inputs, found)
+def _add_product(total: Array, inputs: Array, block: Array, places: Array) -> None:
+    count = _nonzero(inputs, places)
     for n in range(0, count - 3, 4):  # four rows for each pass over the total
-        a, b, c, d = found[n], found[n + 1], found[n + 2], found[n + 3]
+        a, b, c, d = places[n], places[n + 1], places[n + 2], places[n + 3]
         p, q, r, s = inputs[a], inputs[b], inputs[c], inputs[d]
         for j in range(WIDTH):
             total[j] = (
                 total[j] + p * block[a, j] + q * block[b, j] + r * block[c, j] + s * block[d, j]
             )
     for n in range(count - count % 4, count):
-        _add(total, inputs[found[n]], block[found[n]])
+        _add(total, inputs[places[n]], block[places[n]])
 
 
 @kernel
-def _add_outer(block: Array, inputs: Array, slopes: Array, found: Array) -> None:
-    for n in range(_nonzero(inputs, found)):
-        _add(block[found[n]], inputs[found[n]], slopes)
+def _add_outer(block: Array, inputs: Array, slopes: Array, places: Array) -> None:
+    for n in range(_nonzero(inputs, places)):
+        _add(block[places[n]], inputs[places[n]], slopes)
 
 
 @kernel
 def forward(weights: Array, rows: Array, legal: bytes) -> tuple[Array, Array]:
     """Each move's score, and the hidden layers that `backward` needs."""
-    zero, found = np.float32(0), np.empty(WIDTH, np.uint8)
+    zero, places = np.float32(0), np.empty(WIDTH, np.uint8)
     shared, scores = np.zeros(WIDTH, np.float32), np.zeros(len(legal))
     hidden = np.empty((len(legal), 2, WIDTH), np.float32)
-    _add_product(shared, rows[0], weights[0], found)
+    _add_product(shared, rows[0], weights[0], places)
     for n in range(len(legal)):
         first, second = hidden[n, 0], hidden[n, 1]
         for j in range(WIDTH):
             first[j], second[j] = shared[j], weights[_TOP, _BIAS, j]
-        _add_product(first, rows[n + 1], weights[legal[n] // 10], found)
+        _add_product(first, rows[n + 1], weights[legal[n] // 10], places)
         for j in range(WIDTH):
             first[j] = max(first[j], zero)
-        _add_product(second, first, weights[_SECOND], found)
+        _add_product(second, first, weights[_SECOND], places)
         score = zero
         for j in range(WIDTH):
             score += max(second[j], zero) * weights[_TOP, _OUTPUT, j]
@@ -106,7 +106,7 @@ def _backward(
     weights: Array, back: Array, rows: Array, legal: bytes, hidden: Array, slopes: Array, out: Array
 ) -> None:
     zero, one = np.float32(0), np.float32(1)
-    work, found = np.zeros((3, WIDTH), np.float32), np.empty(WIDTH, np.uint8)
+    work, places = np.zeros((3, WIDTH), np.float32), np.empty(WIDTH, np.uint8)
     shared, lower, upper = work[0], work[1], work[2]
     for n in range(len(legal)):
         slope, first, second = np.float32(slopes[n]), hidden[n, 0], hidden[n, 1]
@@ -117,13 +117,13 @@ def _backward(
             upper[j] = slope * weights[_TOP, _OUTPUT, j] if second[j] > 0 else zero
             lower[j] = zero
         _add(out[_TOP, _BIAS], one, upper)
-        _add_outer(out[_SECOND], first, upper, found)
-        _add_product(lower, upper, back, found)
+        _add_outer(out[_SECOND], first, upper, places)
+        _add_product(lower, upper, back, places)
         for j in range(WIDTH):
             lower[j] = lower[j] if first[j] > 0 else zero
-        _add_outer(out[legal[n] // 10], rows[n + 1], lower, found)
+        _add_outer(out[legal[n] // 10], rows[n + 1], lower, places)
         _add(shared, one, lower)
-    _add_outer(out[0], rows[0], shared, found)
+    _add_outer(out[0], rows[0], shared, places)
 
 
 @kernel
