@@ -115,10 +115,10 @@ def mark(frame: pd.DataFrame, simulated: bool = True) -> pd.DataFrame:
     frame.attrs[_SIMULATED] = True
     for place, dtype in enumerate(frame.dtypes):
         if isinstance(dtype, pd.CategoricalDtype):
-            own = pd.CategoricalDtype(dtype.categories.copy(), dtype.ordered)
-            vars(own.categories)[_SIMULATED] = True
+            marked = pd.CategoricalDtype(dtype.categories.copy(), dtype.ordered)
+            vars(marked.categories)[_SIMULATED] = True
             codes = frame.iloc[:, place].cat.codes
-            frame.isetitem(place, pd.Categorical.from_codes(codes, dtype=own))
+            frame.isetitem(place, pd.Categorical.from_codes(codes, dtype=marked))
     if frame.columns.dtype == "str":
         names = list(map(_marked_name, frame.columns))
         as_objects = pd.StringDtype("python", np.nan)  # Arrow would keep only the letters
@@ -159,7 +159,7 @@ def keeps_mark(function: Callable[P, pd.DataFrame]) -> Callable[P, pd.DataFrame]
 def with_wording(
     frame: pd.DataFrame, words: Wording | None, originals: Originals | None = None
 ) -> pd.DataFrame:
-    """Let ``frame`` carry these words for the present values of its columns, or none.
+    """Attach these words for the present values of the columns. None removes all words.
 
     Tables that are given the same ``originals`` keep their words when they are merged.
     """
@@ -180,18 +180,18 @@ def wording_of(*sources: object) -> Wording:
     """The wording of the first of these frames or series that carries one, else an empty one."""
     for source in sources:
         if carried := getattr(source, "attrs", {}).get(_WORDING):
-            return _still_true(carried, source)
+            return _still_valid(carried, source)
     return {}
 
 
 def words_for(column: str, data: object) -> dict[str, Any]:
     """One column's wording. Once the column is recoded, it has no title, labels or range."""
     words = getattr(data, "attrs", {}).get(_WORDING, {}).get(column)
-    return _still_true({column: words}, data)[column] if words else {}
+    return _still_valid({column: words}, data)[column] if words else {}
 
 
 def described(table: pd.DataFrame, how: Method) -> pd.DataFrame:
-    """Let ``table`` carry ``how``, which holds only for its present numbers."""
+    """Attach ``how`` to ``table``. It lapses when the table's numbers are changed."""
     numbers = {name: values.tolist() for name, values in _floats(table)}
     table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers)
     return table
@@ -213,19 +213,20 @@ def method_of(table: pd.DataFrame) -> Method | None:
 
 
 def without_method(table: pd.DataFrame) -> pd.DataFrame:
-    """Let no part of ``table`` pass for a result."""
+    """Remove the method, so that no part of ``table`` passes for a result."""
     table.attrs.pop(_METHOD, None)
     return table
 
 
 def computed_columns(table: pd.DataFrame) -> set[str]:
-    """The columns of fractions that came with a result. Any other table has none."""
+    """The float columns that came with a result. Any other table has none."""
     if method_of(table) is None:
         return set()
     return set(table.attrs[_METHOD].get("numbers", ())).intersection(table.columns)
 
 
 def _marked_name(name: str) -> str:
+    """The copy of a column's name that only simulated tables have."""
     if name not in _MARKED_NAMES and len(name) > 1:  # Python has only one of each single letter
         # With an equal string interned first, Python never takes the copy for its own use.
         _MARKED_NAMES[sys.intern(name)] = name[:1] + name[1:]
@@ -255,7 +256,7 @@ def _is_marked(source: object) -> bool:
 
 
 def _has_simulated_ids(frame: pd.DataFrame) -> bool:
-    """Simulated rows that were appended to real ones have lost every other mark."""
+    """Whether an ID is simulated. Rows appended to real ones have lost every other mark."""
     if _WORDING in frame.attrs:  # it is a table of one study, which would have said so
         return False
     ids = (_values(frame, name) for name in ("game", "participant"))
@@ -263,17 +264,17 @@ def _has_simulated_ids(frame: pd.DataFrame) -> bool:
     return any(values.str.fullmatch(_SIMULATED_ID).any() for values in texts)
 
 
-def _still_true(words: Wording, data: Any) -> Wording:
-    """``words``, as far as each column still holds the values that they were given for."""
+def _still_valid(words: Wording, data: Any) -> Wording:
+    """``words``, less the titles and labels of columns that were recoded since."""
     frame = data.to_frame() if isinstance(data, pd.Series) else data
     originals = getattr(data.attrs[_WORDING], "originals", {})
     matches = [_Match(frame, original) for original in originals.values()]
     checked = dict(words)
-    for name, own in words.items():
+    for name, column_words in words.items():
         if name == "ai":  # an AI's label goes with its name, in any row
             continue
         if (values := _values(frame, name)) is not None:
-            checked[name] = _checked(own, name, values, matches)
+            checked[name] = _checked(column_words, name, values, matches)
     return checked
 
 
@@ -286,7 +287,7 @@ class _Match:
 
     @functools.cached_property
     def by_index(self) -> np.ndarray:
-        """By the index, which a selection of rows keeps."""
+        """The places found by the index, which a selection of rows keeps."""
         known, index = self.original.index, self.frame.index
         if known.is_unique and known.dtype.kind == index.dtype.kind == "i":
             return known.get_indexer(index)
@@ -294,7 +295,7 @@ class _Match:
 
     @functools.cached_property
     def by_id(self) -> np.ndarray:
-        """By the first IDs that the frame has and that tell the original's rows apart."""
+        """The places found by the first set of IDs that tells the original's rows apart."""
         for key in _ROW_KEYS:
             rows, known = _ids(self.frame, key), _ids(self.original, key)
             if rows and known and len(set(known)) == len(known):

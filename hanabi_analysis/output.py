@@ -41,7 +41,7 @@ class LeftOut(NamedTuple):
 
 @dataclass
 class Manifest:
-    """What an export or a report says of itself. ``files`` are those in its folder that are ours.
+    """The record of an export or a report. ``files`` lists what we wrote in its folder.
 
     While files are being swapped it is ``incomplete``, so that no reader trusts the folder and the
     next run knows what to clear. Before format version 4 it had none of the last three fields.
@@ -58,7 +58,7 @@ class Manifest:
 
 
 def digest(content: bytes) -> str:
-    """What tells one version of a file from any other."""
+    """The SHA-256 digest, in hexadecimal."""
     return hashlib.sha256(content).hexdigest()
 
 
@@ -97,7 +97,7 @@ def write_file(path: Path, content: bytes, replacing: bytes | None = None) -> No
 
 
 def write_named_file(path: StrPath, content: bytes, overwrite: bool) -> None:
-    """As `write_file`, for a function with which the user can ask to ``overwrite`` one file."""
+    """Write a file that the user named. It replaces another only with ``overwrite``."""
     file = Path(path).expanduser()
     if file.is_file() and not overwrite:
         raise FileError(path, None, "exists; choose another name, or ask to overwrite it")
@@ -165,7 +165,7 @@ def _read_ledger(folder: Path) -> Ledger:
 
 
 def _write_atomically(files: Mapping[Path, bytes]) -> None:
-    """No file replaces an older one until all are on disk."""
+    """Write drafts of all the files, and only then rename them into place."""
     drafts: dict[Path, Path] = {}
     try:
         for path, content in files.items():
@@ -236,7 +236,7 @@ def earlier_output(folder: Path, format: str) -> Manifest:
 
 
 def _swap(folder: Path, old: Manifest, new: Manifest) -> None:
-    """All old files are gone before the manifest speaks of the new ones, or any of those arrives.
+    """Remove all old files, then write the new manifest, then move the new files in.
 
     So a folder that is called public never holds a row of the private export that it replaced.
     """

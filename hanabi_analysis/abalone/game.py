@@ -2,12 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING
 
 from hanabi_analysis.abalone import drawing
 from hanabi_analysis.abalone.board import Board, checked
 from hanabi_analysis.errors import ArgumentError, IllegalMoveError, check_count
 from hanabi_analysis.files import StrPath
+
+if TYPE_CHECKING:
+    from hanabi_analysis.views.viewer import Viewer
 
 UNFINISHED = "unfinished"
 # The endings of games that were not played out.
@@ -142,7 +145,7 @@ class Game:
     def _repr_html_(self) -> str:
         return self._viewer()._repr_html_()
 
-    def _viewer(self) -> Any:
+    def _viewer(self) -> "Viewer":
         from hanabi_analysis.views.viewer import flipbook  # slow to import
 
         title = f"Abalone: {self}"

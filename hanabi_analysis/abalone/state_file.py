@@ -38,7 +38,7 @@ def read(path: StrPath, overrides: Mapping[str, Any]) -> tuple[dict[str, Any], s
     state, lines = _parse(path)
     stated = state | overrides
     assumed = {name: value for name, value in _DEFAULTS.items() if name not in stated}
-    settings = assumed | stated
+    settings: dict[str, Any] = assumed | stated
     keys = _list_keys(settings["black"])
     black, white = (state[key] for key in keys)
     try:

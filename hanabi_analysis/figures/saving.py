@@ -126,10 +126,10 @@ def figure_exhibit(
     if height is not None and not (isinstance(height, Real) and 0.5 <= height <= 2 * _MAX_HEIGHT):
         raise ArgumentError(f"height is in inches, so it cannot be {height!r}")
     drawn = figure._figure_(width) if isinstance(figure, Drawable) else None
-    original = drawn or (figure if isinstance(figure, Figure) else getattr(figure, "figure", None))
+    original = drawn or getattr(figure, "figure", None)  # that of a figure is itself
     if not isinstance(original, Figure):
-        found = type(figure).__name__
-        raise ArgumentError(f"expected a matplotlib figure or axes, or a position, not {found}")
+        kind = type(figure).__name__
+        raise ArgumentError(f"expected a matplotlib figure or axes, or a position, not {kind}")
     stamped = (simulated or is_marked(figure)) and LABEL not in original.get_supxlabel().split("\n")
     if height is None:
         old_width, old_height = original.get_size_inches()
@@ -148,9 +148,11 @@ def figure_exhibit(
         layout.cover(original)
         changes.callback(original.set_layout_engine, original.get_layout_engine())
         for format, (description, metadata) in _FORMATS.items():
-            described = {description: caption} if caption else {}
-            own = {"metadata": metadata | described, **(_PNG if format == "png" else {})}
-            original.savefig(buffer := io.BytesIO(), format=format, **options, **own)
+            if caption:
+                metadata = metadata | {description: caption}
+            extra = _PNG if format == "png" else {}
+            buffer = io.BytesIO()
+            original.savefig(buffer, format=format, metadata=metadata, **options, **extra)
             files[with_suffix(name, format, tuple(_FORMATS))] = buffer.getvalue()
             original.set_layout_engine(None)  # the other formats keep the first one's layout
     return Exhibit(original, files, caption, size)
@@ -180,7 +182,10 @@ def _stamp_below(figure: Figure) -> Iterator[Any]:
 
 @contextmanager
 def _at_size(figure: Figure, width: float, height: float) -> Iterator[None]:
-    """Change the figure, then change it back. A copy would still draw on parts of the original."""
+    """Lay the figure out at this size, and undo that afterwards.
+
+    A copy would not do: it still draws on parts of the original.
+    """
     size, engine = tuple(figure.get_size_inches()), figure.get_layout_engine()
     margins = dict(vars(figure.subplotpars))
     places = [(ax, ax.get_position(original=True), ax.get_in_layout()) for ax in figure.axes]

@@ -10,16 +10,20 @@ import pandas as pd
 
 from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, check_count, check_type
-from hanabi_analysis.figures import result_tables
+from hanabi_analysis.figures import table_cells
+from hanabi_analysis.figures.latex_tables import to_latex
 from hanabi_analysis.figures.result_tables import Frame, Parts, simulated_note, stacked
 from hanabi_analysis.figures.saving import Exhibit, save_exhibits, with_suffix
 from hanabi_analysis.figures.style import inches
-from hanabi_analysis.figures.typesetting import Grid, to_latex, to_word
+from hanabi_analysis.figures.typesetting import Grid
+from hanabi_analysis.figures.word_tables import to_word
 from hanabi_analysis.files import StrPath
 from hanabi_analysis.formats.spreadsheet import to_csv
 from hanabi_analysis.metadata import LABEL, mark, says_if_simulated
 from hanabi_analysis.output import save_files
-from hanabi_analysis.stats.formula import column
+from hanabi_analysis.stats.formula import as_list, column
+
+_SUFFIXES = ("csv", "tex")
 
 
 class Table:
@@ -33,7 +37,9 @@ class Table:
 
         The LaTeX is for ``\\input``, and needs only the booktabs package. It is a whole float if
         the table has a caption, and otherwise a bare ``tabular``. It is laid out for a two-column
-        paper; for a one-column paper, give the ``width`` of its text in inches.
+        paper; for a one-column paper, give the ``width`` of its text in inches. A table that
+        cannot be wrapped into one column takes both, which hold about 16 columns of numbers. A
+        bare ``tabular`` says so in a comment, and only a float continues over several pages.
 
         A ``name`` that ends in ``.docx`` gives that one file, a Word table. A file is replaced only
         if this package wrote it, and it is unchanged.
@@ -45,14 +51,10 @@ class Table:
         return self
 
     def _exhibit(self, name: StrPath, width: float | None = None) -> Exhibit:
-        stem = re.sub(
-            r"[^\w.-]+", "-", with_suffix(name, "tex", ("csv", "tex")).stem, flags=re.ASCII
-        )
-        tex = to_latex(
-            self._grid, self._label or f"tab:{stem}", None if width is None else inches(width)
-        )
-        contents = {"csv": to_csv(self._frame), "tex": tex.encode()}
-        files = {with_suffix(name, key, tuple(contents)): v for key, v in contents.items()}
+        csv_file, tex_file = (with_suffix(name, suffix, _SUFFIXES) for suffix in _SUFFIXES)
+        label = self._label or "tab:" + re.sub(r"[^\w.-]+", "-", tex_file.stem, flags=re.ASCII)
+        tex = to_latex(self._grid, label, None if width is None else inches(width))
+        files = {csv_file: to_csv(self._frame), tex_file: tex.encode()}
         return Exhibit(self, files, self._grid.caption or "")
 
     def __repr__(self) -> str:
@@ -80,12 +82,20 @@ def table(
     so is a result whose numbers were changed. There, ``x`` shares a cell with ``x_lower`` and
     ``x_upper``.
 
+    Questions and answers are worded from the study's codebook, and AIs by their ``[labels]``. A
+    column that was recoded, or that cannot be traced to a study's rows, goes by its name.
+
+    A coefficient names its reference level. Logistic and ordinal models show odds ratios; choose
+    the column ``estimate`` for log odds. Holm's adjusted p replaces the unadjusted one.
+
     Parameters
     ----------
     frame
         A frame, or a dict of them to stack under their labels.
     digits
-        Decimals. Values that would print as zero get more, and p-values have three.
+        Decimals. Values that would print as zero get more, and an odds ratio has at least two
+        digits. p-values have three, or more where rounding would hide the side of .05. In your
+        own frame, name such a column ``p``, ``p_value`` or ``p_adj``, and leave it unrounded.
     columns
         Those to show and save, in order. By default all are saved, and all are shown but a model's
         details, such as ``se`` and ``df``. ``n`` and ``dropped`` always stay.
@@ -111,9 +121,8 @@ def table(
     chosen = None if columns is None else _chosen(whole, columns, by)
     for name in headers or {}:
         column(whole, name)
-    grid = result_tables.grid(
-        parts, by, chosen, {**_value_headers(given), **(headers or {})}, digits
-    )
+    titles = {**_value_headers(given), **(headers or {})}
+    grid = table_cells.grid(parts, by, chosen, titles, digits)
     source = LABEL if simulated else simulated_note(parts)
     notes = [source and f"{source}.", note, grid.note]
     grid = replace(grid, note=" ".join(filter(None, notes)), caption=caption or None)
@@ -135,9 +144,7 @@ def _check(digits: int, caption: str | None, label: str | None) -> None:
 
 def _chosen(whole: pd.DataFrame, columns: Sequence[str], by: str | None) -> list[str]:
     """The labels, the columns asked for with their bounds and R's values, and the counts."""
-    asked = [
-        str(column(whole, n).name) for n in ([columns] if isinstance(columns, str) else columns)
-    ]
+    asked = [str(column(whole, name).name) for name in as_list(columns)]
     beside = [name + suffix for name in asked for suffix in ("", "_lower", "_upper", " (R)")]
     names = dict.fromkeys([by, *beside, "n", "dropped", "ungrouped"])
     return [name for name in names if name is not None and name in whole]

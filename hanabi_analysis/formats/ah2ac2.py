@@ -23,38 +23,38 @@ def arrays(file: str, content: bytes) -> dict[str, Any]:
     from safetensors.numpy import load
 
     try:
-        found = load(content)
+        tensors = load(content)
     except (SafetensorError, ValueError, TypeError, KeyError) as error:
         raise FileError(file, None, f"is not a safetensors file, or is cut off: {error}") from None
-    shape = found["actions"].shape if "actions" in found else ()
+    shape = tensors["actions"].shape if "actions" in tensors else ()
     if len(shape) != 3 or shape[2] not in HAND_SIZE:
         raise FileError(file, None, "has no array of actions by game, turn and seat")
     if not shape[0]:
         raise FileError(file, None, "holds no game")
     shapes = {"decks": (len(FULL_DECK), 2), "game_ids": (), "num_actions": (), "scores": ()}
-    for name, rest in {"actions": shape[1:], **shapes}.items():
-        wanted = (shape[0], *rest)
+    for name, per_game in {"actions": shape[1:], **shapes}.items():
+        wanted = (shape[0], *per_game)
         if (
-            name not in found
-            or found[name].shape != wanted
-            or not np.issubdtype(found[name].dtype, np.integer)
+            name not in tensors
+            or tensors[name].shape != wanted
+            or not np.issubdtype(tensors[name].dtype, np.integer)
         ):
             raise FileError(file, None, f"has no array {name} of whole numbers, shaped {wanted}")
-    return found
+    return tensors
 
 
-def read(file: str, found: dict[str, Any], index: int) -> tuple[Record, Outcome]:
+def read(file: str, tensors: dict[str, Any], index: int) -> tuple[Record, Outcome]:
     """Replay one game. The players have no names, so they are called p0, p1 and so on."""
-    name, actions = str(found["game_ids"][index]), found["actions"][index].tolist()
-    players = found["actions"].shape[2]
+    name, actions = str(tensors["game_ids"][index]), tensors["actions"][index].tolist()
+    players = tensors["actions"].shape[2]
 
     def fault(cause: str) -> FileError:
         return FileError(file, None, f"game {name}, at index {index}: {cause}")
 
-    deck = [_NUMBERED.get((color, rank)) for color, rank in found["decks"][index].tolist()]
+    deck = [_NUMBERED.get((color, rank)) for color, rank in tensors["decks"][index].tolist()]
     if Counter(deck) != Counter(FULL_DECK):
         raise fault("the deck is not Hanabi's")
-    if not 0 <= (length := int(found["num_actions"][index])) <= len(actions):
+    if not 0 <= (length := int(tensors["num_actions"][index])) <= len(actions):
         raise fault(f"num_actions is {length}, but there are {len(actions)} turns")
     state = State(list(filter(None, deck)), players, Rules())
     for turn, row in enumerate(actions[:length], 1):
@@ -66,7 +66,7 @@ def read(file: str, found: dict[str, Any], index: int) -> tuple[Record, Outcome]
         except IllegalMoveError as error:
             raise fault(f"turn {turn}: {error}") from None
     state.end_if_no_plays_left()
-    stated = int(found["scores"][index])
+    stated = int(tensors["scores"][index])
     if stated != state.points and not (stated == 0 and state.ending in (STRIKEOUT, UNFINISHED)):
         raise fault(f"it says {stated} points, but the replay gives {state.points}")
     seats = tuple(Seat(f"p{seat}", None) for seat in range(players))

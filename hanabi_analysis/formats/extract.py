@@ -53,6 +53,11 @@ class GameRow(NamedTuple):
     first: bool
     simulated: bool
 
+    @property
+    def order(self) -> tuple[bool, float, GameKey]:
+        """A key that sorts first games first, and then by time."""
+        return not self.first, self.time or 0, self.key
+
 
 class _SurveyRow(NamedTuple):
     """A row of ``participants.csv``, with its answers as written."""
@@ -63,7 +68,7 @@ class _SurveyRow(NamedTuple):
 
 
 class ExtractReader(Reader):
-    """``games.csv`` names no games, so a repeat game is named after its survey or its number."""
+    """Reads the two files. A repeat game has no ID there, and gets its survey's or a number."""
 
     def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
         super().__init__(codebook, strict)
@@ -75,11 +80,7 @@ class ExtractReader(Reader):
             if row.first and self._first.setdefault(row.key.id, place) != place:
                 del rows[place]
                 self.report(Problem(*place, ERROR, f"{quote(row.key.id)} has a first game already"))
-        self._rows = dict(
-            sorted(
-                rows.items(), key=lambda item: (not item[1].first, item[1].time or 0, item[1].key)
-            )
-        )
+        self._rows = dict(sorted(rows.items(), key=lambda item: item[1].order))
         self._names = {place: person for person, place in self._first.items()}
         self._repeats = defaultdict(list)
         for place, row in self._rows.items():
@@ -87,9 +88,9 @@ class ExtractReader(Reader):
                 self._repeats[row.key[1:]].append(place)
         for table in source.named("participants.csv"):
             look_for_refusals(self, table)
-            found, problems = _read_surveys(table.name, table.lines())
+            surveys, problems = _read_surveys(table.name, table.lines())
             self.report(*problems, *encoding_problems(table.read(), table.name))
-            for line, survey in sorted(found.items(), key=lambda item: item[1].id):
+            for line, survey in sorted(surveys.items(), key=lambda item: item[1].id):
                 with self.leaving_out("row"):
                     self._survey(table.name, line, survey)
         self._make_games()
@@ -121,40 +122,41 @@ class ExtractReader(Reader):
             counts[person] = counts.get(person, 0 if first else 1) + 1
             name = self._names.get(place, f"{person}-{counts[person]}")
             number = counts[person] if first or person not in undated else None
-            self.unordered |= set() if number or counts[person] < 3 else {person}
+            if number is None and counts[person] > 2:
+                self.unordered.add(person)
             record = Record(name, usual_seats(ai), SERVER, (), deck, (), b"")
             self.games[name] = StudyGame(
                 record, Outcome(score, None, None), person, None, number, time
             )
 
 
-def game_rows(read: Reader, files: list[File]) -> dict[Place, GameRow]:
+def game_rows(reader: Reader, files: list[File]) -> dict[Place, GameRow]:
     """The rows of these ``games.csv``. One that repeats another, time included, is left out."""
     rows: dict[Place, GameRow] = {}
     seen: dict[GameRow, Place] = {}
     pasted = False
     for table in files:
-        found, problems = _read_games(table.name, table.lines())
-        read.report(*problems)
-        for line, row in found.items():
+        by_line, problems = _read_games(table.name, table.lines())
+        reader.report(*problems)
+        for line, row in by_line.items():
             pasted |= row.first and row in seen  # then rows without a time are repeats too
             if row in seen and (pasted or row.time is not None):
                 cause = "repeats the game of {}:{}".format(*seen[row])
-                read.report(Problem(table.name, line, ERROR, cause))
+                reader.report(Problem(table.name, line, ERROR, cause))
             else:
                 rows[table.name, line] = row
                 seen[row] = (table.name, line)
     return rows
 
 
-def look_for_refusals(read: Reader, table: File) -> set[str]:
+def look_for_refusals(reader: Reader, table: File) -> set[str]:
     """Note each row of a ``participants.csv`` that refuses or may refuse, and return its IDs."""
-    names, codebook = set(), read.codebook
+    names, codebook = set(), reader.codebook
     try:
         lines = table.lines()
         rows = list(spreadsheet.named_rows(table.name, lines, ["id"]))
     except FileError as error:
-        read.doubt(None, table.name, error.line, "cannot be read, and may hold a refusal")
+        reader.doubt(None, table.name, error.line, "cannot be read, and may hold a refusal")
         return set()
     columns = {column for _, row in rows for column in row}
     asking = {codebook.consent} & columns or {c for c in columns if may_ask(c, codebook.consent)}
@@ -163,7 +165,7 @@ def look_for_refusals(read: Reader, table: File) -> set[str]:
         cut_short = not asking <= row.keys() or (line == unended and not row[codebook.consent])
         names.add(name := from_text(row["id"]).lower())
         if asking and (cut_short or {row[c].lower() for c in asking} - {"", codebook.agrees}):
-            read.doubt(name, table.name, line, "refuses, or is cut short and may refuse")
+            reader.doubt(name, table.name, line, "refuses, or is cut short and may refuse")
     return names
 
 
@@ -191,11 +193,8 @@ def write(study: Contents) -> dict[str, bytes]:
         row = [None if pd.isna(value) else value for value in row]
         for name, question in questions.items():
             codes = {word: code for code, word in enumerate(question.labels, 1)}
-            row.append(
-                codes.get(given.get(name, ""), given.get(name))
-                if question.coded
-                else given.get(name)
-            )
+            answer = given.get(name)
+            row.append(codes[answer] if question.coded and answer in codes else answer)
         rows.append(row + [given.get(name) for name in others])
     header = [*_SURVEY_FIELDS, *(str(as_text(_column_of(name))) for name in (*questions, *others))]
     return {
@@ -214,8 +213,8 @@ def games_csv(games: pd.DataFrame, simulated: bool) -> bytes:
         ]
         for game in games.to_dict("records")
     ]
-    first, *rest = _GAME_FIELDS
-    return _authors_csv([first, *(f" {name}" for name in rest)], rows, simulated)
+    first, *others = _GAME_FIELDS
+    return _authors_csv([first, *(f" {name}" for name in others)], rows, simulated)
 
 
 def _column_of(question: str) -> str:
@@ -224,8 +223,8 @@ def _column_of(question: str) -> str:
 
 
 def _question_of(column: str) -> str:
-    plain = column.removeprefix(_PREFIX)
-    return from_text(plain if _column_of(plain) == column else column)
+    unprefixed = column.removeprefix(_PREFIX)
+    return from_text(unprefixed if _column_of(unprefixed) == column else column)
 
 
 def _read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[Problem]]:
@@ -247,7 +246,7 @@ def _read_games(file: str, lines: list[str]) -> tuple[dict[int, GameRow], list[P
 
 
 def _read_surveys(file: str, lines: list[str]) -> tuple[dict[int, _SurveyRow], list[Problem]]:
-    """The same for a ``participants.csv``."""
+    """The rows of a ``participants.csv`` by line, and an error for each that cannot be read."""
 
     def survey(name: str, row: spreadsheet.Cells) -> _SurveyRow:
         given = {column: text for column, text in row.items() if text and column}
@@ -298,6 +297,6 @@ def _authors_csv(header: list[str], rows: list[list[Any]], simulated: bool) -> b
     out = io.StringIO()
     writer = csv.writer(out)
     writer.writerow(header)
-    for first, *rest in (map(as_text, row) for row in rows):
-        writer.writerow([first, *(" " if value is None else f" {value}" for value in rest)])
+    for first, *others in (map(as_text, row) for row in rows):
+        writer.writerow([first, *(" " if value is None else f" {value}" for value in others)])
     return out.getvalue().encode()

@@ -93,7 +93,9 @@ class GameLog:
     def follows(self) -> str | None:
         """The earlier game of the same person that the log names."""
         entries = self.headers.get("oldgid")
-        return entries[0][1].lower() or None if entries else None
+        if not entries:
+            return None
+        return entries[0][1].lower() or None
 
     def header(self, kind: str) -> _Entry | None:
         """The one line of this kind. Two mean that two games share the file."""
@@ -129,7 +131,7 @@ class Replayed(NamedTuple):
     note: Note
     seats_mixed: bool
     warnings: list[Problem]
-    told_ai: str | None  # the AI's name in the prose, if that is not the treatment's
+    ai_in_prose: str | None  # the AI's name in the prose, if that is not the treatment's
 
 
 def scan(game: str, file: str, lines: list[str]) -> GameLog:
@@ -179,21 +181,15 @@ def replay(log: GameLog) -> Replayed:
         cause = f"seat {movers[turn]} cannot {moves[turn]}: {error}"
         raise log.error(log.move_lines[turn], cause) from None
 
-    mixed = []
-    human_marked = any(marks)  # else an AI sat in the human's seat
-    for line, (seat, move, marked) in zip(log.move_lines, turns, strict=False):
-        if move.target == seat:
-            mixed.append((line, f"seat {seat} gives a hint to itself"))
-        elif marked != (seat == HUMAN_SEAT) and move.action != HINT and human_marked:
-            mixed.append((line, f"the human's mark on this {move.action} contradicts seat {seat}"))
+    mixed = _mixed_seats(log, turns, has_human=any(marks))
     if note.rules != "server" and "score" in log.headers:  # our export of a hanab.live game
         state.end_if_no_plays_left()
     outcome = Outcome.of(state)
     warnings = [Problem(log.file, line, WARNING, text) for line, text in notes + mixed]
     warnings += _check_score(log, outcome)
-    told = (_told_name(log, movers, AI_SEAT) or ai).lower()
-    differs = told not in (ai, "you") and not note.seats and not original
-    return Replayed(record, outcome, trace, note, bool(mixed), warnings, told if differs else None)
+    named = (_name_in_prose(log, movers, AI_SEAT) or ai).lower()
+    differs = named not in (ai, "you") and not note.seats and not original
+    return Replayed(record, outcome, trace, note, bool(mixed), warnings, named if differs else None)
 
 
 def usual_seats(ai: str, human: str = "You") -> tuple[Seat, ...]:
@@ -211,8 +207,11 @@ def write(record: Record, follows: str | None, note: Note, ending: str | None = 
         rules=next(name for name, rules in _RULE_SETS.items() if rules == record.rules),
         inherited=record.inherited,
     )
-    lines = [f"Old GID: {follows}"] if follows else []
-    lines += [f"Original: {record.original}"] if record.original else []
+    lines = []
+    if follows:
+        lines.append(f"Old GID: {follows}")
+    if record.original:
+        lines.append(f"Original: {record.original}")
     pile = [(COLORS.index(card.color), card.rank) for card in record.deck[_DEALT:]]
     lines += [f"Treatment: ('{names[0] or '_'}', {record.seed})", str(pile), *_note_line(note)]
     state = record.deal()
@@ -226,8 +225,10 @@ def write(record: Record, follows: str | None, note: Note, ending: str | None = 
 
 def _note_line(note: Note) -> list[str]:
     """The note's line, if it says anything."""
-    said = {k: v for k, v in note._asdict().items() if v != Note._field_defaults[k]}
-    return [f"{_NOTE_KEYWORD}: {json.dumps({'version': _NOTE_VERSION, **said})}"] if said else []
+    stated = {k: v for k, v in note._asdict().items() if v != Note._field_defaults[k]}
+    if not stated:
+        return []
+    return [f"{_NOTE_KEYWORD}: {json.dumps({'version': _NOTE_VERSION, **stated})}"]
 
 
 def _read_pile(text: str) -> tuple[Card, ...]:
@@ -265,20 +266,21 @@ def _deck_from_prose(
     for seat, move, lines in turns:
         prose = "\n".join(" ".join(line.lower().split()) for line in lines)
         holder = seat if move.target is None else move.target
-        blind = top == len(FULL_DECK) - 1  # some rules let the last card be played from the deck
-        if holder >= len(hands) or (move.slot or 0) >= len(hands[holder]) + blind:
+        deck_slots = 1 if top == len(FULL_DECK) - 1 else 0  # some rules let the last card be played
+        if holder >= len(hands) or (move.slot or 0) >= len(hands[holder]) + deck_slots:
             break  # the replay reports this move
-        hand, said = hands[holder], []
+        hand, named = hands[holder], []
         needed.update(hand)
         if move.slot is not None:
             if top < len(FULL_DECK):
                 hand.append(top)
                 top += 1
             position = hand.pop(move.slot)
-            said += [(position, name) for name in _TAKEN.findall(prose)[:1]]
+            if taken := _TAKEN.search(prose):
+                named.append((position, taken[1]))
         if match := _HAND.search(prose):
-            said += zip(hand, re.findall(_CARD, match[1]), strict=False)
-        for position, name in said:
+            named += zip(hand, re.findall(_CARD, match[1]), strict=False)
+        for position, name in named:
             if known.setdefault(position, _BY_NAME[name]) != _BY_NAME[name]:
                 raise ValueError(f"card {position} is {known[position]}, but the prose says {name}")
     if needed - known.keys():
@@ -303,14 +305,14 @@ def _turns(log: GameLog) -> tuple[list[_Turn], list[_Entry]]:
     return turns, []
 
 
-def _told_name(log: GameLog, movers: Sequence[int], seat: int) -> str | None:
+def _name_in_prose(log: GameLog, movers: Sequence[int], seat: int) -> str | None:
     """What the prose calls the player in ``seat``."""
     prose = log.prose(movers.index(seat)) if seat in movers else []
     return next((" ".join(match[1].split()) for match in map(_MOVER.match, prose) if match), None)
 
 
 def _human_name(log: GameLog, movers: Sequence[int]) -> str:
-    name = _told_name(log, movers, HUMAN_SEAT) or "You"
+    name = _name_in_prose(log, movers, HUMAN_SEAT) or "You"
     return "You" if name.lower() == "you" else name
 
 
@@ -327,12 +329,23 @@ def _out_of_turn(log: GameLog, movers: bytes, either_starts: bool) -> list[tuple
     return lapses
 
 
+def _mixed_seats(log: GameLog, turns: list[_Turn], has_human: bool) -> list[_Entry]:
+    """The moves that show that the server confused the two seats."""
+    mixed = []
+    for line, (seat, move, marked) in zip(log.move_lines, turns, strict=False):
+        if move.target == seat:
+            mixed.append((line, f"seat {seat} gives a hint to itself"))
+        elif marked != (seat == HUMAN_SEAT) and move.action != HINT and has_human:
+            mixed.append((line, f"the human's mark on this {move.action} contradicts seat {seat}"))
+    return mixed
+
+
 def _note(log: GameLog) -> Note:
     if (entry := log.header(_NOTE_KEYWORD)) is None:
         return Note()
     line, text = entry
-    said: dict[str, object] = own_json(dict, text, log.file, line)
-    if (version := said.get("version")) != _NOTE_VERSION:
+    fields: dict[str, object] = own_json(dict, text, log.file, line)
+    if (version := fields.get("version")) != _NOTE_VERSION:
         raise log.error(line, f"its version is {version!r}; a newer hanabi-analysis may read it")
     note = own_json(Note, text, log.file, line)
     seats = note.seats and tuple(Seat(printable(name), actor) for name, actor in note.seats)
@@ -375,13 +388,13 @@ def _deck(log: GameLog, seed: int | None, turns: list[_Turn], notes: list[_Entry
         if seed is not None and (deck := _deck_from_seed(pile, seed)):
             return deck
         context = f"seed {seed} does not give this deck line; "
-        told = [(seat, move, log.prose(i)) for i, (seat, move, _) in enumerate(turns)]
+        with_prose = [(seat, move, log.prose(i)) for i, (seat, move, _) in enumerate(turns)]
         try:
-            deck = _deck_from_prose(pile, told)
+            deck = _deck_from_prose(pile, with_prose)
         except _ShortProseError:
             if "score" in log.headers:
                 raise
-            deck = _deck_from_prose(pile, told[:-1])
+            deck = _deck_from_prose(pile, with_prose[:-1])
             turns.pop()
             notes.append((log.move_lines[len(turns)], _BREAKS_OFF))
     except ValueError as error:

@@ -1,17 +1,14 @@
 """A folder of the 2017 server: its logs and surveys, linked to people and times."""
 
-import math
 import re
-from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
-from typing import NamedTuple
 
 from hanabi_analysis.errors import ArgumentError, FileError
 from hanabi_analysis.files import file_id
-from hanabi_analysis.formats import extract, game_log
-from hanabi_analysis.formats.extract import GameKey
+from hanabi_analysis.formats import extract, game_chains, game_log
+from hanabi_analysis.formats.game_chains import ChainStart
 from hanabi_analysis.formats.reader import Reader, stems
 from hanabi_analysis.formats.source import LOG, File, Source
 from hanabi_analysis.game.record import HUMAN, Seat
@@ -25,13 +22,6 @@ _ID = re.compile(r"[\w-]+")
 _SERVER_ID = re.compile(r"[0-9a-f]{16}")
 
 
-class _Origin(NamedTuple):
-    """Where a game's chain of earlier games ends, and after how many links."""
-
-    person: str | None  # None if the chain loops
-    depth: int
-
-
 class ServerReader(Reader):
     """Replays each log, then links the games to people and times."""
 
@@ -41,7 +31,9 @@ class ServerReader(Reader):
         self._files: dict[tuple[str, str], File] = {}
         self._follows: dict[str, str | None] = {}  # of broken logs too: they still link others
         self._whole_starts: set[str] = set()  # logs that cannot have lost an `Old GID` line
-        self._told_ai: dict[str, str] = {}  # where the prose names another AI than the treatment
+        self._ai_in_prose: dict[
+            str, str
+        ] = {}  # where the prose names another AI than the treatment
         self._copies: dict[str, str] = {}  # the ID that a copy's name gives, and its original's
         logs = source.take(lambda file: file.kind == LOG)
         # Games before surveys, and a file before its copies.
@@ -49,9 +41,9 @@ class ServerReader(Reader):
         self.each(logs, "file", self._read)
         self.games = dict(sorted(self.games.items()))
         self._link_two_game_studies()
-        origins = self._link()
+        starts = self._link()
         self._date(source.named("games.csv"))
-        for person in _number_games(self.games.values(), origins):
+        for person in game_chains.number_games(self.games.values(), starts):
             self.unordered.add(person)
             message = "this person's games branch and lack times, so game_number is a guess"
             self._warn("game", person, message)
@@ -71,8 +63,10 @@ class ServerReader(Reader):
             self.no_games.append(file)
             self.warn(file.name, None, "is named neither game<ID>.log nor survey<ID>.log")
             return
-        kind, game = match[1], match[2]
-        (self._read_game if kind == "game" else self._read_survey)(file, game)
+        if match[1] == "game":
+            self._read_game(file, match[2])
+        else:
+            self._read_survey(file, match[2])
 
     def _claim(self, kind: str, game: str, file: File, original: str | None) -> bool:
         """Make ``file`` the one of that ID, unless it is a copy of the ``original``'s."""
@@ -90,8 +84,8 @@ class ServerReader(Reader):
 
     def _read_game(self, file: File, game: str) -> None:
         original = self._copied_game(file, game)
-        if original not in (None, game):
-            self._copies[game] = original or game
+        if original is not None and original != game:
+            self._copies[game] = original
         if not self._claim("game", game, file, original):
             return
         log = game_log.scan(game, file.name, file.lines())
@@ -107,8 +101,8 @@ class ServerReader(Reader):
             seats_mixed=replayed.seats_mixed,
             trace=replayed.trace,
         )
-        if replayed.told_ai:
-            self._told_ai[game] = replayed.told_ai
+        if replayed.ai_in_prose:
+            self._ai_in_prose[game] = replayed.ai_in_prose
         self.note_source(file.name, None, replayed.note.simulated)
         self.report(*replayed.warnings)
 
@@ -155,47 +149,48 @@ class ServerReader(Reader):
                 self._follows[name] = earlier
                 if name in self.games:
                     self.games[name].follows = earlier
-        for name, told in self._told_ai.items():
+        for name, in_prose in self._ai_in_prose.items():
             game = self.games[name]
-            counts = told if name in links else game.ai
+            counts = in_prose if name in links else game.ai
             message = (
-                f"its treatment is {game.ai}, but its prose says {told}; it counts as {counts}"
+                f"its treatment is {game.ai}, but its prose says {in_prose}; it counts as {counts}"
             )
             self._warn("game", name, message)
             if name in links:
-                seats = (Seat(told, game.record.seats[0].actor), *game.record.seats[1:])
+                seats = (Seat(in_prose, game.record.seats[0].actor), *game.record.seats[1:])
                 game.record = replace(game.record, seats=seats)
 
-    def _link(self) -> dict[str, _Origin]:
-        origins = _origins(self._follows)
-        self.links = {name: origin.person for name, origin in origins.items() if origin.person}
+    def _link(self) -> dict[str, ChainStart]:
+        starts = game_chains.starts(self._follows)
+        self.links = {name: origin.person for name, origin in starts.items() if origin.person}
         self.cut_off = set(self.links.values()) - self._whole_starts
-        self.cut_off |= origins.keys() - self.links.keys()
+        self.cut_off |= starts.keys() - self.links.keys()
         for game in self.games.values():
             # A replay that someone took over is partly another person's game.
             if game.record.original or all(seat.actor != HUMAN for seat in game.record.seats):
                 continue
-            game.participant = origins[game.id].person
+            game.participant = starts[game.id].person
             if game.participant is None:
                 self._warn("game", game.id, "its Old GID lines loop, so it has no participant")
             elif game.follows is not None and game.follows not in self._follows:
                 message = f"Old GID {quote(game.follows)} has no log, so that ID names the person"
                 self._warn("game", game.id, message)
-        return origins
+        return starts
 
     def _date(self, files: list[File]) -> None:
-        games = [game for game in self.games.values() if game.time is None]
         if not files:
             return
+        undated = [game for game in self.games.values() if game.time is None and game.participant]
         with self.leaving_out("file"):
             rows = extract.game_rows(self, files)
             by_key: dict[extract.GameKey, list[float]] = defaultdict(list)
             for row in rows.values():
-                by_key[row.key] += [] if row.time is None else [row.time]
+                if row.time is not None:
+                    by_key[row.key].append(row.time)
             if (lacking := len(rows) - len(self.games)) > 0:
                 message = f"has {lacking:,} more games than there are logs that replay"
                 self.warn(files[0].name, None, message)
-            for game, message in _times_from_extract([g for g in games if g.participant], by_key):
+            for game, message in game_chains.date_games(undated, by_key):
                 self._warn("game", game.id, message)
 
     def _check_surveys(self) -> None:
@@ -211,10 +206,12 @@ class ServerReader(Reader):
                 self._warn("survey", name, message)
 
     def _doubt_silent_surveys(self) -> None:
-        """Where most people's surveys all ask for consent, one that does not has lost its end."""
+        """If most people were asked for consent in every survey, one without it is cut off."""
         silent = [name for name in self.surveys if self.codebook.consent not in self.surveys[name]]
-        asked = {self.links[name] for name in self.links.keys() & self.surveys.keys() - {*silent}}
-        if not asked or len(asked & {self.links.get(name) for name in silent}) > len(asked) / 2:
+        answered = self.surveys.keys() - set(silent)
+        asked = {self.links[name] for name in answered if name in self.links}
+        asked_only_once = asked & {self.links.get(name) for name in silent}
+        if not asked or len(asked_only_once) > len(asked) / 2:
             return
         for name in silent:
             person = self.links.get(name)
@@ -238,7 +235,7 @@ def write(study: Contents) -> dict[str, bytes]:
         )
     in_table = tables.table(study, "games").dropna(subset=extract.GAME_KEY)
     in_table = in_table[in_table.game.isin(g.id for g in study.games if g.record.seed is not None)]
-    # Twins in games.csv can only be told apart by their order, so they carry their own times too.
+    # Twins in games.csv can only be in_prose apart by their order, so they carry their own times too.
     dated = set(in_table.drop_duplicates(extract.GAME_KEY, keep=False).game)
     files = {"games.csv": extract.games_csv(in_table, study.simulated)}
     for game in study.games:
@@ -264,7 +261,7 @@ def _write_survey(answers: dict[str, str]) -> bytes:
 def _survey_answers(
     file: str, lines: list[str], names: Mapping[str, str], consent: str
 ) -> tuple[dict[str, _Answer], list[Problem]]:
-    """The answers by question, as ``names`` renames it. One answered in two ways has no answer."""
+    """The answers by question, renamed by ``names``. Conflicting answers count as none."""
     answers: dict[str, _Answer] = {}
     contradicted: set[str] = set()
     problems = []
@@ -292,84 +289,6 @@ def _survey_answers(
             )
         problems.append(Problem(file, number, WARNING, message))
     return {key: answer for key, answer in answers.items() if key not in contradicted}, problems
-
-
-def _origins(follows: Mapping[str, str | None]) -> dict[str, _Origin]:
-    """Follow each game's chain to its end. An ID that has no log ends a chain too."""
-    origins: dict[str, _Origin] = {}
-    for start in follows:
-        chain: dict[str, None] = {}
-        game = start
-        while game not in origins and game not in chain:
-            earlier = follows.get(game)
-            if earlier is None:
-                origins[game] = _Origin(game, 0)
-            else:
-                chain[game] = None
-                game = earlier
-        person, depth = origins.get(game, _Origin(None, 0))
-        for steps, link in enumerate(reversed(chain), 1):
-            origins[link] = _Origin(person, depth + steps)
-    return origins
-
-
-def _number_games(games: Iterable[StudyGame], origins: Mapping[str, _Origin]) -> list[str]:
-    """Number each person's games: by time if all have one, else along the chain.
-
-    Returns the people whose order is a guess, because their chain branches and times are missing.
-    """
-    by_person = defaultdict(list)
-    for game in games:
-        if game.participant is not None:
-            by_person[game.participant].append(game)
-    guessed = []
-    for person, own in by_person.items():
-        own.sort(key=lambda game: (origins[game.id].depth, game.id))
-        if all(game.time is not None for game in own):
-            own.sort(key=lambda game: (game.id != game.participant, game.time))
-        elif len({origins[game.id].depth for game in own}) < len(own):
-            guessed.append(person)
-        number = 0
-        for game in own:
-            # A game with n games before it in its chain is at least number n + 1, loaded or not.
-            number = game.number = max(number, origins[game.id].depth) + 1
-    return guessed
-
-
-def _times_from_extract(
-    games: Sequence[StudyGame], times: Mapping[GameKey, list[float]]
-) -> Iterator[tuple[StudyGame, str]]:
-    """Set each game's time from ``games.csv``, and yield the games that need a warning.
-
-    That file names the person, not the game, so games are matched on person, AI, deck and score.
-    Where several match, each takes the time that lies closest before its own follow-up game's.
-    """
-    by_key = defaultdict(list)
-    follow_ups: dict[str | None, list[float]] = defaultdict(list)
-    earliest = {key: min(found) for key, found in times.items() if found}
-    for game in games:
-        key = GameKey(game.participant or "", game.ai or "", game.record.seed, game.outcome.points)
-        by_key[key].append(game)
-        follow_ups[game.follows] += [earliest[key]] if key in earliest else []
-    for key, twins in by_key.items():
-        free = sorted(times.get(key, []))
-        if not free:
-            yield from ((game, "games.csv has no row for this game; no time") for game in twins)
-        elif len(twins) == len(free) == 1:
-            twins[0].time = free[0]
-        else:
-            next_time = {game.id: min(follow_ups[game.id], default=math.inf) for game in twins}
-            undated = len(twins)
-            for game in sorted(twins, key=lambda game: next_time[game.id]):
-                earlier = bisect_right(free, next_time[game.id])
-                by_elimination = len(free) == undated == 1
-                message = "games.csv does not tell this game from another; "
-                if earlier and (next_time[game.id] < math.inf or by_elimination):
-                    game.time = free.pop(earlier - 1)
-                    undated -= 1
-                    yield game, message + "its time comes from the order of the person's games"
-                else:
-                    yield game, message + "no time"
 
 
 def _doubtful_line(lines: list[str], answers: dict[str, _Answer], codebook: Codebook) -> int | None:

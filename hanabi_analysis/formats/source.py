@@ -1,4 +1,4 @@
-"""Finding a study's files. One rule serves a folder and its zip."""
+"""Finding a study's files, in a folder or a zip."""
 
 import os
 import posixpath
@@ -82,10 +82,10 @@ class File(NamedTuple):
 
     def read(self) -> bytes:
         """The file's bytes."""
-        if self.size > _MAX_LOG and self.size > (
-            limit := _MAX_LOG if self.kind == LOG else _MAX_FILE
-        ):
-            raise FileError(self.name, None, f"is larger than the limit of {limit // MB:,} MB")
+        if self.size > _MAX_LOG:
+            limit = _MAX_LOG if self.kind == LOG else _MAX_FILE
+            if self.size > limit:
+                raise FileError(self.name, None, f"is larger than the limit of {limit // MB:,} MB")
         try:
             return self.open()
         except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
@@ -127,7 +127,7 @@ class Source(NamedTuple):
         return [self.unread.pop(file.path) for file in list(self.unread.values()) if wanted(file)]
 
     def ignore(self, has: Callable[[File], bool], lines: Callable[[File], frozenset[int]]) -> None:
-        """Take the files that a list ``has``, and mark the ``lines`` that it has of the others."""
+        """Drop each file that an ignore list ``has``, and mark the ignored ``lines`` of others."""
         for file in self.files:
             if has(file):
                 self.unread.pop(file.path, None)
@@ -141,20 +141,20 @@ class Source(NamedTuple):
 
     def one(self, base: str) -> File | None:
         """Take the one file of this name."""
-        found = self.named(base)
-        if len(found) > 1:
+        files = self.named(base)
+        if len(files) > 1:
             raise FileError(self.path, None, f"holds more than one {base}; load one at a time")
-        return found[0] if found else None
+        return files[0] if files else None
 
     def at(self, path: str) -> File | None:
         """Take the file at ``path``, which starts from the top and may lead out of a folder."""
-        found = [file for file in self.files if file.path.lower() == path.lower()]
-        if found := [file for file in found if file.path == path] or found:
-            self.unread.pop(found[0].path, None)
-            self.strays.pop(found[0].path, None)
-            return found[0]
-        outside = self.folders and (self.folders[-1] / path).is_file()
-        if not outside:
+        matches = [file for file in self.files if file.path.lower() == path.lower()]
+        if matches:
+            file = min(matches, key=lambda file: file.path != path)  # the same case, if it is there
+            self.unread.pop(file.path, None)
+            self.strays.pop(file.path, None)
+            return file
+        if not self.folders or not (self.folders[-1] / path).is_file():
             return None
         return _on_disk(self.folders[-1] / path, path)._replace(origin=self._origin(path))
 
@@ -207,7 +207,7 @@ def open_source(
     study's folders are ``already_open``.
     """
 
-    def found(files: list[File], *folders: Path) -> Source:
+    def source_of(files: list[File], *folders: Path) -> Source:
         files = [file._replace(origin=posixpath.join(origin, file.path)) for file in files]
         return _source(path, _with_ours_marked(files), *folders)
 
@@ -222,22 +222,22 @@ def open_source(
             files = _walk(folder, f"{folder.name}/" if top != folder else "", set())
             if top != folder:  # the times, a refusal or a manifest may lie beside log/
                 files += _files_in(top)
-            yield found(files, folder, top)
+            yield source_of(files, folder, top)
     elif path.name.lower() == DESCRIPTION:
         with open_source(path.parent, already_open=already_open) as source:
             yield source
     elif path.suffix.lower() == ".zip":
         with _archive(path) as archive:
-            yield found(_in_zip(archive))
+            yield source_of(_in_zip(archive))
     elif path.suffix.lower() in (".csv", ".parquet"):  # a table comes with the others
         with _undisturbed(path.parent, already_open):
             tables = _tables_in(path.parent)
             if path.name not in [file.path for file in tables]:
                 cause = "is not games.csv, participants.csv or an exported table"
                 raise FileError(path, None, cause)
-            yield found(tables)
+            yield source_of(tables)
     elif (file := _on_disk(path, path.name)).kind in (LOG, JSON, TENSORS):
-        yield found([file])
+        yield source_of([file])
     else:
         cause = "expected a folder, study.toml, or a .zip, .log, .json(l), .safetensors or .csv"
         raise FileError(path, None, cause)
@@ -283,7 +283,7 @@ def _listed_by(manifest: File) -> list[str]:
 
 
 def _with_ours_marked(files: list[File]) -> list[File]:
-    """The files but for our ledgers, with a mark on each that is as its ledger lists it."""
+    """Drop our ledgers, and set ``is_ours`` on each file that one of them lists unchanged."""
     versions: dict[str, set[str]] = {}
     for file in files:
         if file.base == LEDGER:
@@ -312,10 +312,10 @@ def _on_disk(entry: "Path | os.DirEntry[str]", path: str) -> File:
             return file.read()
 
     try:
-        status = entry.stat()
+        size = entry.stat().st_size
     except OSError:  # reading it will fail too, and say why
-        return File(printable(path), 0, read, path)
-    return File(printable(path), status.st_size, read, path)
+        size = 0
+    return File(printable(path), size, read, path)
 
 
 def _entries(folder: Path) -> "list[os.DirEntry[str]]":

@@ -25,7 +25,7 @@ _NOT_READ = {  # by how the file starts
     b"$FL": "is an SPSS file; in SPSS, save it as .csv or .xlsx",
 }
 _FORMS_SHEET = "_56F9DC9755BA473782653E2940F9"  # where Microsoft Forms hides its form's ID
-TOP = 20  # lines, among which the header is
+TOP = 20  # the header is within this many lines of the top
 Cells = dict[str, str]
 _SERVER_ID_LENGTH = 16
 _SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
@@ -41,7 +41,7 @@ class Row(NamedTuple):
 
 
 def unpacked(file: str, content: bytes) -> bytes:
-    """The one file in a zip, as survey tools send it. Anything else, a workbook too, as it is."""
+    """The one file in a zip, as survey tools send it. Any other content is returned as it is."""
     if not content.startswith(_ZIP):
         return content
     try:
@@ -60,8 +60,8 @@ def hidden_sheets(content: bytes) -> set[str]:
 
     if not content.startswith(_ZIP):
         return set()
-    found = load_workbook(io.BytesIO(content)).sheets_metadata
-    return {sheet.name for sheet in found if sheet.visible != SheetVisibleEnum.Visible}
+    listed = load_workbook(io.BytesIO(content)).sheets_metadata
+    return {sheet.name for sheet in listed if sheet.visible != SheetVisibleEnum.Visible}
 
 
 def sheets(
@@ -71,11 +71,11 @@ def sheets(
     if cause := _NOT_READ.get(content[:3]):
         raise FileError(file, None, cause)
     if content.startswith(_ZIP):
-        found = _workbook(file, content)
+        by_name = _workbook(file, content)
     else:
         lines = decode(content, file, encoding).split("\n")
-        found = {"": list(_delimited(file, lines, _delimiter(file, lines, keys), strict=True))}
-    filled = {name: [row for row in rows if any(row.cells)] for name, rows in found.items()}
+        by_name = {"": list(_delimited(file, lines, _delimiter(file, lines, keys), strict=True))}
+    filled = {name: [row for row in rows if any(row.cells)] for name, rows in by_name.items()}
     return {name: rows for name, rows in filled.items() if rows}
 
 

@@ -75,12 +75,21 @@ def condensed(y: Floats, x: Floats, people: Ints) -> Summaries:
     return Summaries(np.concatenate(ys), np.vstack(xs), np.zeros(len(person)), person)
 
 
-def cr2(rows: Summaries, ratio: float, contrasts: Floats, joint: Sequence[Floats]) -> Robust:
+def cr2(
+    y: Floats,
+    x: Floats,
+    is_mean: Floats,
+    person: Ints,
+    ratio: float,
+    contrasts: Floats,
+    joint: Sequence[Floats],
+) -> Robust:
     """Generalised least squares, with errors that hold even if its working model does not.
 
-    In that model, the SD of people's intercepts is ``ratio`` times that of the residuals.
+    In that model, the SD of people's intercepts is ``ratio`` times that of the residuals. The
+    `Summaries` come field by field, as the function of this name in ``engine.R`` takes them.
     """
-    sandwich = _Sandwich(rows, ratio)
+    sandwich = _Sandwich(Summaries(y, x, is_mean, person), ratio)
     se, df = np.reshape([sandwich.error(contrast) for contrast in contrasts], (-1, 2)).T
     ratios, df_residual = np.reshape([sandwich.test(each) for each in joint], (-1, 2)).T
     return Robust(contrasts @ sandwich.beta, se, df, sandwich.cov, ratios, df_residual)

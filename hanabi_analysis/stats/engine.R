@@ -1,6 +1,6 @@
-# The R engine: each function of python_engine.py, with the same arguments, and a list of the same
-# fields. Python passes numbers only: the outcome y, and variables v1, v2, ... whose factors are
-# coded from 0.
+# The R engine: each function of python_engine.py, and cr2 of clustered.py, with the same arguments
+# and a list of the same fields. Python passes numbers only: the outcome y, and variables v1, v2, ...
+# whose factors are coded from 0.
 
 # Packages print notices as they load, and which ones depends on the order.
 quietly <- function(name, ...) suppressMessages(get(name)(...))

@@ -26,7 +26,7 @@ _COMPARED = ("estimate", "F", "tau", "alpha", "statistic", "p")
 
 
 def on(engine: str, function: Computation) -> Computation:
-    """``function`` of `python_engine`, or for ``"r"`` the one of its name in ``engine.R``."""
+    """``function`` itself, or for ``"r"`` the one of its name in ``engine.R``."""
     check_choice("engine", engine, ("statsmodels", "r"))
     return cast(Computation, partial(_call_r, function)) if engine == "r" else function
 

@@ -17,7 +17,7 @@ from statsmodels.regression.linear_model import OLS
 from statsmodels.stats.weightstats import CompareMeans, DescrStatsW
 from statsmodels.tools.numdiff import approx_fprime
 
-from hanabi_analysis.stats import clustered, quadrature
+from hanabi_analysis.stats import quadrature
 from hanabi_analysis.stats.contrasts import critical_value, pairwise_tail
 from hanabi_analysis.stats.formula import Floats, Ints, Model, design, variances
 from hanabi_analysis.stats.quadrature import Logit
@@ -198,19 +198,6 @@ def working_model(y: Floats, x: Floats, z: Floats, groups: Ints) -> Working:
     best = optimize.minimize_scalar(deviance, bounds=bounds, options=options)
     ratio = 0.0 if deviance(0) <= best.fun else float(np.tan(best.x))
     return Working(ratio, reml.sigma(np.array([ratio])))
-
-
-def cr2(
-    y: Floats,
-    x: Floats,
-    z: Floats,
-    groups: Ints,
-    ratio: float,
-    contrasts: Floats,
-    joint: list[Floats],
-) -> clustered.Robust:
-    """Under that working model, contrasts and joint tests with errors from the ``groups``."""
-    return clustered.cr2(clustered.Summaries(y, x, z, groups), ratio, contrasts, joint)
 
 
 def welch(first: Floats, second: Floats) -> TTest:

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.stats import engines, python_engine
-from hanabi_analysis.stats.clustered import Robust, Summaries, summarize
+from hanabi_analysis.stats.clustered import Robust, Summaries, cr2, summarize
 from hanabi_analysis.stats.formula import Floats, Model
 from hanabi_analysis.stats.people import (
     FEWEST_DF,
@@ -40,7 +40,7 @@ class Errors:
 
     def of(self, contrasts: Floats, joint: Sequence[Floats] = ()) -> Robust:
         """Estimate the contrasts. The error is NaN if people are too few, or do not differ."""
-        compute = engines.on(self._engine, python_engine.cr2)
+        compute = engines.on(self._engine, cr2)
         robust = compute(*self._rows, self._ratio, contrasts, list(joint))
         varies = robust.se > _NO_SPREAD * np.linalg.norm(contrasts, axis=1)
         return robust._replace(se=np.where(varies & has_enough(robust.df), robust.se, np.nan))
