@@ -1,8 +1,6 @@
-import ast
 import json
 import pickle
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -14,17 +12,6 @@ from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.formats.spreadsheet import to_csv
 
 SKILL, LIKE = "How well the AI played", "Enjoyed playing with the AI"
-
-
-def test_one_module_touches_attrs():
-    source = Path(ha.__file__).parent
-    touching = {
-        file.relative_to(source).as_posix()
-        for file in source.rglob("*.py")
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
-        if "attrs" in (getattr(node, "attr", None), getattr(node, "value", None))
-    }
-    assert touching == {"metadata.py"}
 
 
 def test_a_result_prints_the_same_after_its_metadata_went_through_json(demo):

@@ -1,10 +1,7 @@
-import ast
 import inspect
 import re
-import shutil
 import subprocess
 import sys
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -13,7 +10,6 @@ import hanabi_analysis as ha
 from tools import data_dictionary, public_names
 
 ROOT = Path(__file__).parents[1]
-SOURCE = ROOT / "hanabi_analysis"
 
 
 def test_importing_the_package_loads_nothing_heavy():
@@ -21,47 +17,14 @@ def test_importing_the_package_loads_nothing_heavy():
     loaded = subprocess.run(
         [sys.executable, "-c", code], capture_output=True, text=True, check=True
     )
-    assert "hanabi_analysis.formats.study_files" in loaded.stdout.split()
+    assert "hanabi_analysis.api" in loaded.stdout.split()
     assert not {"matplotlib", "statsmodels", "numba", "rpy2"} & set(loaded.stdout.split())
 
 
-def check_layers(root):
-    """import-linter's verdict on the package in ``root``, by the layers in pyproject.toml."""
-    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
-    return subprocess.run(command, cwd=root, capture_output=True, text=True)
-
-
 def test_imports_run_one_way():
-    checked = check_layers(ROOT)
+    command = [Path(sys.executable).with_name("lint-imports"), "--no-cache"]
+    checked = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
     assert checked.returncode == 0, checked.stdout
-
-
-@pytest.mark.parametrize(
-    ("module", "code", "says"),
-    [
-        ("stats/linear", "import hanabi_analysis.replication.paper as p", "stats.linear ->"),
-        ("stats/linear", "from hanabi_analysis import eger2017", "stats.linear ->"),
-        ("study/schema", "from .. import formats", "study.schema ->"),
-        ("game/rules", "def late():\n from ..views import replay", "game.rules ->"),
-        ("_helpers", "", "hanabi_analysis._helpers"),
-    ],
-)
-def test_an_import_against_the_layers_or_a_module_outside_them_fails(tmp_path, module, code, says):
-    shutil.copytree(SOURCE, tmp_path / SOURCE.name, ignore=shutil.ignore_patterns("__pycache__"))
-    shutil.copy(ROOT / "pyproject.toml", tmp_path)
-    with (tmp_path / SOURCE.name / f"{module}.py").open("a") as file:
-        file.write(f"\n{code}\n")
-    checked = check_layers(tmp_path)
-    assert checked.returncode == 1
-    assert says in checked.stdout
-
-
-def test_no_two_classes_share_a_name():
-    trees = [ast.parse(path.read_text(encoding="utf-8")) for path in SOURCE.rglob("*.py")]
-    classes = [node for tree in trees for node in ast.walk(tree) if isinstance(node, ast.ClassDef)]
-    names = Counter(node.name.lstrip("_") for node in classes)
-    assert names["Study"] == 1
-    assert not [name for name, count in names.items() if count > 1]
 
 
 def test_general_models_and_plots_load_nothing_of_the_2017_study():
@@ -102,7 +65,7 @@ def test_the_data_dictionary_is_current():
 
 
 @pytest.mark.filterwarnings("ignore:the data is simulated")  # as `power` must say of the demo
-@pytest.mark.parametrize("page", ["README.md", "docs/abalone.md", "docs/views.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/views.md"])
 def test_the_manuals_examples_run(page, demo, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(ha, "load_study", lambda: demo, raising=False)

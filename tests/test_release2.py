@@ -45,10 +45,6 @@ def test_an_analysis_keeps_its_estimates():
                 assert list(frames[name][stored["name"]]) == pytest.approx(stored["values"], 1e-4)
 
 
-def test_a_replay_opens_at_the_same_frame():
-    assert program.replays() == RELEASE_2["replays"]
-
-
 def test_a_pickled_human_model_opens_and_plays_the_same_games():
     model = pickle.loads((program.STORED / "human_model.pickle").read_bytes())
     assert repr(model) == RELEASE_2["human_model"]

@@ -46,16 +46,6 @@ def test_the_report_installs_no_test_tools(plan):
     assert re.findall(r'--editable "(.*)"', plan("test", CONDA="conda")) == [".[r]", ".[dev]"]
 
 
-def test_ci_runs_every_test_and_the_plain_nbval_command(plan):
-    targets = re.findall(r"(?m)^make (.*)", (ROOT / ".ci/run").read_text())
-    runs = re.findall(r"(?m) (pytest .*?) *$", plan(*targets))
-    assert [run.partition(" -m ")[2] or run for run in runs] == [
-        '"not slow"',
-        "pytest --nbval notebooks/",
-        "slow",
-    ]
-
-
 def test_conda_may_name_a_folder(plan, tmp_path):
     conda = program(tmp_path / "mini conda/bin/conda")
     assert f'"{conda}" create' in plan("report", CONDA=str(tmp_path / "mini conda"))

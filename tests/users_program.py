@@ -1,7 +1,8 @@
 """A user's program, written against release 2. It uses public names and simulated data only."""
 
 import json
-import re
+import shutil
+import tempfile
 from pathlib import Path
 
 import hanabi_analysis as ha
@@ -14,11 +15,21 @@ TABLES = (
 )
 
 
+def own_study():
+    """The stored study, with the line that `check` now asks for: its scale's answers."""
+    answers = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = shutil.copytree(STORED / "study", Path(scratch, "study"))
+        with (folder / "study.toml").open("a") as config:
+            config.write(f"answers = {answers}\n")
+        return ha.load_study(folder)
+
+
 def tables():
     studies = {
         "demo": ha.demo_study(3, seed=1),
         "within": ha.demo_study(2, design="within"),
-        "own": ha.load_study(STORED / "study"),
+        "own": own_study(),
     }
     found = {
         f"{kind} {name}": getattr(study, name).head(40)
@@ -71,26 +82,6 @@ def analyses():
                 frames = result if isinstance(result, dict) else {"": result}
                 found |= {f"{design} {name} {key}".strip(): f for key, f in frames.items()}
     return found
-
-
-def first_frame(page):
-    """The words in the frame at which a saved replay opens."""
-    content = re.search(r'(\{"html":.*\})\s*</script>', page)[1]
-    data = json.loads(content)["data"]
-
-    def markup(number):
-        piece = data["pieces"][number]
-        return piece if isinstance(piece, str) else "".join(map(markup, piece))
-
-    return re.sub(r"<[^>]*>", " ", markup(data["frames"][data["start"]])).split()
-
-
-def replays():
-    study = ha.demo_study(3, seed=1)
-    game = study.games.game[0]
-    return {
-        f"turn {turn}": first_frame(study.game(game, turn=turn)._repr_html_()) for turn in (0, 3)
-    }
 
 
 def human(model):

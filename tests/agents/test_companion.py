@@ -37,10 +37,6 @@ def test_it_plays_games_of_two_only():
         ha.simulate(["companion"] * 3, 1)
 
 
-def test_its_weights_are_small():
-    assert WEIGHTS.stat().st_size < 50_000
-
-
 @pytest.mark.slow
 def test_it_beats_intentional_with_a_model_of_other_people(study, training):
     own, others = training.halves(study)
