@@ -69,7 +69,8 @@ def simulate(
         A position from `Study.position` to play on from, with the rest of that game's deck.
     workers
         Processes to use; -1 is one a core. The default is one, or what ``joblib.parallel_config``
-        sets, such as a Dask cluster.
+        sets. For a cluster, install the ``dask`` extra, start a ``distributed.Client``, and
+        simulate within ``joblib.parallel_config(backend="dask")``.
 
     >>> simulate(["full", "intentional"], games=3, seed=1).games[["game", "ai", "ending"]]
             game    ai    ending

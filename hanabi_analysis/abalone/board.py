@@ -141,6 +141,9 @@ class Board:
         ``black`` says which of the two lists is Black's. An argument overrides the file. What
         neither gives is as in the standard game, with ``lose_at`` told from the marble counts, and
         a `HanabiAnalysisWarning` says what was taken. Raises a `FileError` with line and cause.
+
+        ``lose_at`` is 8 if the larger side has 9 to 14 marbles and the smaller at least 8. It is 2
+        if they have 3 to 6 and at least 2. Other counts need a ``lose_at``.
         """
         given = {"to_move": to_move, "radius": radius, "lose_at": lose_at, "max_group": max_group}
         arguments, warning = state_file.read(path, {"black": black, **given})

@@ -145,7 +145,7 @@ def _best(arguments: Arguments) -> None:
 
 
 def _play(arguments: Arguments) -> None:
-    """Play a game between searches, random movers or people."""
+    """Play a game between searches, random movers or people. --moves resumes an earlier one."""
     players = {side: _player(getattr(arguments, side), arguments) for side in SIDES}
     rng = Random(check_count("seed", arguments.seed, 0))
     with _announcing_compilation():

@@ -67,6 +67,10 @@ def read_games(
     A game starts from its ``Position`` tag, else from its ``Variant``, else from ``layout``. It may
     play on past a threefold repetition. Its tags are in `Game.tags`.
 
+    Moves are in Aba-Pro notation, numbered or not; Nacre notation is refused. Comments in braces
+    are skipped. The ``Result`` is ``1-0`` if Black won, ``0-1``, ``1/2-1/2`` or ``*``. Our own tags
+    are ``LoseAt`` and ``MaxGroup`` for other rules, ``MaxPlies`` and ``Simulated``.
+
     A game with an illegal move, or one that contradicts its tags, is left out, and a
     `HanabiAnalysisWarning` names the file, line, game and cause. With ``strict``, or if no game
     loads, that is a `FileError`. A large file shows its ``progress``.

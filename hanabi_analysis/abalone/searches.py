@@ -95,7 +95,9 @@ def evaluate(board: Board, evaluation: str = "original") -> dict[str, float]:
     one's own; ``h2`` the opponent's connected groups less one's own, counted only if ``|h1| > 2``;
     ``h3`` 100 times the lead in marbles, counted only if ``|h1| < 1.8``.
 
-    ``"balanced"`` always counts its ``marbles``, ``center``, ``edge`` and ``pairs``.
+    ``"balanced"`` counts 100 for each of the ``marbles``, -8 for each step from the ``center``, -4
+    for each marble on the ``edge``, and 2 for each of the adjacent ``pairs``.
+
     Neither looks at whether the game is over.
 
     >>> evaluate(Board("e5 e6", "c3 a1 e4", lose_at=0))
@@ -131,8 +133,12 @@ def search(
     ``minimax``, ``alphabeta``, ``alphabeta_tt``, ``pvs`` and ``pvs_tt`` give one value at equal
     ``depth`` (default 4). Given ``seconds`` or ``nodes``, they go a ply deeper at a time and
     return the last depth that they completed; depth 1 is always completed. Those with a table
-    always deepen in this way. ``mcts`` takes ``playouts`` (default 2,000) in place of a depth,
-    draws them from ``seed``, and uses no ``evaluation``.
+    always deepen in this way, and use its values only at the same depth.
+
+    ``mcts`` (UCT) takes ``playouts`` (default 2,000) in place of a depth, draws them from ``seed``,
+    and uses no ``evaluation``. Random games last over a thousand plies, so a playout stops after
+    six, in which it pushes a marble off whenever it can. Its reward is the lead in marbles, as a
+    share of both sides' marbles above ``lose_at``, discounted by 0.99 a ply.
 
     ``ordering`` is ``"none"``; ``"pushes"``, for pushes and then longer lines first; or ``"full"``,
     which also favours ejections, moves toward the centre, and the last move to cause a cutoff.

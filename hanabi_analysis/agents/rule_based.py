@@ -78,7 +78,8 @@ class Outer(RuleAgent):
     It is the study's baseline, after Osawa (2015).
 
     It remembers which kinds of hint it has aimed at each of its partner's cards. A hint from its
-    seat that it did not give itself counts as aimed at every card that it touched.
+    seat that it did not give itself counts as aimed at every card that it touched. A log does
+    not show that memory, so a logged move agrees if any memory that explains the game allows it.
 
     >>> {move.action for move in Outer().allowed(study.position("sim-0001", 1).view)}
     {'hint'}

@@ -235,7 +235,7 @@ def write(study: Contents) -> dict[str, bytes]:
         )
     in_table = tables.table(study, "games").dropna(subset=extract.GAME_KEY)
     in_table = in_table[in_table.game.isin(g.id for g in study.games if g.record.seed is not None)]
-    # Twins in games.csv can only be in_prose apart by their order, so they carry their own times too.
+    # Twins in games.csv can only be told apart by their order, so they carry their own times too.
     dated = set(in_table.drop_duplicates(extract.GAME_KEY, keep=False).game)
     files = {"games.csv": extract.games_csv(in_table, study.simulated)}
     for game in study.games:
