@@ -1,6 +1,6 @@
 """Files of each format version, as it wrote them. Never rewrite these: they stand for users' own.
 
-The study in them is simulated.
+No person played the games in them.
 """
 
 import shutil
@@ -9,6 +9,8 @@ from pathlib import Path
 import pytest
 
 import hanabi_analysis as ha
+from tests.agents.test_settings import Mine
+from tests.views.at_the_table import finish
 
 VERSION_1 = Path(__file__).parent / "stored" / "version1"
 VERSION_2 = VERSION_1.with_name("version2")
@@ -87,3 +89,18 @@ def test_version_4_opens_with_its_counts_and_its_reasons(format):
         ["Set aside: too experienced", 1, 4],
         ["Analysed", 1, 4],
     ]
+
+
+@pytest.mark.parametrize("folder", ["played", "played-csv"])
+def test_played_games_open_with_their_rule_and_their_times(folder):
+    study = ha.load_study(VERSION_4 / folder, strict=True)
+    assert study.games.score.fillna(-1).tolist() == [0, -1]
+    assert str(study.games.time[1]) == "2026-12-31 11:22:15.599110+00:00"
+    assert study.moves.seconds.tolist() == [0.301, 0, 0.302, 0, 0.304, 0.304, 0, 0.307, 0]
+
+
+def test_a_stored_unfinished_game_is_resumed_by_its_plan_and_its_agent(tmp_path):
+    folder = shutil.copytree(VERSION_4 / "played", tmp_path / "games")
+    plan = ha.assign(1, ["ours"], {"told": ["yes"]}, games=2).assign(deck=[940, 10])
+    finish(ha.play_plan(plan, "P01", {"ours": Mine(1)}, folder))
+    assert ha.load_study(folder).games.score.notna().tolist() == [True, True]

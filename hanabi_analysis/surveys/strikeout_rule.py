@@ -8,6 +8,7 @@ from hanabi_analysis.game.rules import KEEP, ZERO
 from hanabi_analysis.study.contents import Contents
 from hanabi_analysis.study.unsettled import Unsettled
 from hanabi_analysis.surveys.config import StudyConfig
+from hanabi_analysis.text import WARNING, Problem
 
 
 def with_one_rule(study: Contents, config: StudyConfig) -> Contents:
@@ -17,7 +18,12 @@ def with_one_rule(study: Contents, config: StudyConfig) -> Contents:
         return replace(study, problems=problems, errors=(*study.errors, error))
     if config.strikeout is None:
         return study
-    return replace(study, games=[replace(game, strikeout=config.strikeout) for game in study.games])
+    problems = list(study.problems)
+    if others := sum(game.strikeout not in (None, config.strikeout) for game in study.games):
+        message = f"strikeout also scores {counted(others, 'game')} played under the other rule"
+        problems.append(Problem(config.file, config.line_of("strikeout"), WARNING, message))
+    games = [replace(game, strikeout=config.strikeout) for game in study.games]
+    return replace(study, games=games, problems=problems)
 
 
 def _error(study: Contents, config: StudyConfig) -> Unsettled | None:

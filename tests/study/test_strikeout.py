@@ -64,7 +64,9 @@ def test_mixed_rules_stop_results_until_study_toml_chooses(tmp_path, is_noted):
         study = ha.load_study(tmp_path)
     with pytest.raises(UnsettledError):
         study.export(tmp_path.parent / "mixed", private=True)
-    assert load(tmp_path, "full", more='strikeout = "zero"').games.score.tolist() == [0, 0]
+    settled = load(tmp_path, "full", more='strikeout = "zero"')
+    assert settled.games.score.tolist() == [0, 0]
+    assert settled.problems.message.str.contains("1 game played under the other").any() == is_noted
 
 
 def test_play_follows_the_rule_of_its_folder_and_refuses_the_other(tmp_path):
