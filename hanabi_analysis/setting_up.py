@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hanabi_analysis.errors import FileError, warn
 from hanabi_analysis.formats.source import CSV, DESCRIPTION, OTHER, PACKED, File
-from hanabi_analysis.loading import Opened, assembled, open_study
+from hanabi_analysis.loading import Opened, open_study
 from hanabi_analysis.output import write_file
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
@@ -31,15 +31,11 @@ def init(folder: Path, codebook: Codebook, update: bool) -> list[Path]:
     if not folder.is_dir():
         raise FileError(folder, None, "is no folder; name the one with the games and surveys")
     with open_study(folder, codebook, strict=False) as opened:
-        target = (
-            opened.home / (opened.config.file if opened.config else DESCRIPTION).rpartition("/")[2]
-        )
+        config = opened.config or read_config(DESCRIPTION, _opening(opened.home))
+        target = opened.home / posixpath.basename(config.file)
         if opened.config and not update:
             raise FileError(target, None, "exists already. `init --update` adds what it lacks")
-        text = _drafted(
-            opened,
-            opened.config or read_config(DESCRIPTION, _OPENING.format(as_toml(target.parent.name))),
-        )
+        text = _drafted(opened, config)
     if opened.config is None:
         write_file(target, text.encode())
         return [target]
@@ -53,13 +49,15 @@ def init(folder: Path, codebook: Codebook, update: bool) -> list[Path]:
     return [target, copy]
 
 
+def _opening(folder: Path) -> str:
+    return _OPENING.format(as_toml(folder.resolve().name))
+
+
 def _drafted(opened: Opened, config: StudyConfig) -> str:
     """The text of ``config``, with all that can be added to it."""
     findings, files = opened.reader.findings(), list(opened.surveys)
-    if opened.config:
-        study = assembled(opened)
-        for setting in list(draft.restated_choices(study, config)):
-            config = read_config(config.file, with_line_replaced(config, "chooses", setting))
+    for setting in list(draft.restated_choices(config)):
+        config = read_config(config.file, with_line_replaced(config, "chooses", setting))
     for file, section in _new_surveys(opened):
         files.append(file)
         config = read_config(config.file, with_proposals(config, [section]))

@@ -17,14 +17,16 @@ def test_check_lists_problems_and_fails_on_an_error(tmp_path, capsys):
     assert "warning: survey0012.log:1: declines" in capsys.readouterr().out
     (tmp_path / "log" / "gamebad.log").write_text("Treatment: (what")
     assert main(["check", str(tmp_path)]) == 1
-    assert "error: gamebad.log:1: expected" in capsys.readouterr().out
+    assert "1. gamebad.log:1: expected" in capsys.readouterr().out
 
 
-def test_export_warns_of_what_it_left_out(tmp_path, capsys):
+def test_export_stops_at_a_damaged_game_until_it_is_ignored(tmp_path, capsys):
     data, out = write_study(tmp_path / "data", gamebad=""), tmp_path / "out"
-    assert main(["export", "--data", str(data), "--out", str(out), "--format", "parquet"]) == 0
+    command = ["export", "--data", str(data), "--out", str(out), "--format", "parquet"]
+    assert (main(command), out.exists()) == (1, False)
+    (data / "study.toml").write_text(capsys.readouterr().err.splitlines()[-1])
+    assert main(command) == 0
     assert (out / "moves.parquet").exists()
-    assert capsys.readouterr().err.startswith("warning: Left out 1 file;")
 
 
 @pytest.mark.parametrize(

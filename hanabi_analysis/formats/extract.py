@@ -142,7 +142,7 @@ def game_rows(reader: Reader, files: list[File]) -> dict[Place, GameRow]:
             pasted |= row.first and row in seen  # then rows without a time are repeats too
             if row in seen and (pasted or row.time is not None):
                 cause = "repeats the game of {}:{}".format(*seen[row])
-                reader.report(Problem(table.name, line, ERROR, cause))
+                reader.warn(table.name, line, cause)
             else:
                 rows[table.name, line] = row
                 seen[row] = (table.name, line)

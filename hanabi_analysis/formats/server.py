@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 from hanabi_analysis.errors import ArgumentError, FileError
@@ -31,14 +32,13 @@ class ServerReader(Reader):
         self._files: dict[tuple[str, str], File] = {}
         self._follows: dict[str, str | None] = {}  # of broken logs too: they still link others
         self._whole_starts: set[str] = set()  # logs that cannot have lost an `Old GID` line
-        self._ai_in_prose: dict[
-            str, str
-        ] = {}  # where the prose names another AI than the treatment
+        self._ai_in_prose: dict[str, str] = {}  # where it is not the treatment's
         self._copies: dict[str, str] = {}  # the ID that a copy's name gives, and its original's
         logs = source.take(lambda file: file.kind == LOG)
         # Games before surveys, and a file before its copies.
         logs.sort(key=lambda file: (not file.base.startswith("game"), len(file.base)))
         self.each(logs, "file", self._read)
+        self._heed_ignored(source.ignored)
         self.games = dict(sorted(self.games.items()))
         self._link_two_game_studies()
         starts = self._link()
@@ -88,10 +88,7 @@ class ServerReader(Reader):
             self._copies[game] = original
         if not self._claim("game", game, file, original):
             return
-        log = game_log.scan(game, file.name, file.lines())
-        self._follows[game] = log.follows
-        if log.starts_whole():
-            self._whole_starts.add(game)
+        log = self._scan(file, game)
         replayed = game_log.replay(log)
         self.games[game] = StudyGame(
             replayed.record,
@@ -105,6 +102,14 @@ class ServerReader(Reader):
             self._ai_in_prose[game] = replayed.ai_in_prose
         self.note_source(file.name, None, replayed.note.simulated)
         self.report(*replayed.warnings)
+
+    def _scan(self, file: File, game: str) -> game_log.GameLog:
+        """Note which game a log follows."""
+        log = game_log.scan(game, file.name, file.lines())
+        self._follows[game] = log.follows
+        if log.starts_whole():
+            self._whole_starts.add(game)
+        return log
 
     def _copied_game(self, file: File, game: str) -> str | None:
         """The game that this file is a copy of, perhaps from an earlier moment of play."""
@@ -122,19 +127,38 @@ class ServerReader(Reader):
             original = game
         elif ("game", game) not in self._files and original is None:
             original = next(iter(stems(game, self.surveys) + stems(game, self._follows)), None)
-        about, question = original or game, self.codebook.consent
+        answers, problems = self._answers(file, about=original or game)
+        if self._claim("survey", game, file, original):
+            self.add_survey(game, file.name, answers)
+            self.report(*problems, *encoding_problems(file.read(), file.name))
+
+    def _answers(self, file: File, about: str) -> tuple[dict[str, _Answer], list[Problem]]:
+        """Those of a survey. Any refusal in it is noted."""
         try:
             lines = file.lines()
         except FileError:
             self.doubt(about, file.name, None, "cannot be read, and may hold a refusal")
             raise
+        question = self.codebook.consent
         answers, problems = _survey_answers(file.name, lines, self._questions, question)
         if line := _doubtful_line(lines, answers, self.codebook):
             self.doubt(about, file.name, line, "refuses, or is damaged and may refuse")
-        if not self._claim("survey", game, file, original):
-            return
-        self.add_survey(game, file.name, answers)
-        self.report(*problems, *encoding_problems(file.read(), file.name))
+        return answers, problems
+
+    def _heed_ignored(self, files: list[File]) -> None:
+        """An ignored log still links a person's other games, and an ignored survey may refuse."""
+        names = [(LOG_NAME.fullmatch(file.base), file) for file in files]
+        games = {match[2]: file for match, file in names if match and match[1] == "game"}
+        surveys = [(match[2], file) for match, file in names if match and match[1] == "survey"]
+        while needed := games.keys() & {*self._follows.values(), *self.surveys} - {*self._follows}:
+            for game in needed:
+                self._follows[game] = None
+                with suppress(FileError):
+                    self._scan(games[game], game)
+        for name, file in surveys:
+            for game in [name] if name in self._follows else stems(name, self._follows)[:1]:
+                with suppress(FileError):
+                    self._answers(file, about=game)
 
     def _link_two_game_studies(self) -> None:
         """One fork links games in their surveys, and logs the first AI as the second game's too."""

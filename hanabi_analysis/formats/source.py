@@ -115,6 +115,7 @@ class Source(NamedTuple):
     unread: dict[str, File]  # by path; all but those that are passed over, or in `outputs`
     strays: dict[str, File]  # by path; others' files in `outputs`, which are read only by name
     top: str  # the path of the top folder, as an `origin`
+    ignored: list[File]
 
     @property
     def wrapper(self) -> str:
@@ -130,6 +131,7 @@ class Source(NamedTuple):
         """Drop each file that an ignore list ``has``, and mark the ignored ``lines`` of others."""
         for file in self.files:
             if has(file):
+                self.ignored.append(file)
                 self.unread.pop(file.path, None)
                 self.strays.pop(file.path, None)
             elif file.path in self.unread:
@@ -271,7 +273,7 @@ def _source(path: Path, files: list[File], *folders: Path) -> Source:
             strays[file.path] = file
         else:
             unread[file.path] = file
-    return Source(path, files, folders, outputs, unread, strays, origin)
+    return Source(path, files, folders, outputs, unread, strays, origin, [])
 
 
 def _listed_by(manifest: File) -> list[str]:

@@ -15,6 +15,8 @@ from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.surveys.schema import AI, BLOCK, QuestionEntry
 from hanabi_analysis.text import natural, plain, quote
 
+_ORDINALS = ("first", "second", "third", "fourth")
+
 
 class Choice(NamedTuple):
     """What each answer picks. Of a question that compares, what its two ends stand for."""
@@ -46,6 +48,8 @@ def declared_choices(
                 cause = f"fewer than two answers to {quote(name)} name an AI of the people's"
                 raise config.error(cause, "questions", name, "chooses")
             choices[name] = Choice(picks)
+        elif blocks := spelled_out(entry):
+            choices[name] = Choice({answer: Subject(block=n) for answer, n in blocks.items()})
         elif entry.chooses == BLOCK:
             cause = (
                 f'chooses = "block" does not say which answers to {quote(name)} pick a block. Put '
@@ -56,6 +60,23 @@ def declared_choices(
             )
             errors.append(config.unsettled(cause, "questions", name, "chooses", setting=setting))
     return choices, errors
+
+
+def picked_blocks(answers: Iterable[str]) -> dict[str, int]:
+    """The answers that say "first" or "second", each with that number; none if two say the same."""
+    picks = {
+        answer: number
+        for answer in answers
+        for number, word in enumerate(_ORDINALS, 1)
+        if word in plain(answer).split()
+    }
+    return picks if len(set(picks.values())) == len(picks) else {}
+
+
+def spelled_out(entry: QuestionEntry) -> dict[str, int]:
+    """The table for ``chooses = "block"``, if the answers say "first", "second", ... in turn."""
+    by_place = {answer: number for number, answer in enumerate(entry.answers, 1)}
+    return by_place if entry.chooses == BLOCK and picked_blocks(by_place) == by_place else {}
 
 
 def _side(word: str, name: str, ais: AiNames, config: StudyConfig) -> Subject:

@@ -151,7 +151,7 @@ def _doubt(
     if usual > asked and not (config.practice == 0 or (unit == GAME and config.practice)):
         cause = (
             f"Most people played {counted(usual, unit)}, and the survey asks about {asked}. Say "
-            f"how many games at the start were practice, or 0 if the extra ones are last{otherwise}."
+            f"how many games at the start were practice, or 0 if none was{otherwise}."
         )
         return cause, config.at_top('practice = "?"')
     if count < expected and use.is_given and use.number > count:

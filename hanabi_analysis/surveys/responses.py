@@ -66,13 +66,15 @@ def read_responses(
             gone.add(other)
         elif person in withdrawn_players:
             continue
-        elif line in ignored_lines:
-            if person and not response.fault:  # a new download may have moved the lines
-                by_person.append((person, response))
+        elif line in ignored_lines and not person:
+            continue
         elif response.fault:
             doubts.append(consent.doubt(person, sheet.file, line, "is damaged, and may refuse"))
-            cause = f"This row {response.fault}. Correct it, or leave it out."
-            notes.append(Unsettled(sheet.file, line, cause, ignoring(config, sheet.file, line)))
+            if line not in ignored_lines:
+                cause = f"This row {response.fault}. Correct it, or leave it out."
+                notes.append(Unsettled(sheet.file, line, cause, ignoring(config, sheet.file, line)))
+        elif line in ignored_lines:  # a player's refusal counts: a new download may move the lines
+            by_person.append((person, response))
         elif response.is_preview:
             notes.append(Problem(sheet.file, line, WARNING, "is a preview, a test or spam"))
             if person:  # a link to the preview can reach real people

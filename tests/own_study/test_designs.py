@@ -1,5 +1,6 @@
 """Each design gets the model that it calls for."""
 
+import dataclasses
 import re
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from statsmodels.stats.multitest import multipletests
 import hanabi_analysis as ha
 from hanabi_analysis.api import contents_of
 from hanabi_analysis.game.record import HUMAN, Seat
+from hanabi_analysis.study.codebook import Codebook
 from tests.own_study.known_effects import PARTS, AtRandom, invented
 from tests.studies import games_of, with_games
 
@@ -105,6 +107,9 @@ def test_a_question_asked_once_is_compared_between_people():
 def test_a_question_may_be_named_like_a_column_of_the_models(name):
     study = invented("within", 8)
     study = with_answers(study, lambda game, given: {name: given["effort"], "x": given["effort"]})
+    effort = contents_of(study).codebook.questions["effort"]
+    questions = {each: dataclasses.replace(effort, name=each) for each in (name, "x")}
+    study = with_games(study, games_of(study), codebook=Codebook(questions))
     first, second = ha.Analysis(study).scales().results["scales"].values()
     assert first.p.item() == second.p.item()
 

@@ -1,10 +1,13 @@
 """A small study in which someone may refuse publication, and ways to damage it."""
 
 import io
+import re
 import shutil
+import warnings
 
 import pandas as pd
 
+import hanabi_analysis as ha
 from tests.logs import deck, game_log, score
 
 FORMATS = ["csv", "parquet", "extract", "logs", "hanab-live"]
@@ -74,3 +77,13 @@ def damage(folder, rng, keep):
         path.write_bytes(content[:at] + bytes(len(content) - at))
     else:
         path.write_bytes(content[:at])
+
+
+def leave_out_what_is_damaged(folder):
+    """Write the ``ignore`` line that the errors offer, as a user who reads no more would."""
+    with warnings.catch_warnings(action="ignore", category=ha.HanabiAnalysisWarning):
+        messages = "\n".join(ha.load_study(folder).problems.message)
+    if line := re.search(r"(?m)^ +(ignore = .*)", messages):
+        toml = folder / "study.toml"
+        toml.write_text(f"{line[1]}\n{toml.read_text() if toml.exists() else ''}")
+    return folder

@@ -73,5 +73,6 @@ def test_real_games_equal_their_json_and_the_sites_scores(samples):
     assert_frame_equal(ours.moves, swapped)
     assert_frame_equal(ours.games, theirs.games)
     assert ours.games.strict_score.tolist() == pd.read_csv(folder / "scores.csv").score.tolist()
-    with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 110 games.* is a copy"):
-        assert len(ha.load_study(folder).games) == 110
+    with pytest.warns(ha.HanabiAnalysisWarning, match="Did not read 1 file"):
+        both = ha.load_study(folder)
+    assert len(both.games) == both.problems.message.str.contains("is a copy").sum() == 110

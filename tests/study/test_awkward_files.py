@@ -60,7 +60,8 @@ def test_a_folder_and_its_zip_load_or_name_every_file(tmp_path, layout):
     assert len(study.games) == games
     assert len(study.surveys) <= 1
     assert set(study.problems.file) - {"games.csv"} == named
-    assert bool(caught) == any(not name.endswith("/") for name in named)
+    is_harmless = study.problems.message.str.contains("is a copy|is read too|than there are logs")
+    assert bool(caught) != is_harmless.all()
     if study.games.time.isna().all():
         assert_same(zipped, study)
 
@@ -86,8 +87,9 @@ def test_rows_pasted_twice_count_once(tmp_path, dated):
     text = GAMES if dated else re.sub(r"149\d+\.0", "", GAMES)
     clean = ha.load_study(write(tmp_path, {"games.csv": text}))
     write(tmp_path, {"games.csv": text + text.partition("\n")[2]})
-    with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 4 rows.*repeats the game of"):
-        assert_same(ha.load_study(tmp_path), clean, but=["problems"])
+    study = ha.load_study(tmp_path, strict=True)
+    assert_same(study, clean, but=["problems"])
+    assert study.problems.message.str.contains("repeats the game of").sum() == 4
 
 
 def test_a_spreadsheets_dates(tmp_path):
@@ -137,7 +139,9 @@ def test_free_text_comes_back_as_it_was(tmp_path, format):
 
 def test_one_refusal_to_answer_leaves_a_question_numeric(tmp_path):
     surveys = {"surveyaa": "trust 7\nhours 1.5\n", "survey0012": "trust na\nhours NA\n"}
-    people = ha.load_study(write_study(tmp_path, **surveys)).participants
+    write_study(tmp_path, **surveys)
+    (tmp_path / "study.toml").write_text('[questions."trust | hours"]\nrange = [0, 9]')
+    people = ha.load_study(tmp_path).participants
     assert people[["trust", "hours"]].fillna(0).to_numpy().tolist() == [[7, 1.5], [0, 0]]
 
 

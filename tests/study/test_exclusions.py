@@ -7,7 +7,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import hanabi_analysis as ha
-from hanabi_analysis.errors import ArgumentError, FileError
+from hanabi_analysis.errors import ArgumentError
 
 pytestmark = pytest.mark.filterwarnings("ignore::hanabi_analysis.HanabiAnalysisWarning")
 
@@ -39,7 +39,10 @@ answers = ["Disagree", "Agree"]
 
 [questions.prefer]
 answers = ["First", "Second", "Neither"]
-chooses = "block"
+chooses = { First = 1, Second = 2 }
+
+[questions."effort | minutes"]
+range = [0, 100]
 """
 # Effort is 10 after bot-a and 90 after bot-b. Odd people meet bot-a first.
 SURVEY = """PID,condition,attention,minutes,B1_effort,B2_effort,prefer,share
@@ -119,17 +122,21 @@ def test_rules_apply_in_order(load, rule, caught):
     [
         ('unless = ["Disagree"]', 'unless = ["Disagre"]', "21: .*did you mean 'Disagree'"),
         ('unless = ["Disagree"]', "", "19: .*needs either people, or a question"),
-        ('unless = ["Disagree"]', "below = 2", "20: 'attention' is no number"),
-        ('factors = ["condition"]', 'factors = ["effort"]', "4: .*about a block"),
+        ('factors = ["condition"]', 'covariates = ["score"]', "4: .*about a block"),
         ('factors = ["condition"]', 'factors = ["conditon"]', "4: .*did you mean 'condition'"),
-        ('"score", "effort"', '"minutes"', "5: .*about the person"),
+        ('"score", "effort"', '"condition"', "5: .*about the person"),
         ('bot-b = "Ours"', 'bot-c = "Ours"', "8: no AI is called 'bot-c'"),
         ("practice = 1", 'practice = "one"', "3: practice must be a whole number"),
     ],
 )
 def test_a_wrong_design_is_an_error_at_its_line(load, old, new, says):
-    with pytest.raises(FileError, match=f"study.toml:{says}"):
-        load(TOML.replace(old, new))
+    with pytest.raises(ha.HanabiAnalysisError, match=f"study.toml:{says}"):
+        ha.Analysis(load(TOML.replace(old, new)))
+
+
+def test_a_limit_on_words_is_an_error(load):
+    with pytest.raises(ha.HanabiAnalysisError, match="to 'attention' is no number"):
+        ha.Analysis(load(TOML.replace('unless = ["Disagree"]', "below = 2")))
 
 
 def test_a_choice_of_a_block_holds_its_ai_and_a_coded_factor_has_levels(load):

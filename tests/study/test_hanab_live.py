@@ -146,10 +146,10 @@ def test_every_game_has_an_id_of_its_own_and_counts_once(tmp_path):
     (tmp_path / "wave2").mkdir()
     for name, content in files.items():
         (tmp_path / name).write_text(json.dumps(content))
-    with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 2 games"):
-        study = ha.load_study(tmp_path)
+    study = ha.load_study(tmp_path, strict=True)
     assert set(study.games.game) == {"x-0", "x-1", "y-0", "y-1", "one-one", "wave2-one-one", "two"}
-    assert set(study.problems.query("severity == 'error'").file) == {"all.json", "one (1).json"}
+    copies = study.problems[study.problems.message.str.contains("is a copy")]
+    assert set(copies.file) == {"all.json", "one (1).json"}
 
 
 @pytest.mark.parametrize("how", [how for how in SAVED if how not in ("upper", "lower")])
@@ -172,7 +172,7 @@ def test_a_folder_a_zip_a_list_and_json_lines(tmp_path):
     assert_same(load(tmp_path, games), clean)
     lines = [*map(json.dumps, games), "", "{broken", json.dumps(games[0])]
     (tmp_path / "all.jsonl").write_text("\n".join(lines))
-    with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 2 games"):
+    with pytest.warns(ha.HanabiAnalysisWarning, match="The study has 1 error"):
         study = ha.load_study(tmp_path / "all.jsonl")
     assert_same(study, clean, but=["problems"])
     assert study.problems.line.tolist() == [5, 6]
@@ -240,7 +240,8 @@ def test_no_damage_raises_anything_but_our_own_errors(tmp_path_factory, data):
     (file := tmp_path_factory.mktemp("damaged") / "game.json").write_text(json.dumps(root["game"]))
     with warnings.catch_warnings(action="ignore", category=ha.HanabiAnalysisWarning):
         study = ha.load_study(file)
-    assert len(study.games) + (study.problems.severity == "error").sum() == 1
+    is_no_game = study.problems.message.str.contains("holds no hanab.live game")
+    assert len(study.games) + ((study.problems.severity == "error") | is_no_game).sum() == 1
     assert len(study.moves) == study.games.turns.sum()
 
 

@@ -13,6 +13,7 @@ import hanabi_analysis as ha
 from hanabi_analysis.eger2017.questions import CODEBOOK
 from hanabi_analysis.study.schema import TABLES, declared
 from tests.logs import game_log, score, write_study
+from tests.study.refusals import leave_out_what_is_damaged
 from tests.study.same_study import JUNK, SAVED, assert_same
 
 LOG = game_log(7)
@@ -48,7 +49,7 @@ def test_tables_keep_their_declared_shape_even_when_empty(tmp_path):
         assert frames[0].dtypes.astype(str).equals(frames[1].dtypes.astype(str))
         assert not any(hasattr(pd.DataFrame, column) for column in frames[1])
         assert frames[1].index.equals(pd.RangeIndex(len(frames[1])))
-    assert "1 left out" in repr(empty)
+    assert "1 error" in repr(empty)
 
 
 @pytest.mark.parametrize("how", SAVED)
@@ -117,7 +118,7 @@ def edit(line, text):
 )
 def test_a_bad_log_is_left_out_with_its_line_and_cause(tmp_path, text, line, cause):
     write_study(tmp_path, gamebad=text)
-    with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 1 file;") as caught:
+    with pytest.warns(ha.HanabiAnalysisWarning, match="The study has 1 error") as caught:
         study = ha.load_study(tmp_path)
     assert len(caught) == 1
     assert len(study.games) == 4
@@ -130,9 +131,12 @@ def test_a_bad_log_is_left_out_with_its_line_and_cause(tmp_path, text, line, cau
 
 def test_a_broken_game_still_links_and_counts(tmp_path):
     write_study(tmp_path, gameab="Old GID: aa\n", gamezz="")
-    with pytest.warns(ha.HanabiAnalysisWarning, match="Left out 2 files"):
-        games = ha.load_study(tmp_path).games.set_index("game")
-    assert (games.participant["ac"], games.game_number["ac"]) == ("aa", 3)
+    with pytest.warns(ha.HanabiAnalysisWarning, match="The study has 2 errors"):
+        broken = ha.load_study(tmp_path)
+    ignored = ha.load_study(leave_out_what_is_damaged(tmp_path), strict=True)
+    for study in broken, ignored:
+        games = study.games.set_index("game")
+        assert (games.participant["ac"], games.game_number["ac"]) == ("aa", 3)
 
 
 def test_missing_and_looping_links(tmp_path):
@@ -161,7 +165,8 @@ def test_the_human_may_move_twice_only_in_a_replay_taken_over(tmp_path):
 
 def test_odd_answers_are_reported_and_never_guessed(tmp_path):
     survey = "like like\nlike hate\nskill superb\nmood Fine, thanks\nexp new\nexp new\n"
-    study = ha.load_study(write_study(tmp_path, surveyaa=survey))
+    with pytest.warns(ha.HanabiAnalysisWarning, match="'skill' was answered with 'superb'"):
+        study = ha.load_study(write_study(tmp_path, surveyaa=survey))
     person = study.participants.iloc[0]
     assert person[["like", "skill"]].isna().all()
     assert person.hanabiexp == "new"
@@ -169,18 +174,15 @@ def test_odd_answers_are_reported_and_never_guessed(tmp_path):
     assert person.mood == study.surveys.set_index("game").mood["aa"] == "Fine, thanks"
 
 
-@pytest.mark.parametrize(
-    ("seconds", "dated"),
-    [((0, 900, 2000, 400), True), ((0, 0, 1, 1), False), ((900, 500, 0, 70), False)],
-)
-def test_file_times_count_unless_they_are_a_copys(tmp_path, seconds, dated):
+def test_the_times_of_files_say_nothing(tmp_path):
     (write_study(tmp_path) / "games.csv").unlink()
-    for game, second in zip(["aa", "ab", "ac", "0012"], seconds, strict=True):
+    for game, second in zip(["aa", "ab", "ac", "0012"], (0, 9000, 2000, 400), strict=True):
         os.utime(tmp_path / "log" / f"game{game}.log", (0, 1.5e9 + second))
     study = ha.load_study(tmp_path)
-    assert study.games.time.notna().tolist() == [dated] * 4
-    assert study.games.query("participant == 'aa'").game_number.tolist() == [1, 2, 3]
-    with pytest.raises(ha.HanabiAnalysisError, match="no game was" if dated else "cut by time"):
+    assert study.games.time.isna().all()
+    games = study.games.set_index("game")
+    assert games.game_number[["aa", "ab", "ac"]].tolist() == [1, 2, 3]
+    with pytest.raises(ha.HanabiAnalysisError, match="cut by time"):
         study.snapshot("paper")
 
 

@@ -7,10 +7,10 @@ import threading
 from pathlib import Path
 
 import pytest
-from hanabi_analysis.formats.exporting import WRITERS
 
 import hanabi_analysis as ha
 from hanabi_analysis.cli import main
+from hanabi_analysis.exporting import WRITERS
 from tests.logs import game_log
 from tests.study.refusals import LATER, study_files, traces_of_a, write
 

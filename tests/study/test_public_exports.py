@@ -15,6 +15,7 @@ from tests.study import refusals
 from tests.study.refusals import FORMATS
 
 pytestmark = pytest.mark.filterwarnings("ignore::hanabi_analysis.HanabiAnalysisWarning")
+WITH_OTHER = invented.TOML.replace("[questions.exp]", "[questions.exp]\nother = true")
 
 
 def everything_in(folder):
@@ -59,7 +60,7 @@ def test_named_text_goes_out_unless_it_names_someone_withheld(tmp_path):
     rows = [row | {"comments": told[i]} for i, row in enumerate(invented.wide())]
     rows[0]["exp"] = "Other: ask Realname"
     rows.append(rows[1] | {"PID": "Nogames"})
-    toml = invented.TOML + '[questions.comments]\nlabel = "Anything else?"\n'
+    toml = WITH_OTHER + '[questions.comments]\nlabel = "Anything else?"\n'
     invented.write(tmp_path / "in", rows, toml)
     study = ha.load_study(tmp_path / "in")
     study.export(tmp_path / "raw", public=True)
@@ -72,12 +73,13 @@ def test_named_text_goes_out_unless_it_names_someone_withheld(tmp_path):
     assert [word for word in ("pat04", "nogames", "realname") if word in text] == []
 
 
-def test_the_command_says_when_a_named_question_has_come_to_hold_a_long_number(tmp_path, capsys):
-    toml = invented.TOML + "[questions.age]\n"  # as init drafts it from short numbers
+def test_a_long_number_in_a_declared_question_stops_the_export(tmp_path, capsys):
+    toml = invented.TOML + "[questions.age]\nrange = [18, 99]"
     load(tmp_path / "in", lambda i: {"age": "31" if i else "79460000"}, toml)
     command = ["export", "--data", str(tmp_path / "in"), "--out", str(tmp_path / "out"), "--public"]
-    assert main(command) == 0
-    assert "Published free text or long numbers in 'age', as" in capsys.readouterr().err
+    assert main(command) == 1
+    assert "no number from 18 to 99" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_part_of_a_study_names_nobody_who_refused(tmp_path):
@@ -94,10 +96,10 @@ def test_pages_show_no_long_number_and_no_name(tmp_path):
     rows = [row | identifying(i) for i, row in enumerate(invented.wide())]
     survey = invented.as_csv(invented.plain_table([*rows, rows[0]]))  # one person answers twice
     invented.write(tmp_path, survey, invented.TOML, **{"games/Realname.json": "{"})
-    study = ha.load_study(tmp_path)
+    study = ha.load_study(refusals.leave_out_what_is_damaged(tmp_path))
     sample = ha.Analysis(study).sample()
     shown = repr(sample) + "".join(frame.to_csv() for frame in sample.results.values())
-    assert "could identify someone: 1 question" in shown
+    assert "More than 10" in shown
     assert not any(word in shown for word in ("q7", "Realname", rows[0]["PID"]))
     ha.figures.explore(study.participants).save(tmp_path / "explorer.html")
     assert '"q7' not in (tmp_path / "explorer.html").read_text()
@@ -203,7 +205,7 @@ def test_no_planted_identifier_is_in_an_anonymous_export(tmp_path, seed):
     for game, name in zip(invented.games().values(), range(10**8 + 7, 10**9), strict=False):
         players = [new.get(player, player) for player in game["players"]]
         if seed % 2:  # a game that two people share
-            players = people[:2] if game["id"] == 11 else players
+            players = [people[0], plant("{w}")] if game["id"] in (10, 11) else players
         planted.append(str(name))
         files[f"games/{folder}/{plant('{w}')}.json"] = game | {"id": name, "players": players}
     headers = {plant(): rng.choice(["{w}", "{n}", "Dr {w}"]) for _ in range(4)}
@@ -213,9 +215,11 @@ def test_no_planted_identifier_is_in_an_anonymous_export(tmp_path, seed):
         | {header: plant(form) for header, form in headers.items()}
         for row in invented.wide()
     ]
-    for column in ("exp", "B1_effort", "B2_trust_1"):
-        rng.choice(rows)[column] = plant("Other: {w}", "{w}")
-    toml = invented.TOML.replace("Two bots", plant()) + '[questions.comments]\nlabel = "More"\n'
+    odd = {column: plant("Other: {w}", "{w}") for column in ("exp", "B1_effort", "B2_trust_1")}
+    for column, answer in odd.items():
+        rng.choice(rows)[column] = answer
+    toml = f"missing = {json.dumps([*odd.values()][1:])}\npractice = 0\n"
+    toml += WITH_OTHER.replace("Two bots", plant()) + '[questions.comments]\nlabel = "More"\n'
     toml += f"[[exclude]]\npeople = {json.dumps(people[5:])}\nreason = 'knew {people[0]}'\n"
     invented.write(tmp_path / "in", invented.as_csv(invented.plain_table(rows)), toml, **files)
     study = ha.load_study(tmp_path / "in")

@@ -104,7 +104,7 @@ def test_ignored_games_and_lines_are_not_read(tmp_path):
     survey = invented.as_csv(invented.plain_table(rows))
     study = ha.load_study(invented.write(tmp_path / "in", survey, toml))
     assert set(study.games.game) == {"9", *map(str, range(20, 32))}
-    study.export(tmp_path / "out", public=True)
+    assert not study.problems.line.eq(8).any()
 
 
 def test_a_players_refusal_counts_even_on_an_ignored_line(tmp_path):

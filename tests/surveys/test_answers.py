@@ -369,7 +369,8 @@ def test_the_same_answers_give_the_same_table_from_every_source(tmp_path):
     }
     answers = [dict(zip(given, row, strict=True)) for row in zip(*given.values(), strict=True)]
     entries = (
-        '[questions.hours]\nrange = [0, 2000]\n[questions.ease]\nrange = [1, 5]\nmissing = ["lots"]\n'
+        "[questions.hours]\nrange = [0, 2000]\n[questions.ease]\nrange = [1, 5]\n"
+        'missing = ["lots"]\n'
         '[questions.trust]\nanswers = ["Disagree", "Neutral", "Agree", "Strongly agree"]\n'
     )
     for source in ("logs", "labeled", "authors"):

@@ -1,4 +1,4 @@
-"""``init`` drafts a study.toml, ``init --update`` completes one, and ``check`` says what is left."""
+"""``init`` drafts a study.toml or completes one, and ``check`` says what is left."""
 
 import re
 import shutil

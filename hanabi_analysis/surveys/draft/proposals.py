@@ -13,6 +13,7 @@ from hanabi_analysis.study.contents import Contents
 from hanabi_analysis.study.unsettled import Setting, as_toml
 from hanabi_analysis.surveys.answers import Subject
 from hanabi_analysis.surveys.assembly import assemble
+from hanabi_analysis.surveys.choices import spelled_out
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.draft.bookkeeping import bookkeeping
 from hanabi_analysis.surveys.draft.editing import Proposal
@@ -21,7 +22,6 @@ from hanabi_analysis.surveys.draft.people import likely_ais, participant_column
 from hanabi_analysis.surveys.draft.questions import (
     Seen,
     consent_proposal,
-    picked_blocks,
     question_proposals,
 )
 from hanabi_analysis.surveys.layout import Layout, lay_out
@@ -91,17 +91,11 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
     return found
 
 
-def restated_choices(study: Contents, config: StudyConfig) -> Iterator[Setting]:
-    """The table that ``chooses = "block"`` stands for, where every answer picks a block."""
+def restated_choices(config: StudyConfig) -> Iterator[Setting]:
+    """The table that ``chooses = "block"`` stands for, where every answer names its block."""
     for name, entry in config.questions.items():
-        by_place = {answer: number for number, answer in enumerate(entry.answers, 1)}
-        picks_each = len(by_place) == _usual(study).blocks
-        if (
-            entry.chooses == BLOCK
-            and picks_each
-            and picked_blocks(by_place).items() <= by_place.items()
-        ):
-            yield config.under(("questions", name), f"chooses = {as_toml(by_place)}")
+        if blocks := spelled_out(entry):
+            yield config.under(("questions", name), f"chooses = {as_toml(blocks)}")
 
 
 def _likely_ais(study: Contents, sheets: Sequence[Sheet]) -> list[str]:

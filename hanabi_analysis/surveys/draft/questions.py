@@ -9,6 +9,7 @@ from hanabi_analysis.errors import counted
 from hanabi_analysis.study.schema import is_reserved
 from hanabi_analysis.study.unsettled import Setting, as_key, as_toml
 from hanabi_analysis.surveys.agreement import Steps, agreement_steps
+from hanabi_analysis.surveys.choices import picked_blocks
 from hanabi_analysis.surveys.config import EITHER, matches
 from hanabi_analysis.surveys.draft.editing import Proposal
 from hanabi_analysis.surveys.numbers import Offer, offer
@@ -19,7 +20,6 @@ _CONSENT = re.compile(r"publi|consent|share|permission|veröffentl|einwillig", r
 _YES = re.compile(r"(yes|ja|oui|i (agree|consent))\b", re.I)
 _SENTENCE = re.compile(r"\s\S+[.!?]$")  # which is somebody's own words
 _FILLERS = {"and", "are", "did", "have", "how", "the", "was", "were", "what", "you", "your"}
-_ORDINALS = ("first", "second", "third", "fourth")
 _MOST_ANSWERS, _LONGEST = 9, 40  # of what looks like a choice; the second in characters
 _LONGEST_NUMBER = 1000  # any higher may be a postcode, a year or an ID
 _MOST_STEPS = 11  # of a rating
@@ -226,17 +226,6 @@ def _as_choice(family: Sequence[Seen], ais: AiNames) -> str | None:
     ):
         last = 'chooses = "ai"'
     return f"answers = {as_toml(shared)}\n{last}"
-
-
-def picked_blocks(answers: Iterable[str]) -> dict[str, int]:
-    """The answers that say "first" or "second", each with that number; none if two say the same."""
-    picks = {
-        answer: number
-        for answer in answers
-        for number, word in enumerate(_ORDINALS, 1)
-        if word in plain(answer).split()
-    }
-    return picks if len(set(picks.values())) == len(picks) else {}
 
 
 def _scales(grids: dict[str, list[Seen]], every_name: Collection[str]) -> Proposal:
