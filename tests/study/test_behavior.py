@@ -16,7 +16,8 @@ def test_a_game_small_enough_to_count(tmp_path):
         {"type": 3, "target": 0, "value": 1},  # Bo: one
         {"type": 0, "target": 1},  # Ann misplays the red 2, which no hint touched
     ]
-    ann, bo = load(tmp_path, GAME | {"actions": actions}).behavior.iloc[:, 5:].to_numpy().tolist()
+    behavior = load(tmp_path, GAME | {"actions": actions}).behavior
+    ann, bo = behavior.loc[:, "hints":"communicativeness"].to_numpy().tolist()
     assert ann == [2, 1, 1, 1, 1, 0.5, 0.5, 0, 2 / 4]
     assert bo == [1, 2, 0, 1, 1, 0, 0, 3 / 4, 1 / 3]
 
