@@ -290,7 +290,7 @@ class Study:
     def _summary(self) -> dict[str, str]:
         games, held = self._table("games"), self._contents
         problems = held.problems
-        other = redaction.shown_title(held) or "not the paper's data"
+        other = redaction.shown_title(held) or "untitled"
         if self.simulated:
             other = "SIMULATED: no person played these games"
         by_ai = ", ".join(f"{n:,} with {ai}" for ai, n in games.ai.value_counts(sort=False).items())

@@ -192,7 +192,7 @@ def words_for(column: str, data: object) -> dict[str, Any]:
 
 def described(table: pd.DataFrame, how: Method) -> pd.DataFrame:
     """Attach ``how`` to ``table``. It lapses when the table's numbers are changed."""
-    numbers = {name: values.tolist() for name, values in _floats(table)}
+    numbers = {name: sorted(map(float, values)) for name, values in _floats(table).items()}
     table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers)
     return table
 
@@ -206,8 +206,8 @@ def method_of(table: pd.DataFrame) -> Method | None:
     if not isinstance(record, dict):
         return None
     computed = record.get("numbers", {})
-    for name, values in _floats(table):
-        if name in computed and not np.isin(values, computed[name]).all():
+    for name, values in _floats(table).items():
+        if name in computed and not values.issubset(computed[name]):
             return None
     return Method(**{name: record[name] for name in vars(Method()) if name in record})
 
@@ -386,6 +386,11 @@ def _are_codes(now: Any, before: Any) -> bool:
     return np.array_equal(np.asarray(now, dtype=float), before.codes + 1)
 
 
-def _floats(table: pd.DataFrame) -> list[tuple[str, np.ndarray]]:
-    floats = ((name, values) for name, values in table.items() if values.dtype.kind == "f")
-    return [(str(name), values.dropna().to_numpy(dtype=float)) for name, values in floats]
+def _floats(table: pd.DataFrame) -> dict[str, set[float]]:
+    """The values in each column of floats. Taking the columns one by one would be far slower."""
+    columns = zip(table.columns, table.dtypes, table.to_numpy(dtype=object).T, strict=True)
+    return {
+        str(name): set(values[pd.notna(values)])
+        for name, dtype, values in columns
+        if dtype.kind == "f"
+    }

@@ -16,7 +16,7 @@ TABLES = (
 
 
 def own_study():
-    """The stored study, with the lines that `check` now asks for: a scale's answers, and a range."""
+    """The stored study, with what `check` now asks for: a scale's answers, and a range."""
     answers = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(STORED / "study", Path(scratch, "study"))

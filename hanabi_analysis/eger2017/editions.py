@@ -4,6 +4,7 @@ import hashlib
 from datetime import UTC, datetime
 
 from hanabi_analysis.errors import InsufficientDataError
+from hanabi_analysis.game.rules import ZERO
 from hanabi_analysis.study.contents import Contents
 
 PAPER_CUTOFF = datetime(2017, 3, 28, 12, tzinfo=UTC)
@@ -17,7 +18,7 @@ _EDITIONS = {
 
 def edition(study: Contents) -> str | None:
     """``"all"`` for the public data, ``"paper"`` for its snapshot, None for any other study."""
-    if study.simulated:
+    if study.simulated or study.strikeout == ZERO:
         return None
     games = sorted(repr((g.participant, g.ai, g.outcome.points, g.time)) for g in study.games)
     surveys = sorted((game, sorted(answers.items())) for game, answers in study.surveys.items())

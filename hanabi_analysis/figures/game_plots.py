@@ -6,12 +6,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
 from hanabi_analysis.figures import layout, style
-from hanabi_analysis.figures.survey_plots import complete
+from hanabi_analysis.figures.survey_plots import complete, outcome_axis
 from hanabi_analysis.game.rules import MAX_SCORE
 from hanabi_analysis.stats.describe import means
-from hanabi_analysis.stats.formula import column
+from hanabi_analysis.stats.formula import column, scores
 
 _CELL = 0.64  # inches: the least width that holds an interval
+_FEW_GAMES = 8  # of a person with one AI, to show each by itself
 
 
 def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
@@ -37,41 +38,56 @@ def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def trajectories(games: pd.DataFrame, ai: str, ax: Axes | None = None) -> Axes:
-    """The trend of people's scores with one AI, over their games with it, which show as dots.
+def trajectories(
+    games: pd.DataFrame, ai: str, ax: Axes | None = None, *, outcome: str = "score"
+) -> Axes:
+    """How an ``outcome`` changes over people's games with one AI, which show as dots.
 
-    Games are pooled in spans that double: a person's first, second, third and fourth, and so on.
-    In each span a person counts once, with their mean; n is the number of people. Spans with fewer
-    than five get a hollow marker and no 95% interval. Later spans hold only those who played on, so
-    a rise need not be learning.
+    The outcome is the score, or a rating after each game. If someone played more than eight, games
+    are pooled in spans that double: the first, the second, the third and fourth, and so on. In
+    each span a person counts once; n is the number of people. Spans with fewer than five get a
+    hollow marker and no 95% interval. Later ones hold only those who played on, so a rise need not
+    be learning.
 
-    >>> trajectories(study.games, "full").get_xscale()
-    'log'
+    >>> trajectories(study.games, "full").get_ylabel()
+    'Score'
     """
-    own = games[column(games, "ai") == ai]
-    rows = complete(own, "participant", "game_number", "score").sort_values("game_number")
-    rows = rows.assign(nth=rows.groupby("participant").cumcount() + 1)
-    each = rows.assign(span=np.ceil(np.log2(rows.nth))).groupby(["span", "participant"])
-    trend = means(each.score.mean().astype(float).droplevel("participant").reset_index(), "span")
-    # At the middle of its span, so that the markers are evenly spaced.
-    trend["nth"] = np.sqrt(2**trend.span * (np.floor(2 ** (trend.span - 1)) + 1))
+    with_ai = games[column(games, "ai") == ai].sort_values("game_number")
+    if outcome == "score":  # an unfinished game is no practice
+        with_ai = with_ai.assign(nth=with_ai.score.notna().groupby(with_ai.participant).cumsum())
+    else:
+        with_ai = with_ai.assign(nth=with_ai.groupby("participant").cumcount() + 1)
+    rows = complete(with_ai, "participant", "game_number", outcome)
+    values, is_long = scores(rows, outcome), rows.nth.max() > _FEW_GAMES
+    spans = np.ceil(np.log2(rows.nth)) if is_long else rows.nth
+    by_person = values.groupby([spans.rename("span"), rows.participant]).mean()
+    trend = means(by_person.droplevel("participant").reset_index(name="y"), "span", "y")
+    # A span stands at its middle, so that the markers are evenly spaced.
+    middles = np.sqrt(2.0**trend.span * (np.floor(2.0 ** (trend.span - 1)) + 1))
+    trend["nth"] = middles if is_long else trend.span
     solid, look = trend[trend.n >= style.FEWEST], style.looks(games.ai)[ai]
     with style.drawing(games, ax) as ax:
-        jitter = np.random.default_rng(0).uniform(-1, 1, (2, len(rows)))
-        x, y = rows.nth * 1.1 ** jitter[0], rows.score.to_numpy(float) + 0.3 * jitter[1]
-        ax.scatter(x, y, 2.5, look.color, alpha=0.3, lw=0)
+        across, up = np.random.default_rng(0).uniform(-1, 1, (2, len(rows)))
+        x = rows.nth * 1.1**across if is_long else rows.nth + 0.12 * across
+        ax.scatter(x, values + 0.012 * np.ptp(values) * up, 2.5, look.color, alpha=0.3, lw=0)
         ax.plot(trend.nth, trend["mean"], ":", color=style.INK, lw=0.7)
         style.point(ax, trend.nth, trend["mean"], look._replace(color="white"))
         ax.plot(solid.nth, solid["mean"], color=style.INK, lw=1.2)
         ax.vlines(solid.nth, solid.lower, solid.upper, style.INK, lw=1)
         style.point(ax, solid.nth, solid["mean"], look)
-        ax.set(xscale="log", ylim=(-3.2, MAX_SCORE + 0.5), yticks=range(0, MAX_SCORE + 1, 5))
-        ax.set(xlabel="Person's games with this AI", ylabel="Score")
-        ax.xaxis.set_major_locator(LogLocator(subs=[1] if rows.nth.max() > 30 else [1, 2, 5]))
-        ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
-        ax.tick_params(which="minor", labelbottom=False)
+        ax.update_datalim([(1, y) for y in scores(games, outcome).agg(["min", "max"])])
+        ax.autoscale_view()  # so that every AI has the same axis
+        outcome_axis(ax, rows, outcome)
+        ax.set_xlabel("Person's games with this AI")
+        if is_long:
+            ax.set_xscale("log")
+            ax.xaxis.set_major_locator(LogLocator(subs=[1] if rows.nth.max() > 30 else [1, 2, 5]))
+            ax.xaxis.set_major_formatter(StrMethodFormatter("{x:g}"))
+            ax.tick_params(which="minor", labelbottom=False)
+        else:
+            ax.set(xticks=trend.nth, xlim=(0.5, rows.nth.max() + 0.5))
         style.counts_below(ax, trend.nth.tolist(), trend.n)
-        note = style.count_note(len(rows), len(own), rows.participant.nunique())
+        note = style.count_note(len(rows), len(with_ai), rows.participant.nunique())
         ax.set_title(f"{style.labeler('ai', games)(ai)}\n{note}")
     return ax
 

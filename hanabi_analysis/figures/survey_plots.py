@@ -110,7 +110,7 @@ def score_by(
             if own.person.nunique() >= style.FEWEST:
                 ax.vlines(x, cell["lower"], cell["upper"], style.INK, lw=1)
             handles[cell.get("ai")] = style.point(ax, x, cell["mean"], look)
-        _outcome_axis(ax, rows, outcome)
+        outcome_axis(ax, rows, outcome)
         if len(keys) > 1:
             names = list(map(style.labeler("ai", data), groups))
             style.legend_above(ax, [handles[g] for g in groups], names)
@@ -162,7 +162,7 @@ def _join_people(ax: Axes, points: pd.DataFrame) -> None:
         ax.add_collection(LineCollection(lines, color="0.45", lw=0.4, alpha=alpha, zorder=0.5))
 
 
-def _outcome_axis(ax: Axes, rows: pd.DataFrame, outcome: str) -> None:
+def outcome_axis(ax: Axes, rows: pd.DataFrame, outcome: str) -> None:
     """Label the outcome, and leave room below it for the row of n."""
     values, (low, high) = rows[outcome], ax.get_ylim()
     if outcome in ("score", "strict_score") and values.between(0, 25).all():

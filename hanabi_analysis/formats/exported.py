@@ -107,6 +107,7 @@ class _About:
     stated_design: str | None
     factors: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
+    moderators: tuple[str, ...] = ()
     primary: tuple[str, ...] = ()
     labels: dict[str, str] = field(default_factory=dict)
     exclusions: tuple[Exclusion, ...] = ()

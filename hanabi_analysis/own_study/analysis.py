@@ -6,7 +6,15 @@ from collections.abc import Callable
 from hanabi_analysis.api import Study, demo_study, is_own, load_study, unedited
 from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.files import StrPath
-from hanabi_analysis.own_study import game_parts, play_parts, prose, survey_parts
+from hanabi_analysis.own_study import (
+    changes,
+    finding,
+    game_parts,
+    methods,
+    play_parts,
+    sample_part,
+    survey_parts,
+)
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan
 
@@ -43,16 +51,16 @@ class Analysis:
         self._plan = Plan(unedited(self.study))
 
     def finding(self) -> Part:
-        """Which AI did better on each primary outcome, or else on score and each scale."""
-        return self._part("finding", play_parts.finding)
+        """Each primary outcome, or else score and each scale, in a sentence and a picture."""
+        return self._part("finding", finding.finding)
 
     def primary(self) -> Part:
-        """The plots and tests behind the `finding`."""
+        """The tests behind the `finding`."""
         return self._part("primary", play_parts.primary)
 
     def sample(self) -> Part:
         """Who took part, in which condition and order, and who dropped out."""
-        return self._part("sample", play_parts.sample)
+        return self._part("sample", sample_part.sample)
 
     def score(self) -> Part:
         """The scores, and the effect of the AI on them."""
@@ -65,6 +73,10 @@ class Analysis:
     def scales(self) -> Part:
         """Each scale's reliability, and the effect of the AI on scales and numeric answers."""
         return self._part("scales", survey_parts.scales)
+
+    def changes(self) -> Part:
+        """How the ratings after each game changed over a block's games, with each AI."""
+        return self._part("changes", changes.changes)
 
     def items(self) -> Part:
         """The answers to each item, and the effect of the AI on them."""
@@ -91,12 +103,8 @@ class Analysis:
         return self._part("explore", survey_parts.explore)
 
     def methods(self) -> Part:
-        """A paragraph for a paper's methods section, made from the models that the parts fit."""
-        self._plan.ran.clear()  # so that its order owes nothing to earlier calls
-        tests = (self.score, self.scales, self.items, self.choices, self.behavior, self.order)
-        for part in (self.primary, *tests, self.survey_and_score):
-            part()
-        return self._part("methods", prose.methods)
+        """A paragraph for a paper's methods section, on the `primary` tests, with references."""
+        return self._part("methods", methods.methods)
 
     def _part(self, name: str, fill: Callable[[Part, Plan], None]) -> Part:
         part = Part(name, self._plan.study.simulated)

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning
+from hanabi_analysis.metadata import words_for
 from hanabi_analysis.own_study import decks
 from hanabi_analysis.stats.formula import design, independent, is_ordered, prepare
 from hanabi_analysis.stats.mixed_models import residuals
@@ -37,8 +38,20 @@ _FEW_BLOCKS = 4
 _FEW_PEOPLE, _STRAY = 3, 0.2  # fewer people, and a smaller share of them, are no order of their own
 _PLAIN_G = "Hedges' g is of the unadjusted means."
 _TOO_FEW = "the values are too few or too alike for a model"
+_LOW_MIDDLE_HIGH = (16, 50, 84)  # percentiles, as Hayes (2018) recommends for a moderator
 OUTCOME = "outcome_1"
 BLOCK = ["participant", "block"]
+
+
+class Test(NamedTuple):
+    """A method of `DesignModel`, with its arguments."""
+
+    method: str
+    arguments: tuple[str, ...] = ()
+    of_design: bool = True  # whether the primary outcomes are a family of their own in it
+
+
+AI, TERMS = Test("pairs", ("ai",)), Test("tests")
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +79,7 @@ class DesignModel:
     decks_in_order: bool = False  # whether each position had decks of its own
     on_few_decks: pd.DataFrame | None = None  # the games, if they share so few decks
     so_far: "DesignModel | None" = None  # with unfinished games at their points, if there are any
-    kind: str | None = None  # what such outcomes are called, where they are too many to name
+    with_position: tuple[str, ...] = ()  # factors that the block's position stands for
     step: str = "block"  # or "game", where the rows are games
 
     @cached_property
@@ -77,7 +90,17 @@ class DesignModel:
     @cached_property
     def crossed(self) -> list[str]:
         """The AI and the factors, if they vary."""
-        return self._varying("ai", "factor")
+        return [name for name in self._varying("ai", "factor") if name not in self.with_position]
+
+    @cached_property
+    def within(self) -> list[str]:
+        """Those of the `crossed` that differ among one person's rows."""
+        return _within_people(self.used, self.crossed)
+
+    @cached_property
+    def moderators(self) -> list[str]:
+        """Those that vary. Each interacts with the first of the `crossed`, which is any AI."""
+        return self._varying("moderator") if self.crossed else []
 
     @property
     def ordinal(self) -> bool:
@@ -94,13 +117,18 @@ class DesignModel:
             return self.on_codes().for_design(between)
         used = self.used
         if between:  # where the order is unknown, so is the first block
-            is_first = used.index.isin(first_blocks(self.rows).index)
+            is_first = used.index.isin(with_first_ai(self.rows).index)
             used = used[is_first | (used.position == UNKNOWN)]
         shown, unused = self._on(used), len(self.used) - len(used)
         comparable = _comparable(used) if used.ai.nunique() > 1 else set(used.ai.astype(str))
         apart = sorted(set(used.ai.astype(str)) - comparable) if comparable else []
         used = used[~used.ai.astype(str).isin(apart)]
-        order, obstacles = _order_term(used), dict(self.obstacles)
+        factors = _within_people(used, self._varying("factor"))
+        order, obstacles = _order_term(used, factors), dict(self.obstacles)
+        in_one_order = [name for name in factors if _has_one_order(used, name)]
+        for name in in_one_order:
+            obstacles[name] = ONE_ORDER.replace("the AIs", f"the levels of {self.name(name)}")
+            obstacles["position"] = obstacles[name]
         if (used.position == UNKNOWN).any():
             obstacles["position"] = NO_ORDER
         if len(used) and not comparable:
@@ -114,6 +142,7 @@ class DesignModel:
             order=order,
             obstacles=obstacles,
             unused=unused,
+            with_position=tuple(in_one_order),
         )
 
     def _on(self, used: pd.DataFrame) -> pd.DataFrame:
@@ -162,7 +191,9 @@ class DesignModel:
 
     def formula(self, *more: str) -> str:
         """The fixed effects."""
-        terms = [" * ".join(self.crossed), self.order, *self._varying("covariate"), *self.decks]
+        moderated = [f"{self.crossed[0]} * {name}" for name in self.moderators]
+        terms = [" * ".join(self.crossed), *moderated, self.order]
+        terms += [*self._varying("covariate"), *self.decks]
         return f"{self.outcome} ~ {' + '.join(filter(None, [*terms, *more])) or 1}"
 
     def means(self) -> pd.DataFrame:
@@ -177,8 +208,8 @@ class DesignModel:
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
         """The contrast of each pair of AIs, or of a factor's levels."""
+        self._check_design(of, *filter(None, [within]))
         self._check(of, within)
-        self._check_design(of)
         is_alone = self.formula() == f"{self.outcome} ~ {of}"
         if self.repeated or self.ordinal or within or not (is_alone or of == "ai"):
             return self._fit(pairs=of, within=within)
@@ -197,7 +228,7 @@ class DesignModel:
         with _fitting():
             table = stats.anova(self.formula(), self.rows, group=self._by)
         terms = described_method(table).terms
-        is_stated = table.term.str.match("ai|factor|covariate")
+        is_stated = table.term.str.match("ai|factor|covariate|moderator")
         columns = table.term.map(lambda name: {part[0] for part in terms.get(name, ())})
         stated = table[is_stated & columns.map(self.obstacles.keys().isdisjoint)]
         if stated.empty:
@@ -220,12 +251,47 @@ class DesignModel:
 
     def interaction(self, factor: str) -> pd.DataFrame:
         """How the effect of the AI at each level differs from that at the first."""
-        self._check("ai", factor)
         self._check_design("ai", factor)
+        self._check("ai", factor)
+        return self._coefficients("ai", factor)
+
+    def slope(self, moderator: str) -> pd.DataFrame:
+        """How the effect of the AI changes with each step of a moderator."""
+        self._check_moderator(moderator)
+        return self._coefficients(self.crossed[0], moderator)
+
+    def pairs_at(self, moderator: str) -> pd.DataFrame:
+        """The contrasts of the AIs at a low, a middle and a high value of a moderator."""
+        self._check_moderator(moderator)
+        of_people = first_blocks(self.used)[moderator].to_numpy()
+        values = np.unique(np.percentile(of_people, _LOW_MIDDLE_HIGH, method="nearest"))
+        table = self._fit(pairs=self.crossed[0], at={moderator: values})
+        if answers := list(words_for(moderator, self.rows).get("labels", ())):
+            table[moderator] = [answers[round(code) - 1] for code in table[moderator]]
+        return table
+
+    def plot(self, ax: Axes | None = None, by: str | None = None) -> Axes:
+        """Each block and the means, by AI; or ``by`` another column, and any several AIs."""
+        by_ai = by is not None and self.described.ai.nunique() > 1
+        return figures.score_by(self.described, by or "ai", self.outcome, by_ai, ax)
+
+    def against(self, moderator: str) -> Axes:
+        """A plot of the model of `slope`."""
+        with _fitting():
+            return figures.fitted(self.formula(), self.rows, moderator, self.crossed[0], self._by)
+
+    def _check_moderator(self, moderator: str) -> None:
+        self._check_design(*self.crossed[:1])
+        self._check()
+        if moderator not in self.moderators:
+            raise CannotFitError(f"{self.name(moderator)} does not vary, or nothing is compared")
+
+    def _coefficients(self, *columns: str) -> pd.DataFrame:
+        """Those of the interaction of these columns."""
         table = self._fit().drop(columns="p_term", errors="ignore")
         terms = described_method(table).terms
-        columns = table.term.map(lambda name: [part[0] for part in terms.get(name, ())])
-        return table[columns.map(["ai", factor].__eq__)].reset_index(drop=True)
+        is_wanted = [{part[0] for part in terms.get(name, ())} == {*columns} for name in table.term]
+        return table[is_wanted].reset_index(drop=True)
 
     def order_effect(self) -> pd.DataFrame:
         """Each later block against each earlier one; or, of many blocks or games, their trend.
@@ -285,6 +351,10 @@ class DesignModel:
         columns = [name for name in ("ai", *self.stated) if name.startswith(kinds)]
         return [name for name in columns if self.used[name].nunique() > 1]
 
+    def takes(self, test: Test) -> bool:
+        """Whether a test applies to this kind of outcome."""
+        return True
+
     def _check(self, *compared: str | None) -> None:
         if self.refusal:
             raise CannotFitError(self.refusal)
@@ -314,14 +384,14 @@ class DesignModel:
                 table = stats.ordinal(formula, self.rows, group=self._by, **pairs)
             else:
                 table = stats.mixed(formula, self.rows, self._by, **pairs)
-        return self._tested(table, *more)
+        return self._tested(table)
 
-    def _tested(self, table: pd.DataFrame, *more: str, words: str = "") -> pd.DataFrame:
+    def _tested(self, table: pd.DataFrame, words: str = "") -> pd.DataFrame:
         """A result in our words, unless it holds no test. A singular working model does no harm."""
         if all(table.get("converged", ())) and not table.p.count():
             raise CannotFitError(_TOO_FEW)
         table = table.drop(columns=["singular", "sd_group", "sd_residual"], errors="ignore")
-        return self._worded(table, words or self._words(*more))
+        return self._worded(table, words or self._words())
 
     def _worded(self, table: pd.DataFrame, model: str = "") -> pd.DataFrame:
         """The notes name no outcome, so that the rows of one table can share them."""
@@ -333,33 +403,38 @@ class DesignModel:
         }
         return redescribed(table, items=items, group=self.group, outcome=self.outcome)
 
-    def _words(self, *more: str) -> str:
+    def _words(self) -> str:
         """The model, for a methods paragraph."""
-        position = f"the {self.step}'s position"
         terms = list(map(self.name, self.crossed))
         if len(self.crossed) > 1:
             terms.append("their interaction" if len(self.crossed) == 2 else "their interactions")
-        if self.order:
-            terms.append(position if self.order == BY_POSITION else f"the logarithm of {position}")
+        for name in map(self.name, self.moderators):
+            terms += [name, f"{terms[0]} \N{MULTIPLICATION SIGN} {name}"]
+        if self.order == BY_POSITION:
+            terms.append("the block's position")
+        elif self.order:
+            terms.append("the logarithm of the block's position")
         terms += map(self.name, self._varying("covariate"))
-        if self.decks:
-            terms.append("the deck")
-        if more:
-            terms.append("the block's score")
-        fixed = f"fixed effects of {listed(terms)}" if len(terms) > 1 else "no fixed effect"
-        if len(terms) == 1:
-            fixed = f"a fixed effect of {terms[0]}"
+        effects = f"effects of {listed(terms)}" if terms else "only an intercept"
         if self.ordinal:
-            return f"a cumulative-logit model with {fixed}"
+            return f"a cumulative-logit model with {effects}"
         if not self.repeated:
-            return f"a linear model with {fixed}"
+            return f"a linear model with {effects}"
         person = self.group.replace("participant", "person")
-        return f"a linear mixed model with {fixed}, and a random intercept for each {person}"
+        return f"a linear mixed model with {effects}, and a random intercept for each {person}"
 
 
 def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
     """Each person's earliest row."""
     return blocks.sort_values("block", kind="stable").drop_duplicates("participant")
+
+
+def with_first_ai(blocks: pd.DataFrame) -> pd.DataFrame:
+    """Each person's rows until they met another AI. There are several if a factor changed."""
+    in_order = blocks.sort_values("block", kind="stable")
+    ais = in_order.ai.astype(str)
+    is_same = ais == ais.groupby(in_order.participant).transform("first")
+    return in_order[is_same.groupby(in_order.participant).cummin()]
 
 
 def listed(names: Iterable[str]) -> str:
@@ -368,11 +443,22 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(rest)} and {last}" if rest else last
 
 
-def _order_term(rows: pd.DataFrame) -> str | None:
-    positions = rows.position.nunique()
+def _within_people(rows: pd.DataFrame, columns: Iterable[str]) -> list[str]:
+    by_person = rows.groupby("participant")
+    return [name for name in columns if by_person[name].nunique().max() > 1]
+
+
+def _order_term(rows: pd.DataFrame, factors: list[str]) -> str | None:
+    """``factors`` are those within people."""
+    positions, conditions = rows.position.nunique(), len(rows[["ai", *factors]].drop_duplicates())
     if positions < 2:
         return None
-    return BY_TREND if positions > max(rows.ai.nunique(), _FEW_BLOCKS) else BY_POSITION
+    return BY_TREND if positions > max(conditions, _FEW_BLOCKS) else BY_POSITION
+
+
+def _has_one_order(rows: pd.DataFrame, factor: str) -> bool:
+    """Whether some level of a factor had a place of its own in the order."""
+    return len(_comparable(rows.assign(ai=rows[factor]))) < rows[factor].nunique()
 
 
 def _comparable(rows: pd.DataFrame) -> set[str]:

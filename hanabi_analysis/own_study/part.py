@@ -34,6 +34,11 @@ class _TextPiece(Prose):
         return f'<p class="tex2jax_ignore mathjax_ignore">{self.html()}</p>'
 
 
+class _AbsentPiece(_TextPiece):
+    def _repr_html_(self) -> str:
+        return f'<p class="absent">{self.html()}</p>'
+
+
 @dataclass
 class _TablePiece:
     file: str
@@ -107,6 +112,15 @@ class Part:
         """Add a paragraph, unless there is nothing to say."""
         if text := _TextPiece(*sentences):
             self._pieces.append(text)
+
+    def say_once(self, sentence: str) -> None:
+        """Add a paragraph, unless the part has it already."""
+        if _TextPiece(sentence) not in self._pieces:
+            self.say(sentence)
+
+    def say_absent(self, sentence: str) -> None:
+        """Say that the study has nothing for this part. The report then leaves its section out."""
+        self._pieces.append(_AbsentPiece(sentence))
 
     def say_each(self, sentences: list[str]) -> None:
         """Add a paragraph for each sentence, as suits those full of numbers."""

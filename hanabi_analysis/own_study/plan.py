@@ -15,7 +15,16 @@ from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import CannotFitError, InsufficientDataError
 from hanabi_analysis.metadata import Wording, described, inherit, with_wording, wording_of
 from hanabi_analysis.own_study import design, unfinished
-from hanabi_analysis.own_study.design import BLOCK, OUTCOME, DesignModel, first_blocks
+from hanabi_analysis.own_study.comparisons import Comparison
+from hanabi_analysis.own_study.design import (
+    BLOCK,
+    OUTCOME,
+    TERMS,
+    DesignModel,
+    Test,
+    first_blocks,
+    with_first_ai,
+)
 from hanabi_analysis.own_study.votes import ForcedChoice
 from hanabi_analysis.stats.correlation import against_the_rest
 from hanabi_analysis.stats.formula import scores
@@ -36,26 +45,7 @@ BEHAVIOR = {
     "hints_misplayed": "Hints that led to a misplay",
 }
 _AS_CODES = "The ordinal model had no finite estimate, so the answers' codes were taken as numbers"
-HOLM_STEP = (
-    "Holm's method adjusted p within each family of tests, which was one kind of effect on one "
-    "group of outcomes; the intervals were not adjusted."
-)
 _RENAMED = {"block": "survey_block"}  # the one question whose column differs in ``blocks``
-
-
-class Test(NamedTuple):
-    """A method of `DesignModel` with its arguments, and what a methods paragraph says of it."""
-
-    method: str
-    gives: str
-    arguments: tuple[str, ...] = ()
-    of_design: bool = True  # whether the primary outcomes are a family of their own in it
-
-    def takes(self, model: DesignModel) -> bool:
-        """Whether the test applies. A forced choice has no outcome but the AI."""
-        if not isinstance(model, ForcedChoice):
-            return True
-        return self == AI or "ai" in self.arguments or (self == TERMS and len(model.crossed) > 1)
 
 
 class Fit(NamedTuple):
@@ -63,10 +53,6 @@ class Fit(NamedTuple):
 
     table: pd.DataFrame | None
     remark: str = ""
-
-
-AI = Test("pairs", "contrasts of the AIs")
-TERMS = Test("tests", "type III tests of the terms")
 
 
 class Plan:
@@ -83,14 +69,15 @@ class Plan:
         self.teams = {block.person: self.contents.teams[block.person] for block in self._played}
         shown = study.codebook[~study.codebook.question.isin(unsafe_columns(self.contents))]
         self._questions = shown.drop_duplicates("question").replace({"question": _RENAMED})
-        # The factors and the covariates, by the names that they have in a model
+        # These three go by the names that they have in a model.
         self.factors = _numbered("factor", self.contents.factors)
-        self.stated = self.factors | _numbered("covariate", self.contents.covariates)
+        self.moderators = _numbered("moderator", self.contents.moderators)
+        covariates = (n for n in self.contents.covariates if n not in self.contents.moderators)
+        self.stated = self.factors | _numbered("covariate", covariates) | self.moderators
         self.primary = [_RENAMED.get(name, name) for name in self.contents.primary]
         self.model = cache(self._model_of)
-        self._fit = cache(_fit)
-        self.ran: dict[tuple[DesignModel, Test], Fit] = {}  # for the methods paragraph
-        self.steps: list[str] = []  # sentences on what was done besides those tests
+        self.fit = cache(_fit)
+        self._adjusted = cache(self._with_holm)
 
     @cached_property
     def blocks(self) -> pd.DataFrame:
@@ -150,6 +137,12 @@ class Plan:
         return inherit(games if self.has_ai else games.assign(ai=NO_AI), self.units)
 
     @cached_property
+    def within_factors(self) -> list[str]:
+        """The factors that differ among one person's blocks."""
+        levels = self._stated_values.groupby("participant").nunique()
+        return [name for name in self.factors if levels[name].max() > 1]
+
+    @cached_property
     def leading(self) -> list[str]:
         """The outcomes to report first: the primary ones, or else score and each scale."""
         return self.primary or ["score", *self.asked("block", "scale")]
@@ -176,13 +169,27 @@ class Plan:
 
     def compared(self, blocks: pd.DataFrame) -> pd.DataFrame:
         """Those of these blocks that the design compares."""
-        return first_blocks(blocks) if self.between else blocks
+        return with_first_ai(blocks) if self.between else blocks
 
     def asked(self, about: str, *kinds: str) -> list[str]:
-        """The questions of these kinds, about a "block" or the "person", that someone answered."""
-        found = self._questions[self._questions.about == about]
-        names = [name for kind in kinds for name in found.question[found.kind == kind]]
+        """The questions of these kinds that someone answered.
+
+        They are ``about`` the "person", a "game" or a "block", which has its games' means too.
+        """
+        subjects = ["block", "game"] if about == "block" else [about]
+        questions = self._questions[self._questions.about.isin(subjects)]
+        if about != "person":  # a factor is no outcome
+            questions = questions[~questions.question.isin(self.factors.values())]
+        names = [name for kind in kinds for name in questions.question[questions.kind == kind]]
         return [name for name in names if self.blocks[name].notna().any()]
+
+    def answers_to(self, name: str) -> pd.DataFrame:
+        """The rows that hold a question's answers as they were given: games, blocks or people."""
+        about = self._questions.set_index("question").about[name]
+        if about != "game":
+            return self.people if about == "person" else self.blocks
+        games = self.study.games[self.study.games.game.isin(self.games.game)]
+        return games if self.has_ai else games.assign(ai=NO_AI)
 
     def standalone(self, about: str, *kinds: str) -> list[str]:
         """As `asked`, but without the items of a scale."""
@@ -219,7 +226,7 @@ class Plan:
         if self.unordered:
             raise CannotFitError(f"No effect of order can be tested: {design.NO_ORDER}.")
         games = self.games.assign(block=self.games.groupby("participant").cumcount() + 1)
-        rows = self._rows(games, "score", "score")
+        rows = self.rows(self.games, "score", "score", places=games.block)
         finished = rows.dropna(subset="score").groupby("participant")
         if (finished.size() > 1).sum() < 2:
             raise CannotFitError(
@@ -248,25 +255,27 @@ class Plan:
     def behavior_models(self) -> dict[str, DesignModel]:
         """The model for each measure of how the people played, by its title."""
         rows = self.behavior("human")
-        models = {title: self._model(rows, name, f"“{title}”") for name, title in BEHAVIOR.items()}
-        return {title: replace(own, kind="behavioural measure") for title, own in models.items()}
+        return {title: self._model(rows, name, f"“{title}”") for name, title in BEHAVIOR.items()}
 
     def _model_of(self, column: str) -> DesignModel:
+        title = self.title(column)
         if column in self.choices:
-            title = self.title(column)
-            rows = self._rows(self.units, column, title)
-            choice = ForcedChoice(rows, OUTCOME, title, self.unit, self.stated)
+            between = {n: c for n, c in self.factors.items() if n not in self.within_factors}
+            rows = self.rows(self.units, column, title)
+            choice = ForcedChoice(rows, OUTCOME, title, self.unit, between)
             return choice.with_deck_checks(self.games)
-        named = [*SCORES, *self.primary, *self.standalone("block", "scale", "number")]
+        if any(q.compares for q in self.contents.asked.questions.values() if q.name == column):
+            rows, crossed = self.rows(self.units, column, title), self.factors | self.moderators
+            comparison = Comparison(rows, OUTCOME, title, self.unit, crossed)
+            return comparison.for_design(between=False).with_deck_checks(self.games)
         if item := self._reversed_wrongly(column):
             cause = (
                 f"the rest of the scale goes against {self.title(item)}; correct the scale's "
                 "`reverse` in study.toml, or take that item out of it"
             )
-            empty = self._model(self.units.assign(**{column: np.nan}), column, self.title(column))
+            empty = self._model(self.units.assign(**{column: np.nan}), column, title)
             return replace(empty, refusal=cause)
-        model = self._model(self.units, column, self.title(column))
-        return model if column in named else replace(model, kind="single item")
+        return self._model(self.units, column, title)
 
     def _reversed_wrongly(self, column: str) -> str | None:
         """If the column is a scale, the item that clearly runs against the others."""
@@ -286,7 +295,7 @@ class Plan:
         outcome = "score" if column == "score" else OUTCOME
 
         def on(rows: pd.DataFrame, games: pd.DataFrame) -> DesignModel:
-            rows = self._rows(rows, column, title)
+            rows = self.rows(rows, column, title)
             model = DesignModel(rows, outcome, title, self.unit, self.stated)
             model = model.for_design(between).with_deck_checks(games)
             return (
@@ -301,16 +310,23 @@ class Plan:
         means = blocks[BLOCK].join(games.groupby(BLOCK)[column].mean(), on=BLOCK)
         return replace(model, so_far=on(blocks.assign(**{column: means[column]}), games))
 
-    def _rows(self, blocks: pd.DataFrame, column: str, title: str) -> pd.DataFrame:
-        """A model's columns. Those who lack a factor or a covariate have no outcome."""
-        rows = blocks[[*BLOCK, "ai", "score"]].join(self._stated_values, on="participant")
+    def rows(
+        self, blocks: pd.DataFrame, column: str, title: str, places: "pd.Series[int] | None" = None
+    ) -> pd.DataFrame:
+        """A model's columns. A row that lacks a factor, a covariate or a moderator has no outcome.
+
+        ``places`` number a person's rows, where those are games.
+        """
+        rows = blocks[[*BLOCK, "ai", "score"]].join(self._stated_values, on=BLOCK)
+        if places is not None:
+            rows["block"] = places
         has_one_block = ~rows.participant.isin(self.units.participant[self.units.block > 1])
         is_ordered = has_one_block | ~rows.participant.isin(self.unordered)
         trend = rows.block.astype(float).map(np.log2)
         rows["position"] = rows.block.where(is_ordered, design.UNKNOWN)
         rows[design.BY_TREND] = trend.where(is_ordered, trend[is_ordered].mean())
         outcome = "score" if column == "score" else OUTCOME
-        rows[outcome] = blocks[column].mask(rows.participant.isin(list(self.lacking)))
+        rows[outcome] = blocks[column].where(rows[list(self.stated)].notna().all(axis=1))
         words = wording_of(self.units)
         words["score"] = {"title": "Score", "labels": {}, "measured": True}
         words["position"] = {"title": "Block", "labels": {}, "measured": True}
@@ -321,56 +337,51 @@ class Plan:
 
     @cached_property
     def _stated_values(self) -> pd.DataFrame:
-        own = first_blocks(self.units).set_index("participant")
-        return own[list(self.stated.values())].set_axis(list(self.stated), axis="columns")
+        """By person and block. An ordered moderator has its answers' codes."""
+        blocks = self.units.set_index(BLOCK)
+        values = blocks[list(self.stated.values())].set_axis(list(self.stated), axis="columns")
+        return values.assign(**{name: scores(values, name) for name in self.moderators})
 
     @cached_property
     def lacking(self) -> dict[str, str]:
-        """Each unit that no model can take, with the first factor or covariate that it lacks."""
-        gaps = self._stated_values.isna().rename(columns=self.stated)
-        return {str(who): str(own.idxmax()) for who, own in gaps.iterrows() if own.any()}
-
-    def fit(self, model: DesignModel, test: Test) -> Fit:
-        """One test of one model. It is made once, and noted in `ran` whenever it is asked for."""
-        found = self.ran[model, test] = self._fit(model, test)
-        if found.table is not None and model.so_far:
-            self.steps.append(unfinished.STEP)
-        return found
+        """Each unit that no model can take, with the first of the `stated` that it lacks."""
+        gaps = self._stated_values.isna().groupby("participant").all().rename(columns=self.stated)
+        return {str(unit): str(row.idxmax()) for unit, row in gaps.iterrows() if row.any()}
 
     def tested(self, models: Iterable[DesignModel], test: Test) -> Tested:
         """The results, each adjusted within its own family, so that a test has one p on a page."""
         asked = list(models)
-        families = [own for own in self.families if test.of_design and set(own) & set(asked)]
-        rest = [model for model in asked if not any(model in own for own in families)]
-        found = self._adjusted(rest, test, "exploratory")
-        for own in families:
-            found |= self._adjusted(own, test, "primary" if self.primary else None)
-        return {model: found[model] for model in asked if model in found}
+        families = [each for each in self.families if test.of_design and set(each) & set(asked)]
+        others = [model for model in asked if not any(model in each for each in families)]
+        results = dict(self._adjusted(tuple(others), test, "exploratory"))
+        for each in families:
+            results |= self._adjusted(tuple(each), test, "primary" if self.primary else None)
+        return {model: results[model] for model in asked if model in results}
 
-    def _adjusted(self, models: list[DesignModel], test: Test, kind: str | None) -> Tested:
+    def _with_holm(self, models: tuple[DesignModel, ...], test: Test, kind: str | None) -> Tested:
         """The results, with ``p_holm`` for the tests in all of them. Each term's are a family."""
-        fits = {model: self.fit(model, test).table for model in models if test.takes(model)}
+        fits = {model: self.fit(model, test).table for model in models if model.takes(test)}
         results = {model: table for model, table in fits.items() if table is not None}
         if not results:
             return {}
         tests = pd.concat(dict(enumerate(results.values())))
         families = tests[["p"]].groupby(tests.term if test == TERMS else np.zeros(len(tests)))
-        holm = pd.concat(with_holm(own).p_holm for _, own in families)
+        holm = pd.concat(with_holm(family).p_holm for _, family in families)
         notes = [f"This analysis is {kind}."] if kind else []
         if (count := families.p.count().max()) > 1:
             among = f"{count:,} tests; the intervals are not adjusted"
             among = "the tests of each term" if test == TERMS else among
             notes.insert(0, f"Holm's method adjusts p for {among}.")
-            self.steps.append(HOLM_STEP)
         for nth, (model, table) in enumerate(results.items()):
-            own = table.drop(columns="p_holm", errors="ignore")
-            own.insert(list(own).index("p") + 1, "p_holm", holm.loc[nth])
-            kept = [note for note in described_method(table).notes if note != HOLM]
-            results[model] = described(own, replace(described_method(table), notes=kept + notes))
+            how, adjusted = described_method(table), table.drop(columns="p_holm", errors="ignore")
+            adjusted.insert(list(adjusted).index("p") + 1, "p_holm", holm.loc[nth])
+            kept = [note for note in how.notes if note != HOLM]
+            results[model] = described(adjusted, replace(how, notes=kept + notes))
         return results
 
 
 def _fit(model: DesignModel, test: Test) -> Fit:
+    """One test of one model."""
     run = methodcaller(test.method, *test.arguments)
     try:
         table = run(model)

@@ -10,16 +10,17 @@ import pandas as pd
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.metadata import described
-from hanabi_analysis.own_study import prose
-from hanabi_analysis.own_study.design import MOST_ANSWERS, first_blocks, listed
+from hanabi_analysis.own_study import effects
+from hanabi_analysis.own_study.design import MOST_ANSWERS, TERMS, Test, first_blocks, listed
+from hanabi_analysis.own_study.effects import ALPHA, compare, family
 from hanabi_analysis.own_study.part import Part
-from hanabi_analysis.own_study.plan import HOLM_STEP, TERMS, Plan, Test, reason
-from hanabi_analysis.own_study.prose import compare, family
+from hanabi_analysis.own_study.plan import Plan, reason
 from hanabi_analysis.stats.results import described_method, holm_note, redescribed, with_holm
 
 _MOST_BARS = 12  # in a figure
-_MOST_LINES = 6  # ratings to draw against score
-_PER_POINT = Test("per_point", "the change with each point of score", of_design=False)
+_MOST_FIGURES = 6  # of one kind in a part
+_MOST_EXPLORED = 24  # questions; the explorer holds every pair of them
+_PER_POINT = Test("per_point", of_design=False)
 
 
 def scales(part: Part, plan: Plan) -> None:
@@ -28,10 +29,10 @@ def scales(part: Part, plan: Plan) -> None:
     _reliability(part, plan)
     models = plan.models(plan.standalone("block", "scale", "number"))
     if not models:
-        part.say("This study has no scale or numeric answer about the AIs.")
+        part.say_absent("This study has no scale or numeric answer about the AIs.")
         return
-    for name in models:
-        prose.plot_cells(part, plan, name)
+    for name in list(models)[:_MOST_FIGURES]:
+        effects.plot_cells(part, plan, name)
     means = {name: model.means() for name, model in models.items()}
     part.table("scale_means", means, "Scales and numeric answers by AI; n counts blocks.")
     compare(part, plan, "scales", models, "scales and numeric answers")
@@ -39,16 +40,13 @@ def scales(part: Part, plan: Plan) -> None:
 
 def _reliability(part: Part, plan: Plan) -> None:
     results = {}
-    for about, rows in {"block": plan.blocks, "person": plan.people}.items():
-        for scale in plan.asked(about, "scale"):
-            try:
-                results[scale] = _alpha(rows, plan.items(scale))
-            except InsufficientDataError as error:
-                part.say(f"{plan.title(scale)} has no alpha: {reason(error)}.")
-                continue
-            part.say(*stats.sentences(redescribed(results[scale], outcome=plan.title(scale))))
-    if results:
-        plan.steps.append("Reliability was measured by Cronbach's alpha.")
+    for scale in plan.asked("block", "scale") + plan.asked("person", "scale"):
+        try:
+            results[scale] = _alpha(plan.answers_to(scale), plan.items(scale))
+        except InsufficientDataError as error:
+            part.say(f"{plan.title(scale)} has no alpha: {reason(error)}.")
+            continue
+        part.say(*stats.sentences(redescribed(results[scale], outcome=plan.title(scale))))
     part.table("reliability", results, "The reliability of each scale.", by="scale")
 
 
@@ -65,13 +63,18 @@ def items(part: Part, plan: Plan) -> None:
     numbers = set(plan.standalone("block", "number"))  # which stand beside the scales
     models = plan.models([q for q in plan.asked("block", "choice", "number") if q not in numbers])
     if not models:
-        part.say("This study has no single items about the AIs.")
+        part.say_absent("This study has no single items about the AIs.")
         return
-    blocks = plan.compared(plan.blocks)
-    for scale, questions in _figure_groups(plan, blocks):
+    groups, by = list(_figure_groups(plan)), [plan.factors[n] for n in plan.within_factors[:1]]
+    if len(plan.ais) > 1 or not by:
+        by.insert(0, "ai")
+    for scale, questions in groups[:_MOST_FIGURES]:
         which = f"the items of {plan.title(scale)}" if scale else "single questions"
-        caption = f"Answers to {which}, by AI, as given. The numbers count blocks."
-        part.figure(f"items {scale}", partial(figures.likert, blocks, questions), caption)
+        draw = partial(figures.likert, plan.compared(plan.answers_to(questions[0])), questions, by)
+        caption = f"Answers to {which}, as given. The numbers count people."
+        part.figure(f"items {scale}", draw, caption)
+    if len(groups) > _MOST_FIGURES:
+        part.say("Only the first items are drawn. ha.figures.likert draws any other.")
     if on_numbers := {name: own.means() for name, own in models.items() if not own.ordinal}:
         part.table("item_means", on_numbers, "Numeric items by AI, as given; n counts blocks.")
     compare(part, plan, "items", models, "each item (with none reverse-coded)")
@@ -81,9 +84,9 @@ def choices(part: Part, plan: Plan) -> None:
     """The answers to each forced choice, and which AI people chose more often."""
     models = plan.models(name for name in plan.choices if plan.people[name].count())
     if not models:
-        part.say("This study has no forced choice between the AIs.")
+        part.say_absent("This study has no forced choice between the AIs.")
         return
-    by = next(iter(plan.factors.values()), None)
+    by = next((c for name, c in plan.factors.items() if name not in plan.within_factors), None)
     part.table(
         "choice_counts",
         stats.sample(plan.people, by, list(models)),
@@ -92,15 +95,15 @@ def choices(part: Part, plan: Plan) -> None:
     compare(part, plan, "choices", models, "people's choice")
 
 
-def _figure_groups(plan: Plan, blocks: pd.DataFrame) -> Iterator[tuple[str, list[str]]]:
+def _figure_groups(plan: Plan) -> Iterator[tuple[str, list[str]]]:
     """Items that can share a figure, being of one scale and having equally many answers."""
     scale_of = {item: name for name in plan.asked("block", "scale") for item in plan.items(name)}
-    groups: dict[tuple[str, int], list[str]] = {}
+    groups: dict[tuple[str, int, int], list[str]] = {}
     for name in plan.asked("block", "choice"):
-        answers = len(blocks[name].cat.categories)
-        if answers <= MOST_ANSWERS and blocks[name].count():
-            groups.setdefault((scale_of.get(name, ""), answers), []).append(name)
-    for (scale, _), names in groups.items():
+        answers = plan.answers_to(name)[name]
+        if (steps := len(answers.cat.categories)) <= MOST_ANSWERS:
+            groups.setdefault((scale_of.get(name, ""), steps, len(answers)), []).append(name)
+    for (scale, _, _), names in groups.items():
         count = math.ceil(len(names) * len(plan.ais) / _MOST_BARS)
         size = math.ceil(len(names) / count)
         yield from ((scale, names[start : start + size]) for start in range(0, len(names), size))
@@ -113,30 +116,41 @@ def survey_and_score(part: Part, plan: Plan) -> None:
     background = [name for name in own if name not in plan.factors.values()]
     ratings = plan.standalone("block", "scale", "number", "choice")
     if not background and not ratings:
-        part.say("This study has no survey answers to set against the scores.")
+        part.say_absent("This study has no survey answers to set against the scores.")
         return
     plan.check_scores()
     if background:
         _background(part, plan, background)
     caption = "The change in each rating with one point more in the block's score."
     family(part, plan, "ratings", plan.models(ratings), _PER_POINT, caption)
-    for name, model in plan.models(ratings[:_MOST_LINES]).items():
-        slope, remark = plan.fit(model, _PER_POINT)
+    slopes = plan.tested(plan.models(ratings).values(), _PER_POINT)
+    clear = [name for name in ratings if _passes(slopes.get(plan.model(name)))]
+    for name, model in plan.models(clear[:_MOST_FIGURES]).items():
         # A line needs every term, which a covariate that repeats another would leave unknown.
-        known = not plan.stated or plan.fit(model, TERMS).table is not None
-        if known and slope is not None and slope.p.count():
+        if not plan.stated or plan.fit(model, TERMS).table is not None:
             caption = f"{model.title} against the block's score. "
             caption += "Lines and 95% bands allow for the design."
-            drawn = model.on_codes() if remark else model
+            drawn = model.on_codes() if plan.fit(model, _PER_POINT).remark else model
             part.figure(f"fitted {name}", drawn.against_score, caption)
 
 
+def _passes(result: pd.DataFrame | None) -> bool:
+    return result is not None and bool((result.p_holm < ALPHA).any())
+
+
 def explore(part: Part, plan: Plan) -> None:
-    """The explorer, on the blocks."""
+    """The explorer, on the blocks. Of many questions it has the first, and no scale's items."""
+    kinds = ("scale", "number", "choice", "category")
+    asked, hidden = plan.asked("block", *kinds) + plan.asked("person", *kinds), []
+    if len(asked) > _MOST_EXPLORED:
+        standalone = plan.standalone("block", *kinds) + plan.standalone("person", *kinds)
+        shown = list(dict.fromkeys([*plan.leading, *standalone]))[:_MOST_EXPLORED]
+        hidden = [name for name in asked if name not in shown]
+        part.say(f"This leaves out {len(hidden):,} of the questions. ha.figures.explore takes any.")
     try:
-        part.view(figures.explore(plan.blocks, name="study.blocks"))
+        part.view(figures.explore(plan.blocks.drop(columns=hidden), name="study.blocks"))
     except InsufficientDataError as error:
-        part.say(f"There is nothing to explore: {reason(error)}.")
+        part.say_absent(f"There is nothing to explore: {reason(error)}.")
 
 
 def _background(part: Part, plan: Plan, questions: list[str]) -> None:
@@ -150,18 +164,13 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
     result = with_holm(pd.concat(tests, ignore_index=True).drop(columns="p_holm"))
     how = described_method(tests[0])
     result = described(result, replace(how, notes=[*how.notes, *holm_note(result)]))
-    part.say_each(prose.of_family([result]))
-    same = listed(["AI"] * plan.has_ai + list(map(plan.title, plan.stated.values())) or ["partner"])
-    note = f"A person's score is how far their blocks lie above what is usual with the same {same}."
-    note += " No covariate is set against a score that allows for it." * bool(
-        plan.contents.covariates
-    )
+    part.say_each(effects.of_family([result]))
+    same = ["AI" if plan.has_ai else "partner", *map(plan.title, plan.stated.values())]
+    note = "A person's score is how far their blocks lie above what is usual with the same "
+    note += f"{listed(same)}."
+    if plan.contents.covariates or plan.moderators:
+        note += " No question is set against a score that allows for it."
     part.table("background", result, "People's own answers against their scores.", note=note)
-    if result.p.count():
-        beyond = f"their scores, less what is usual with the same {same}"
-        plan.steps.append(f"People's own answers were set against {beyond}, by Kendall's tau-b.")
-    if result.p.count() > 1:
-        plan.steps.append(HOLM_STEP)
 
 
 def _own_scores(plan: Plan, question: str) -> "pd.Series[float]":

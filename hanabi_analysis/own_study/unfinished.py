@@ -13,8 +13,8 @@ from hanabi_analysis.metadata import described
 from hanabi_analysis.stats.results import described_method
 
 STEP = (
-    "Each test of score was made twice, without the unfinished games and with them at their points "
-    "so far; the larger p was kept, with an interval that spans both."
+    "Score was tested without the unfinished games, and with them at their points so far; we "
+    "report the larger p, and an interval that spans both."
 )
 _NOTE = (
     "The test and any interval hold both without the unfinished games, and with them at their "

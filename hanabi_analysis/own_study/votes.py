@@ -6,14 +6,22 @@ from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from scipy.stats import binomtest, fisher_exact
 from scipy.stats.contingency import odds_ratio
 from statsmodels.stats.contingency_tables import StratifiedTable
 
-from hanabi_analysis import wording
+from hanabi_analysis import figures, wording
 from hanabi_analysis.errors import CannotFitError
 from hanabi_analysis.metadata import Method, TermPart, described, inherit
-from hanabi_analysis.own_study.design import ONE_ORDER, DesignModel, first_blocks, listed
+from hanabi_analysis.own_study.design import (
+    ONE_ORDER,
+    TERMS,
+    DesignModel,
+    Test,
+    first_blocks,
+    listed,
+)
 from hanabi_analysis.stats.results import contrast_name, contrast_sides
 
 BINOMIAL, MAINLAND_GART = "exact binomial", "Mainland-Gart"
@@ -31,6 +39,14 @@ _NOTES = {
 
 class ForcedChoice(DesignModel):
     """Which AI people chose. Each pair of AIs is compared on those who met both, and chose one."""
+
+    def takes(self, test: Test) -> bool:
+        """It has no outcome but the AI, and only the factors that a person has one level of."""
+        if not {*test.arguments} <= {"ai", *self.stated}:
+            return False
+        if test == TERMS:
+            return len(self.crossed) > 1
+        return test.method == "pairs" and test.arguments[0] == "ai"
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
         """The ``share`` of the votes for each pair's first AI, with an exact test."""
@@ -64,6 +80,12 @@ class ForcedChoice(DesignModel):
         columns = ["term", "contrast", "levels", "p", "test", "n", "dropped"]
         terms = {f"ai:{name}": [TermPart("ai"), TermPart(name)] for name in self.stated}
         return self._table(pd.DataFrame(rows, columns=columns), Method("fisher", terms=terms))
+
+    def plot(self, ax: Axes | None = None, by: str | None = None) -> Axes:
+        """The share of each answer, at each level of the factor ``by``."""
+        people, answers = first_blocks(self.rows), list(self.rows[self.outcome].cat.categories)
+        by = by if by in self.stated else None
+        return figures.likert(people, self.outcome, by, ax, answers, centered=False)
 
     def _votes(self) -> dict[tuple[str, str], pd.DataFrame]:
         """For each pair of AIs, everyone. Those whose answer counts have 1 or 0 in ``chose``.

@@ -4,12 +4,13 @@ import html
 import posixpath
 import re
 from collections.abc import Collection
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
 from nbformat import NotebookNode
-from nbformat.v4 import new_notebook, new_output
+from nbformat.v4 import new_markdown_cell, new_notebook, new_output
 
 from hanabi_analysis.files import bundled
 from hanabi_analysis.report.notebooks import has_tag
@@ -20,9 +21,14 @@ _SUFFIXES = {
     "sentences": ("tex", "html"),
 }
 _PIXELS_AN_INCH = 135  # on screen; it makes a figure's 7-point type about as large as a caption's
+_WIDE = 5  # inches, from which a figure cannot be shrunk to fit a phone
 # Python puts the path of the kernel's scratch file before a warning, and a line of code after it.
 _OUR_WARNING = re.compile(r"(?m)^.*: HanabiAnalysisWarning: (.*)(?:\n  .*)?")
 _ON_LOADING = "Warning: Some files or answers were not used. `hanabi-analysis check` names them.\n"
+_ABSENT = '<p class="absent">'
+_EXPLORATORY = (
+    "{.notice}\nExploratory: these results can suggest what to test, and confirm nothing."
+)
 _NO_CAPTION = "A figure, described in the text around it"
 _SENTENCES = re.compile(r"(?:\S+(?: \S+)+(?<=\.)\n)+")  # printed prose, and no columns
 _ABOUT_2017 = "<!-- 2017 -->\n"
@@ -41,7 +47,8 @@ class Page(NamedTuple):
     leads: bool  # whether the finding opens the index
     saved: dict[str, str]  # the caption of each file, such as figures/scores
     figures: dict[str, str]  # of those, the figures as HTML
-    notebook: NotebookNode
+    notebook: NotebookNode  # as far as its first cell that is tagged ``page``
+    further: dict[str, NotebookNode]  # by name, the pages that such cells open
 
 
 def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
@@ -61,12 +68,47 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
     for cell in cells:
         if cell.cell_type == "code":
             cell.outputs = _outputs(cell, figures)
-            if has_tag(cell, "exploratory") and len(cell.outputs) > 1:
+            if has_tag(cell, "folded"):
                 cell.outputs = _folded(cell.outputs)
             cell.metadata = {"tags": ["hide-input"]}
-    laid_out = new_notebook(cells=_folded_together(cells), metadata=notebook.metadata)
+    laid_out = {
+        page_name: new_notebook(cells=_folded_together(page_cells), metadata=notebook.metadata)
+        for page_name, page_cells in _split(name, _without_absent(cells)).items()
+    }
     title, question = heading.lstrip("# "), question.strip("* \n")
-    return Page(name, title, question, finding, leads, captions, figures, laid_out)
+    return Page(
+        name, title, question, finding, leads, captions, figures, laid_out.pop(name), laid_out
+    )
+
+
+def _without_absent(cells: list[NotebookNode]) -> list[NotebookNode]:
+    """Leave out a part that the study has nothing for, with the text that introduces it."""
+    kept: list[NotebookNode] = []
+    for cell in cells:
+        shown = [output.get("data", {}).get("text/html", "") for output in cell.get("outputs", ())]
+        if shown and all(text.startswith(_ABSENT) for text in shown):
+            kept.pop()
+        else:
+            kept.append(cell)
+    return kept
+
+
+def _split(name: str, cells: list[NotebookNode]) -> dict[str, list[NotebookNode]]:
+    """The cells of each page. The first ends with links to the others that show anything."""
+    starts = [place for place, cell in enumerate(cells) if has_tag(cell, "page")]
+    main, further = cells[: [*starts, len(cells)][0]], {}
+    for start, end in pairwise([*starts, len(cells)]):
+        first, *rest = cells[start:end]
+        heading, _, text = first.source.removeprefix("## ").partition("\n")
+        first.source = f"## {heading}\n\n{_EXPLORATORY}\n{text}"
+        for cell in (cell for cell in (first, *rest) if cell.cell_type == "markdown"):
+            cell.source = re.sub("(?m)^##", "#", cell.source)
+        if rest:
+            further[f"{name}_{heading.split()[0].lower()}"] = [first, *rest]
+    if further:
+        links = "\n".join(further)
+        main.append(new_markdown_cell(f"```{{toctree}}\n:maxdepth: 1\n{links}\n```"))
+    return {name: main, **further}
 
 
 def downloads(file: str) -> str:
@@ -130,7 +172,7 @@ def _folded(outputs: list[NotebookNode]) -> list[NotebookNode]:
     """The results behind one line, and after them whatever is not HTML, such as a warning."""
     shown = [output.get("data", {}).get("text/html", "") for output in outputs]
     summary = "<summary>Show the results</summary>"
-    folded = _html(f'<details class="exploratory">{summary}{"".join(shown)}</details>')
+    folded = _html(f'<details class="results">{summary}{"".join(shown)}</details>')
     return [folded, *(output for output, text in zip(outputs, shown, strict=True) if not text)]
 
 
@@ -140,7 +182,7 @@ def _as_markdown(cell: NotebookNode) -> str:
         return str(cell.source)
     shown = []
     for output in cell.outputs:
-        if output.get("name") != "stderr":
+        if output.get("name") != "stderr" and "shows" not in output.get("metadata", ()):
             data = output.get("data") or {"text/plain": output.text}
             shown.append(data.get("text/html") or f"<p>{html.escape(data['text/plain'])}</p>")
     line = " ".join("".join(shown).split()).replace("](", "]&#40;")  # nor is any of it a link
@@ -186,7 +228,8 @@ def _figure(file: str, caption: str, size: list[float]) -> str:
     width, height = (int(inches * _PIXELS_AN_INCH + 0.5) for inches in size)
     alt = html.escape(re.split(r"(?<=\.) (?=[A-Z])", caption)[0]) or _NO_CAPTION
     image = f'<img src="{quote(file)}.svg" alt="{alt}" width="{width}" height="{height}">'
-    link = f'<a href="{quote(file)}.png" title="Open at full size">{image}</a>'
+    shape = "wide" if size[0] > _WIDE else "narrow"
+    link = f'<a class="{shape}" href="{quote(file)}.png" title="Open at full size">{image}</a>'
     return _exhibit(link + _caption(caption), file)
 
 

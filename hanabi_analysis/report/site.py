@@ -106,20 +106,23 @@ def _sources(study: Study, laid_out: list[Page], tables: list[str]) -> dict[str,
     """The files that Sphinx reads, beside those in ``book``."""
     own, contents = is_own(study), contents_of(study)
     docs = pages.manual_pages(with_2017=not own)
+    notebooks_by_file = {
+        f"{name}.ipynb": notebook
+        for page in laid_out
+        for name, notebook in ({page.name: page.notebook} | page.further).items()
+    }
     if own:  # only the pages that its results and its list of files refer to
-        citing = [cell.source for page in laid_out for cell in page.notebook.cells]
+        citing = [cell.source for each in notebooks_by_file.values() for cell in each.cells]
         citing.append((_BOOK / "files.md.jinja").read_text(encoding="utf-8"))
         docs = {name: text for name, text in docs.items() if name in "".join(citing)}
-    relink = partial(pages.relink, present={*docs, *(f"{page.name}.ipynb" for page in laid_out)})
+    relink = partial(pages.relink, present={*docs, *notebooks_by_file})
     texts = {name: relink(text, name) for name, text in docs.items()}
-    findings = {}
-    for page in laid_out:
-        path = f"notebooks/{page.name}.ipynb"
-        for cell in page.notebook.cells:
+    for file, notebook in notebooks_by_file.items():
+        for cell in notebook.cells:
             if cell.cell_type == "markdown":
-                cell.source = relink(cell.source, path)
-        texts[f"{page.name}.ipynb"] = json.dumps(page.notebook)
-        findings[page.name] = relink(page.finding, path)
+                cell.source = relink(cell.source, f"notebooks/{file}")
+        texts[file] = json.dumps(notebook)
+    findings = {p.name: relink(p.finding, f"notebooks/{p.name}.ipynb") for p in laid_out}
     values = {
         "study": study,
         "own": own,

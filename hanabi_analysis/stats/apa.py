@@ -124,6 +124,9 @@ def _estimate(row: Row, how: Method, data: object) -> str:
         subject = f"In the model of {outcome}, the intercept"
     elif "term" in row:
         subject = f"In the model of {outcome}, the coefficient of {effect}"
+    elif how.items.get("in_favor"):  # the outcome sets the two sides against each other itself
+        sides = _effect(row, how, data, "over")
+        subject = f"On {outcome}, the mean number of steps in favour of {sides}"
     elif how.factor is None:  # the contrast is one step of a number
         subject = f"The change in {outcome} with {effect}"
     else:

@@ -19,6 +19,7 @@ from hanabi_analysis.stats.formula import (
     Model,
     Term,
     Variable,
+    as_list,
     column,
     combinations,
     design,
@@ -38,6 +39,7 @@ _BINS = 2**12
 
 Tail = Callable[[float, float], float]  # the p of a t with so many degrees of freedom
 Within = str | Sequence[str] | None
+At = Mapping[str, Any] | None  # by predictor, the values at which to estimate
 
 
 class Pairs(NamedTuple):
@@ -48,7 +50,7 @@ class Pairs(NamedTuple):
     levels: list[str]
     sides: list[tuple[str, str]]
     contrasts: Floats  # on the columns of `design`
-    within: pd.DataFrame  # for each contrast, the level of each of those factors
+    within: pd.DataFrame  # for each contrast, the level of each of those, or a chosen value
 
 
 def reference_grid(model: Model, axes: Sequence[Held]) -> Floats:
@@ -91,12 +93,14 @@ def cells_of(
     return list(axes.values()), pd.DataFrame(cells)
 
 
-def pairs_of(model: Model, data: pd.DataFrame, factor: str | None, within: Within = None) -> Pairs:
+def pairs_of(
+    model: Model, data: pd.DataFrame, factor: str | None, within: Within = None, at: At = None
+) -> Pairs:
     """The contrasts of ``factor``, or of the cells of ``"a:b"``. Refuses any left undetermined."""
     if factor is None:
-        raise ModelError("within needs pairs, the factor to compare, such as pairs='ai'")
+        raise ModelError("within and at need pairs, the factor to compare, such as pairs='ai'")
     term = _term(model, factor)
-    outer, cells = cells_of(model, data, [within] if isinstance(within, str) else within or [], {})
+    outer, cells = cells_of(model, data, as_list(within or []), at or {})
     if any(i in axis for axis in outer for i in term):
         raise ModelError(f"{factor!r} cannot be compared within its own levels")
     levels = list(map(":".join, combinations([model.variables[i].levels or () for i in term])))

@@ -15,6 +15,7 @@ from hanabi_analysis.metadata import Method, keeps_mark
 from hanabi_analysis.stats import engines, python_engine, quadrature, robust
 from hanabi_analysis.stats.clustered import condensed
 from hanabi_analysis.stats.contrasts import (
+    At,
     Pairs,
     Within,
     every_level,
@@ -88,9 +89,10 @@ class LogitFit:
             self._groups = group_codes(model, data, group)
             self.notes.append(_GROUPED)
 
-    def result(self, pairs: str | None, within: Within, alpha: float) -> pd.DataFrame:
+    def result(self, pairs: str | None, within: Within, at: At, alpha: float) -> pd.DataFrame:
         """The table of `ordinal` and `logistic`."""
-        compared = pairs_of(self.model, self._data, pairs, within) if pairs or within else None
+        has_pairs = pairs or within or at
+        compared = pairs_of(self.model, self._data, pairs, within, at) if has_pairs else None
         table = self._pairs(compared, alpha) if compared else self._terms(alpha)
         df, notes = table.pop("df"), list(self.notes)
         if self._people:
@@ -338,6 +340,7 @@ def ordinal(
     group: str | None = None,
     within: Within = None,
     *,
+    at: At = None,
     errors: str = "people",
 ) -> pd.DataFrame:
     """A cumulative-logit model of an ordered outcome. A positive estimate means higher answers.
@@ -347,8 +350,8 @@ def ordinal(
 
     Parameters
     ----------
-    pairs, within
-        Factors, as in `mixed`. The rows are then pairwise ``contrast``, with ``p_holm``.
+    pairs, within, at
+        As in `mixed`. The rows are then pairwise ``contrast``, with ``p_holm``.
     group
         The column that tells whose a row is. With None it is ``participant``, if there is one.
     errors
@@ -368,7 +371,9 @@ def ordinal(
       contrast  odds_ratio
     0    b - a         9.0
     """
-    return LogitFit("ordinal", formula, data, group, engine, errors).result(pairs, within, alpha)
+    return LogitFit("ordinal", formula, data, group, engine, errors).result(
+        pairs, within, at, alpha
+    )
 
 
 @keeps_mark
@@ -381,6 +386,7 @@ def logistic(
     alpha: float = 0.05,
     within: Within = None,
     *,
+    at: At = None,
     errors: str = "people",
 ) -> pd.DataFrame:
     """A logistic regression. A positive estimate makes True, or the higher of two values, likelier.
@@ -393,7 +399,9 @@ def logistic(
     0  (Intercept)      -1.1         NaN
     1        ai[b]       2.2         9.0
     """
-    return LogitFit("logistic", formula, data, group, engine, errors).result(pairs, within, alpha)
+    return LogitFit("logistic", formula, data, group, engine, errors).result(
+        pairs, within, at, alpha
+    )
 
 
 def _with_odds(table: pd.DataFrame, p_term: float | list[float]) -> pd.DataFrame:

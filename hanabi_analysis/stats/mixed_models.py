@@ -1,8 +1,5 @@
 """Linear mixed models, for games that cluster in people, and marginal means."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 import pandas as pd
 
@@ -10,6 +7,7 @@ from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import Method, keeps_mark
 from hanabi_analysis.stats import python_engine
 from hanabi_analysis.stats.contrasts import (
+    At,
     Within,
     cells_of,
     check_estimable,
@@ -42,6 +40,7 @@ def mixed(
     alpha: float = 0.05,
     within: Within = None,
     *,
+    at: At = None,
     errors: str = "people",
 ) -> pd.DataFrame:
     """A linear model with a random intercept for each ``group``, fitted by REML.
@@ -65,6 +64,9 @@ def mixed(
     within
         Another factor, or a list. The ``pairs`` are then compared at each of its levels (simple
         effects), which a last column names. Holm's method spans all rows.
+    at
+        Values of a number, such as ``{"years": [0, 5, 10]}``. The ``pairs`` are then compared at
+        each of them. Any other number sits at its mean.
 
     Returns
     -------
@@ -81,7 +83,7 @@ def mixed(
     1        ai[b]       2.0  0.32  4.0
     """
     fit = linear_fit(formula, data, group, slopes, engine, errors)
-    compared = pairs_of(fit.model, data, pairs, within) if pairs or within else None
+    compared = pairs_of(fit.model, data, pairs, within, at) if pairs or within or at else None
     if compared:
         table = with_holm(fit.estimates(compared.contrasts, alpha))
     else:
@@ -119,7 +121,7 @@ def marginal_means(
     slopes: str | None = None,
     engine: str = "statsmodels",
     alpha: float = 0.05,
-    at: Mapping[str, Any] | None = None,
+    at: At = None,
     *,
     errors: str = "people",
 ) -> pd.DataFrame:

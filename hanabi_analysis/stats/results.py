@@ -55,6 +55,8 @@ def reported(
     items = {"formula": model.formula, **how.items}
     terms = term_parts(model) if "term" in table else {}
     baselines = {each.column: each.levels[0] for each in model.variables if each.levels}
+    if compared:  # a number is among them too, if the contrasts are at chosen values of it
+        baselines = dict.fromkeys(map(str, compared.within), "") | baselines
     how = replace(
         how, notes=notes, outcome=model.response, items=items, terms=terms, baselines=baselines
     )

@@ -45,6 +45,14 @@ class Question:
         return pd.CategoricalDtype(list(self.labels), ordered=self.ordered)
 
     @property
+    def heading(self) -> str:
+        """Its title. A name that stands in for one, such as ``years_played``, is put in words."""
+        if self.title != self.name or not self.name.isidentifier():
+            return self.title
+        words = self.name.replace("_", " ").strip()
+        return words[:1].upper() + words[1:]
+
+    @property
     def ends(self) -> tuple[float, float]:
         """The lowest and highest `code`."""
         if self.kind == CHOICE:
@@ -112,7 +120,7 @@ class Codebook:
     def wording(self) -> Wording:
         """What the study's tables carry, for plots and printed tables to take their words from."""
         questions = {
-            q.name: {"title": q.title, "labels": dict(q.labels), "consent": name == self.consent}
+            q.name: {"title": q.heading, "labels": dict(q.labels), "consent": name == self.consent}
             for name, q in self.questions.items()
             if q.kind != TEXT
         }

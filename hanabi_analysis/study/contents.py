@@ -141,11 +141,12 @@ class Contents:
     problems: Sequence[Problem] = ()
     simulated: bool = False
     folders: tuple[Path, ...] = ()  # that it was read from, and that no output may go to
-    described: bool = False  # by a study.toml, which may state the next six
+    described: bool = False  # by a study.toml, which may state the next seven
     title: str | None = None
     stated_design: str | None = None
     factors: tuple[str, ...] = ()
     covariates: tuple[str, ...] = ()
+    moderators: tuple[str, ...] = ()
     primary: tuple[str, ...] = ()
     labels: Mapping[str, str] = field(default_factory=dict)  # by AI
     exclusions: tuple[Exclusion, ...] = ()

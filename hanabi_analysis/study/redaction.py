@@ -170,6 +170,7 @@ def without_questions(study: Contents, names: Collection[str]) -> Contents:
         codebook=replace(codebook, questions=questions, scales=scales),
         factors=tuple(name for name in study.factors if name not in lost),
         covariates=tuple(name for name in study.covariates if name not in lost),
+        moderators=tuple(name for name in study.moderators if name not in lost),
         primary=tuple(name for name in study.primary if name not in lost),
     )
 

@@ -43,7 +43,8 @@ def games_table(study: Contents) -> pd.DataFrame:
     ]
     if not has_answers_by_game(study):
         return TABLES["games"].from_rows(rows)
-    given = [_about_game(study, block_of[g.id], g) if g.participant else {} for g in study.games]
+    about_games = _about_games(study)
+    given = [about_games[game.id] if game.participant else {} for game in study.games]
     table = _with_answers("games", rows, given, study)
     texts = [q.name for q in study.asked.questions.values() if not (q.declared or q.per_game)]
     return table.drop(columns=[_column_name(name, "games") for name in texts])
@@ -55,19 +56,24 @@ def has_answers_by_game(study: Contents) -> bool:
     return any(q.per_game or (q.per_block and q.name in study.factors) for q in questions)
 
 
-def _about_game(study: Contents, block: Block, game: StudyGame) -> Answers:
-    """The answers about a game, with those about its block and its person."""
-    questions = study.asked.questions
-    wider = {q: a for q, a in _about_block(study, block).items() if not questions[q].per_game}
-    own = study.surveys.get(game.survey_of(block.person), {})
-    return wider | {q: a for q, a in own.items() if questions[q].per_game}
+def _about_games(study: Contents) -> dict[str, Answers]:
+    """By game, the answers about it, with those about its block and its person."""
+    per_game = {name for name, question in study.asked.questions.items() if question.per_game}
+    about_games = {}
+    for person, blocks in study.blocks.items():
+        about_person = _about_person(study, person)
+        for block in blocks:
+            wider = {q: a for q, a in study.answers_in(block).items() if q not in per_game}
+            for game in block.games:
+                survey = study.surveys.get(game.survey_of(person), {})
+                about_game = {q: a for q, a in survey.items() if q in per_game}
+                about_games[game.id] = wider | about_person | about_game
+    return about_games
 
 
-def _about_block(study: Contents, block: Block) -> Answers:
-    """The answers about a block, with those about its person."""
+def _about_person(study: Contents, person: str) -> Answers:
     questions = study.asked.questions
-    own = {q: a for q, a in study.answers_of(block.person).items() if not questions[q].per_block}
-    return study.answers_in(block) | own
+    return {q: a for q, a in study.answers_of(person).items() if not questions[q].per_block}
 
 
 def seats_table(study: Contents) -> pd.DataFrame:
@@ -101,7 +107,8 @@ def blocks_table(study: Contents) -> pd.DataFrame:
     blocks = [
         block for person in sorted(study.blocks, key=natural) for block in study.blocks[person]
     ]
-    given = [_about_block(study, block) for block in blocks]
+    of_people = {person: _about_person(study, person) for person in study.blocks}
+    given = [study.answers_in(block) | of_people[block.person] for block in blocks]
     table = _with_answers("blocks", list(map(_block_row, blocks)), given, study)
     names = [
         name for name in (*study.asked.questions, *study.asked.scales) if study.asked.per_game(name)

@@ -37,6 +37,14 @@ def declared_choices(
             choices[name] = Choice(
                 {}, tuple(_side(end, name, ais, config) for end in entry.compares)
             )
+        elif entry.chooses and len(ais.ais) < 2:
+            cause = (
+                f"{quote(name)} cannot choose an AI, since everyone played with the same. To set "
+                "two blocks against each other, list its answers from the first to the second, "
+                "and write this in place of `chooses`."
+            )
+            setting = config.under(("questions", name), "compares = [1, 2]")
+            errors.append(config.unsettled(cause, "questions", name, "chooses", setting=setting))
         elif isinstance(entry.chooses, dict):
             table = entry.chooses.items()
             choices[name] = Choice(

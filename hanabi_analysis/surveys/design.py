@@ -1,4 +1,4 @@
-"""What ``study.toml`` says of the design: factors, covariates, primary outcomes and labels."""
+"""What ``study.toml`` says of the design: factors, covariates, moderators, outcomes and labels."""
 
 from dataclasses import replace
 
@@ -23,29 +23,38 @@ def labels_of(ais: AiNames, config: StudyConfig) -> dict[str, str]:
 
 def with_design(study: Contents, config: StudyConfig) -> tuple[Contents, list[Unsettled]]:
     """The study with the columns that have a part in its models."""
-    columns: dict[str, list[str]] = {"factors": [], "covariates": [], "primary": []}
     errors = []
-    for key, accepted in columns.items():
+
+    def accepted(key: str) -> tuple[str, ...]:
+        columns = []
         for name in getattr(config, key):
-            question = study.asked.questions.get(name)
-            has_values = name in (*SCORES, *study.asked.scales) or (
-                question and question.kind != TEXT
-            )
-            if not has_values or _lacks_its_choice(name, study, config):
+            if not _has_values(name, study, config):
                 continue  # which has an error of its own
             if cause := _misfit(key, name, study):
-                errors.append(
-                    config.unsettled(f"{key} cannot have {quote(name)}: {cause}.", key, name)
-                )
+                message = f"{key} cannot have {quote(name)}: {cause}."
+                errors.append(config.unsettled(message, key, name))
             else:
-                accepted.append(question.name if question else name)
-    factors, covariates, primary = map(tuple, columns.values())
-    return replace(study, factors=factors, covariates=covariates, primary=primary), errors
+                question = study.asked.questions.get(name)
+                columns.append(question.name if question else name)
+        return tuple(columns)
+
+    study = replace(
+        study,
+        factors=accepted("factors"),
+        covariates=accepted("covariates"),
+        moderators=accepted("moderators"),
+        primary=accepted("primary"),
+    )
+    return study, errors
 
 
-def _lacks_its_choice(name: str, study: Contents, config: StudyConfig) -> bool:
-    entry = config.entry(name)
-    return bool(entry and entry.chooses) and not study.asked.questions[name].chooses
+def _has_values(name: str, study: Contents, config: StudyConfig) -> bool:
+    if name in (*SCORES, *study.asked.scales):
+        return True
+    question, entry = study.asked.questions.get(name), config.entry(name)
+    if question is None or question.kind == TEXT:
+        return False
+    return question.chooses or not (entry and entry.chooses)
 
 
 def _misfit(key: str, name: str, study: Contents) -> str | None:
@@ -54,8 +63,10 @@ def _misfit(key: str, name: str, study: Contents) -> str | None:
     is_outcome = name in SCORES or study.asked.per_block(name) or (question and question.chooses)
     if key == "factors" and (question is None or question.per_game):
         return "a factor is a question about the person or a block"
-    if key == "covariates" and is_outcome:
-        return "it is about a block of games, and a covariate is about the person"
+    if key in ("covariates", "moderators") and is_outcome:
+        return f"it is about a block of games, and {key} are about the person"
+    if key == "moderators" and question and not question.ordered:
+        return "its answers have no order. List it under `factors` instead"
     if key == "primary" and not is_outcome:
         return "it is about the person, and an outcome is about a block of games"
     return None

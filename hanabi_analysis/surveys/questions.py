@@ -154,7 +154,9 @@ def _level(
         return entry.about in (BLOCK, GAME), entry.about == GAME
     if entry.compares:
         return True, False
-    if entry.chooses or name in (*config.covariates, config.order, config.consent.question):
+    if entry.chooses or name in (config.order, config.consent.question):
+        return False, False
+    if {name, config.scale_of(name)} & {*config.covariates, *config.moderators}:
         return False, False
     if name in config.factors:
         return not given.is_constant(name), False
@@ -182,9 +184,8 @@ def _without_answers(
     for section, names in lacking.items():
         texts = given.texts(*names)
         steps, numbers = agreement_steps(texts), offer(texts)
-        is_modeled = section[0] == "scales" or not {*config.covariates, *config.primary}.isdisjoint(
-            names
-        )
+        modeled = {*config.covariates, *config.moderators, *config.primary}
+        is_modeled = section[0] == "scales" or not modeled.isdisjoint(names)
         if steps and steps.is_certain:
             agreeing |= dict.fromkeys(names, steps.answers)
         elif steps:

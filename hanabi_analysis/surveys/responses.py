@@ -64,9 +64,7 @@ def read_responses(
         person = players.find(name)
         if other := withdrawn_others.find(name):
             gone.add(other)
-        elif person in withdrawn_players:
-            continue
-        elif line in ignored_lines and not person:
+        elif person in withdrawn_players or (line in ignored_lines and not person):
             continue
         elif response.fault:
             doubts.append(consent.doubt(person, sheet.file, line, "is damaged, and may refuse"))

@@ -142,13 +142,13 @@ def test_a_file_for_each_ai_is_an_error_until_its_guess_is_accepted(tmp_path):
 
 
 def test_a_plan_from_assign_goes_through_init_beside_a_survey(tmp_path):
-    plan = ha.assign(4, [A, B], {"condition": ["hidden", "shown"]}, games=2)
+    plan = ha.assign(40, [A, B], {"condition": ["hidden", "shown"]}, games=2)
     plan.to_csv(tmp_path / "plan.csv", index=False)
+    plan = plan[:16]  # only the first four have played
     played = plan.groupby("participant", observed=True).ai.apply(list).to_dict()
     write_games(tmp_path, played)
     rows = [f"{p},{'10,90' if ais[0] == A else '90,10'}\n" for p, ais in played.items()]
-    draft = drafted(tmp_path, "PID,B1_effort,B2_effort\n" + "".join(rows))
-    (tmp_path / "study.toml").write_text(f'factors = ["condition"]\n{draft}')
+    drafted(tmp_path, "PID,B1_effort,B2_effort\n" + "".join(rows))
     study = accept(tmp_path)
     assert by_ai(study) == {(p, ai): 10 if ai == A else 90 for p in played for ai in (A, B)}
     planned = {(row.participant, row.ai): row.condition for row in plan.itertuples()}

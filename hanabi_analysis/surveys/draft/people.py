@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from hanabi_analysis.surveys.sheets import Sheet
+from hanabi_analysis.surveys.sheets import PLAN_COLUMNS, Sheet
 from hanabi_analysis.text import natural, plain
 
 _BOT = re.compile(r"(?<![a-z])(ai|agent)(?![a-z])|bot")
@@ -13,7 +13,9 @@ _BOT = re.compile(r"(?<![a-z])(ai|agent)(?![a-z])|bot")
 def participant_column(sheet: Sheet, players: Collection[str]) -> int | None:
     """The column that names the most of these `plain` names, and the fewest others."""
     fits = []
-    for at in range(len(sheet.columns)):
+    for at, column in enumerate(sheet.columns):
+        if sheet.is_plan and plain(column.name) in PLAN_COLUMNS:  # its AIs are players too
+            continue
         names = set(map(plain, sheet.values(at)))
         if known := len(names.intersection(players)):
             fits.append((known - (len(names) - known) / 2, -at))

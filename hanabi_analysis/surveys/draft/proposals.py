@@ -28,7 +28,7 @@ from hanabi_analysis.surveys.layout import Layout, lay_out
 from hanabi_analysis.surveys.play_order import ordered
 from hanabi_analysis.surveys.players import AiNames, has_unknown_seats, with_players
 from hanabi_analysis.surveys.schema import BLOCK, PERSON, Survey
-from hanabi_analysis.surveys.sheets import Sheet, read_sheet
+from hanabi_analysis.surveys.sheets import PLAN_COLUMNS, Sheet, read_sheet
 from hanabi_analysis.text import is_no_answer, plain, quote
 
 _FEWEST_REPEATERS = 3  # who gave one answer in all their rows, to guess that it is about them
@@ -76,6 +76,10 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
             survey = replace(survey, **{guess.key: guess.value})  # type: ignore[arg-type]
         surveys.append(survey)
     guessed = replace(guessed, surveys=tuple(surveys))
+    if not config.factors and (factors := _planned_factors(surveys, sheets)):
+        setting = config.at_top(f"factors = {as_toml(factors)}")
+        found.append(Proposal("The plan assigned these.", setting, is_decision=False))
+        guessed = replace(guessed, factors=tuple(factors))
     with suppress(FileError):  # a guess does not fit, or the file has a fault that loading names
         layouts = [lay_out(*pair, guessed, ais) for pair in zip(sheets, surveys, strict=True)]
         columns = [*_undeclared(sheets, layouts, guessed), *_undeclared_in_logs(study, guessed)]
@@ -96,6 +100,16 @@ def restated_choices(config: StudyConfig) -> Iterator[Setting]:
     for name, entry in config.questions.items():
         if blocks := spelled_out(entry):
             yield config.under(("questions", name), f"chooses = {as_toml(blocks)}")
+
+
+def _planned_factors(surveys: Sequence[Survey], sheets: Sequence[Sheet]) -> list[str]:
+    factors = []
+    for survey, sheet in zip(surveys, sheets, strict=True):
+        others = {plain(survey.participant), *PLAN_COLUMNS}
+        for at, column in enumerate(sheet.columns) if sheet.is_plan else ():
+            if plain(column.name) not in others and at not in bookkeeping(sheet):
+                factors.append(column.name)
+    return factors
 
 
 def _likely_ais(study: Contents, sheets: Sequence[Sheet]) -> list[str]:

@@ -1,0 +1,90 @@
+"""Ratings that set two blocks against each other, such as "I much preferred the second"."""
+
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+from matplotlib.axes import Axes
+
+from hanabi_analysis import figures, wording
+from hanabi_analysis.errors import CannotFitError
+from hanabi_analysis.figures import style
+from hanabi_analysis.metadata import described, with_wording, wording_of
+from hanabi_analysis.own_study.design import TERMS, DesignModel, Test
+from hanabi_analysis.stats.results import described_method, redescribed
+
+_NOTE = "The estimate is the mean number of steps from the middle in favour of the first named."
+
+
+class Comparison(DesignModel):
+    """Each of a person's two blocks has the steps in its favour, so the two have opposite signs.
+
+    The difference between them counts each step twice. So the model is of half the steps, and its
+    contrast is then the mean in favour of one side, allowing for which came first.
+    """
+
+    def takes(self, test: Test) -> bool:
+        """Only what differs between a person's two blocks can be favoured."""
+        if test.method == "pairs":
+            return test.arguments[0] in self.within or not self.within
+        if test == TERMS:
+            return len(self.crossed) > 1 or bool(self.moderators)
+        return test.method in ("interaction", "slope", "pairs_at")
+
+    def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
+        """Each pair is tested among the people who compared just those two."""
+        self._check_design(of)
+        sides, tables = self._sides(of), []
+        factors = {name: each for name, each in self.stated.items() if name not in self.moderators}
+        for pair in sorted({pair for pair in sides if len(pair) == 2}):
+            people = [person for person, compared in sides.items() if compared == pair]
+            rows = self._on(self.used[self.used.participant.isin(people)])
+            among = replace(self, rows=rows, stated=factors)
+            tables.append(DesignModel.pairs(among.for_design(between=False), of, within))
+        if not tables:
+            raise CannotFitError(f"nobody compared two blocks that differ in {self.name(of)}")
+        names = {name: each for t in tables for name, each in described_method(t).sides.items()}
+        how = replace(described_method(tables[0]), sides=names)
+        return described(pd.concat(tables, ignore_index=True), how)
+
+    def tests(self) -> pd.DataFrame:
+        """A person's two values add up to 0, so only what changes the steps can be tested."""
+        self._check_one_pair()
+        table = super().tests()
+        parts = [set(term.split(":")) for term in table.term]
+        changes_steps = [len(each) > 1 and not each.isdisjoint(self.within) for each in parts]
+        return table[changes_steps].reset_index(drop=True)
+
+    def plot(self, ax: Axes | None = None, by: str | None = None) -> Axes:
+        """The steps in favour of one side, by the block in which people met it."""
+        side = self.within[0]
+        level = self.used[side].sort_values().iloc[-1]
+        rows = self.described[self.described[side] == level]
+        ax = figures.score_by(rows, "block", self.outcome, ax=ax)
+        with style.drawing(rows, ax):
+            ax.axhline(0, color="0.6", lw=0.6, zorder=0)
+            favored = wording.answer(level, side, rows)
+            ax.set_ylabel(style.plain(f"{self.title.strip('“”')}: steps in favour of {favored}"))
+        return ax
+
+    def _sides(self, column: str) -> "pd.Series[Any]":
+        """For each person, the levels of a column that their blocks have."""
+        levels = self.used[column].astype(str).astype(object).groupby(self.used.participant)
+        return levels.agg(lambda each: tuple(sorted(set(each))))
+
+    def _check_one_pair(self) -> None:
+        if any(self._sides(name).nunique() > 1 for name in self.within[:1]):
+            raise CannotFitError("people compared different pairs")
+
+    def _fit(self, *more: str, **pairs: Any) -> pd.DataFrame:
+        if "at" in pairs or not pairs:
+            self._check_one_pair()
+        halves = self.rows.assign(**{self.outcome: self.rows[self.outcome] / 2})
+        halves = with_wording(halves, wording_of(self.rows))
+        table = DesignModel._fit(replace(self, rows=halves), *more, **pairs)
+        how = described_method(table)
+        notes = [*how.notes, _NOTE] if pairs else how.notes
+        return redescribed(table, notes=notes, items={**how.items, "in_favor": "steps"})
+
+    def _words(self) -> str:
+        return "a test of the mean in favour of one side against 0, allowing for the order"
