@@ -64,6 +64,7 @@ class Comparison(DesignModel):
         with style.drawing(rows, ax):
             ax.axhline(0, color="0.6", lw=0.6, zorder=0)
             favored = wording.answer(level, side, rows)
+            ax.set_xlabel(style.plain(f"Block with {favored} (n = {rows[self.outcome].count():,})"))
             ax.set_ylabel(style.plain(f"{self.title.strip('“”')}: steps in favour of {favored}"))
         return ax
 

@@ -191,7 +191,7 @@ class DesignModel:
 
     def formula(self, *more: str) -> str:
         """The fixed effects."""
-        moderated = [f"{self.crossed[0]} * {name}" for name in self.moderators]
+        moderated = [f"{name} + {self.crossed[0]}:{name}" for name in self.moderators]
         terms = [" * ".join(self.crossed), *moderated, self.order]
         terms += [*self._varying("covariate"), *self.decks]
         return f"{self.outcome} ~ {' + '.join(filter(None, [*terms, *more])) or 1}"

@@ -94,7 +94,7 @@ class Part:
         folder = Path(folder).expanduser()
         drawn = [piece for piece in self._pieces if isinstance(piece, _TablePiece | _FigurePiece)]
         exhibits = [piece.exhibit(folder) for piece in drawn]
-        if paragraphs := [piece for piece in self._pieces if isinstance(piece, _TextPiece)]:
+        if paragraphs := [piece for piece in self._pieces if type(piece) is _TextPiece]:
             exhibits.append(self._sentences(paragraphs, folder))
         save_exhibits(exhibits)
         return self
@@ -106,7 +106,8 @@ class Part:
         tex = "\n".join(f"{text.latex()}\n" for text in paragraphs)
         page = _PAGE + "".join(f"<p>{text.html()}</p>\n" for text in paragraphs)
         files = {file: tex.encode(), file.with_suffix(".html"): page.encode()}
-        return Exhibit(self, files, f"The sentences of the part “{self._name}”, for a paper.")
+        name = self._name.replace("_", " ").capitalize()
+        return Exhibit(self, files, f"{name}: the sentences, for a paper.")
 
     def say(self, *sentences: str) -> None:
         """Add a paragraph, unless there is nothing to say."""

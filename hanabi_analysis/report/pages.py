@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections.abc import Collection
 from itertools import pairwise
-from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -239,8 +238,7 @@ def _caption(words: str | None) -> str:
 
 def _exhibit(body: str, file: str | None) -> str:
     if file:
-        name = html.escape(Path(file).name)
-        body += f'<p class="downloads">Download {name}: {downloads(file)}</p>'
+        body += f'<p class="downloads">Download: {downloads(file)}</p>'
     return f'<figure class="exhibit">{body}</figure>'
 
 
