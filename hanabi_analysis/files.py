@@ -5,6 +5,7 @@ import os
 import re
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +14,7 @@ from hanabi_analysis.errors import FileError
 from hanabi_analysis.text import decode
 
 StrPath = str | os.PathLike[str]
+_LOCKED: set[tuple[int, Path]] = set()  # each folder, after the thread that has locked it
 
 
 def bundled(name: str) -> Path:
@@ -48,10 +50,14 @@ def file_id(name: str) -> str:
 def locked(folder: Path, wait: bool = True) -> Iterator[None]:
     """Wait until no other run is using ``folder``. A killed run leaves no lock behind.
 
-    Without ``wait``, a lock that cannot be had at once is a `FileError`.
+    A thread never waits for itself. Without ``wait``, a lock that is in use is a `FileError`.
     """
     from filelock import lock_descriptor  # slow to import
 
+    claim = threading.get_ident(), folder.resolve()
+    if wait and claim in _LOCKED:
+        yield
+        return
     with os_errors(folder, "read"):
         handle = _open_to_lock(folder)
     try:
@@ -61,7 +67,11 @@ def locked(folder: Path, wait: bool = True) -> Iterator[None]:
             may_proceed = wait
         if not may_proceed:
             raise FileError(folder, None, "is in use by another run")
-        yield
+        _LOCKED.add(claim)
+        try:
+            yield
+        finally:
+            _LOCKED.discard(claim)
     finally:
         os.close(handle)
 

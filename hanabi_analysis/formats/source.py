@@ -5,7 +5,7 @@ import posixpath
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -180,7 +180,7 @@ class Source(NamedTuple):
         elif self.folders and (self.folders[-1] / path).exists():
             is_whole = (self.folders[-1] / path).is_dir() or path.lower().endswith(".zip")
             origin = self._origin(path if is_whole else posixpath.dirname(path))
-            with open_source(self.folders[-1] / path, origin, self.folders) as source:
+            with open_source(self.folders[-1] / path, origin) as source:
                 yield source
         else:
             yield None
@@ -198,13 +198,10 @@ class Source(NamedTuple):
 
 
 @contextmanager
-def open_source(
-    path: Path, origin: str = "", already_open: Collection[Path] = ()
-) -> Iterator[Source]:
+def open_source(path: Path, origin: str = "") -> Iterator[Source]:
     """Find the files at ``path``. They can be read until the context ends.
 
-    ``origin`` is the way to them from a study's folder, if they lie outside it. That
-    study's folders are ``already_open``.
+    ``origin`` is the way to them from a study's folder, if they lie outside it.
     """
 
     def source_of(files: list[File], *folders: Path) -> Source:
@@ -218,19 +215,19 @@ def open_source(
         if folder.name.lower() == "log" and (folder.parent / DESCRIPTION).exists():
             folder = folder.parent
         top = folder.parent if folder.name.lower() == "log" else folder
-        with _undisturbed(top, already_open):
+        with _undisturbed(top):
             files = _walk(folder, f"{folder.name}/" if top != folder else "", set())
             if top != folder:  # the times, a refusal or a manifest may lie beside log/
                 files += _files_in(top)
             yield source_of(files, folder, top)
     elif path.name.lower() == DESCRIPTION:
-        with open_source(path.parent, already_open=already_open) as source:
+        with open_source(path.parent) as source:
             yield source
     elif path.suffix.lower() == ".zip":
         with _archive(path) as archive:
             yield source_of(_in_zip(archive))
     elif path.suffix.lower() in (".csv", ".parquet"):  # a table comes with the others
-        with _undisturbed(path.parent, already_open):
+        with _undisturbed(path.parent):
             tables = _tables_in(path.parent)
             if path.name not in [file.path for file in tables]:
                 cause = "is not games.csv, participants.csv or an exported table"
@@ -243,11 +240,9 @@ def open_source(
         raise FileError(path, None, cause)
 
 
-def _undisturbed(folder: Path, already_open: Collection[Path]) -> AbstractContextManager[None]:
+def _undisturbed(folder: Path) -> AbstractContextManager[None]:
     """Lock a folder that holds our export, so that a new export cannot swap its files midway."""
-    if (folder / MANIFEST).exists() and folder.resolve() not in already_open:
-        return locked(folder)
-    return nullcontext()
+    return locked(folder) if (folder / MANIFEST).exists() else nullcontext()
 
 
 def _source(path: Path, files: list[File], *folders: Path) -> Source:
