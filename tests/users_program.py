@@ -16,12 +16,12 @@ TABLES = (
 
 
 def own_study():
-    """The stored study, with the line that `check` now asks for: its scale's answers."""
+    """The stored study, with the lines that `check` now asks for: answers, and a range."""
     answers = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(STORED / "study", Path(scratch, "study"))
         with (folder / "study.toml").open("a") as config:
-            config.write(f"answers = {answers}\n")
+            config.write(f"answers = {answers}\n[questions.effort]\nrange = [0, 100]\n")
         return ha.load_study(folder)
 
 

@@ -40,7 +40,7 @@ def test_how_often_a_log_leaves_outers_memory_open(study):
         for _, _, move in game.record.turns(known):
             if known.state.seat == 0:
                 outer.observe(view(known), move)
-                ambiguous += len(outer._after_own[1]) > 1
+                ambiguous += len(outer._after_move[1]) > 1
     assert ambiguous == 6446
 
 
