@@ -27,6 +27,7 @@ from hanabi_analysis.stats.formula import column
 Frame: TypeAlias = "pd.DataFrame | pd.Series[Any]"
 Parts = dict[str, pd.DataFrame]  # by label, in words
 ENDS = ("lower", "upper")
+_COUNTS = ("n", "dropped", "groups", "ungrouped")
 _OF_A_MODEL = {"term", "contrast", "p", "se", "variable"}  # a table of groups has none of these
 
 
@@ -137,13 +138,16 @@ def constant_facts(result: pd.DataFrame) -> set[str]:
     """
     if method_of(result) is None:
         return set()
-    constant = {name for name, values in result.items() if is_constant(values)}
-    constant -= {"n", "dropped", "groups", "ungrouped"} - set(result.select_dtypes("number"))
+    counts = [name for name in _COUNTS if name in result and result[name].dtype.kind in "iuf"]
+    constant = {name for name in counts if is_constant(result[name])}
     facts = {"ungrouped"}
     if "tau" in result:
         facts.add("y")
     if "estimate" in result or kind_of(result) == "anova":
         facts |= {"singular", "converged", "sd_group", "sd_residual", "resamples"}
+    constant |= {
+        name for name in facts.intersection(result) - {*_COUNTS} if is_constant(result[name])
+    }
     if {"n", "dropped"} <= constant and _OF_A_MODEL & set(result) and kind_of(result) != "paired":
         facts |= {"n", "dropped", "groups"}
     elif "dropped" in constant and result.dropped.iloc[0] == 0:
@@ -153,7 +157,7 @@ def constant_facts(result: pd.DataFrame) -> set[str]:
 
 def is_constant(values: "pd.Series[Any]") -> bool:
     """Whether every row has the same value."""
-    return bool(values.notna().all()) and values.astype(str).nunique() == 1
+    return not values.hasnans and len(set(map(str, values))) == 1
 
 
 def header(name: str, parts: Parts) -> str:

@@ -11,9 +11,9 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from seaborn.utils import relative_luminance
 
 from hanabi_analysis import wording
 from hanabi_analysis.agents.running import AIS
@@ -188,7 +188,8 @@ def point(ax: Axes, x: Any, y: Any, look: Look) -> Line2D:
 
 def ink_on(color: Any) -> str:
     """Black or white, whichever reads on ``color``."""
-    return "black" if relative_luminance(color) > 0.2 else "white"
+    luminance = np.dot(np.power(to_rgb(color), 2.2), [0.2126, 0.7152, 0.0722])
+    return "black" if luminance > 0.2 else "white"
 
 
 def counts_below(ax: Axes, places: Sequence[float], counts: Iterable[int]) -> None:

@@ -24,16 +24,25 @@ _ODDS = " An odds ratio above 1 means higher answers."
 _FEW = 4  # of more tests, only those that pass get a sentence
 
 
-def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
-    """The effects of the AI and of the factors ``on`` these outcomes, in tables after ``name``."""
-    effect, has_several_ais = f"The effect of the AI on {on}", len(plan.ais) > 1
-    if has_several_ais:
-        caption = f"{effect}, overall." if plan.factors else f"{effect}."
-        family(part, plan, name, models, AI, caption)
+def main_effects(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
+    """The effect of the AI ``on`` these outcomes, and a test of each other term of their models.
+
+    The tables' names start with ``name``.
+    """
+    if len(plan.ais) > 1:
+        overall = ", overall" if plan.factors else ""
+        family(part, plan, name, models, AI, f"The effect of the AI on {on}{overall}.")
     elif not plan.factors:
         part.say(one_ai(plan))
-    if plan.stated and (has_several_ais or len(plan.stated) > 1 or not plan.factors):
+    if plan.stated:
         family(part, plan, f"{name}_tests", models, TERMS, f"Tests of the effects on {on}.")
+
+
+def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
+    """The `main_effects`, and the size of each effect of a factor or a moderator."""
+    effect, has_several_ais = f"The effect of the AI on {on}", len(plan.ais) > 1
+    if has_several_ais or len(plan.stated) > 1 or not plan.factors:  # else one contrast says it all
+        main_effects(part, plan, name, models, on)
     for factor, column in plan.factors.items():
         title, nth = plan.title(column), _suffix(factor)
         if has_several_ais:
@@ -125,6 +134,11 @@ def remarks(model: DesignModel, fit: Fit) -> list[str]:
         names = listed(wording.answer(ai, "ai", model.rows) for ai in model.apart)
         texts.append(f"The blocks with {names} were left out, for their fixed place in the order")
     return texts
+
+
+def passes(result: pd.DataFrame | None) -> bool:
+    """Whether any test in a result is significant."""
+    return result is not None and bool((result.p_holm < ALPHA).any())
 
 
 def one_ai(plan: Plan) -> str:

@@ -7,7 +7,9 @@ from hanabi_analysis.errors import counted
 from hanabi_analysis.metadata import inherit
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan
+from hanabi_analysis.study.move_tables import effects_table
 
+_BATCH = 500  # games; the effects of all moves at once would take much memory
 _OF_PLAYS = {"risk": "Risk of a play", "failed": "Plays that failed", "gap": "Convention gap"}
 
 
@@ -43,7 +45,11 @@ def _convention_gap(part: Part, plan: Plan, games: pd.DataFrame) -> None:
 
 
 def _hints(part: Part, plan: Plan, games: pd.DataFrame) -> None:
-    hints = plan.study.effects.query("action == 'hint'")[["game", "actor", "acted_on"]].merge(games)
+    played, batches = plan.contents.games, []
+    for start in range(0, len(played), _BATCH):
+        effects = effects_table(played[start : start + _BATCH])
+        batches.append(effects.loc[effects.action == "hint", ["game", "actor", "acted_on"]])
+    hints = pd.concat(batches).merge(games)
     hints["acted_on"] = hints.acted_on.astype(float)
     givers = {"The AI's hints": hints.actor == "ai", "People's hints": hints.actor == "human"}
     means = {

@@ -1,7 +1,7 @@
 """The plan of a study's analysis: its units, a model for each outcome, and families of tests."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 from operator import methodcaller
@@ -13,7 +13,7 @@ import pandas as pd
 from hanabi_analysis import stats, wording
 from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import CannotFitError, InsufficientDataError
-from hanabi_analysis.metadata import Wording, described, inherit, with_wording, wording_of
+from hanabi_analysis.metadata import Wording, described, inherit, mark, with_wording, wording_of
 from hanabi_analysis.own_study import design, unfinished
 from hanabi_analysis.own_study.comparisons import Comparison
 from hanabi_analysis.own_study.design import (
@@ -181,7 +181,11 @@ class Plan:
         if about != "person":  # a factor is no outcome
             questions = questions[~questions.question.isin(self.factors.values())]
         names = [name for kind in kinds for name in questions.question[questions.kind == kind]]
-        return [name for name in names if self.blocks[name].notna().any()]
+        return [name for name in names if self._counts[name]]
+
+    @cached_property
+    def _counts(self) -> dict[Hashable, int]:
+        return self.blocks.count().to_dict()
 
     def answers_to(self, name: str) -> pd.DataFrame:
         """The rows that hold a question's answers as they were given: games, blocks or people."""
@@ -327,13 +331,18 @@ class Plan:
         rows[design.BY_TREND] = trend.where(is_ordered, trend[is_ordered].mean())
         outcome = "score" if column == "score" else OUTCOME
         rows[outcome] = blocks[column].where(rows[list(self.stated)].notna().all(axis=1))
-        words = wording_of(self.units)
+        worded = {"ai", column, *self.stated, *self.stated.values()}
+        words = {name: self._words[name] for name in worded & self._words.keys()}
         words["score"] = {"title": "Score", "labels": {}, "measured": True}
         words["position"] = {"title": "Block", "labels": {}, "measured": True}
         words[OUTCOME] = words.get(column, {"labels": {}, "measured": column in SCORES}) | {
             "title": title.removeprefix("“").removesuffix("”")
         }
-        return with_wording(inherit(rows, self.units), words)
+        return with_wording(mark(rows, self.study.simulated), words)
+
+    @cached_property
+    def _words(self) -> Wording:
+        return wording_of(self.units)
 
     @cached_property
     def _stated_values(self) -> pd.DataFrame:

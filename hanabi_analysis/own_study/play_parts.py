@@ -8,7 +8,7 @@ from hanabi_analysis import stats, wording
 from hanabi_analysis.errors import counted
 from hanabi_analysis.own_study import effects
 from hanabi_analysis.own_study.design import AI, BY_POSITION, Test
-from hanabi_analysis.own_study.effects import compare, family
+from hanabi_analysis.own_study.effects import compare, family, main_effects
 from hanabi_analysis.own_study.finding import verdict
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import BEHAVIOR, Plan
@@ -80,13 +80,14 @@ def order(part: Part, plan: Plan) -> None:
     if cause := model.obstacles.get("position"):
         part.say(f"No effect of order can be tested: {cause}.")
         return
-    if model.order == BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS:
-        by = "the block's position and the AI" if len(plan.ais) > 1 else "the block's position"
-        part.figure("order", partial(model.plot, by="block"), effects.plotted(model, by))
     scales = plan.models(plan.asked("block", "scale"))
-    outcomes = {"Score": model} | {name: own for name, own in scales.items() if own.repeated}
+    outcomes = {"Score": model} | {name: each for name, each in scales.items() if each.repeated}
     caption = "The effect of a block's position, allowing for its condition."
     family(part, plan, "order", outcomes, _ORDER, caption)
+    is_small = model.order == BY_POSITION and len(plan.ais) * model.rows.block.max() <= _MOST_CELLS
+    if is_small and effects.passes(plan.tested(outcomes.values(), _ORDER).get(model)):
+        by = "the block's position and the AI" if len(plan.ais) > 1 else "the block's position"
+        part.figure("order", partial(model.plot, by="block"), effects.plotted(model, by))
     part.say(
         "One block may change how people play in the next. First blocks are free of such "
         "carry-over, but they compare different people, and so are less precise."
@@ -137,7 +138,7 @@ def behavior(part: Part, plan: Plan) -> None:
     tables = {side: _behavior_by(plan.compared(rows), "ai") for side, rows in sides.items()}
     caption = "How each side played, by AI: means over n blocks."
     part.table("behavior_means", tables, caption, by="side", **shares)
-    compare(part, plan, "behavior", plan.behavior_models, "how the person played")
+    main_effects(part, plan, "behavior", plan.behavior_models, "how the person played")
 
 
 def _behavior_by(rows: pd.DataFrame, by: str) -> pd.DataFrame:

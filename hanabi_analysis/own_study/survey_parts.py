@@ -12,7 +12,7 @@ from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.metadata import described
 from hanabi_analysis.own_study import effects
 from hanabi_analysis.own_study.design import MOST_ANSWERS, TERMS, Test, first_blocks, listed
-from hanabi_analysis.own_study.effects import ALPHA, compare, family
+from hanabi_analysis.own_study.effects import compare, family
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan, reason
 from hanabi_analysis.stats.results import described_method, holm_note, redescribed, with_holm
@@ -124,7 +124,7 @@ def survey_and_score(part: Part, plan: Plan) -> None:
     caption = "The change in each rating with one point more in the block's score."
     family(part, plan, "ratings", plan.models(ratings), _PER_POINT, caption)
     slopes = plan.tested(plan.models(ratings).values(), _PER_POINT)
-    clear = [name for name in ratings if _passes(slopes.get(plan.model(name)))]
+    clear = [name for name in ratings if effects.passes(slopes.get(plan.model(name)))]
     for name, model in plan.models(clear[:_MOST_FIGURES]).items():
         # A line needs every term, which a covariate that repeats another would leave unknown.
         if not plan.stated or plan.fit(model, TERMS).table is not None:
@@ -134,19 +134,15 @@ def survey_and_score(part: Part, plan: Plan) -> None:
             part.figure(f"fitted {name}", drawn.against_score, caption)
 
 
-def _passes(result: pd.DataFrame | None) -> bool:
-    return result is not None and bool((result.p_holm < ALPHA).any())
-
-
 def explore(part: Part, plan: Plan) -> None:
-    """The explorer, on the blocks. Of many questions it has the first, and no scale's items."""
+    """The explorer, on the blocks. A scale stands for its items."""
     kinds = ("scale", "number", "choice", "category")
-    asked, hidden = plan.asked("block", *kinds) + plan.asked("person", *kinds), []
-    if len(asked) > _MOST_EXPLORED:
-        standalone = plan.standalone("block", *kinds) + plan.standalone("person", *kinds)
-        shown = list(dict.fromkeys([*plan.leading, *standalone]))[:_MOST_EXPLORED]
-        hidden = [name for name in asked if name not in shown]
-        part.say(f"This leaves out {len(hidden):,} of the questions. ha.figures.explore takes any.")
+    standalone = plan.standalone("block", *kinds) + plan.standalone("person", *kinds)
+    shown = list(dict.fromkeys([*plan.leading, *standalone]))[:_MOST_EXPLORED]
+    asked = plan.asked("block", *kinds) + plan.asked("person", *kinds)
+    hidden = [name for name in asked if name not in shown]
+    if not set(standalone) <= set(shown):
+        part.say("This has only the first questions. ha.figures.explore takes any others.")
     try:
         part.view(figures.explore(plan.blocks.drop(columns=hidden), name="study.blocks"))
     except InsufficientDataError as error:

@@ -49,6 +49,10 @@ class Page(NamedTuple):
     notebook: NotebookNode  # as far as its first cell that is tagged ``page``
     further: dict[str, NotebookNode]  # by name, the pages that such cells open
 
+    def files(self, folder: str) -> list[str]:
+        """Those that it saved in one folder, such as ``figures``."""
+        return [file for file in self.saved if file.startswith(f"{folder}/")]
+
 
 def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
     """Lay out a notebook that has run. Only ``is_2017`` keeps the cells that read those results."""

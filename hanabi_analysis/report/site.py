@@ -111,9 +111,8 @@ def _sources(study: Study, laid_out: list[Page], tables: list[str]) -> dict[str,
         for page in laid_out
         for name, notebook in ({page.name: page.notebook} | page.further).items()
     }
-    if own:  # only the pages that its results and its list of files refer to
+    if own:  # only the pages that its results refer to
         citing = [cell.source for each in notebooks_by_file.values() for cell in each.cells]
-        citing.append((_BOOK / "files.md.jinja").read_text(encoding="utf-8"))
         docs = {name: text for name, text in docs.items() if name in "".join(citing)}
     relink = partial(pages.relink, present={*docs, *notebooks_by_file})
     texts = {name: relink(text, name) for name, text in docs.items()}

@@ -1,5 +1,6 @@
 """Sphinx's settings. The report copies this folder, and adds its pages and ``context.json``."""
 
+import gc
 import html
 import json
 import re
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]  # see `cli._report`
+gc.disable()  # this process is short, and would spend a fifth of its time looking for garbage
 
 _CONTEXT = json.loads((Path(__file__).parent / "context.json").read_bytes())
 _SIMULATED = (
