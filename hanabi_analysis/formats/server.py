@@ -299,11 +299,10 @@ def _doubtful_line(lines: list[str], answers: dict[str, _Answer], codebook: Code
         if not words or words == [question, *codebook.agrees.split()]:
             continue
         mentions = question in line.lower() and question in re.split(r"[\W_]", line.lower())
-        resembles = consent.may_ask(words[0], question)
         if question in answers:  # then only a garbled name is suspect, and not another question's
-            garbled = resembles and not words[0].isidentifier()
+            garbled = not words[0].isidentifier() and consent.may_ask(words[0], question)
         else:
-            garbled = resembles or len(words) < 2
+            garbled = len(words) < 2 or consent.may_ask(words[0], question)
         if mentions or garbled:
             return number
     cut_short = not answers or lines[-1].strip()

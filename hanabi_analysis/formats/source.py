@@ -193,7 +193,8 @@ class Source(NamedTuple):
         if not self.folders:
             is_zip = self.path.suffix.lower() == ".zip"
             return set() if is_zip else {self.path.resolve().parent}
-        inner = {folder for file in files for folder in PurePosixPath(file.path).parents}
+        holding = map(PurePosixPath, {posixpath.dirname(file.path) for file in files})
+        inner = {parent for folder in holding for parent in (folder, *folder.parents)}
         return {path.resolve() for path in (*self.folders, *(self.folders[-1] / f for f in inner))}
 
 
