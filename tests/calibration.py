@@ -66,6 +66,11 @@ INVENTED = {
     "40% of one AI's games are quit": Situation(of.quitting),
     "A forced choice, orders 2:1": Situation(of.choice_in_uneven_orders),
     "A forced choice, orders 1:1": Situation(of.choice_in_even_orders, 1.2),
+    "A factor within people, orders 2:1": Situation(of.factor_within, in_release_3=False),
+    "Its interaction with the AI": Situation(of.factor_within_by_ai, in_release_3=False),
+    "A comparison, orders 2:1": Situation(of.comparison, in_release_3=False),
+    "A skewed moderator, 30 people": Situation(of.moderator, in_release_3=False),
+    "Change over games, by AI": Situation(of.change_over_games, in_release_3=False),
     "As many people as `power` gives for 80%: within": Situation(of.planned("within"), 1.5),
     "The same: between": Situation(of.planned("between"), 1.5),
 }

@@ -24,6 +24,8 @@ ANSWERS = list("12345")
 QUESTIONS = {
     "place": Question("place", "Place", {}, kind="number", per_block=True),
     "like": Question("like", "Like", {a: a for a in ANSWERS}, per_block=True),
+    "told": Question("told", "Told", {"no": "no", "yes": "yes"}, per_block=True, ordered=False),
+    "years": Question("years", "Years", {}, kind="number"),
     "prefer": Question("prefer", "Prefer", {"A": "A", "B": "B"}, ordered=False, chooses=True),
 }
 
@@ -289,6 +291,75 @@ def interaction(rng, effect):
     study = factorial("within", 24, int(rng.integers(1e9)), on=effect, practice=2.5)
     study = ha.Study(replace(contents_of(study), primary=("effort",)))
     return result(study, "primary_interaction").p.iloc[0]
+
+
+# Designs that release 3 cannot state. Each test is of the true effect, and so of the interval.
+
+
+def _covers(table, truth):
+    """As a p: 0 if the first row's interval misses the truth."""
+    return float(table.lower.iloc[0] <= truth <= table.upper.iloc[0])
+
+
+def with_questions(rows, questions, **stated):
+    """As `as_study`, with further questions. A change of ``told`` ends a block."""
+    contents = contents_of(as_study(rows, **stated))
+    surveys = {
+        game: answers | {name: f"{rows[name].iloc[int(game[1:])]:.4f}" for name in questions}
+        for game, answers in contents.surveys.items()
+    }
+    numbers = {}
+    for game, (person, block) in enumerate(zip(rows.participant, rows.block, strict=True)):
+        numbers.setdefault(person, {})[f"g{game}"] = block
+    codebook = Codebook(contents.codebook.questions | questions)
+    return ha.Study(replace(contents, surveys=surveys, codebook=codebook, block_numbers=numbers))
+
+
+def _rating(name, **options):
+    return {name: Question(name, name.title(), {}, kind="number", per_block=True, **options)}
+
+
+def factor_within(rng, _):
+    """One AI. The effect of being told varies by person, and the orders are uneven."""
+    rows = played(rng, 24, UNEVEN, effect=1.5)
+    rows = rows.assign(told=rows.ai.map({"A": "no", "B": "yes"}), ai="A")
+    return _covers(result(with_questions(rows, {}, factors=("told",)), "primary_factor"), 1.5)
+
+
+def factor_within_by_ai(rng, _):
+    """Four blocks a person, in a Latin square. Being told helps equally with both AIs."""
+    rows = played(rng, 24, ["ABDC", "BCAD", "CDBA", "DACB"], games=1)
+    rows["told"] = np.where(rows.ai.isin(["C", "D"]), "yes", "no")
+    rows["ai"] = rows.ai.replace({"C": "A", "D": "B"})
+    rows["score"] += 2 * (rows.told == "yes")
+    return _covers(result(with_questions(rows, {}, factors=("told",)), "primary_interaction"), 0)
+
+
+def comparison(rng, _):
+    """People favour B by half a step, and their last partner by a whole one."""
+    rows = played(rng, 24, UNEVEN, games=1)
+    last = np.where(rows.groupby("participant").ai.transform("last") == "B", 1, -1)
+    for_b = 0.5 + last + skewed(rng, 24).repeat(2)
+    rows["favor"] = np.where(rows.ai == "B", for_b, -for_b)
+    study = with_questions(rows, _rating("favor", compares=True), primary="favor")
+    return _covers(result(study), 0.5)
+
+
+def moderator(rng, _):
+    """Years are skewed, and scores spread more among people with many."""
+    rows = played(rng, 30, UNEVEN, games=1)
+    rows["years"] = rng.gamma(2, 2, 30).round().repeat(2).astype(int)
+    rows["score"] += (rows.ai == "B") * rows.years * rng.normal(0.3, 0.2, 30).repeat(2)
+    return _covers(result(as_study(rows, moderators=("years",)), "primary_moderator"), 0.3)
+
+
+def change_over_games(rng, _):
+    """Trust falls over three games, faster with B, and at a rate that varies by person."""
+    rows = played(rng, 24, UNEVEN, games=3)
+    slope = rng.normal(-0.2, 0.4, 48).repeat(3) - 0.3 * (rows.ai == "B")
+    rows["trust"] = rows.score / 3 + slope * ((rows.game_number - 1) % 3)
+    changes = ha.Analysis(with_questions(rows, _rating("trust", per_game=True))).changes()
+    return _covers(changes.results["changes_differ"]["trust"], -0.3)
 
 
 def planned(design):

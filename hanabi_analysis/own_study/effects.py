@@ -41,8 +41,7 @@ def main_effects(part: Part, plan: Plan, name: str, models: Models, on: str) -> 
 def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
     """The `main_effects`, and the size of each effect of a factor or a moderator."""
     effect, has_several_ais = f"The effect of the AI on {on}", len(plan.ais) > 1
-    if has_several_ais or len(plan.stated) > 1 or not plan.factors:  # else one contrast says it all
-        main_effects(part, plan, name, models, on)
+    main_effects(part, plan, name, models, on)
     for factor, column in plan.factors.items():
         title, nth = plan.title(column), _suffix(factor)
         if has_several_ais:

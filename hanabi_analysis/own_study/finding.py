@@ -127,6 +127,8 @@ def _evidence(model: DesignModel, result: pd.DataFrame) -> str:
     if "share" not in row:
         count = int(row.get("groups", row["n"]))
         parts.append(counted(count, "team") if model.group == "team" else people(count))
+        if row["dropped"]:
+            parts.append(f"{counted(row['dropped'], 'block')} left out")
     return ", ".join(parts)
 
 

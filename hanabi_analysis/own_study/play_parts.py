@@ -20,11 +20,12 @@ _ORDER = Test("order_effect", of_design=False)
 
 def primary(part: Part, plan: Plan) -> None:
     """The tests of the leading outcomes."""
+    models = plan.models(plan.leading)
     if not plan.primary:
         part.say("No primary outcome was named, so score and each scale come first.")
     part.say(*plan.contents.unplaced_answers)
     which = "the primary outcomes" if plan.primary else "the leading outcomes"
-    compare(part, plan, "primary", plan.models(plan.leading), which)
+    compare(part, plan, "primary", models, which)
     for column in plan.leading:
         effects.plot_moderators(part, plan, column)
 

@@ -203,13 +203,26 @@ def test_score_by_orders_agreement_and_cuts_numbers_into_bands():
 
 
 def test_a_trajectory_counts_each_person_once_in_each_span():
-    scores = {"keen": [0, 2, 4, 6, 8], **{name: [12, 14, 17] for name in "abcd"}, "once": [18]}
+    scores = {
+        "keen": [0, 2, 4, 6, 8, 8, 8, 8, 9],
+        **{name: [12, 14, 17] for name in "abcd"},
+        "once": [18],
+    }
     rows = [(who, 2 * i + 1, s) for who, own in scores.items() for i, s in enumerate(own)]
     games = pd.DataFrame(rows[::-1], columns=["participant", "game_number", "score"]).assign(ai="x")
     ax = figures.trajectories(games, "x")
-    assert ax.lines[0].get_ydata() == pytest.approx([66 / 6, 58 / 5, 73 / 5, 8])
-    assert [text.get_text() for text in ax.texts][:-1] == ["6", "5", "5", "1"]
+    assert ax.lines[0].get_ydata() == pytest.approx([66 / 6, 58 / 5, 73 / 5, 8, 9])
+    assert [text.get_text() for text in ax.texts][:-1] == ["6", "5", "5", "1", "1"]
     assert len(ax.collections[1].get_segments()) == 3  # one person gets no interval
+
+
+def test_a_trajectory_of_a_few_ratings_shows_each_game():
+    ratings = {name: [5, None, 3 - place] for place, name in enumerate("abc")} | {"d": [1, 2, 6]}
+    rows = [(who, n, rating) for who, own in ratings.items() for n, rating in enumerate(own, 4)]
+    games = pd.DataFrame(rows, columns=["participant", "game_number", "trust"]).assign(ai="x")
+    ax = figures.trajectories(games, "x", outcome="trust")
+    assert ax.lines[0].get_xydata().tolist() == [[1, 4], [2, 2], [3, 3]]
+    assert ax.get_ylabel() == "Trust"
 
 
 def test_intervals_take_labelled_results_and_give_a_models_n_once():

@@ -97,10 +97,10 @@ def test_what_is_missing_is_counted():
     assert "1 person answered no question." in text
     assert "lack of games: the answers of 1 person." in text
     assert "12 people without consent" in text
-    assert "(N = 19 from 12 participants; 1 left out" in repr(analysis.finding())
+    assert "12 people, 1 block left out" in repr(analysis.finding())
 
 
-def test_problems_are_counted_by_kind_without_names_or_answers():
+def test_problems_are_counted_without_names_or_answers():
     study = invented("between", 4)
     problems = [
         Problem("s.csv", 2, WARNING, "'it's Ann' is no answer to 'a'"),
@@ -109,10 +109,9 @@ def test_problems_are_counted_by_kind_without_names_or_answers():
         Problem("g.json", 1, ERROR, "the game 1054 can't be replayed"),
     ]
     study = with_games(study, games_of(study), problems=problems, without_games=("Ann",))
-    assert ha.Analysis(study).sample().results["problems"].to_numpy().tolist() == [
-        ["error", "in a file of games", 1],
-        ["warning", "in a survey or table", 3],
-    ]
+    text = repr(ha.Analysis(study).sample())
+    assert "lists 4 notes" in text
+    assert not [word for word in ("Ann", "Bob", "s.csv", "1054") if word in text]
 
 
 @pytest.mark.slow

@@ -46,7 +46,9 @@ def test_between_people_it_is_welchs_test_on_first_blocks():
     expected = stats.ttest_ind(*(first.score[first.ai == ai] for ai in "BA"), equal_var=False)
     row = effect_on_score(study)
     assert (row.p, row.n, row.dropped) == (pytest.approx(expected.pvalue), 18, 6)
-    assert "Only each person's first block was used." in repr(ha.Analysis(study).score())
+    assert "Only each person's games with their first AI were used." in repr(
+        ha.Analysis(study).score()
+    )
 
 
 def test_a_fixed_order_gets_means_and_no_test():
@@ -134,7 +136,7 @@ def test_an_item_that_separates_the_ais_is_still_found():
 @pytest.mark.parametrize(("effect", "words"), [(6, "B than with A"), (-6, "A than with B")])
 def test_the_finding_names_the_better_ai(effect, words):
     finding = ha.Analysis(invented("within", 12, score=effect)).finding()
-    assert repr(finding).startswith(f"People scored higher with {words}.")
+    assert repr(finding).startswith(f"People scored higher with {words} (by ")
 
 
 def test_an_item_that_was_not_reversed_stops_its_scale():

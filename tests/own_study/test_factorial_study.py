@@ -56,17 +56,18 @@ def test_the_tables_hold_every_effect(out, samples):
 
 
 @pytest.mark.xdist_group("factorial")
-def test_the_primary_outcomes_lead_and_the_rest_is_folded(out):
-    index, page = (
-        BeautifulSoup((out / name).read_bytes(), "html.parser")
-        for name in ("index.html", "10_your_study.html")
+def test_the_primary_outcomes_lead_and_the_rest_is_on_further_pages(out):
+    index, page, behavior = (
+        BeautifulSoup((out / name).read_bytes(), "html.parser").article
+        for name in ("index.html", "10_your_study.html", "10_your_study_behaviour.html")
     )
-    for said in (
-        "People scored higher with bot-mine than with bot-intentional overall.",
-        "“Workload” was higher with bot-intentional than with bot-mine overall.",
-        "for “hidden”, higher with bot-intentional than with bot-mine; for “shown”, higher with",
-    ):
-        assert said in index.text
-        assert said in page.text
-    assert not page.find(href="tables/your_primary.csv").find_parent("details")
-    assert page.find(href="tables/your_behavior.csv").find_parent("details", class_="exploratory")
+    for first in index, page:
+        assert "People scored higher with bot-mine than with bot-intentional overall" in first.text
+        assert "“Workload” was higher with bot-intentional than with bot-mine" in first.text
+        assert "at “hidden”, higher with bot-intentional than with bot-mine; at" in first.text
+        assert first.img["src"] == "figures/your_finding.svg"
+    assert page.find(href="tables/your_primary.csv")
+    assert not page.find(href="tables/your_behavior.csv")
+    assert behavior.find(href="tables/your_behavior.csv")
+    assert "Exploratory" in behavior.find(class_="notice").text
+    assert "Change over games" not in (out / "10_your_study_ratings.html").read_text("utf-8")

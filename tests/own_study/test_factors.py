@@ -124,15 +124,17 @@ def test_one_ai_with_a_factor_compares_its_levels():
     analysis = ha.Analysis(study)
     found = analysis.primary().results["primary_factor"]["effort"]
     assert found.p.item() == pytest.approx(stats.ttest_ind(*sides, equal_var=False).pvalue)
-    assert "“Effort” was higher with on than with off" in repr(analysis.finding())
+    assert "“Effort” was higher where “Help” was “on” than where it was “off”" in repr(
+        analysis.finding()
+    )
 
 
 def test_the_finding_says_when_the_effect_differs_by_level():
     study = stating(factorial("within", 24, on=30), primary=("effort", "score"))
-    effort, score = repr(ha.Analysis(study).finding()).split("\n\n")
-    assert effort.startswith("“Effort” was higher with B than with A overall. But the effect")
-    assert "for “off”, no significant difference; for “on”, higher with B than with A." in effort
-    assert "differs" not in score
+    effort, score, _ = repr(ha.Analysis(study).finding()).split("\n\n")
+    assert effort.startswith("“Effort” was higher with B than with A overall")
+    assert "at “off”, no significant difference; at “on”, higher with B than with A." in effort
+    assert "depends" not in score
 
 
 def test_the_primary_outcomes_are_one_family_wherever_they_appear():
@@ -206,7 +208,7 @@ def test_shared_decks_enter_the_model_of_score():
         (fit.params["ai[T.B]"], robust_p(fit, 1))
     )
     assert list(effect) == list(ha.stats.welch(rows))
-    assert "fixed effects of the AI and the deck" in repr(analysis.methods())
+    assert "The model of score also allowed for the deck" in repr(analysis.methods())
 
 
 def test_decks_that_go_with_the_order_do_not():
@@ -267,7 +269,7 @@ def test_labels_and_unplaced_answers_reach_the_results():
         invented("within", 12, score=6), labels={"B": "Ours"}, unplaced_answers=(left_out,)
     )
     analysis = ha.Analysis(study)
-    assert repr(analysis.finding()).startswith("People scored higher with Ours than with A.")
+    assert repr(analysis.finding()).startswith("People scored higher with Ours than with A (")
     assert "A, then Ours" in repr(analysis.sample())
     for part in ("finding", "primary", "scales", "items", "survey_and_score"):
         assert left_out in repr(getattr(analysis, part)())
@@ -301,7 +303,8 @@ def test_a_pilot_is_too_few_for_a_model(people, order, cause):
     assert cause in repr(analysis.finding())
     assert "score" not in analysis.score().results
     assert not re.search(r"\d{7}", "".join(repr(getattr(analysis, part)()) for part in PARTS))
-    assert not re.search("model|compared|Holm", repr(analysis.methods()))
+    assert "No test was made" in repr(analysis.methods())
+    assert not re.search("We analysed|Holm|two-sided", repr(analysis.methods()))
 
 
 @pytest.mark.parametrize("others", ["bc", "bb"])
