@@ -1,7 +1,7 @@
-"""The CPU time of the whole report on the public data, beside release 2's.
+"""The CPU time of the whole report on the public data, beside release 3's.
 
 The two run at the same time, so that a busy machine slows them alike. The first round also compiles
-the numba kernels. Release 2 comes from git, or from a folder that is given as the argument.
+the numba kernels. Release 3 comes from git, or from a folder that is given as the argument.
 """
 
 import os
@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-RELEASE_2 = "6d70b5b"
+RELEASE_3 = "3e8cbe5"
 REPORT = "import sys; from hanabi_analysis.cli import main; sys.exit(main())"
 
 
@@ -34,7 +34,7 @@ with tempfile.TemporaryDirectory() as name:
     scratch = Path(name)
     released = Path(sys.argv[1]).absolute() if sys.argv[1:] else scratch
     if released == scratch:
-        archive = subprocess.check_output(["git", "archive", RELEASE_2], cwd=ROOT)
+        archive = subprocess.check_output(["git", "archive", RELEASE_3], cwd=ROOT)
         subprocess.run(["tar", "-x"], input=archive, cwd=scratch, check=True)
     for which in ("First run", "Second run"):
         old, new = map(

@@ -158,10 +158,13 @@ def escape(text: str) -> str:
     return re.sub(r"^(\s*)([*\[])", r"\1{\2}", text)
 
 
-def p_value(p: float, places: int = 3) -> str:
+def p_value(p: float) -> str:
     """Such as ``.032`` or ``<.001``, with more decimals where they show the side of .05."""
-    if not (least := 10**-places) <= p <= 1 - least:
-        return f"<{p_value(least, places)}" if p < least else f">{p_value(1 - least, places)}"
+    if p < 0.001:
+        return "<.001"
+    if p > 0.999:
+        return ">.999"
+    places = 3
     while round(p, places) == 0.05 and not math.isclose(p, 0.05):
         places += 1
     return apa_number(p, places, bounded=True)

@@ -305,7 +305,7 @@ def with_questions(rows, questions, **stated):
     """As `as_study`, with further questions. A change of ``told`` ends a block."""
     contents = contents_of(as_study(rows, **stated))
     surveys = {
-        game: answers | {name: f"{rows[name].iloc[int(game[1:])]:.4f}" for name in questions}
+        game: answers | {name: f"{rows[name].iloc[int(game[1:])]:.2f}" for name in questions}
         for game, answers in contents.surveys.items()
     }
     numbers = {}

@@ -65,3 +65,33 @@ def test_figures(run):
 def test_human_model(run, study):
     with_people = ha.stats.means(study.games, "ai").set_index("ai")["mean"]["intentional"]
     assert run("human-model.md")["scores"]["mean"].item() == pytest.approx(with_people, abs=2)
+
+
+@pytest.mark.usefixtures("public_data")
+def test_views(run):
+    names = run("views.md")
+    saved = {"game.html", "explorer.html", "blunder.pdf", "blunder.svg", "blunder.png"}
+    assert saved <= {path.name for path in Path().iterdir()}
+    assert names["play"].participant not in Path("game.html").read_text("utf-8")
+    assert names["plan"].groupby(["participant", "told"]).size().tolist() == [2] * 48
+
+
+@pytest.mark.usefixtures("public_data")
+def test_methods(run):
+    names = run("methods.md")
+    gains = names["result"].set_index("contrast").estimate
+    assert gains["full - outer"] == pytest.approx(1.6, abs=0.5)  # by games, it would be 4.25
+    assert names["tests"].set_index("term").p["ai"] < 0.001
+
+
+@pytest.mark.usefixtures("public_data")
+def test_the_readmes_first_example(tmp_path, monkeypatch, capsys):
+    """Its way from an agent to a published study is followed in tests/views."""
+    monkeypatch.chdir(tmp_path)
+    readme = (DOCS.parent / "README.md").read_text("utf-8")
+    exec(re.search(r"```python\n(.*?)```", readme, re.S)[1], {})
+    assert {path.suffix for path in Path().glob("enjoyment.*")} == {
+        *(".pdf", ".svg", ".png"),
+        *(".tex", ".csv"),
+    }
+    assert capsys.readouterr().out.count("95% CI") == 3

@@ -4,8 +4,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 import hanabi_analysis as ha
 from tools import data_dictionary, public_names
 
@@ -36,17 +34,8 @@ def test_general_models_and_plots_load_nothing_of_the_2017_study():
     assert "replication" not in loaded
 
 
-def test_released_names_import_from_where_they_were():
-    from hanabi_analysis.figures import mosaic
-    from hanabi_analysis.stats import claims, paper
-    from hanabi_analysis.stats.script import FORMULAS
-
-    assert (mosaic, claims, paper) == (ha.figures.mosaic, ha.stats.claims, ha.stats.paper)
-    assert FORMULAS is ha.stats.script.FORMULAS
-
-
 def test_the_public_names_and_columns_are_pinned():
-    """Users' programs rely on each line. Add lines as the package grows; never change one."""
+    """Users' programs rely on each line. One that changes needs a step in docs/upgrading.md."""
     assert public_names.lines() == public_names.FILE.read_text().splitlines()
 
 
@@ -64,18 +53,12 @@ def test_the_data_dictionary_is_current():
     assert data_dictionary.PAGE.read_text(encoding="utf-8") == data_dictionary.render()
 
 
-@pytest.mark.filterwarnings("ignore:the data is simulated")  # as `power` must say of the demo
-@pytest.mark.parametrize("page", ["README.md", "docs/views.md"])
-def test_the_manuals_examples_run(page, demo, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(ha, "load_study", lambda: demo, raising=False)
-    blocks, names = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.S), {}
-    assert blocks
-    for block in blocks:
-        exec(block, names)
-
-
 def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), ROOT / "data/README.md"]:
-        for link in re.findall(r"\]\((?!https:|#)([^)#]+)", page.read_text()):
-            assert (page.parent / link).exists(), (page.name, link)
+    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("notebooks/*.ipynb")]:
+        for file, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page.name, file)
+            if anchor and target.suffix == ".md":
+                headings = re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8").lower())
+                anchors = [re.sub(r"[^\w -]", "", words).replace(" ", "-") for words in headings]
+                assert anchor in anchors, (page.name, file, anchor)

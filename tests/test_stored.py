@@ -3,6 +3,8 @@
 No person played the games in them.
 """
 
+import json
+import pickle
 import shutil
 from pathlib import Path
 
@@ -16,6 +18,7 @@ VERSION_1 = Path(__file__).parent / "stored" / "version1"
 VERSION_2 = VERSION_1.with_name("version2")
 VERSION_3 = VERSION_1.with_name("version3")
 VERSION_4 = VERSION_1.with_name("version4")
+RELEASE_2 = VERSION_1.with_name("release2")
 
 
 @pytest.mark.parametrize("format", ["csv", "parquet", "logs"])
@@ -104,3 +107,40 @@ def test_a_stored_unfinished_game_is_resumed_by_its_plan_and_its_agent(tmp_path)
     plan = ha.assign(1, ["ours"], {"told": ["yes"]}, games=2).assign(deck=[940, 10])
     finish(ha.play_plan(plan, "P01", {"ours": Mine(1)}, folder))
     assert ha.load_study(folder).games.score.notna().tolist() == [True, True]
+
+
+def near(value):
+    return pytest.approx(value, rel=1e-4) if isinstance(value, float) else value
+
+
+def stored_values(part, table):
+    """The values that release 2 gave for each column."""
+    results = json.loads((RELEASE_2 / "results.json").read_text(encoding="utf-8"))
+    return {column["name"]: list(map(near, column["values"])) for column in results[part][table]}
+
+
+def values(column):
+    return json.loads(column.to_json(orient="values", double_precision=12))
+
+
+def test_a_stored_study_toml_gives_the_same_answers_once_its_ranges_are_stated(tmp_path):
+    folder = shutil.copytree(RELEASE_2 / "study", tmp_path / "study")
+    stored = stored_values("tables", "own answers")
+    with pytest.warns(ha.HanabiAnalysisWarning, match="No answers or range are declared"):
+        assert values(ha.load_study(folder).answers.answer)[:40] == stored["answer"]
+
+    steps = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+    with (folder / "study.toml").open("a") as config:
+        config.write(f"answers = {steps}\n[questions.effort]\nrange = [0, 100]\n")
+    blocks = ha.load_study(folder).blocks
+    for name, expected in stored_values("tables", "own blocks").items():
+        assert values(blocks[name]) == expected, name
+
+
+def test_a_pickled_human_model_opens_and_plays_the_same_games():
+    model = pickle.loads((RELEASE_2 / "human_model.pickle").read_bytes())
+    games = ha.simulate(["intentional", model], games=3, seed=2).games
+    predictions = ha.demo_study(3, seed=1).predictions(model).head(20)
+    for table, frame in {"games": games, "predictions": predictions}.items():
+        for name, expected in stored_values("human", table).items():
+            assert values(frame[name]) == expected, name

@@ -1,7 +1,7 @@
 """The plan of a study's analysis: its units, a model for each outcome, and families of tests."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import cache, cached_property
 from operator import methodcaller
@@ -176,16 +176,17 @@ class Plan:
 
         They are ``about`` the "person", a "game" or a "block", which has its games' means too.
         """
+        answered = self._answered
         subjects = ["block", "game"] if about == "block" else [about]
         questions = self._questions[self._questions.about.isin(subjects)]
         if about != "person":  # a factor is no outcome
             questions = questions[~questions.question.isin(self.factors.values())]
         names = [name for kind in kinds for name in questions.question[questions.kind == kind]]
-        return [name for name in names if self._counts[name]]
+        return [name for name in names if name in answered]
 
     @cached_property
-    def _counts(self) -> dict[Hashable, int]:
-        return self.blocks.count().to_dict()
+    def _answered(self) -> set[str]:
+        return set(self.blocks.dropna(axis="columns", how="all").columns)
 
     def answers_to(self, name: str) -> pd.DataFrame:
         """The rows that hold a question's answers as they were given: games, blocks or people."""

@@ -137,7 +137,10 @@ def _sources(study: Study, laid_out: list[Page], tables: list[str]) -> dict[str,
         template = (_BOOK / f"{name}.jinja").read_text(encoding="utf-8")
         texts[name] = jinja2.Template(template, trim_blocks=True).render(values)
     context = {"own": own, "simulated": study.simulated, "credit": CREDIT if study.edition else ""}
-    return texts | {"context.json": json.dumps(context)}
+    texts["context.json"] = json.dumps(context)
+    searched_first = {page.name: f"{page.question} {page.finding}" for page in laid_out}
+    texts["_static/findings.js"] = f"const FINDINGS = {json.dumps(searched_first)};"
+    return texts
 
 
 def _as_text(text: str) -> str:

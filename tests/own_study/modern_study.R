@@ -12,25 +12,37 @@ for (item in items) {
   blocks[[item]] <- droplevels(ordered(given, answers))
 }
 
-row <- function(table, outcome, fit, term) {
-  found <- coef(summary(fit))[term, ]
-  data.frame(table, outcome, estimate = found[[1]], se = found[[2]], p = found[[length(found)]])
+# The CR2 standard error of a random-intercept model, as in Pustejovsky and Tipton (2018).
+power <- function(matrix, to) with(eigen(matrix, TRUE), vectors %*% (values^to * t(vectors)))
+cr2 <- function(fit) {
+  x <- lme4::getME(fit, "X")
+  residuals <- lme4::getME(fit, "y") - x %*% lme4::fixef(fit)
+  v <- diag(2) + lme4::getME(fit, "theta")^2  # everyone has two blocks
+  people <- split(seq_len(nrow(x)), blocks$participant)
+  bread <- solve(Reduce(`+`, lapply(people, function(i) t(x[i, ]) %*% solve(v, x[i, ]))))
+  meat <- Reduce(`+`, lapply(people, function(i) {
+    d <- chol(v)
+    b <- d %*% (v - x[i, ] %*% bread %*% t(x[i, ])) %*% t(d)
+    tcrossprod(t(x[i, ]) %*% solve(v, t(d) %*% power(b, -0.5) %*% d %*% residuals[i]))
+  }))
+  sqrt(diag(bread %*% meat %*% bread))
 }
-model <- function(outcome, more = NULL) {
-  reformulate(c("ai", "factor(block)", more, "(1 | participant)"), outcome)
+
+model <- function(outcome, more = NULL) reformulate(c("ai", "factor(block)", more), outcome)
+linear <- function(table, outcome, term, more = NULL) {
+  fit <- lme4::lmer(model(outcome, c(more, "(1 | participant)")), blocks)
+  data.frame(table, outcome, estimate = lme4::fixef(fit)[[term]], se = cr2(fit)[[term]])
 }
-linear <- function(...) lmerTest::lmer(model(...), blocks)
 rows <- list(
-  row("score", "score", linear("score"), "aibot-rule"),
-  row("order", "Score", linear("score"), "factor(block)2"),
-  row("order", "trust", linear("trust"), "factor(block)2")
+  linear("score", "score", "aibot-rule"),
+  linear("order", "score", "factor(block)2"),
+  linear("order", "trust", "factor(block)2")
 )
 for (name in c("trust", "effort")) {
-  rows <- c(rows, list(row("scales", name, linear(name), "aibot-rule"),
-                       row("ratings", name, linear(name, "score"), "score")))
+  rows <- c(rows, list(linear("scales", name, "aibot-rule"), linear("ratings", name, "score", "score")))
 }
 for (item in items) {
-  fit <- ordinal::clmm(model(item), data = blocks, nAGQ = 25)
-  rows <- c(rows, list(row("items_odds", item, fit, "aibot-rule")))
+  estimate <- coef(ordinal::clm(model(item), data = blocks))[["aibot-rule"]]
+  rows <- c(rows, list(data.frame(table = "items_odds", outcome = item, estimate, se = NA)))
 }
 write.csv(do.call(rbind, rows), paths[2], row.names = FALSE)

@@ -120,7 +120,7 @@ def test_the_public_data_is_compared_on_first_blocks(study):
     assert "228 people played 2,040 games" in text["sample"]
     assert text["finding"].startswith("People scored higher with intentional than with outer")
     assert "(N = 228;" in text["finding"]
-    assert "the AI and the deck (least squares, with a variance for each cell" in text["methods"]
+    assert "The model of score also allowed for the deck" in text["methods"]
     assert "outer (n = 78)" in text["behavior"]
 
 

@@ -110,6 +110,6 @@ def test_from_raw_files_to_a_paper(tmp_path):
     paper = compile_paper(tmp_path, sorted(files))
     assert paper.faults == []
     text = " ".join(paper.text.split())
-    for said in ("50% {rule} #2", "failed the attention check", "the deck", "Welch-James"):
+    for said in ("50% {rule} #2", "failed the attention check", "the deck", "cluster-robust"):
         assert said in text
     assert not {"bot-a", "factor_1", "outcome_1", "nan"} & set(text.split())

@@ -118,7 +118,7 @@ def test_an_empty_cell_is_named(call):
 @pytest.mark.parametrize(
     ("fit", "options", "message"),
     [
-        (stats.mixed, {"within": "condition"}, "within needs pairs"),
+        (stats.mixed, {"within": "condition"}, "within and at need pairs"),
         (stats.mixed, {"pairs": "ai", "within": "ai"}, "within its own levels"),
         (stats.mixed, {"pairs": "ai", "within": "score"}, "not a factor"),
         (stats.mixed, {"pairs": "ai", "within": "p"}, "column 'p' of its own"),

@@ -50,7 +50,7 @@ html_theme_options = {
 html_context = {"default_mode": "auto"}
 html_static_path = ["_static"]
 html_css_files = ["report.css"]
-html_js_files = ["report.js"]
+html_js_files = ["findings.js", "report.js"]
 html_copy_source = html_use_index = html_domain_indices = False
 html_show_search_summary = False  # it fetches each page, which a browser refuses from a file
 

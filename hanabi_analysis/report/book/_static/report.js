@@ -25,10 +25,19 @@ document.addEventListener("DOMContentLoaded", () => {
   }
 });
 
-// Search gives the notebooks' pages first, then the other results, and then the manual.
+// Search gives the notebooks' pages first, then the other results, and then the manual. Within each,
+// a page leads if its title or its finding has the words, and most if it has them in a row.
 document.addEventListener("DOMContentLoaded", () => {
+  if (!window.Scorer) return;
+  const stems = (text) => (text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).map((word) => word.replace(/s$/, ""));
+  const query = stems(new URLSearchParams(location.search).get("q") ?? "");
   const rank = (page) => (/^\d/.test(page) ? 2 : ["index", "files"].includes(page) ? 1 : 0);
-  if (window.Scorer) Scorer.score = ([page, , , , score]) => score + 1000 * rank(page);
+  Scorer.score = ([page, title, , , score]) => {
+    const words = stems(`${title} ${FINDINGS[page] ?? ""}`);
+    const share = query.filter((word) => words.includes(word)).length / (query.length || 1);
+    const inARow = ` ${words.join(" ")} `.includes(` ${query.join(" ")} `);
+    return score + 100 * share + 100 * inARow + 1000 * rank(page);
+  };
 });
 
 // On a phone the menus cover the page, and the theme leaves them open after a jump within it.
