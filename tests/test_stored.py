@@ -120,7 +120,7 @@ def stored_values(part, table):
 
 
 def values(column):
-    return json.loads(column.to_json(orient="values", double_precision=12))
+    return json.loads(column.to_json(orient="values", date_format="iso", double_precision=12))
 
 
 def test_a_stored_study_toml_gives_the_same_answers_once_its_ranges_are_stated(tmp_path):
