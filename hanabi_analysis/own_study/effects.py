@@ -41,7 +41,8 @@ def main_effects(part: Part, plan: Plan, name: str, models: Models, on: str) -> 
 def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
     """The `main_effects`, and the size of each effect of a factor or a moderator."""
     effect, has_several_ais = f"The effect of the AI on {on}", len(plan.ais) > 1
-    main_effects(part, plan, name, models, on)
+    if not _has_only_one_contrast(plan):  # whose F test would say the same again
+        main_effects(part, plan, name, models, on)
     for factor, column in plan.factors.items():
         title, nth = plan.title(column), _suffix(factor)
         if has_several_ais:
@@ -62,6 +63,13 @@ def compare(part: Part, plan: Plan, name: str, models: Models, on: str) -> None:
         _tables(part, f"{name}_at{nth}", models, results, caption)
     if has_several_ais and "score" in models and models["score"].on_few_decks is not None:
         _decks(part, plan, name, models["score"])
+
+
+def _has_only_one_contrast(plan: Plan) -> bool:
+    """Whether there is one AI, and nothing is stated but a factor with two levels."""
+    if len(plan.ais) > 1 or list(plan.stated) != ["factor_1"]:
+        return False
+    return plan.blocks[plan.factors["factor_1"]].nunique() == 2
 
 
 def _suffix(numbered: str) -> str:
@@ -105,7 +113,8 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
     for key, model in models.items():
         if model in results:
             kinds[_kind(model, results[model])][key] = model.shown(results[model])
-    headers = {"p_holm": "p"} if _is_one_unadjusted_contrast(list(results.values())) else {}
+    are_plain = all("lower" in table and not _is_adjusted(table) for table in results.values())
+    headers = {"p_holm": "p"} if are_plain else {}
     for kind, tables in kinds.items():
         has_odds = any("odds_ratio" in table for table in tables.values())
         frames = tables.get("score", tables) if name == "score" else tables
@@ -118,10 +127,9 @@ def _kind(model: DesignModel, result: pd.DataFrame) -> str:
     return "_odds" if "event" in described_method(result).items else ""
 
 
-def _is_one_unadjusted_contrast(tables: list[pd.DataFrame]) -> bool:
-    if list(map(len, tables)) != [1]:
-        return False
-    return "lower" in tables[0] and tables[0].p.equals(tables[0].p_holm)
+def _is_adjusted(result: pd.DataFrame) -> bool:
+    """Whether Holm's method was applied, as it is not to a family of one test."""
+    return any("Holm" in note for note in described_method(result).notes)
 
 
 def remarks(model: DesignModel, fit: Fit) -> list[str]:
@@ -234,4 +242,5 @@ def of_family(results: Sequence[pd.DataFrame]) -> list[str]:
         return texts
     number = sum(map(len, passed))
     found = f"{number or 'none'} {'is' if number < 2 else 'are'} significant"
-    return [f"Of {count:,} tests, {found} at the 5% level after Holm's adjustment.", *texts]
+    adjustment = " after Holm's adjustment" if any(map(_is_adjusted, results)) else ""
+    return [f"Of {count:,} tests, {found} at the 5% level{adjustment}.", *texts]

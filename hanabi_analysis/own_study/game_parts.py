@@ -67,4 +67,5 @@ def _hints(part: Part, plan: Plan, games: pd.DataFrame) -> None:
 def _over_people(moves: pd.DataFrame, measure: str, plan: Plan) -> pd.DataFrame:
     """The mean with each AI, in which each person counts once."""
     each = moves.groupby(["participant", "ai"], observed=True)[measure].mean().reset_index()
-    return stats.means(inherit(each, plan.blocks), "ai", measure)
+    each = each.rename(columns={measure: "shares"})
+    return stats.means(inherit(each, plan.blocks), "ai", "shares")

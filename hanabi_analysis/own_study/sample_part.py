@@ -58,6 +58,8 @@ def _table_one(part: Part, plan: Plan, by_ai: str) -> None:
     sizes = people.groupby("ai", observed=True)[["participant", *means]].count()
     is_split = len(sizes) > 1 and sizes.to_numpy().min() >= FEWEST_PEOPLE
     shown = [name for name in questions if name not in rare]
+    if not (shown or is_split):  # the table would hold only the number of people
+        return
     table = stats.sample(people, "ai" if is_split else None, shown)
     part.table("sample", table, f"The participants{by_ai if is_split else ''}.")
 
