@@ -64,11 +64,15 @@ class AiNames:
             if plain(ai) in self.by_name:
                 self.by_name.setdefault(plain(label), self.by_name[plain(ai)])
         either = "|".join(map(re.escape, sorted(self.by_name, key=len, reverse=True)))
-        self._in_text = re.compile(rf"(?<![^\W_])(?:{either or '(?!)'})(?![^\W_])")
+        self._in_text = re.compile(rf"(?<![^\W_])(?:{either or '(?!)'})(?![^\W_])", re.I)
 
     def find(self, name: str) -> str | None:
         """The AI that has this name or label."""
         return self.by_name.get(plain(name))
+
+    def without_names(self, text: str) -> str:
+        """A text less the AIs that it names."""
+        return " ".join(self._in_text.sub("", text).split())
 
     def named_in(self, text: str) -> list[str]:
         """The AIs that a text names, in its order."""

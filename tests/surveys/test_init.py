@@ -258,3 +258,50 @@ def test_the_samples_of_release_3_give_their_blocks_after_an_update(samples, tmp
     for each in right.columns:
         given = found[each].astype(right[each].dtype)
         pd.testing.assert_series_equal(given, right[each], atol=1e-3)
+
+
+def test_the_tools_count_of_rows_is_not_taken_for_the_players_numbers(tmp_path):
+    write_games(tmp_path, {f"00{n}": [A] for n in range(1, 5)})
+    rows = [["ID", "Code", "fun"], [1, 3, 30], [2, 1, 10], [3, 4, 40], [4, 2, 20]]
+    draft = drafted(tmp_path, workbook(rows), "s.xlsx")
+    assert "'ID' and 'Code' could each hold" in draft
+    assert main(["check", str(tmp_path)]) == 1
+    draft = draft.replace('participant = "?"', 'participant = "Code"').replace("# ais", "ais")
+    (tmp_path / "study.toml").write_text(draft)
+    assert main(["init", "--update", str(tmp_path)]) == 0
+    assert column(accept(tmp_path, "[questions", "range"), "fun") == [10, 20, 30, 40]
+
+
+@pytest.mark.parametrize("tool", ["Google Forms", "Microsoft Forms", "Qualtrics"])
+def test_a_question_that_comes_after_each_block_is_drafted_as_one(tmp_path, tool):
+    played = dict(zip(PEOPLE, [[A, B], [B, A]] * 2, strict=True))
+    write_games(tmp_path, played)
+    words = {A: "Strongly disagree", B: "Somewhat agree"}
+    wording = ["I trusted it", "I trusted it2" if tool == "Microsoft Forms" else "I trusted it"]
+    rows = [["PID", *wording], *([p, *map(words.get, ais)] for p, ais in played.items())]
+    if tool == "Qualtrics":
+        rows = from_qualtrics([["PID", "Q3", "Q8"], *rows[1:]], wording)
+    drafted(tmp_path, rows)
+    assert not analysed(accept(tmp_path, "ais"))
+    study = accept(tmp_path)
+    [name] = analysed(study)
+    assert by_ai(study, name) == {(person, ai): words[ai] for person in PEOPLE for ai in (A, B)}
+
+
+def test_questions_that_differ_only_in_the_ai_that_they_name_are_drafted_as_one(tmp_path):
+    write_games(tmp_path, dict(zip(PEOPLE, [[A, B], [B, A]] * 2, strict=True)))
+    drafted(tmp_path, table(**{"Was Bot-B hard?": [90] * 4, "Was Bot-A hard?": [10] * 4}))
+    right = {(person, ai): hard for person in PEOPLE for ai, hard in ((A, 10), (B, 90))}
+    assert by_ai(accept(tmp_path), "hard") == right
+
+
+def test_limesurveys_grids_stay_apart(tmp_path):
+    grids = {f"G01Q0{q}[SQ00{item}]": [q + item] * 4 for q in (1, 2) for item in (1, 2)}
+    drafted(tmp_path, table(**grids))
+    assert accept(tmp_path).participants[["G01Q01", "G01Q02"]].iloc[0].tolist() == [2.5, 3.5]
+
+
+def test_a_rating_is_not_offered_as_the_column_of_blocks(tmp_path):
+    write_games(tmp_path, {person: [A, B] for person in PEOPLE})
+    rows = [[person, n + block] for n, person in enumerate(PEOPLE) for block in (1, 2)]
+    assert 'block = "fun"' not in drafted(tmp_path, [["PID", "fun"], *rows])

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -54,6 +54,26 @@ def guess_marks(sheet: Sheet, participant: int, ais: AiNames, usual: Usual) -> G
     )
 
 
+def asked_again(
+    sheet: Sheet, places: Iterable[int], ais: AiNames, usual: Usual
+) -> Iterator[dict[str, int]]:
+    """Of these columns, the groups that ask one question about each block, game or AI.
+
+    Each column stands under the AI that it names, or else under its number in the group.
+    """
+    groups = defaultdict[str, list[int]](list)
+    for at in places:
+        wording = plain(ais.without_names(sheet.columns[at].wording))
+        uncounted = re.sub(r"\.?\d$", "", wording)  # Microsoft Forms and pandas number a repeat
+        groups[uncounted if uncounted in groups else wording].append(at)
+    for group in groups.values():
+        named = {ai: at for at in group for ai in ais.named_in(sheet.columns[at].wording)[:1]}
+        if len(named) == len(group) > 1:
+            yield named
+        elif len(group) > 1 and len(group) in (*usual, len(ais.ais)):
+            yield {str(number): at for number, at in enumerate(group, 1)}
+
+
 def _from_rows(sheet: Sheet, participant: int, ais: AiNames, usual: Usual) -> Guess | None:
     rows = [row.cells for row in sheet.responses if row.is_finished and not row.is_preview]
     people = len({plain(cells[participant]) for cells in rows})
@@ -68,7 +88,7 @@ def _from_rows(sheet: Sheet, participant: int, ais: AiNames, usual: Usual) -> Gu
         if all(map(ais.find, marks)):
             return Guess(AI, column.name, "Each row is about the AI in this column.", True)
         is_named = _WORD.search(column.name.replace("_", " "))
-        if is_named or places == len(rows):
+        if is_named or (places == len(rows) and len(marks) <= max(*usual, len(ais.ais))):
             fits.append((bool(is_named), places, -at, len(marks)))
     if not fits:
         return None
@@ -78,7 +98,7 @@ def _from_rows(sheet: Sheet, participant: int, ais: AiNames, usual: Usual) -> Gu
     note = (
         f"People have several rows. Does the column {quote(name)} say which {unit} each is about?"
     )
-    return Guess(unit, name, note)
+    return Guess(unit, name, note + _or_ais(unit, ais))
 
 
 def _from_headers(sheet: Sheet, ais: AiNames, usual: Usual) -> Guess | None:
@@ -110,7 +130,14 @@ def _from_headers(sheet: Sheet, ais: AiNames, usual: Usual) -> Guess | None:
     note = (
         f"Are the columns marked {first} and {second} about each person's first and second {unit}?"
     )
-    return Guess(unit, pattern.replace("{}", f"{{{unit}}}"), note)
+    return Guess(unit, pattern.replace("{}", f"{{{unit}}}"), note + _or_ais(unit, ais))
+
+
+def _or_ais(unit: str, ais: AiNames) -> str:
+    """Qualtrics numbers a loop by its list, in whatever order someone went through it."""
+    if unit != BLOCK or len(ais.ais) < 2:
+        return ""
+    return " If a mark stands for one AI, whenever it was met, write `ai` in place of each `block`."
 
 
 def _most_used(patterns: Iterable[str]) -> str:

@@ -5,21 +5,29 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 
 from hanabi_analysis.surveys.sheets import PLAN_COLUMNS, Sheet
-from hanabi_analysis.text import natural, plain
+from hanabi_analysis.surveys.tools import mostly
+from hanabi_analysis.text import answer_key, natural, plain
 
 _BOT = re.compile(r"(?<![a-z])(ai|agent)(?![a-z])|bot")
+_DIGITS = re.compile(r"\d+")
 
 
-def participant_column(sheet: Sheet, players: Collection[str]) -> int | None:
-    """The column that names the most of these `plain` names, and the fewest others."""
-    fits = []
+def participant_columns(sheet: Sheet, players: Collection[str]) -> list[int]:
+    """The column that names the most of these players, and the fewest others.
+
+    Where people go by numbers, a tool's count of its rows fits too. Then all that fit are listed.
+    """
+    keys, fits = set(map(answer_key, players)), dict[int, float]()
     for at, column in enumerate(sheet.columns):
         if sheet.is_plan and plain(column.name) in PLAN_COLUMNS:  # its AIs are players too
             continue
-        names = set(map(plain, sheet.values(at)))
-        if known := len(names.intersection(players)):
-            fits.append((known - (len(names) - known) / 2, -at))
-    return -max(fits)[1] if fits else None
+        names = set(map(answer_key, set(sheet.values(at))))
+        if known := len(names & keys):
+            fits[at] = known - (len(names) - known) / 2
+    ranked = sorted(fits, key=fits.__getitem__, reverse=True)
+    if not ranked or not mostly(_DIGITS, sheet.values(ranked[0])):
+        return ranked[:1]
+    return sorted({ranked[0], *(at for at in ranked if fits[at] > fits[ranked[0]] / 2)})
 
 
 def likely_ais(tables: Iterable[list[str]], respondents: Collection[str]) -> list[str]:
@@ -33,7 +41,7 @@ def likely_ais(tables: Iterable[list[str]], respondents: Collection[str]) -> lis
         for names in tables:
             for name in names:
                 partners[name] |= set(names) - {name}
-        silent = [name for name in partners if plain(name) not in respondents]
+        silent = [name for name in partners if answer_key(name) not in respondents]
         likely = [name for name in silent if _BOT.search(plain(name)) or len(partners[name]) > 2]
         if not likely:
             break

@@ -11,14 +11,14 @@ from hanabi_analysis.formats.source import File
 from hanabi_analysis.study import exclusions
 from hanabi_analysis.study.contents import Contents
 from hanabi_analysis.study.unsettled import Setting, as_toml
-from hanabi_analysis.surveys.answers import Subject
+from hanabi_analysis.surveys.answers import Subject, some
 from hanabi_analysis.surveys.assembly import assemble
 from hanabi_analysis.surveys.choices import spelled_out
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.draft.bookkeeping import bookkeeping
 from hanabi_analysis.surveys.draft.editing import Proposal
-from hanabi_analysis.surveys.draft.marks import Guess, Usual, guess_marks
-from hanabi_analysis.surveys.draft.people import likely_ais, participant_column
+from hanabi_analysis.surveys.draft.marks import Guess, Usual, asked_again, guess_marks
+from hanabi_analysis.surveys.draft.people import likely_ais, participant_columns
 from hanabi_analysis.surveys.draft.questions import (
     Seen,
     consent_proposal,
@@ -27,9 +27,9 @@ from hanabi_analysis.surveys.draft.questions import (
 from hanabi_analysis.surveys.layout import Layout, lay_out
 from hanabi_analysis.surveys.play_order import ordered
 from hanabi_analysis.surveys.players import AiNames, has_unknown_seats, with_players
-from hanabi_analysis.surveys.schema import BLOCK, PERSON, Survey
+from hanabi_analysis.surveys.schema import BLOCK, GAME, PERSON, Survey
 from hanabi_analysis.surveys.sheets import PLAN_COLUMNS, Sheet, read_sheet
-from hanabi_analysis.text import is_no_answer, plain, quote
+from hanabi_analysis.text import answer_key, is_no_answer, plain, quote
 
 _FEWEST_REPEATERS = 3  # who gave one answer in all their rows, to guess that it is about them
 
@@ -42,15 +42,18 @@ def players_in(study: Contents) -> set[str]:
 
 def new_survey(sheet: Sheet, study: Contents) -> Proposal | None:
     """The section for a file that is not listed yet, if one of its columns names players."""
-    at = participant_column(sheet, players_in(study))
-    if at is None:
+    headers = [sheet.columns[at].name for at in participant_columns(sheet, players_in(study))]
+    if not headers:
         return None
-    lines = [
-        "[[surveys]]",
-        f"file = {as_toml(sheet.file)}",
-        f"participant = {as_toml(sheet.columns[at].name)}",
-    ]
-    return Proposal("", Setting("\n".join(lines), "at the end", None), is_decision=False)
+    note, header = "", headers[0]
+    if len(headers) > 1:
+        note = (
+            f"The columns {some(map(quote, headers))} could each hold the players' numbers. Write "
+            "the right one in place of the ?, and then run `hanabi-analysis init --update`."
+        )
+        header = "?"
+    lines = f"[[surveys]]\nfile = {as_toml(sheet.file)}\nparticipant = {as_toml(header)}"
+    return Proposal(note, Setting(lines, "at the end", None), is_decision=False)
 
 
 def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) -> list[Proposal]:
@@ -82,7 +85,8 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
         guessed = replace(guessed, factors=tuple(factors))
     with suppress(FileError):  # a guess does not fit, or the file has a fault that loading names
         layouts = [lay_out(*pair, guessed, ais) for pair in zip(sheets, surveys, strict=True)]
-        columns = [*_undeclared(sheets, layouts, guessed), *_undeclared_in_logs(study, guessed)]
+        columns = _undeclared(sheets, layouts, guessed, ais, _usual(study))
+        columns += _undeclared_in_logs(study, guessed)
         asks_in_logs = any(study.codebook.consent in given for given in study.surveys.values())
         if sheets and not (config.consent.question or asks_in_logs):
             found.append(consent_proposal(columns, config.header_of("consent")))
@@ -115,8 +119,8 @@ def _planned_factors(surveys: Sequence[Survey], sheets: Sequence[Sheet]) -> list
 def _likely_ais(study: Contents, sheets: Sequence[Sheet]) -> list[str]:
     players, respondents = players_in(study), set[str]()
     for sheet in sheets:
-        if (at := participant_column(sheet, players)) is not None:
-            respondents.update(map(plain, sheet.values(at)))
+        for at in participant_columns(sheet, players):
+            respondents.update(map(answer_key, sheet.values(at)))
     games = filter(has_unknown_seats, study.games)
     return likely_ais(([seat.name for seat in game.record.seats] for game in games), respondents)
 
@@ -130,10 +134,10 @@ def _guess(
     survey: Survey, sheet: Sheet, study: Contents, ais: AiNames, config: StudyConfig
 ) -> Guess | None:
     """None for a file whose marks are stated, or whose marked columns are declared one by one."""
-    participant = participant_column(sheet, players_in(study))
-    if survey.mark_keys() or participant is None:
+    named = [at for at, column in enumerate(sheet.columns) if column.is_called(survey.participant)]
+    if survey.mark_keys() or not named:
         return None
-    guess = guess_marks(sheet, participant, ais, _usual(study))
+    guess = guess_marks(sheet, named[0], ais, _usual(study))
     if guess and "{" in guess.value:
         listed = {
             plain(header)
@@ -153,14 +157,35 @@ def _guess(
 
 
 def _undeclared(
-    sheets: Sequence[Sheet], layouts: Sequence[Layout], config: StudyConfig
+    sheets: Sequence[Sheet],
+    layouts: Sequence[Layout],
+    config: StudyConfig,
+    ais: AiNames,
+    usual: Usual,
 ) -> list[Seen]:
     columns: dict[str, Seen] = {}
     for sheet, layout in zip(sheets, layouts, strict=True):
         skipped, earlier = bookkeeping(sheet), dict(columns)
-        for at, (name, subject, wording, _) in layout.questions.items():
-            if at in skipped or name == config.consent.question or config.entry(name):
-                continue
+        undeclared = {
+            at: each
+            for at, each in layout.questions.items()
+            if not (
+                at in skipped
+                or each.question == config.consent.question
+                or config.entry(each.question)
+            )
+        }
+        once = [at for at, each in undeclared.items() if each.subject == Subject()]
+        is_wide = not (layout.whole.is_marked or layout.row_marks)
+        for group in asked_again(sheet, once, ais, usual) if is_wide else ():
+            first, *_ = [undeclared.pop(at) for at in group.values()]
+            header = ais.without_names(first.question)
+            column = columns.setdefault(plain(header), Seen(header, first.wording, is_marked=True))
+            column.headers = {mark: sheet.columns[at].name for mark, at in group.items()}
+            column.about = GAME if "1" in group and usual.unit(len(group), "") == GAME else None
+            for at in group.values():
+                column.answers += _answers(sheet, layout, at, config.missing_codes(header))
+        for at, (name, subject, wording, _) in undeclared.items():
             other = earlier.get(plain(name))
             if (
                 other
@@ -209,7 +234,7 @@ def _repeated_in_every_row(sheet: Sheet, layout: Layout, config: StudyConfig) ->
 
 def _about_whole_file(whole: Subject) -> str:
     """With this, a file whose mark is still a comment is an error, and not about the person."""
-    return "game" if whole.game else BLOCK
+    return GAME if whole.game else BLOCK
 
 
 def _is_about_the_person(answers: list[tuple[str, str]]) -> bool:

@@ -17,7 +17,7 @@ from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.text import natural, plain, quote
 
 _CONSENT = re.compile(r"publi|consent|share|permission|veröffentl|einwillig", re.I)
-_YES = re.compile(r"(yes|ja|oui|i (agree|consent))\b", re.I)
+_YES = re.compile(r"(y|yes|ja|oui|i (agree|consent))\b", re.I)
 _SENTENCE = re.compile(r"\s\S+[.!?]$")  # which is somebody's own words
 _FILLERS = {"and", "are", "did", "have", "how", "the", "was", "were", "what", "you", "your"}
 _MOST_ANSWERS, _LONGEST = 9, 40  # of what looks like a choice; the second in characters
@@ -34,6 +34,7 @@ class Seen:
     answers: list[tuple[str, str]] = field(default_factory=list)  # each after its respondent
     is_marked: bool = False
     about: str | None = None  # where the loader would take it to be about something else
+    headers: dict[str, str] = field(default_factory=dict)  # by mark, if it has several columns
     name: str = ""  # to type, in place of a header that is a whole question
 
     @property
@@ -60,7 +61,8 @@ class Seen:
 
     def own_lines(self) -> list[str]:
         """Those of its own entry."""
-        lines = [f"column = {as_toml(self.header)}"] if self.name != self.header else []
+        has_column = self.headers or self.name != self.header
+        lines = [f"column = {as_toml(self.headers or self.header)}"] if has_column else []
         return lines + ([f'about = "{self.about}"'] if self.about else [])
 
 
@@ -92,7 +94,7 @@ def question_proposals(
     steps = _steps_by_family(families)
     worded = defaultdict[tuple[str, bool], list[Seen]](list)
     numbered = defaultdict[Offer, list[Seen]](list)
-    single, grids = list[str](), dict[str, list[Seen]]()
+    single, others, grids = list[str](), list[Seen](), dict[str, list[Seen]]()
     for name, family in families.items():
         numbers = offer([text for column in family for text in column.texts])
         is_rating = (
@@ -106,6 +108,7 @@ def question_proposals(
             single += _entries(family, numbers.lines, every_name)
         elif not numbers and (choice := _as_choice(family, ais)):
             single += _entries(family, choice, every_name)
+            others += family
         if len(family) > 1 and (name in steps or (numbers and numbers.high < _LONGEST_NUMBER)):
             grids[name] = family
     for (answers, is_certain), group in worded.items():
@@ -113,7 +116,7 @@ def question_proposals(
             "" if is_certain else "Are these the steps that were offered? The answers do not show."
         )
         lines = _entries(group, f"answers = {answers}", every_name)
-        yield Proposal(note, _at_end(lines), is_decision=not is_certain)
+        yield _proposal(note, lines, group)
     for numbers, group in numbered.items():
         note = (
             f"What are the lowest and highest numbers that could be given for {_named(group)}, "
@@ -121,16 +124,26 @@ def question_proposals(
         )
         if numbers.missing:
             note += " Do the codes under `missing` mean no answer?"
-        yield Proposal(note, _at_end(_entries(group, numbers.lines, every_name)))
+        yield _proposal(note, _entries(group, numbers.lines, every_name), group)
     if single:
         note = (
             "Keep those of these questions that you want to analyse and publish. Correct each "
             "range. Add the answers that only one person gave, which are not copied here. If "
             "answers have an order, list them lowest first, and delete `ordered`."
         )
-        yield Proposal(note, _at_end(single))
+        yield _proposal(note, single, others)
     if grids and not has_scales:
         yield _scales(grids, every_name)
+
+
+def _proposal(note: str, lines: Iterable[str], group: Sequence[Seen]) -> Proposal:
+    """It is a decision if there is anything to ask."""
+    if any("1" in column.headers for column in group):
+        note += (
+            " Some questions come several times. In `column`, 1 is each person's first block, or "
+            "game. If a column is about one AI, whenever it was met, write that AI's name instead."
+        )
+    return Proposal(note.strip(), _at_end(lines), is_decision=bool(note))
 
 
 def _named(group: Sequence[Seen]) -> str:
@@ -150,7 +163,8 @@ def _give_names(columns: Sequence[Seen], taken: Collection[str]) -> None:
             column.name = column.header
             continue
         grid = re.fullmatch(r"(.+?) ?\[.+\]", column.header)
-        words = re.findall(r"[^\W\d_]{2,}", (grid[1] if grid else column.header).lower())
+        asks = grid[1] if grid else column.header
+        words = re.findall(r"[^\W\d_]{2,}", asks.lower()) or re.findall(r"\w+", asks)
         telling = [word for word in words if len(word) > 2 and word not in _FILLERS] or words
         column.name = stem = "_".join(telling[-3:]) or "question"
         while (
