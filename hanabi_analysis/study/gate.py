@@ -131,7 +131,9 @@ def _published(study: Contents, held: consent.Withheld, anonymous: bool) -> Cont
     safe = redaction.screened(rest, hidden, anonymous)
     notes = []
     if held.games or held.surveys:
-        notes.append(f"Left out {held} without consent to publication.")
+        notes.append(
+            f"Left out {held} without consent to publication.{_how_to_state_consent(study)}"
+        )
     notes += _held_back(rest, safe, anonymous)
     if unread := sorted(safe.asked.questions.keys() - redaction.closed_questions(safe)):
         notes.append(

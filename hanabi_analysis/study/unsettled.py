@@ -69,6 +69,11 @@ def as_toml(value: str | float | Sequence[str | float] | Mapping[str, str | floa
     return f"[{', '.join(map(as_toml, value))}]"
 
 
+def to_fill_in(count: int) -> list[str]:
+    """Gaps for values that only the user knows, where a wrong guess would be pasted."""
+    return [f"?{number}" for number in range(1, count + 1)]
+
+
 def as_key(name: str) -> str:
     """A name as a key of TOML."""
     return name if re.fullmatch(r"[\w-]+", name, re.ASCII) else _quoted(name)

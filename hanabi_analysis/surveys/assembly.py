@@ -81,7 +81,7 @@ def assemble(findings: Findings, config: StudyConfig, files: Sequence[File]) -> 
         *answers_to(config.order, surveys),
         *(a for a in in_logs if a.question == config.order),
     ]
-    stated, faults = stated_orders(surveys, on_order, ais)
+    stated, faults = stated_orders(surveys, on_order, ais, config)
     in_order, loose_games, on_unknown_order = ordered(findings, stated, config)
     played, on_practice = _without_practice(replace(in_order, surveys={}), loose_games, config)
     table = long_table(surveys, played.blocks, config)

@@ -1,5 +1,6 @@
 """From answers as they were given to the values that the codebook declares, or to an error."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from difflib import get_close_matches
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from hanabi_analysis.study.codebook import CHOICE, DECLINED, TEXT, Codebook, Question
 from hanabi_analysis.study.contents import LOG_NAME
-from hanabi_analysis.study.unsettled import Unsettled, as_toml
+from hanabi_analysis.study.unsettled import Unsettled, as_toml, to_fill_in
 from hanabi_analysis.surveys.answers import Answer, Source, some
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.numbers import code_and_words, decimal_marks, readings
@@ -17,6 +18,7 @@ from hanabi_analysis.text import answer_key, is_no_answer, is_revoked, natural, 
 
 # Why an answer has no value
 NOT_OFFERED, BARE_CODE, AMBIGUOUS, NO_LEVEL = "not offered", "bare code", "ambiguous", "no level"
+_LETTERED_CODE = re.compile(r"[A-Z]{1,3}\d+")  # as LimeSurvey's A1 and AO01
 
 
 class Decoded(NamedTuple):
@@ -69,6 +71,8 @@ class _Decoder:
         worded = {key for key in self._words if code_and_words(key)[1]}
         self._has_words = not worded.isdisjoint(map(answer_key, texts))
         self._unchosen = self._words.keys() - set(map(answer_key, texts))
+        # A file in which nobody gave a listed answer has other words for them.
+        self._takes_others = self._entry.other and any(map(self._choice, texts))
 
     def read(self, text: str) -> tuple[str | None, str | None]:
         """The value of an answer, or why it has none."""
@@ -95,21 +99,21 @@ class _Decoder:
 
     def _choice(self, text: str) -> str | None:
         """Words win over a code beside them."""
-        code, words = code_and_words(text)
+        key, (code, words) = answer_key(text), code_and_words(text)
         is_bare_code = not words and code in self._codes and not self._has_words
-        if answer_key(text) in self._words and not is_bare_code:
-            return self._words[answer_key(text)]
+        if key in self._words and not is_bare_code:
+            return self._words[key]
         if answer_key(words) in self._words:
             return self._words[answer_key(words)]
-        return self._codes.get(code or "") or self._words.get(code or "")
+        return self._codes.get(code or key) or self._words.get(code or key)
 
     def _unlisted(self, text: str) -> tuple[str | None, str | None]:
         has_only_words = all(code_and_words(answer)[1] for answer in self._words)
-        is_number = not code_and_words(text)[1]
-        if is_number and has_only_words and not (self._codes or self._has_words):
+        is_code = not code_and_words(text)[1] or _LETTERED_CODE.fullmatch(text)
+        if is_code and has_only_words and not (self._codes or self._has_words):
             return None, BARE_CODE
         is_misspelt = get_close_matches(answer_key(text), self._unchosen, 1, 0.8)
-        if self._entry.other and not is_misspelt:
+        if self._takes_others and not is_misspelt:
             return self._words[answer_key(OTHER)], None
         return None, NOT_OFFERED
 
@@ -147,7 +151,9 @@ def _explained(
             ", and its answers are words. Look up each answer's code in your survey tool, and list "
             "the codes in the order of the answers. Or download the survey with words."
         )
-        return cause, f"codes = {as_toml(range(1, len(question.labels) + 1))}"
+        codes = [str(code) for code in range(1, len(question.labels) + 1)]
+        is_usual = set(map(answer_key, texts)) <= set(codes)
+        return cause, f"codes = {as_toml(codes if is_usual else to_fill_in(len(codes)))}"
     if fault == AMBIGUOUS:
         return ", which may be a fraction or thousands. Write it plainly in this file.", ""
     if fault == NO_LEVEL:
@@ -157,9 +163,13 @@ def _explained(
     if question.kind != CHOICE:
         low, high = question.ends
         cause = f", which is no number from {low:g} to {high:g}. Correct the range if it is wrong."
+        if code_and_words(texts[-1])[0] is None:
+            cause += " If words stand for steps, list every step as `answers` in place of `range`."
         return f"{cause} If that means no answer, say so.", missing
     cause = f", which is not among its answers{nearest(texts[0], question.labels).rstrip('?')}"
     cause += "?" if "did you mean" in cause else "."
+    if entry and entry.other:
+        return f"{cause} Write `answers` as this file words them.", ""
     if all(text.lower().startswith(OTHER.lower()) for text in texts):
         return f"{cause} If people could type an answer of their own, say so.", "other = true"
     advice = "Add it to `answers`, or write other = true. If it means no answer, say so."

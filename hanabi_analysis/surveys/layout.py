@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError
-from hanabi_analysis.study.unsettled import Unsettled, as_toml
+from hanabi_analysis.study.unsettled import Unsettled, as_toml, to_fill_in
 from hanabi_analysis.surveys.answers import Subject, some
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.marks import GAP, Marks, joined
@@ -270,6 +270,6 @@ def _repeats(reading: _Reading) -> _Doubts:
                 f"The header {quote(column.repeats)} comes {len(headers)} times. Say which block "
                 f"or AI each column is about. {marks.options.replace('Each ?', 'Each key')}"
             )
-            table = {f"?{nth}": header for nth, header in enumerate(headers, 1)}
+            table = dict(zip(to_fill_in(len(headers)), headers, strict=True))
             setting = config.under(("questions", name), f"column = {as_toml(table)}")
             yield [original, at], reading.error(cause)._replace(setting=setting)

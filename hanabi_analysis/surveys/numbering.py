@@ -4,7 +4,7 @@ It is if the person has as many as they should, or something says which ones the
 """
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from hanabi_analysis.study.contents import BETWEEN, Block, Contents, StudyGame
 from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
 from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault, Note
 from hanabi_analysis.surveys.config import StudyConfig, matches
-from hanabi_analysis.surveys.schema import BLOCK, GAME, UNKNOWN
+from hanabi_analysis.surveys.schema import BLOCK, GAME, PERSON, UNKNOWN
 from hanabi_analysis.surveys.stated_order import StatedOrder
 from hanabi_analysis.text import WARNING, Problem
 
@@ -59,11 +59,11 @@ def with_stated_blocks(
 ) -> tuple[Contents, set[str], list[Note]]:
     """Blocks numbered by a stated order where an early one is missing; and whom it contradicts."""
     numbers, contradicted, notes = dict(study.block_numbers), set(), list[Note]()
-    usual = _usual([len(blocks) for blocks in study.blocks.values()])
+    usual = usual_count(map(len, study.blocks.values()))
     for person, order in evidence.stated.items():
         blocks = study.blocks.get(person, [])
         met = [block.ai or "" for block in blocks]
-        if met[: len(order.ais)] == order.ais[: len(met)] or person in study.unordered:
+        if met[: len(order.ais)] == order.ais[: len(met)] or _has_loose_blocks(person, study):
             continue
         whole = order.ais + [ai for ai in met if ai not in order.ais]
         has_a_gap = [ai for ai in whole if ai in met] == met and len(met) < len(whole)
@@ -91,16 +91,14 @@ def numbering(unit: str, uses: Sequence[Use], study: Contents, evidence: Evidenc
     if not highest:
         return Numbering(set(), [])
     asked = _asked(uses, highest)
-    usual = _usual([len(played[person]) for person in highest])
+    usual = usual_count(len(played[person]) for person in highest)
     beyond = [use for p, use in highest.items() if use.is_given and use.number > len(played[p])]
     if beyond and asked > max(map(len, played.values())):
         return Numbering(set(), [_too_many_numbers(unit, beyond[0], asked, usual, evidence.config)])
     trusted, notes = set(), list[Note]()
     for person, use in highest.items():
         expected = max(asked, usual, use.number if use.is_given else 0)
-        if person in (study.unordered if unit == BLOCK and len(played[person]) > 1 else ()) or (
-            unit == GAME and person in evidence.loose_games
-        ):
+        if _has_loose_blocks(person, study) if unit == BLOCK else person in evidence.loose_games:
             notes += _unordered(unit, use.answer, study, evidence.config)
         elif _is_as_stated(unit, study.blocks[person], evidence.stated.get(person), expected):
             trusted.add(person)
@@ -111,7 +109,12 @@ def numbering(unit: str, uses: Sequence[Use], study: Contents, evidence: Evidenc
     return Numbering(trusted, notes)
 
 
-def _usual(counts: Sequence[int]) -> int:
+def _has_loose_blocks(person: str, study: Contents) -> bool:
+    """Whether someone has several blocks, in no known order."""
+    return len(study.blocks.get(person, ())) > 1 and person in study.unordered
+
+
+def usual_count(counts: Iterable[int]) -> int:
     """The most common count; of several, the highest."""
     frequency = Counter(counts)
     return max(frequency, key=lambda count: (frequency[count], count), default=0)
@@ -202,6 +205,10 @@ def _too_many_numbers(
         cause += " If it has a branch for each AI, say which column is about which."
         table = {f"?{mark}": header for mark, header in entry.columns.items()}
         setting = config.under(("questions", answer.question), f"column = {as_toml(table)}")
+    elif survey and config.practice and asked == usual + 1:
+        cause += " If its first one is the practice, count from its second."
+        marks = {"1": PERSON} | {str(number + 1): number for number in range(1, asked)}
+        setting = config.under_survey(survey, f"marks = {as_toml(marks)}")
     elif survey and survey.block:
         cause += " If it was filled in after each game, write `game` in place of `block`."
         setting = config.under_survey(

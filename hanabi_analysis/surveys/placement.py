@@ -102,7 +102,11 @@ class Locator:
         person, blocks = answer.person or "", self.study.blocks.get(answer.person or "", [])
         if subject.game:
             game = self.game(answer)
-            return next((block for block in blocks if any(g is game for g in block.games)), None)
+            block = next((block for block in blocks if any(g is game for g in block.games)), None)
+            if block and subject.block not in (None, block.number):
+                self._disagrees(answer, GAME)
+                return None
+            return block
         if not subject.is_marked:
             return self._only_block(answer, blocks)
         if subject.ai and (not subject.block or len(self._with_ai(person, subject.ai)) < 2):
@@ -121,8 +125,8 @@ class Locator:
         if len(blocks) > 1:
             cause = (
                 f"{PEOPLE} played several blocks, and nothing in {answer.file} says which one "
-                "their ratings are about. Give that file a `block` or an `ai`, or write "
-                'about = "person" under such questions.'
+                "their ratings are about. Give that file a `block` or an `ai`, and fill in any "
+                'gap in that column. Or write about = "person" under such questions.'
             )
             self._fault(answer, cause)
         return blocks[0] if len(blocks) == 1 else None
@@ -158,6 +162,11 @@ class Locator:
 
     def _disagrees(self, answer: Answer, unit: str) -> None:
         cause = f"{answer.file} gives a {unit} of {PEOPLE} another AI than they played it with."
+        if unit == GAME:
+            cause = (
+                f"{answer.file} gives a game of {PEOPLE} another AI or block than it had. A game's "
+                "number counts all of a person's games, and does not start again in each block."
+            )
         self._fault(
             answer, f"{cause} Correct the file, or set practice games aside with `practice`."
         )
@@ -170,13 +179,11 @@ class Locator:
         person, question = answer.person or "", self._questions[answer.question]
         if person not in self.study.blocks:
             return None
-        if question.per_game:
-            game = self.game(answer)
-        elif question.per_block:
-            block = self.block(answer, answer.subject)
-            game = block.games[0] if block else None
-        else:
+        if not question.per_block:
             return Placed(self.study.first_survey(person), answer)
+        if (block := self.block(answer, answer.subject)) is None:
+            return None
+        game = self.game(answer) if question.per_game else block.games[0]
         return Placed(game.survey_of(person), answer) if game else None
 
 
@@ -210,7 +217,8 @@ def filed(
 def _asked_twice(first: Answer, second: Answer, evidence: Evidence) -> Unsettled:
     cause = (
         f"{first.file} and {second.file} ask the same questions, and people answered them "
-        "differently. Say under each which AI it is about, or with `block` which block."
+        "differently. Say under each which AI it is about, or with `block` which block. If they "
+        "are about the person, as before and after play, rename the columns in one of the files."
     )
     survey = next(each for each in evidence.config.surveys if each.file == second.file)
     return Unsettled(second.file, None, cause, evidence.config.under_survey(survey, 'ai = "?"'))

@@ -1,5 +1,6 @@
 """From people's rows to the long table of answers. Of several rows about one thing, one counts."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from hanabi_analysis.surveys import tools
 from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault, Note, Source, Subject, some
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.marks import joined
-from hanabi_analysis.surveys.responses import SurveyFile
+from hanabi_analysis.surveys.numbering import usual_count
+from hanabi_analysis.surveys.responses import SurveyFile, ignoring
 from hanabi_analysis.surveys.sheets import Response
 from hanabi_analysis.text import WARNING, Problem, answer_key, natural, plain, quote
 
@@ -28,9 +30,9 @@ class Table(NamedTuple):
 
 def long_table(files: Sequence[SurveyFile], blocks: Blocks, config: StudyConfig) -> Table:
     """Each cell of the rows that count, under the name of its question."""
-    whole = Table([], {}, set(), [])
+    whole, with_gaps = Table([], {}, set(), []), _with_gaps(files)
     for file in files:
-        table = _named_apart(_of_file(file, blocks, config), whole, file, config)
+        table = _named_apart(_of_file(file, blocks, with_gaps, config), whole, file, config)
         whole.answers.extend(table.answers)
         whole.unfinished.update(table.unfinished)
         whole.notes.extend(table.notes)
@@ -49,7 +51,15 @@ def answers_to(question: str | None, files: Sequence[SurveyFile]) -> Iterator[An
                     yield Answer(person, subject, question or "", text, file.sheet.file, row.line)
 
 
-def _of_file(file: SurveyFile, blocks: Blocks, config: StudyConfig) -> Table:
+def _with_gaps(files: Sequence[SurveyFile]) -> set[str]:
+    """The people who have rows about fewer blocks, games or AIs than most."""
+    keys = (key for file in files if not file.sheet.is_plan for key in file.rows)
+    counts = Counter(person for person, subject in keys if subject.is_marked)
+    usual = usual_count(counts.values())
+    return {person for person, count in counts.items() if count < usual}
+
+
+def _of_file(file: SurveyFile, blocks: Blocks, with_gaps: set[str], config: StudyConfig) -> Table:
     sheet, layout = file.sheet, file.layout
     columns = {at: c for at, c in layout.questions.items() if c.question != config.consent.question}
     named = [at for at, c in columns.items() if _is_named(c.question, config)]
@@ -64,6 +74,15 @@ def _of_file(file: SurveyFile, blocks: Blocks, config: StudyConfig) -> Table:
         used = _joined(rows, telling)
         if rivals := [row for row in others if _is_rival(row, best, telling)]:
             repeaters[person] = rivals
+        if rivals and subject.is_marked and person in with_gaps:
+            cause = (
+                f"{person} answered twice about one block, game or AI, here and on line "
+                f"{best.line}, and not at all about another. Correct the row that is about the "
+                "other one. If they only answered again, leave this row out."
+            )
+            setting = ignoring(config, sheet.file, rivals[0].line)
+            table.notes.append(Fault(person, sheet.file, rivals[0].line, cause, setting))
+            continue
         if not best.is_finished:
             table.unfinished.add(person)
             message = f"{person} did not finish; the answers given are used"
@@ -163,9 +182,9 @@ def _rows_differ(
     people = sorted(repeaters, key=natural)
     cause = (
         f"{some(people)} gave different answers in several rows. Was this survey filled in after "
-        "each game? Then name the column that has the game's number; for a row a block or an AI, "
-        "write `block` or `ai` instead. If they only answered again, list the extra rows under "
-        "`ignore`."
+        "each game? Then name the column that has the game's number, or add one. For a row for "
+        "each block or AI, write `block` or `ai` instead. Each question needs a column of its "
+        "own. If they only answered again, list the extra rows under `ignore`."
     )
     setting = config.under_survey(file.survey, 'game = "?"')
     return Unsettled(file.sheet.file, repeaters[people[0]][0].line, cause, setting)

@@ -5,9 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
+from hanabi_analysis.study.unsettled import as_toml, to_fill_in
 from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault
+from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.surveys.responses import SurveyFile
+from hanabi_analysis.surveys.schema import QuestionEntry
 from hanabi_analysis.text import answer_key, is_no_answer, plain
 
 
@@ -34,19 +37,23 @@ class StatedOrder(NamedTuple):
 
 
 def stated_orders(
-    files: Sequence[SurveyFile], answers: Iterable[Answer], ais: AiNames
+    files: Sequence[SurveyFile], answers: Iterable[Answer], ais: AiNames, config: StudyConfig
 ) -> tuple[dict[str, StatedOrder], list[Fault]]:
     """``answers`` are those to the question ``order``. Statements that disagree are a fault."""
     statements = [(person, order) for file in files for person, order in _planned(file, ais)]
-    faults = []
+    entry, faults = config.entry(config.order or "") or QuestionEntry(), []
+    words = dict(zip(map(answer_key, entry.codes), entry.answers, strict=False))
     for person, _, question, text, file, line, _ in answers:
         if not person or is_no_answer(text):
             continue
-        if named := ais.named_in(text):
+        if named := ais.named_in(words.get(answer_key(text), text)):
             statements.append((person, StatedOrder(named, [], file, line)))
         else:
             cause = f"The answer of {PEOPLE} to {question!r} names none of {', '.join(ais.ais)}."
-            faults.append(Fault(person, file, line, cause))
+            cause += " If the answers are codes, say which code stands for which AI."
+            lines = f"answers = {as_toml(ais.ais)}\ncodes = {as_toml(to_fill_in(len(ais.ais)))}"
+            setting = config.under(("questions", question), lines)
+            faults.append(Fault(person, file, line, cause, setting))
     orders: dict[str, StatedOrder] = {}
     for person, order in statements:
         first = orders.setdefault(person, order)

@@ -399,3 +399,20 @@ def test_the_same_answers_give_the_same_table_from_every_source(tmp_path):
     for source in ("logs", "labeled", "authors"):
         found = ha.load_study(tmp_path / source).participants
         assert_frame_equal(found[list(given)], expected.participants[list(given)])
+
+
+@pytest.mark.parametrize("other", ["", "other = true"])
+def test_limesurveys_codes_are_read_once_they_are_listed(tmp_path, other):
+    rows = table(rely=["AO01", "AO02", "AO02", "AO01"])
+    entry = '[questions.rely]\nanswers = ["Never", "Often"]\n'
+    study = load(tmp_path, rows, entry + other)
+    assert 'codes = ["?1", "?2"' in errors(study)
+    study = load(tmp_path, rows, f'{entry}codes = ["AO01", "AO02"]\n{other}')
+    assert column(study, "rely") == ["Never", "Often", "Often", "Never"]
+
+
+def test_other_words_for_every_answer_do_not_all_count_as_other(tmp_path):
+    entry = '[questions.gender]\nanswers = ["Woman", "Man"]\nother = true'
+    study = load(tmp_path, table(gender=["weiblich", "männlich"] * 2), entry)
+    assert column(study, "gender") == [None] * 4
+    assert "as this file words them" in errors(study)

@@ -418,3 +418,57 @@ def test_the_factorial_study_without_its_practice_is_an_error(samples, tmp_path,
     assert main(["check", str(folder)]) == 1
     assert "practice = " in capsys.readouterr().out
     assert ha.load_study(folder).blocks.tlx.isna().all()
+
+
+@pytest.mark.parametrize("top", ["", 'game_order = "unknown"'])
+def test_a_stated_order_numbers_an_only_block_whose_games_have_no_order(tmp_path, top):
+    write_games(tmp_path, {"P1": [B, B], "P2": [B, A], "P3": [A, B]}, NAMES["random"])
+    study = load(tmp_path, f'order = "first"\n{top}')
+    assert by_ai(study) == without("P1") | {("P1", B): 90}
+
+
+@pytest.mark.parametrize("codes", [(1, 2), ("AB", "BA")])
+def test_an_order_in_codes(tmp_path, codes):
+    write_games(tmp_path, PLAYED, NAMES["random"])
+    survey = SURVEY.replace(A, str(codes[0])).replace(B, str(codes[1]))
+    study = load(tmp_path, 'order = "first"', survey=survey)
+    entry = '[questions.first]\nanswers = ["bot-a", "bot-b"]\ncodes = '
+    assert entry.replace("\n", "\n    ") in errors(study)
+    assert not by_ai(study)
+    study = load(
+        tmp_path, 'order = "first"', survey=survey, rest=EFFORT + entry + json.dumps(codes)
+    )
+    assert (by_ai(study), errors(study)) == (RIGHT, "")
+
+
+def test_a_games_number_must_lie_in_the_block_that_the_file_names(tmp_path):
+    write_games(tmp_path, {person: [a, a, b, b] for person, (a, b) in PLAYED.items()})
+
+    def second_block(*games):
+        rows = [[p, game, RIGHT[p, ais[1]]] for p, ais in PLAYED.items() for game in games]
+        layout = 'block = 2\ngame = "Game"'
+        return load(tmp_path, "practice = 0", layout, [["PID", "Game", "effort"], *rows])
+
+    assert not by_ai(second_block(1, 2))
+    assert "does not start again in each block" in errors(second_block(1, 2))
+    assert by_ai(second_block(3, 4)) == {(p, ais[1]): RIGHT[p, ais[1]] for p, ais in PLAYED.items()}
+
+
+def test_two_rows_about_one_ai_and_none_about_the_other_are_an_error(tmp_path):
+    write_games(tmp_path, PLAYED)
+    rows = [["PID", "AI", "effort"], ["P2", A, 90], ["P2", A, 10]]
+    rows += [[person, ai, effort] for (person, ai), effort in without("P2").items()]
+    study = load(tmp_path, layout='ai = "AI"', survey=rows)
+    assert by_ai(study) == without("P2")
+    assert errors(study).endswith('ignore = ["s.csv:3"]')
+    study = load(tmp_path, 'ignore = ["s.csv:2"]', 'ai = "AI"', rows)
+    assert (by_ai(study), errors(study)) == (without("P2") | {("P2", A): 10}, "")
+
+
+def test_a_survey_that_also_asks_about_the_practice(tmp_path):
+    write_games(tmp_path, {person: [A, *ais] for person, ais in PLAYED.items()})
+    rows = [["PID", "B1_effort", "B2_effort", "B3_effort"]]
+    rows += [[person, 50, *(RIGHT[person, ai] for ai in ais)] for person, ais in PLAYED.items()]
+    line = errors(load(tmp_path, "practice = 1", survey=rows)).splitlines()[-1]
+    study = load(tmp_path, "practice = 1", survey=rows, rest=f"{line}\n{EFFORT}")
+    assert (by_ai(study), errors(study)) == (RIGHT, "")
