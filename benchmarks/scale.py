@@ -18,11 +18,12 @@ from hanabi_analysis.api import contents_of
 from hanabi_analysis.formats import game_log, hanab_live
 from hanabi_analysis.formats.game_log import Note
 
-TOML = """ais = ["bot-*"]
-surveys = [{ file = "survey.csv", participant = "id", block = "B{block}_" }]
-scales.trust = { items = ["t0", "t1", "t2", "t3"], reverse = ["t2"] }
-"""
 ANSWERS = ["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"]
+TOML = f"""ais = ["bot-*"]
+surveys = [{{ file = "survey.csv", participant = "id", block = "B{{block}}_" }}]
+questions."t*".answers = {json.dumps(ANSWERS)}
+scales.trust = {{ items = ["t0", "t1", "t2", "t3"], reverse = ["t2"] }}
+"""
 
 
 def logs(folder: Path, games: int) -> None:
@@ -35,7 +36,7 @@ def logs(folder: Path, games: int) -> None:
 
 def described(folder: Path, games: int) -> None:
     played = contents_of(ha.simulate(["outer", "outer"], games=100, rules="standard")).games
-    values = [json.loads(hanab_live.write(game.record, simulated=True)) for game in played]
+    values = [json.loads(hanab_live.write(game.record, True)) for game in played]
     for i in range(games):
         game = values[i % len(values)] | {"id": i, "players": [f"p{i // 10}", f"bot-{i // 5 % 2}"]}
         (folder / f"{i}.json").write_text(json.dumps(game))
@@ -47,7 +48,7 @@ def described(folder: Path, games: int) -> None:
 
 def measure(folder: str) -> None:
     def load() -> int:
-        study = ha.load_study(folder)
+        study = ha.load_study(folder, strict=True)
         return sum(map(len, (study.participants, study.blocks, study.games, study.moves)))
 
     print(*best_seconds(load, rounds=3), peak_megabytes())
