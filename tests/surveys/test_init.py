@@ -305,3 +305,12 @@ def test_a_rating_is_not_offered_as_the_column_of_blocks(tmp_path):
     write_games(tmp_path, {person: [A, B] for person in PEOPLE})
     rows = [[person, n + block] for n, person in enumerate(PEOPLE) for block in (1, 2)]
     assert 'block = "fun"' not in drafted(tmp_path, [["PID", "fun"], *rows])
+
+
+def test_a_key_that_settles_two_errors_is_drafted_once(tmp_path):
+    write_games(tmp_path, {person: [A, B] for person in PEOPLE[:3]} | {"P4": [A]})
+    save(tmp_path, table(G1_fun=[1] * 4, G2_fun=[2, 2, 2, ""]), "fun.csv")
+    draft = drafted(tmp_path, table(B1_effort=[10] * 4, B2_effort=[90, 90, 90, ""]))
+    assert draft.count("left_early") == 1
+    study = accept(tmp_path)
+    assert (by_ai(study)["P4", A], by_ai(study, "fun")["P4", A], errors(study)) == (10, 1, "")

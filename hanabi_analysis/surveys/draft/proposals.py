@@ -10,7 +10,7 @@ from hanabi_analysis.formats.reader import Findings
 from hanabi_analysis.formats.source import File
 from hanabi_analysis.study import exclusions
 from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.study.unsettled import Setting, as_toml
+from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
 from hanabi_analysis.surveys.answers import Subject, some
 from hanabi_analysis.surveys.assembly import assemble
 from hanabi_analysis.surveys.choices import spelled_out
@@ -95,8 +95,18 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
         for sheet, layout in zip(sheets, layouts, strict=True):
             found += _repeated_in_every_row(sheet, layout, config)
         errors = assemble(findings, guessed, files).errors[len(findings.study.errors) :]
-        found += [Proposal(error.cause, error.setting) for error in errors if error.setting]
+        found += _one_for_each_key(errors)
     return found
+
+
+def _one_for_each_key(errors: Sequence[Unsettled]) -> list[Proposal]:
+    """A key can stand only once. Any error that its line leaves is listed by ``check``."""
+    by_key: dict[tuple[str, str], Proposal] = {}
+    for _, _, cause, setting in errors:
+        if setting:
+            key = setting.lines.partition(" = ")[0]
+            by_key.setdefault((setting.place, key), Proposal(cause, setting))
+    return list(by_key.values())
 
 
 def restated_choices(config: StudyConfig) -> Iterator[Setting]:
