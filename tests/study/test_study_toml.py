@@ -15,6 +15,7 @@ from pandas.testing import assert_frame_equal
 
 import hanabi_analysis as ha
 from hanabi_analysis.cli import main
+from hanabi_analysis.surveys import schema
 from tests import invented
 from tests.invented import PEOPLE, REFUSER, TOML, as_csv, expected_blocks, qualtrics, wide, write
 from tests.logs import game_log
@@ -43,22 +44,62 @@ def test_the_folder_its_file_and_its_zip_give_one_study(tmp_path):
         assert (study.title, study.design) == ("Two bots", "within")
 
 
-def test_the_manuals_file_and_example_work(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[2] / "docs" / "own-study.md").read_text()
-    toml, code = (re.search(f"```{kind}\n(.*?)```", manual, re.S)[1] for kind in ("toml", "python"))
-    more = {f"B{block}_trust_{item}": "Agree" for block in (1, 2) for item in (3, 4)}
-    survey = as_csv(qualtrics([row | more | {"device": "phone"} for row in wide()]))
-    survey = survey.replace(invented.WORDING["exp"], "How often have you played Hanabi?")
-    write(tmp_path / "my-study", survey, toml).joinpath("survey.csv").rename(
-        tmp_path / "my-study/qualtrics.csv"
+def manual(page):
+    return (Path(__file__).parents[2] / "docs" / page).read_text("utf-8")
+
+
+def examples(page, kind):
+    return re.findall(f"```{kind}\n(.*?)```", manual(page), re.S)
+
+
+def test_the_manuals_file_and_example_work(tmp_path, monkeypatch, capsys):
+    [survey], [toml], [code] = (
+        examples("own-study.md", kind) for kind in ("csv", "toml", "python")
     )
+    _, of_draft, of_check = examples("own-study.md", "text")
+    folder, people = tmp_path / "my-study", [f"P{n:02}" for n in range(1, 13)]
+    played = {p: [ai for ai in invented.order(n) for _ in "12"] for n, p in enumerate(people, 1)}
+    invented.write_games(folder, played)
+    header, *rows = survey.splitlines()
+    rows = [person + row[3:] for person, row in zip(people, itertools.cycle(rows))]
+    (folder / "survey.csv").write_text("\n".join([header, *rows]))
     monkeypatch.chdir(tmp_path)
-    exec(code, names := {"ha": ha})
-    assert names["blocks"].trust[0] == (2 + 4 + (6 - 4) + 4) / 4
+
+    assert main(["init", "my-study/"]) == 0
+    draft = (folder / "study.toml").read_text()
+    assert of_draft in draft
+    corrected = set(toml.splitlines()) - set(re.sub("(?m)^# ", "", draft).splitlines())
+    assert corrected == {"range = [18, 99]", 'reverse = ["trust_2"]'}
+
+    (folder / "study.toml").write_text(toml)
+    assert main(["check", "my-study/"]) == 0
+    assert set(of_check.splitlines()) <= set(capsys.readouterr().out.splitlines())
+
+    exec(code, names := {})
+    assert names["blocks"][["ai", "trust", "effort"]][:4].to_numpy().tolist() == [
+        ["bot-a", (6 + 8 - 2) / 2, 20],
+        ["bot-b", (3 + 8 - 5) / 2, 70],
+        ["bot-b", (2 + 8 - 7) / 2, 85],
+        ["bot-a", (5 + 8 - 1) / 2, 35],
+    ]
+    assert list(Path("paper").rglob("*.tex"))
     analysis = ha.Analysis("my-study")
     assert not analysis.study.blocks.device.cat.ordered
     assert "Phone" in analysis.sample().results["sample"].level.tolist()
-    assert "device" not in analysis.survey_and_score().results["background"].x.tolist()
+    assert analysis.survey_and_score().results["background"].x.tolist() == ["age"]
+
+
+def test_the_manual_has_every_key():
+    sections = [*schema.Section.__subclasses__(), *schema.Entry.__subclasses__()]
+    named = set(re.findall(r"`\[*(\w+)", manual("own-study.md")))
+    assert {key for section in sections for key in section.known_keys()} <= named
+
+
+def test_the_example_of_the_page_on_data_works(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    [code] = examples("data.md", "python")
+    exec(code, names := {})
+    assert_frame_equal(names["again"].games, names["study"].games)
 
 
 def test_the_ai_may_sit_in_either_seat(tmp_path):
