@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hanabi_analysis.study.codebook import Answers, Codebook
-from hanabi_analysis.study.contents import Block, Contents, StudyGame
+from hanabi_analysis.study.contents import WITHIN, Block, Contents, StudyGame
 from hanabi_analysis.study.unsettled import Unsettled
 from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault, Note, Source, Subject
 from hanabi_analysis.surveys.numbering import Evidence, Use, numbering, with_stated_blocks
@@ -39,6 +39,9 @@ class Locator:
         self._evidence, self._questions = evidence, study.codebook.questions
         self.study, self._contradicted, self.notes = with_stated_blocks(study, evidence)
         self._games = self.study.played()
+        # Where people rate several AIs, someone with one block may lack the one that they rated.
+        marked = {answer.question for answer in answers if answer.subject.is_marked}
+        self._need_marks = marked if study.design == WITHIN else set()
         placed = [a for a in answers if not a.survey and self._questions[a.question].per_block]
         by_game = [self._use(a, a.subject.game, sources) for a in placed if a.subject.game]
         self._trusted = {GAME: self._checked(GAME, by_game)}
@@ -122,14 +125,15 @@ class Locator:
         return block
 
     def _only_block(self, answer: Answer, blocks: list[Block]) -> Block | None:
-        if len(blocks) > 1:
-            cause = (
-                f"{PEOPLE} played several blocks, and nothing in {answer.file} says which one "
-                "their ratings are about. Give that file a `block` or an `ai`, and fill in any "
-                'gap in that column. Or write about = "person" under such questions.'
-            )
-            self._fault(answer, cause)
-        return blocks[0] if len(blocks) == 1 else None
+        if len(blocks) == 1 and answer.question not in self._need_marks:
+            return blocks[0]
+        cause = (
+            f"Nothing in {answer.file} says which block the ratings of {PEOPLE} are about. Give "
+            "that file a `block` or an `ai`, and fill in any gap in that column. Or write "
+            'about = "person" under such questions.'
+        )
+        self._fault(answer, cause)
+        return None
 
     def _by_ai(self, answer: Answer, subject: Subject, blocks: list[Block]) -> Block | None:
         person, with_ai = answer.person or "", self._with_ai(answer.person, subject.ai)

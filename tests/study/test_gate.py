@@ -242,5 +242,5 @@ def test_a_factors_levels_name_nobody_in_the_results(tmp_path):
     rows = [row | {"friend": invented.PEOPLE[i // 3]} for i, row in enumerate(AGREEING)]
     invented.write(tmp_path, rows, 'factors = ["friend"]\n' + invented.TOML)
     methods = repr(ha.Analysis(tmp_path).methods())
-    assert "(level 1) for 3 and (level 2) for 3" in methods
+    assert "(level 1): 3; (level 2): 3" in methods
     assert "Pat0" not in methods

@@ -472,3 +472,13 @@ def test_a_survey_that_also_asks_about_the_practice(tmp_path):
     line = errors(load(tmp_path, "practice = 1", survey=rows)).splitlines()[-1]
     study = load(tmp_path, "practice = 1", survey=rows, rest=f"{line}\n{EFFORT}")
     assert (by_ai(study), errors(study)) == (RIGHT, "")
+
+
+def test_a_rating_with_no_mark_does_not_go_to_the_one_block_that_someone_has_left(tmp_path):
+    write_games(tmp_path, PLAYED | {"P1": [B]})
+    rows = [[person, ai, effort] for (person, ai), effort in without("P1").items()]
+    study = load(
+        tmp_path, layout='ai = "AI"', survey=[["PID", "AI", "effort"], ["P1", "", 10], *rows]
+    )
+    assert by_ai(study) == without("P1")
+    assert "which block the ratings of P1 are about" in errors(study)
