@@ -65,6 +65,7 @@ def _of_file(file: SurveyFile, blocks: Blocks, with_gaps: set[str], config: Stud
     named = [at for at, c in columns.items() if _is_named(c.question, config)]
     telling = named or [at for at in columns if not tools.mostly(tools.TIME, sheet.values(at))]
     table, repeaters = Table([], {}, set(), []), dict[str, list[Response]]()
+    changers = dict[str, list[Response]]()  # as the repeaters, but with any number of blanks
     for column in layout.questions.values():
         is_marked = column.subject is None or column.subject.is_marked or layout.whole.is_marked
         source = Source(column.question, (column.wording,), is_marked, sheet.is_plan)
@@ -72,7 +73,9 @@ def _of_file(file: SurveyFile, blocks: Blocks, with_gaps: set[str], config: Stud
     for (person, subject), rows in _by_block(file, blocks, table.notes).items():
         best, *others = rows = _by_preference(rows, telling)
         used = _joined(rows, telling)
-        if rivals := [row for row in others if _is_rival(row, best, telling)]:
+        if differing := [row for row in others if _differs(row, best, telling)]:
+            changers[person] = differing
+        if rivals := [row for row in differing if _is_as_full(row, best, telling)]:
             repeaters[person] = rivals
         if rivals and subject.is_marked and person in with_gaps:
             cause = (
@@ -102,8 +105,9 @@ def _of_file(file: SurveyFile, blocks: Blocks, with_gaps: set[str], config: Stud
                 cause = f"For {PEOPLE}, the row and the column of {quote(column.question)} have"
                 table.notes.append(Fault(person, sheet.file, line, f"{cause} different marks."))
     respondents = {person for person, _ in file.rows}
-    if len(repeaters) > len(respondents) / 3 or any(len(rows) > 1 for rows in repeaters.values()):
-        return table._replace(answers=[], notes=[_rows_differ(file, repeaters, config)])
+    are_many = len(repeaters) > len(respondents) / 3 or len(changers) > len(respondents) / 2
+    if are_many or any(len(rows) > 1 for rows in repeaters.values()):
+        return table._replace(answers=[], notes=[_rows_differ(file, changers, config)])
     return table
 
 
@@ -136,12 +140,17 @@ def _joined(rows: list[Response], columns: Sequence[int]) -> list[Response]:
     return used
 
 
-def _is_rival(row: Response, best: Response, columns: Sequence[int]) -> bool:
-    """Whether a row is no abandoned try, and answers the same questions otherwise."""
-    filled, theirs = _filled(row, columns), _filled(best, columns)
-    is_as_full = len(filled & theirs) > 0.8 * len(theirs)
-    differs = any(answer_key(row.cells[at]) != answer_key(best.cells[at]) for at in filled & theirs)
-    return row.is_finished and is_as_full and differs
+def _differs(row: Response, best: Response, columns: Sequence[int]) -> bool:
+    """Whether a row is finished, and answers any of the same questions otherwise."""
+    shared = _filled(row, columns) & _filled(best, columns)
+    pairs = ((row.cells[at], best.cells[at]) for at in shared)
+    return row.is_finished and any(answer_key(one) != answer_key(other) for one, other in pairs)
+
+
+def _is_as_full(row: Response, best: Response, columns: Sequence[int]) -> bool:
+    """Whether a row has too many answers to be an abandoned try."""
+    theirs = _filled(best, columns)
+    return len(_filled(row, columns) & theirs) > 0.8 * len(theirs)
 
 
 def _in_order_of_time(rows: list[Response]) -> list[Response] | None:

@@ -482,3 +482,12 @@ def test_a_rating_with_no_mark_does_not_go_to_the_one_block_that_someone_has_lef
     )
     assert by_ai(study) == without("P1")
     assert "which block the ratings of P1 are about" in errors(study)
+
+
+def test_a_row_for_each_block_is_no_second_try_where_it_has_blanks(tmp_path):
+    write_games(tmp_path, PLAYED)
+    rows = [[p, effort, 50 if ai == A else ""] for (p, ai), effort in RIGHT.items()]
+    rest = '[questions."effort | fun"]\nrange = [0, 100]'
+    study = load(tmp_path, layout="", survey=[["PID", "effort", "fun"], *rows], rest=rest)
+    assert study.participants.effort.isna().all()
+    assert "gave different answers in several rows" in errors(study)
