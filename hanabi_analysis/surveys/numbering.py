@@ -91,7 +91,10 @@ def numbering(unit: str, uses: Sequence[Use], study: Contents, evidence: Evidenc
     if not highest:
         return Numbering(set(), [])
     asked = _asked(uses, highest)
-    usual = usual_count(len(played[person]) for person in highest)
+    counts = sorted((len(played[person]) for person in highest), reverse=True)
+    usual = usual_count(counts)
+    # Practice with one of the AIs adds a block only for those who then meet another one first.
+    many = max([usual, *counts[max(1, len(counts) // 4) :]])
     beyond = [use for p, use in highest.items() if use.is_given and use.number > len(played[p])]
     if beyond and asked > max(map(len, played.values())):
         return Numbering(set(), [_too_many_numbers(unit, beyond[0], asked, usual, evidence.config)])
@@ -102,7 +105,7 @@ def numbering(unit: str, uses: Sequence[Use], study: Contents, evidence: Evidenc
             notes += _unordered(unit, use.answer, study, evidence.config)
         elif _is_as_stated(unit, study.blocks[person], evidence.stated.get(person), expected):
             trusted.add(person)
-        elif cause := _doubt(unit, use, study.blocks[person], (asked, usual, expected), evidence):
+        elif cause := _doubt(unit, use, study.blocks[person], (asked, many, expected), evidence):
             notes.append(Fault(person, use.answer.file, use.answer.line, *cause))
         else:
             trusted.add(person)
@@ -143,7 +146,7 @@ def _doubt(
     unit: str, use: Use, blocks: list[Block], counts: tuple[int, int, int], evidence: Evidence
 ) -> tuple[str, Setting | None] | None:
     """Why a person's numbers may not be the survey's, and the setting that would settle it."""
-    (asked, usual, expected), config, person = counts, evidence.config, blocks[0].person
+    (asked, many, expected), config, person = counts, evidence.config, blocks[0].person
     games = [game for block in blocks for game in block.games]
     count = len(blocks if unit == BLOCK else games)
     which = "name the question that says which AI came first, as `order`"
@@ -151,9 +154,9 @@ def _doubt(
     if unit == GAME and _is_off_plan(games, evidence.stated.get(person)):
         cause = f"{PEOPLE} played the planned decks in another order, or lack an early game."
         return f"{cause} Add the missing games, or correct the plan.", None
-    if usual > asked and not (config.practice == 0 or (unit == GAME and config.practice)):
+    if many > asked and not (config.practice == 0 or (unit == GAME and config.practice)):
         cause = (
-            f"Most people played {counted(usual, unit)}, and the survey asks about {asked}. Say "
+            f"Many people played {counted(many, unit)}, and the survey asks about {asked}. Say "
             f"how many games at the start were practice, or 0 if none was{otherwise}."
         )
         return cause, config.at_top('practice = "?"')

@@ -491,3 +491,15 @@ def test_a_row_for_each_block_is_no_second_try_where_it_has_blanks(tmp_path):
     study = load(tmp_path, layout="", survey=[["PID", "effort", "fun"], *rows], rest=rest)
     assert study.participants.effort.isna().all()
     assert "gave different answers in several rows" in errors(study)
+
+
+def test_practice_that_adds_a_block_for_only_some_people_is_asked_about(tmp_path):
+    played = {f"P{n}": invented.order(n) for n in range(1, 6)} | {"P6": [B]}
+    write_games(tmp_path, {person: [A, *ais] for person, ais in played.items()})
+    right = {(p, ai): 10 if ai == A else 90 for p, ais in played.items() for ai in ais}
+    rows = [[p, played[p].index(ai) + 1, effort] for (p, ai), effort in right.items()]
+    arguments = {"layout": 'block = "Round"', "survey": [["PID", "Round", "effort"], *rows]}
+    study = load(tmp_path, 'left_early = ["P6"]', **arguments)
+    assert not by_ai(study)
+    assert errors(study).endswith('practice = "?"')
+    assert by_ai(load(tmp_path, 'left_early = ["P6"]\npractice = 1', **arguments)) == right
