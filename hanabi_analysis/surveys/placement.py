@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from hanabi_analysis.study.codebook import Answers, Codebook
-from hanabi_analysis.study.contents import Block, Contents, StudyGame
+from hanabi_analysis.study.contents import WITHIN, Block, Contents, StudyGame
 from hanabi_analysis.study.unsettled import Unsettled
 from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault, Note, Source, Subject
 from hanabi_analysis.surveys.numbering import Evidence, Use, numbering, with_stated_blocks
@@ -39,6 +39,9 @@ class Locator:
         self._evidence, self._questions = evidence, study.codebook.questions
         self.study, self._contradicted, self.notes = with_stated_blocks(study, evidence)
         self._games = self.study.played()
+        # Where people rate several AIs, someone with one block may lack the one that they rated.
+        marked = {answer.question for answer in answers if answer.subject.is_marked}
+        self._need_marks = marked if study.design == WITHIN else set()
         placed = [a for a in answers if not a.survey and self._questions[a.question].per_block]
         by_game = [self._use(a, a.subject.game, sources) for a in placed if a.subject.game]
         self._trusted = {GAME: self._checked(GAME, by_game)}
@@ -102,7 +105,11 @@ class Locator:
         person, blocks = answer.person or "", self.study.blocks.get(answer.person or "", [])
         if subject.game:
             game = self.game(answer)
-            return next((block for block in blocks if any(g is game for g in block.games)), None)
+            block = next((block for block in blocks if any(g is game for g in block.games)), None)
+            if block and subject.block not in (None, block.number):
+                self._disagrees(answer, GAME)
+                return None
+            return block
         if not subject.is_marked:
             return self._only_block(answer, blocks)
         if subject.ai and (not subject.block or len(self._with_ai(person, subject.ai)) < 2):
@@ -118,14 +125,15 @@ class Locator:
         return block
 
     def _only_block(self, answer: Answer, blocks: list[Block]) -> Block | None:
-        if len(blocks) > 1:
-            cause = (
-                f"{PEOPLE} played several blocks, and nothing in {answer.file} says which one "
-                "their ratings are about. Give that file a `block` or an `ai`, or write "
-                'about = "person" under such questions.'
-            )
-            self._fault(answer, cause)
-        return blocks[0] if len(blocks) == 1 else None
+        if len(blocks) == 1 and answer.question not in self._need_marks:
+            return blocks[0]
+        cause = (
+            f"Nothing in {answer.file} says which block the ratings of {PEOPLE} are about. Give "
+            "that file a `block` or an `ai`, and fill in any gap in that column. Or write "
+            'about = "person" under such questions.'
+        )
+        self._fault(answer, cause)
+        return None
 
     def _by_ai(self, answer: Answer, subject: Subject, blocks: list[Block]) -> Block | None:
         person, with_ai = answer.person or "", self._with_ai(answer.person, subject.ai)
@@ -158,6 +166,11 @@ class Locator:
 
     def _disagrees(self, answer: Answer, unit: str) -> None:
         cause = f"{answer.file} gives a {unit} of {PEOPLE} another AI than they played it with."
+        if unit == GAME:
+            cause = (
+                f"{answer.file} gives a game of {PEOPLE} another AI or block than it had. A game's "
+                "number counts all of a person's games, and does not start again in each block."
+            )
         self._fault(
             answer, f"{cause} Correct the file, or set practice games aside with `practice`."
         )
@@ -170,13 +183,11 @@ class Locator:
         person, question = answer.person or "", self._questions[answer.question]
         if person not in self.study.blocks:
             return None
-        if question.per_game:
-            game = self.game(answer)
-        elif question.per_block:
-            block = self.block(answer, answer.subject)
-            game = block.games[0] if block else None
-        else:
+        if not question.per_block:
             return Placed(self.study.first_survey(person), answer)
+        if (block := self.block(answer, answer.subject)) is None:
+            return None
+        game = self.game(answer) if question.per_game else block.games[0]
         return Placed(game.survey_of(person), answer) if game else None
 
 
@@ -210,7 +221,8 @@ def filed(
 def _asked_twice(first: Answer, second: Answer, evidence: Evidence) -> Unsettled:
     cause = (
         f"{first.file} and {second.file} ask the same questions, and people answered them "
-        "differently. Say under each which AI it is about, or with `block` which block."
+        "differently. Say under each which AI it is about, or with `block` which block. If they "
+        "are about the person, as before and after play, rename the columns in one of the files."
     )
     survey = next(each for each in evidence.config.surveys if each.file == second.file)
     return Unsettled(second.file, None, cause, evidence.config.under_survey(survey, 'ai = "?"'))

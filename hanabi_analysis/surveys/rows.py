@@ -1,5 +1,6 @@
 """From people's rows to the long table of answers. Of several rows about one thing, one counts."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -10,7 +11,8 @@ from hanabi_analysis.surveys import tools
 from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault, Note, Source, Subject, some
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.marks import joined
-from hanabi_analysis.surveys.responses import SurveyFile
+from hanabi_analysis.surveys.numbering import usual_count
+from hanabi_analysis.surveys.responses import SurveyFile, ignoring
 from hanabi_analysis.surveys.sheets import Response
 from hanabi_analysis.text import WARNING, Problem, answer_key, natural, plain, quote
 
@@ -28,9 +30,9 @@ class Table(NamedTuple):
 
 def long_table(files: Sequence[SurveyFile], blocks: Blocks, config: StudyConfig) -> Table:
     """Each cell of the rows that count, under the name of its question."""
-    whole = Table([], {}, set(), [])
+    whole, with_gaps = Table([], {}, set(), []), _with_gaps(files)
     for file in files:
-        table = _named_apart(_of_file(file, blocks, config), whole, file, config)
+        table = _named_apart(_of_file(file, blocks, with_gaps, config), whole, file, config)
         whole.answers.extend(table.answers)
         whole.unfinished.update(table.unfinished)
         whole.notes.extend(table.notes)
@@ -49,12 +51,21 @@ def answers_to(question: str | None, files: Sequence[SurveyFile]) -> Iterator[An
                     yield Answer(person, subject, question or "", text, file.sheet.file, row.line)
 
 
-def _of_file(file: SurveyFile, blocks: Blocks, config: StudyConfig) -> Table:
+def _with_gaps(files: Sequence[SurveyFile]) -> set[str]:
+    """The people who have rows about fewer blocks, games or AIs than most."""
+    keys = (key for file in files if not file.sheet.is_plan for key in file.rows)
+    counts = Counter(person for person, subject in keys if subject.is_marked)
+    usual = usual_count(counts.values())
+    return {person for person, count in counts.items() if count < usual}
+
+
+def _of_file(file: SurveyFile, blocks: Blocks, with_gaps: set[str], config: StudyConfig) -> Table:
     sheet, layout = file.sheet, file.layout
     columns = {at: c for at, c in layout.questions.items() if c.question != config.consent.question}
     named = [at for at, c in columns.items() if _is_named(c.question, config)]
     telling = named or [at for at in columns if not tools.mostly(tools.TIME, sheet.values(at))]
     table, repeaters = Table([], {}, set(), []), dict[str, list[Response]]()
+    changers = dict[str, list[Response]]()  # as the repeaters, but with any number of blanks
     for column in layout.questions.values():
         is_marked = column.subject is None or column.subject.is_marked or layout.whole.is_marked
         source = Source(column.question, (column.wording,), is_marked, sheet.is_plan)
@@ -62,8 +73,19 @@ def _of_file(file: SurveyFile, blocks: Blocks, config: StudyConfig) -> Table:
     for (person, subject), rows in _by_block(file, blocks, table.notes).items():
         best, *others = rows = _by_preference(rows, telling)
         used = _joined(rows, telling)
-        if rivals := [row for row in others if _is_rival(row, best, telling)]:
+        if differing := [row for row in others if _differs(row, best, telling)]:
+            changers[person] = differing
+        if rivals := [row for row in differing if _is_as_full(row, best, telling)]:
             repeaters[person] = rivals
+        if rivals and subject.is_marked and person in with_gaps:
+            cause = (
+                f"{person} answered twice about one block, game or AI, here and on line "
+                f"{best.line}, and not at all about another. Correct the row that is about the "
+                "other one. If they only answered again, leave this row out."
+            )
+            setting = ignoring(config, sheet.file, rivals[0].line)
+            table.notes.append(Fault(person, sheet.file, rivals[0].line, cause, setting))
+            continue
         if not best.is_finished:
             table.unfinished.add(person)
             message = f"{person} did not finish; the answers given are used"
@@ -83,8 +105,9 @@ def _of_file(file: SurveyFile, blocks: Blocks, config: StudyConfig) -> Table:
                 cause = f"For {PEOPLE}, the row and the column of {quote(column.question)} have"
                 table.notes.append(Fault(person, sheet.file, line, f"{cause} different marks."))
     respondents = {person for person, _ in file.rows}
-    if len(repeaters) > len(respondents) / 3 or any(len(rows) > 1 for rows in repeaters.values()):
-        return table._replace(answers=[], notes=[_rows_differ(file, repeaters, config)])
+    are_many = len(repeaters) > len(respondents) / 3 or len(changers) > len(respondents) / 2
+    if are_many or any(len(rows) > 1 for rows in repeaters.values()):
+        return table._replace(answers=[], notes=[_rows_differ(file, changers, config)])
     return table
 
 
@@ -117,12 +140,17 @@ def _joined(rows: list[Response], columns: Sequence[int]) -> list[Response]:
     return used
 
 
-def _is_rival(row: Response, best: Response, columns: Sequence[int]) -> bool:
-    """Whether a row is no abandoned try, and answers the same questions otherwise."""
-    filled, theirs = _filled(row, columns), _filled(best, columns)
-    is_as_full = len(filled & theirs) > 0.8 * len(theirs)
-    differs = any(answer_key(row.cells[at]) != answer_key(best.cells[at]) for at in filled & theirs)
-    return row.is_finished and is_as_full and differs
+def _differs(row: Response, best: Response, columns: Sequence[int]) -> bool:
+    """Whether a row is finished, and answers any of the same questions otherwise."""
+    shared = _filled(row, columns) & _filled(best, columns)
+    pairs = ((row.cells[at], best.cells[at]) for at in shared)
+    return row.is_finished and any(answer_key(one) != answer_key(other) for one, other in pairs)
+
+
+def _is_as_full(row: Response, best: Response, columns: Sequence[int]) -> bool:
+    """Whether a row has too many answers to be an abandoned try."""
+    theirs = _filled(best, columns)
+    return len(_filled(row, columns) & theirs) > 0.8 * len(theirs)
 
 
 def _in_order_of_time(rows: list[Response]) -> list[Response] | None:
@@ -163,9 +191,9 @@ def _rows_differ(
     people = sorted(repeaters, key=natural)
     cause = (
         f"{some(people)} gave different answers in several rows. Was this survey filled in after "
-        "each game? Then name the column that has the game's number; for a row a block or an AI, "
-        "write `block` or `ai` instead. If they only answered again, list the extra rows under "
-        "`ignore`."
+        "each game? Then name the column that has the game's number, or add one. For a row for "
+        "each block or AI, write `block` or `ai` instead. Each question needs a column of its "
+        "own. If they only answered again, list the extra rows under `ignore`."
     )
     setting = config.under_survey(file.survey, 'game = "?"')
     return Unsettled(file.sheet.file, repeaters[people[0]][0].line, cause, setting)
