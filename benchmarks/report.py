@@ -1,7 +1,7 @@
-"""The CPU time of the whole report on the public data, beside release 3's.
+"""The CPU time of the report beside release 3's: on the public data, or on the study that is named.
 
 The two run at the same time, so that a busy machine slows them alike. The first round also compiles
-the numba kernels. Release 3 comes from git, or from a folder that is given as the argument.
+the numba kernels. Release 3 comes from git.
 """
 
 import os
@@ -17,6 +17,8 @@ REPORT = "import sys; from hanabi_analysis.cli import main; sys.exit(main())"
 
 def start(source: Path, out: Path) -> int:
     command = [sys.executable, "-P", "-c", REPORT, "report", "--out", str(out)]
+    if len(sys.argv) > 1:
+        command += ["--data", sys.argv[1]]
     variables = {"PYTHONPATH": str(source), "NUMBA_CACHE_DIR": str(out.with_suffix(".numba"))}
     quiet = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
     return os.posix_spawn(sys.executable, command, os.environ | variables, file_actions=quiet)
@@ -32,12 +34,8 @@ def cpu_seconds(process: int) -> float:
 
 with tempfile.TemporaryDirectory() as name:
     scratch = Path(name)
-    released = Path(sys.argv[1]).absolute() if sys.argv[1:] else scratch
-    if released == scratch:
-        archive = subprocess.check_output(["git", "archive", RELEASE_3], cwd=ROOT)
-        subprocess.run(["tar", "-x"], input=archive, cwd=scratch, check=True)
+    archive = subprocess.check_output(["git", "archive", RELEASE_3], cwd=ROOT)
+    subprocess.run(["tar", "-x"], input=archive, cwd=scratch, check=True)
     for which in ("First run", "Second run"):
-        old, new = map(
-            cpu_seconds, [start(released, scratch / "old"), start(ROOT, scratch / "new")]
-        )
+        old, new = map(cpu_seconds, [start(scratch, scratch / "old"), start(ROOT, scratch / "new")])
         print(f"{which}: {new:.0f} s, against {old:.0f} s: {new / old:.2f} times", flush=True)

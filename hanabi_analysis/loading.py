@@ -321,5 +321,5 @@ def _note_missing(source: Source, listed: set[str], reader: Reader) -> list[str]
     reader.warn(MANIFEST, None, cause)
     for name in missing:
         if match := re.fullmatch(r"log/survey(.+)\.log", name):
-            reader.doubt(match[1], name, None, "is missing, and may have held a refusal")
+            reader.may_refuse(match[1], name, None, "is missing, and may have held a refusal")
     return [f"{MANIFEST} {cause}"]

@@ -190,7 +190,7 @@ def words_for(column: str, data: object) -> dict[str, Any]:
     return _still_valid({column: words}, data)[column] if words else {}
 
 
-def described(table: pd.DataFrame, how: Method) -> pd.DataFrame:
+def attach_method(table: pd.DataFrame, how: Method) -> pd.DataFrame:
     """Attach ``how`` to ``table``. It lapses when the table's numbers are changed."""
     numbers = {name: sorted(map(float, values)) for name, values in _floats(table).items()}
     table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers)

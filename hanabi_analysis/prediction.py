@@ -19,7 +19,7 @@ from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import InsufficientDataError, check_choice, check_count, check_type
 from hanabi_analysis.game.record import AI, HUMAN, Record, Seat
 from hanabi_analysis.game.rules import KEEP, MAX_SCORE, RULES, STRIKEOUT, STRIKEOUT_RULES, ZERO
-from hanabi_analysis.metadata import ID_PREFIX, Method, described, mark
+from hanabi_analysis.metadata import ID_PREFIX, Method, attach_method, mark
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.simulation import deck_seeds, imitation_of, in_parallel, with_names
 from hanabi_analysis.study.contents import StudyGame
@@ -147,7 +147,7 @@ def predict(
     notes = [basis, _note_on_intervals(len(real), bool(new))]
     if strikeout == ZERO:
         notes.append("A third strike scores 0.")
-    return described(mark(table), Method("predict", notes, estimate="mean", items=items))
+    return attach_method(mark(table), Method("predict", notes, estimate="mean", items=items))
 
 
 def _opening_of(record: Record, strikeout: str) -> Record:

@@ -97,8 +97,8 @@ def quote(text: str) -> str:
 
 def nearest(name: str, options: Iterable[str]) -> str:
     """The end of a message about a wrong ``name``: the nearest option, or else a few of them."""
-    spellings = {plain(option): option for option in options}
-    if close := get_close_matches(plain(name), spellings, 1, 0.5):
+    spellings = {normalized(option): option for option in options}
+    if close := get_close_matches(normalized(name), spellings, 1, 0.5):
         return f"; did you mean {quote(spellings[close[0]])}?"
     some = ", ".join(map(quote, list(spellings.values())[:8])) + ", ..." * (len(spellings) > 8)
     return f"; there are {some}" if some else ""
@@ -109,7 +109,7 @@ def printable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def plain(name: str) -> str:
+def normalized(name: str) -> str:
     """A name or answer without what does not tell it from another: case and spacing."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("\u2019", "'").split())
 
@@ -120,7 +120,7 @@ def number(text: str) -> str | None:
     >>> number("1 200,50"), number("4.05E+01"), number("n/a")
     ('1200.5', '40.5', None)
     """
-    text = plain(text).replace("\u2212", "-").removeprefix("'")
+    text = normalized(text).replace("\u2212", "-").removeprefix("'")
     if not _NUMBER.fullmatch(text):
         return None
     return f"{Decimal(text.replace(',', '.').replace(' ', '')).normalize() + 0:f}"
@@ -128,7 +128,7 @@ def number(text: str) -> str | None:
 
 def answer_key(text: str) -> str:
     """What two answers share if they differ only as a spreadsheet or a typist makes them."""
-    return number(text) or plain(text)
+    return number(text) or normalized(text)
 
 
 def is_no_answer(text: str) -> bool:

@@ -297,8 +297,9 @@ def interaction(rng, effect):
 
 
 def _covers(table, truth):
-    """As a p: 0 if the first row's interval misses the truth."""
-    return float(table.lower.iloc[0] <= truth <= table.upper.iloc[0])
+    """As a p: 0 if the first row's interval misses the truth, and NaN if it has none."""
+    lower, upper = table.lower.iloc[0], table.upper.iloc[0]
+    return np.nan if np.isnan(lower) else float(lower <= truth <= upper)
 
 
 def with_questions(rows, questions, **stated):

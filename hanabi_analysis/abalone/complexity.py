@@ -10,7 +10,7 @@ from scipy import stats
 from hanabi_analysis.abalone.game import CUT_OFF, GIVEN_UP, Game, checked_games
 from hanabi_analysis.errors import ArgumentError, counted, warn
 from hanabi_analysis.files import bundled
-from hanabi_analysis.metadata import Method, described, inherit, mark
+from hanabi_analysis.metadata import Method, attach_method, inherit, mark
 
 _COLUMNS = ("game", "ply", "move", "legal_moves", "ending")
 _METHOD = (
@@ -101,7 +101,7 @@ def tree_size(moves: pd.DataFrame | Iterable[Game] | Game, by: str | None = None
         groups = turns.groupby(by, sort=False, observed=True)
         rows = [{by: value, **_summary(group, f"{by} {value}: ")} for value, group in groups]
     sizes = pd.DataFrame(rows)
-    described(sizes, Method("tree_size", [_METHOD], estimate="log10_tree"))
+    attach_method(sizes, Method("tree_size", [_METHOD], estimate="log10_tree"))
     return inherit(sizes, moves)
 
 

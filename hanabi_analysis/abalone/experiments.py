@@ -18,7 +18,7 @@ from hanabi_analysis.abalone.players import Player, as_player, play
 from hanabi_analysis.abalone.searches import search
 from hanabi_analysis.abalone.settings import DEFAULT_MAX_PLIES, MAX_DEPTH
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count
-from hanabi_analysis.metadata import Method, described, keeps_mark, mark
+from hanabi_analysis.metadata import Method, attach_method, keeps_mark, mark
 
 _BLACKS_SCORE = {"black": 1.0, None: 0.5, "white": 0.0}
 _METHOD = (
@@ -144,7 +144,7 @@ def standings(games: pd.DataFrame, against: str | None = None) -> pd.DataFrame:
             }
         )
     table = pd.DataFrame(rows)
-    described(table, Method("standings", [_METHOD], estimate="score"))
+    attach_method(table, Method("standings", [_METHOD], estimate="score"))
     return table.sort_values("score", ascending=False, kind="stable", ignore_index=True)
 
 

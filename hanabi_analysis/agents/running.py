@@ -13,7 +13,7 @@ from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import AI, Outcome, Record, Seat
 from hanabi_analysis.game.rules import DISCARDS, HINTS, PLAYS, UNFINISHED, Move
 from hanabi_analysis.game.view import View, view
-from hanabi_analysis.text import plain
+from hanabi_analysis.text import normalized
 
 
 class Agent(Protocol):
@@ -78,7 +78,7 @@ def check_name(name: object, agent: Agent) -> None:
     """Refuse a name that is no text, or that would pass ``agent`` off as a built-in one."""
     if not isinstance(name, str) or not name.strip():
         raise ArgumentError(f"an agent's name must be a text, not {name!r}")
-    if BUILT_IN.get(plain(name), type(agent)) is not type(agent):
+    if BUILT_IN.get(normalized(name), type(agent)) is not type(agent):
         raise ArgumentError("an agent has the name of another that is built in; rename it")
 
 

@@ -103,4 +103,4 @@ def _groups(
 ) -> Iterator[tuple[str, pd.DataFrame, dict[str, Any]]]:
     groups = complete(frame, by, *needed).groupby(by, sort=False, observed=True)
     for (value, rows), line in zip(groups, cycle(_LINES)):
-        yield style.plain(value), rows, line
+        yield style.escape_mathtext(value), rows, line

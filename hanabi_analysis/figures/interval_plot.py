@@ -62,7 +62,9 @@ def intervals(
     is_one = not group or (not isinstance(table, Mapping) and kind_of(whole) and has_one_n(whole))
     title, legend = (next(iter(notes.values()), ""), {}) if is_one else ("", notes)
     with style.drawing(whole, ax) as ax:
-        ticks = [layout.wrap(style.plain(n), 0.4 * layout.cell(ax)[0]) for n in names.values()]
+        ticks = [
+            layout.wrap(style.escape_mathtext(n), 0.4 * layout.cell(ax)[0]) for n in names.values()
+        ]
         pitch = max(7 + 9.5 * len(parts), 3 + layout.LINE * max(t.count("\n") + 1 for t in ticks))
         layout.set_height(ax, 65 + pitch * len(ticks))
         handles = {}
@@ -79,14 +81,17 @@ def intervals(
                     ax.text(1.02, y, text, transform=where, size=style.SMALL, va="center")
         _mark_no_effect(ax, estimate, parts)
         ax.set_yticks(range(len(ticks)), ticks)
-        ax.set(ylim=(len(ticks) - 0.5, -0.5), xlabel=xlabel or style.plain(header(estimate, parts)))
+        ax.set(
+            ylim=(len(ticks) - 0.5, -0.5),
+            xlabel=xlabel or style.escape_mathtext(header(estimate, parts)),
+        )
         if group:
             labels = [f"{name} ({legend[name]})" if name in legend else name for name in parts]
-            style.legend_above(ax, list(handles.values()), list(map(style.plain, labels)))
+            style.legend_above(ax, list(handles.values()), list(map(style.escape_mathtext, labels)))
         if title:
             ax.set_title(title, loc="right", size=style.SMALL)
         if source := simulated_note(parts):
-            style.stamp(ax.get_figure(root=True), style.plain(source))
+            style.stamp(ax.get_figure(root=True), style.escape_mathtext(source))
     return ax
 
 

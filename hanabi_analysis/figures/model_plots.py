@@ -153,7 +153,7 @@ def diagnostics(formula: str, data: pd.DataFrame, group: str | None = None) -> F
     table = residuals(formula, data, group)
     samples = {"Residual": table.residual}
     if group is not None:
-        effect = style.plain(f"Effect of {wording.phrase(group, data)}")
+        effect = style.escape_mathtext(f"Effect of {wording.phrase(group, data)}")
         samples[effect] = table.drop_duplicates(group).group_effect
     figure, (first, *others) = style.panels(1, 1 + len(samples), height=2.1)
     with style.drawing(table, first):

@@ -92,19 +92,19 @@ def levels(values: "pd.Series[Any]") -> list[Any]:
     return sorted(found, key=lambda value: AIS.index(value) if value in AIS else len(AIS))
 
 
-def plain(text: object) -> str:
+def escape_mathtext(text: object) -> str:
     """Text that matplotlib will not read as mathematics."""
     return str(text).replace("$", r"\$")
 
 
 def title(column: str, data: object) -> str:
     """A column's name in words: the question's, if ``data`` carries it."""
-    return plain(wording.title(column, data))
+    return escape_mathtext(wording.title(column, data))
 
 
 def labeler(column: str, data: object) -> Callable[[object], str]:
     """A function that puts the column's values in the words that ``data`` carries."""
-    return lambda value: plain(wording.answer(value, column, data))
+    return lambda value: escape_mathtext(wording.answer(value, column, data))
 
 
 def inches(width: str | float) -> float:
@@ -148,7 +148,7 @@ def panels(
             rows, columns, figsize=size, dpi=130, layout="constrained", **options
         )
         for ax, text in zip(figure.axes, titles, strict=False):
-            wrapped = layout.wrap(plain(text), 0.75 * layout.cell(ax)[0], 8)
+            wrapped = layout.wrap(escape_mathtext(text), 0.75 * layout.cell(ax)[0], 8)
             ax.set_title(wrapped, loc="left", weight="bold")
         layout.cover(figure)
         if simulated:

@@ -200,7 +200,7 @@ class ExportReader(Reader):
             match = LOG_NAME.fullmatch(problem.file.lower())
             if problem.severity == ERROR and match and match[1] == "survey":
                 about = [*stems(match[2], self._ids), match[2]][0]
-                self.doubt(about, problem.file, None, "was not read, and may hold a refusal")
+                self.may_refuse(about, problem.file, None, "was not read, and may hold a refusal")
 
     def _check_for_cuts(self, table: str, gone: set[str]) -> None:
         if gone:

@@ -156,7 +156,7 @@ def look_for_refusals(reader: Reader, table: File) -> set[str]:
         lines = table.lines()
         rows = list(spreadsheet.named_rows(table.name, lines, ["id"]))
     except FileError as error:
-        reader.doubt(None, table.name, error.line, "cannot be read, and may hold a refusal")
+        reader.may_refuse(None, table.name, error.line, "cannot be read, and may hold a refusal")
         return set()
     columns = {column for _, row in rows for column in row}
     asking = {codebook.consent} & columns or {c for c in columns if may_ask(c, codebook.consent)}
@@ -165,7 +165,7 @@ def look_for_refusals(reader: Reader, table: File) -> set[str]:
         cut_short = not asking <= row.keys() or (line == unended and not row[codebook.consent])
         names.add(name := from_text(row["id"]).lower())
         if asking and (cut_short or {row[c].lower() for c in asking} - {"", codebook.agrees}):
-            reader.doubt(name, table.name, line, "refuses, or is cut short and may refuse")
+            reader.may_refuse(name, table.name, line, "refuses, or is cut short and may refuse")
     return names
 
 

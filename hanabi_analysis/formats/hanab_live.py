@@ -35,7 +35,7 @@ from hanabi_analysis.game.rules import (
 from hanabi_analysis.progress import progress_bar
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import Contents, StudyGame
-from hanabi_analysis.text import ERROR, Problem, plain, printable, quote
+from hanabi_analysis.text import ERROR, Problem, normalized, printable, quote
 
 _MAX_DEPTH = 32  # a game nests three deep
 _NOT_BRACKETS = re.compile(r'"(?:[^"\\]|\\.)*+"?|[^\[\]{}"]+')
@@ -166,7 +166,7 @@ class LiveReader(Reader):
     def _check_settings(self, notes: PlayNotes, file: str, line: int) -> None:
         """Refuse a second agent of one name, as two computers' games can bring."""
         for name, settings in notes.settings.items():
-            first_settings, first_file = self._agents.setdefault(plain(name), (settings, file))
+            first_settings, first_file = self._agents.setdefault(normalized(name), (settings, file))
             if names := differing(settings, first_settings):
                 cause = (
                     f"{quote(name)} has other settings ({names}) than in {first_file}. If it is "

@@ -49,7 +49,7 @@ class Reader:
         self.unordered: set[str] = set()  # people whose games are in no known order
         self.origins: dict[str, Origin] = {}
         # The evidence for `consent.settle`, and what an export of ours had settled before.
-        self.doubts: list[consent.Doubt] = []
+        self.doubts: list[consent.PossibleRefusal] = []
         self.links: dict[str, str] = {}
         self.cut_off: set[str] = set()
         self.refusals = Refusals()
@@ -97,9 +97,9 @@ class Reader:
         """Note something odd that changes no number."""
         self.report(Problem(file, line, WARNING, message))
 
-    def doubt(self, about: str | None, file: str, line: int | None, cause: str) -> None:
+    def may_refuse(self, about: str | None, file: str, line: int | None, cause: str) -> None:
         """Note a refusal of consent by ``about``, or a place where one may be."""
-        self.doubts.append(consent.doubt(about, file, line, cause))
+        self.doubts.append(consent.possible_refusal(about, file, line, cause))
 
     def note_source(self, file: str, line: int | None, is_simulated: bool) -> None:
         """Note whether a game is simulated. `findings` refuses a study with both kinds."""

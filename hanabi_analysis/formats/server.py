@@ -139,28 +139,41 @@ class ServerReader(Reader):
         try:
             lines = file.lines()
         except FileError:
-            self.doubt(about, file.name, None, "cannot be read, and may hold a refusal")
+            self.may_refuse(about, file.name, None, "cannot be read, and may hold a refusal")
             raise
         question = self.codebook.consent
         answers, problems = _survey_answers(file.name, lines, self._questions, question)
         if line := _doubtful_line(lines, answers, self.codebook):
-            self.doubt(about, file.name, line, "refuses, or is damaged and may refuse")
+            self.may_refuse(about, file.name, line, "refuses, or is damaged and may refuse")
         return answers, problems
 
     def _heed_ignored(self, files: list[File]) -> None:
-        """An ignored log still links a person's other games, and an ignored survey may refuse."""
+        """An ignored log still links a person's other games, and an ignored survey may refuse.
+
+        Only a whole survey that cannot be traced is passed over: the user has vouched for it. A
+        damaged one is ignored for its damage, which says nothing about whose it is.
+        """
         names = [(LOG_NAME.fullmatch(file.base), file) for file in files]
         games = {match[2]: file for match, file in names if match and match[1] == "game"}
         surveys = [(match[2], file) for match, file in names if match and match[1] == "survey"]
-        while needed := games.keys() & {*self._follows.values(), *self.surveys} - {*self._follows}:
+        surveyed = {*self.surveys, *dict(surveys)}
+        while needed := games.keys() & {*self._follows.values(), *surveyed} - {*self._follows}:
             for game in needed:
                 self._follows[game] = None
                 with suppress(FileError):
                     self._scan(games[game], game)
         for name, file in surveys:
-            for game in [name] if name in self._follows else stems(name, self._follows)[:1]:
+            traced = [name] if name in self._follows else stems(name, self._follows)
+            if traced or self._is_damaged(file):
                 with suppress(FileError):
-                    self._answers(file, about=game)
+                    self._answers(file, about=traced[0] if traced else name)
+
+    def _is_damaged(self, survey: File) -> bool:
+        try:
+            _survey_answers(survey.name, survey.lines(), self._questions, self.codebook.consent)
+        except FileError:
+            return True
+        return False
 
     def _link_two_game_studies(self) -> None:
         """One fork links games in their surveys, and logs the first AI as the second game's too."""
@@ -245,7 +258,9 @@ class ServerReader(Reader):
             broken = person in self.cut_off or (person is None and ("game", name) in self._files)
             if broken or person in asked:
                 file = self._files["survey", name].name
-                self.doubt(name, file, None, "lacks the answer on consent, and may have refused")
+                self.may_refuse(
+                    name, file, None, "lacks the answer on consent, and may have refused"
+                )
 
 
 def _is_part_of(copy: File, original: File) -> bool:

@@ -16,7 +16,7 @@ from pandas.api.types import is_numeric_dtype
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.metadata import is_marked, says_if_simulated, with_wording
-from hanabi_analysis.text import answer_key, decode, number, plain, printable, quote
+from hanabi_analysis.text import answer_key, decode, normalized, number, printable, quote
 
 _MAX_UNPACKED = 1024 * 2**20
 _ZIP = b"PK\x03\x04"
@@ -179,11 +179,11 @@ def to_parquet(frame: pd.DataFrame) -> bytes:
 
 def _delimiter(file: str, lines: list[str], keys: Collection[str]) -> str:
     """The separator under which the top rows have most of ``keys`` as cells, or else most cells."""
-    wanted = set(map(plain, keys))
+    wanted = set(map(normalized, keys))
 
     def fit(delimiter: str) -> tuple[int, int]:
         rows = islice(_delimited(file, lines, delimiter, strict=False), TOP)
-        cells = [plain(cell) for row in rows if len(row.cells) > 1 for cell in row.cells]
+        cells = [normalized(cell) for row in rows if len(row.cells) > 1 for cell in row.cells]
         return len(wanted.intersection(cells)), len(cells)
 
     return max(",;\t|", key=fit)

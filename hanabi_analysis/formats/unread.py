@@ -45,7 +45,7 @@ class Ignored:
         """The entries that have matched no file."""
         return [entry for entry in self._entries if entry not in self._used]
 
-    def advice(self, unread: Sequence[File], read: Sequence[File], has_config: bool) -> str:
+    def advice(self, unread: Sequence[File], read: Sequence[File], described: bool) -> str:
         """Why the ``unread`` files stop a public export, and the line that settles it."""
         paths = sorted(map(self.path, unread))
         entries = _entries_for(paths, [self.path(file) for file in read])
@@ -53,7 +53,7 @@ class Ignored:
         where = f"at the top of {DESCRIPTION}"
         if self._entries:
             where = f"in {DESCRIPTION}, in place of the one that is there"
-        elif not has_config:
+        elif not described:
             where = f"in a new file {DESCRIPTION} in the study's folder"
         some = ", ".join(paths[:_MOST_NAMED]) + (", ..." if len(paths) > _MOST_NAMED else "")
         return (

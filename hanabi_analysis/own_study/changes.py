@@ -13,7 +13,7 @@ from hanabi_analysis.own_study.effects import family, is_worth_a_plot
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan
 from hanabi_analysis.stats.formula import scores
-from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.stats.results import attached_method
 
 _NTH = "moderator_0"  # a game's number within its block, which is crossed as a moderator is
 _EACH, _DIFFERENCE = Test("per_game", of_design=False), Test("slope", (_NTH,), of_design=False)
@@ -31,7 +31,7 @@ class Change(DesignModel):
         table = without._fit(slopes)
         table = table[table.term.str.endswith(_NTH)].reset_index(drop=True)
         # As contrasts of one step, each is named for where it holds.
-        terms = described_method(table).terms
+        terms = attached_method(table).terms
         places = [{c: level for c, _, level in terms[term] if level} for term in table.term]
         names = [f"each further game {wording.where(place, table)}".strip() for place in places]
         return table.assign(term=names).rename(columns={"term": "contrast"})

@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from hanabi_analysis import figures, wording
 from hanabi_analysis.errors import CannotFitError
 from hanabi_analysis.figures import style
-from hanabi_analysis.metadata import described, with_wording, wording_of
+from hanabi_analysis.metadata import attach_method, with_wording, wording_of
 from hanabi_analysis.own_study.design import TERMS, DesignModel, Test
-from hanabi_analysis.stats.results import described_method, redescribed
+from hanabi_analysis.stats.results import attached_method, update_method
 
 _NOTE = "The estimate is the mean number of steps from the middle in favour of the first named."
 
@@ -43,9 +43,9 @@ class Comparison(DesignModel):
             tables.append(DesignModel.pairs(among.for_design(between=False), of, within))
         if not tables:
             raise CannotFitError(f"nobody compared two blocks that differ in {self.name(of)}")
-        names = {name: each for t in tables for name, each in described_method(t).sides.items()}
-        how = replace(described_method(tables[0]), sides=names)
-        return described(pd.concat(tables, ignore_index=True), how)
+        names = {name: each for t in tables for name, each in attached_method(t).sides.items()}
+        how = replace(attached_method(tables[0]), sides=names)
+        return attach_method(pd.concat(tables, ignore_index=True), how)
 
     def tests(self) -> pd.DataFrame:
         """A person's two values add up to 0, so only what changes the steps can be tested."""
@@ -59,13 +59,17 @@ class Comparison(DesignModel):
         """The steps in favour of one side, by the block in which people met it."""
         side = self.within[0]
         level = self.used[side].sort_values().iloc[-1]
-        rows = self.described[self.described[side] == level]
+        rows = self.shown_rows[self.shown_rows[side] == level]
         ax = figures.score_by(rows, "block", self.outcome, ax=ax)
         with style.drawing(rows, ax):
             ax.axhline(0, color="0.6", lw=0.6, zorder=0)
             favored = wording.answer(level, side, rows)
-            ax.set_xlabel(style.plain(f"Block with {favored} (n = {rows[self.outcome].count():,})"))
-            ax.set_ylabel(style.plain(f"{self.title.strip('“”')}: steps in favour of {favored}"))
+            ax.set_xlabel(
+                style.escape_mathtext(f"Block with {favored} (n = {rows[self.outcome].count():,})")
+            )
+            ax.set_ylabel(
+                style.escape_mathtext(f"{self.title.strip('“”')}: steps in favour of {favored}")
+            )
         return ax
 
     def _sides(self, column: str) -> "pd.Series[Any]":
@@ -83,9 +87,9 @@ class Comparison(DesignModel):
         halves = self.rows.assign(**{self.outcome: self.rows[self.outcome] / 2})
         halves = with_wording(halves, wording_of(self.rows))
         table = DesignModel._fit(replace(self, rows=halves), *more, **pairs)
-        how = described_method(table)
+        how = attached_method(table)
         notes = [*how.notes, _NOTE] if pairs else how.notes
-        return redescribed(table, notes=notes, items={**how.items, "in_favor": "steps"})
+        return update_method(table, notes=notes, items={**how.items, "in_favor": "steps"})
 
     def _words(self) -> str:
         return "a test of the mean in favour of one side against 0, allowing for the order"

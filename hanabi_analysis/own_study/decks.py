@@ -5,9 +5,9 @@ import pandas as pd
 
 from hanabi_analysis import stats
 from hanabi_analysis.errors import CannotFitError
-from hanabi_analysis.metadata import Method, described, inherit
+from hanabi_analysis.metadata import Method, attach_method, inherit
 from hanabi_analysis.stats.formula import Floats
-from hanabi_analysis.stats.results import described_method, wald
+from hanabi_analysis.stats.results import attached_method, wald
 
 ENOUGH = 5  # people on one deck, to estimate how that deck differs
 _SHARED = 3  # people on one deck, from which its luck makes the errors clearly too small
@@ -89,7 +89,7 @@ def as_a_sample(games: pd.DataFrame | None, order: str | None) -> pd.DataFrame:
     table = wald(average.estimate, se, count - 1, 0.05).assign(df=count - 1.0, groups=count)
     table.insert(0, "contrast", average.contrast)
     table = inherit(table.assign(n=average.n, dropped=average.dropped), average)
-    sides, items = described_method(average).sides, {"errors": "with decks as a sample"}
-    return described(
+    sides, items = attached_method(average).sides, {"errors": "with decks as a sample"}
+    return attach_method(
         table, Method("mixed", [_AS_A_SAMPLE], "score", "ai", items=items, sides=sides)
     )

@@ -21,7 +21,7 @@ from hanabi_analysis.metadata import words_for
 from hanabi_analysis.own_study import decks
 from hanabi_analysis.stats.formula import design, independent, is_ordered, prepare
 from hanabi_analysis.stats.mixed_models import residuals
-from hanabi_analysis.stats.results import contrast_sides, described_method, redescribed
+from hanabi_analysis.stats.results import attached_method, contrast_sides, update_method
 
 BY_POSITION, BY_TREND = "C(position)", "log2_block"
 UNKNOWN = 0  # the position of each block of someone whose order of play is not known
@@ -151,7 +151,7 @@ class DesignModel:
         return self.rows.assign(**{self.outcome: outcome})
 
     @property
-    def described(self) -> pd.DataFrame:
+    def shown_rows(self) -> pd.DataFrame:
         """The rows for means and plots, which include the AIs that are set ``apart``."""
         return self.rows if self.with_those is None else self.with_those
 
@@ -199,7 +199,7 @@ class DesignModel:
     def means(self) -> pd.DataFrame:
         """The mean with each AI, at each level of the factors."""
         by = ["ai", *self._varying("factor")]
-        rows = self.described
+        rows = self.shown_rows
         if self.outcome != "score":  # the mean of one person's answers would be their answer
             answered = rows.dropna(subset=self.outcome)
             people = answered.groupby(by, observed=True).participant.transform("nunique")
@@ -220,14 +220,14 @@ class DesignModel:
             return welch
         table = self._fit(pairs=of)
         table.insert(list(table).index("n"), "g", welch.g)
-        return redescribed(table, notes=[*described_method(table).notes, _PLAIN_G])
+        return update_method(table, notes=[*attached_method(table).notes, _PLAIN_G])
 
     def tests(self) -> pd.DataFrame:
         """The test of the AI, of each factor and interaction, and of each covariate."""
         self._check()
         with _fitting():
             table = stats.anova(self.formula(), self.rows, group=self._by)
-        terms = described_method(table).terms
+        terms = attached_method(table).terms
         is_stated = table.term.str.match("ai|factor|covariate|moderator")
         columns = table.term.map(lambda name: {part[0] for part in terms.get(name, ())})
         stated = table[is_stated & columns.map(self.obstacles.keys().isdisjoint)]
@@ -247,7 +247,7 @@ class DesignModel:
         with _fitting():
             table = decks.as_a_sample(self.on_few_decks, self.order)
         words = "a t-test of the decks' own differences"
-        return redescribed(self._tested(table, words=words), group="deck")
+        return update_method(self._tested(table, words=words), group="deck")
 
     def interaction(self, factor: str) -> pd.DataFrame:
         """How the effect of the AI at each level differs from that at the first."""
@@ -272,8 +272,8 @@ class DesignModel:
 
     def plot(self, ax: Axes | None = None, by: str | None = None) -> Axes:
         """Each block and the means, by AI; or ``by`` another column, and any several AIs."""
-        by_ai = by is not None and self.described.ai.nunique() > 1
-        return figures.score_by(self.described, by or "ai", self.outcome, by_ai, ax)
+        by_ai = by is not None and self.shown_rows.ai.nunique() > 1
+        return figures.score_by(self.shown_rows, by or "ai", self.outcome, by_ai, ax)
 
     def against(self, moderator: str) -> Axes:
         """A plot of the model of `slope`."""
@@ -289,7 +289,7 @@ class DesignModel:
     def _coefficients(self, *columns: str) -> pd.DataFrame:
         """Those of the interaction of these columns."""
         table = self._fit().drop(columns="p_term", errors="ignore")
-        terms = described_method(table).terms
+        terms = attached_method(table).terms
         is_wanted = [{part[0] for part in terms.get(name, ())} == {*columns} for name in table.term]
         return table[is_wanted].reset_index(drop=True)
 
@@ -307,9 +307,9 @@ class DesignModel:
             step = f"each doubling of the {self.step}s played"
             return _term(self._fit(), BY_TREND, f"{step}, and new decks" if included else step)
         table = self._fit(pairs=BY_POSITION)
-        blocks = described_method(table).sides.values()
+        blocks = attached_method(table).sides.values()
         sides = contrast_sides((f"block {a}{included}", f"block {b}{included}") for a, b in blocks)
-        return redescribed(table.assign(contrast=list(sides)), sides=sides)
+        return update_method(table.assign(contrast=list(sides)), sides=sides)
 
     def per_point(self) -> pd.DataFrame:
         """What goes with one point more in the block's mean score."""
@@ -335,13 +335,13 @@ class DesignModel:
 
     def shown(self, table: pd.DataFrame) -> pd.DataFrame:
         """A result with the user's own names for the factors and covariates, to be saved."""
-        how = described_method(table)
+        how = attached_method(table)
         names = {name: own for name, own in self.stated.items() if own not in table}
         named = partial(re.sub, r"(?<![^:])\w+", lambda found: names.get(found[0], found[0]))
         terms = {named(term): parts for term, parts in how.terms.items()}
         table = table.assign(term=table.term.map(named)) if "term" in table else table
         baselines = {**how.baselines, **{names.get(k, k): v for k, v in how.baselines.items()}}
-        return redescribed(table.rename(columns=names), terms=terms, baselines=baselines)
+        return update_method(table.rename(columns=names), terms=terms, baselines=baselines)
 
     def name(self, column: str) -> str:
         """The AI, a factor or a covariate in words, for a sentence."""
@@ -395,13 +395,13 @@ class DesignModel:
 
     def _worded(self, table: pd.DataFrame, model: str = "") -> pd.DataFrame:
         """The notes name no outcome, so that the rows of one table can share them."""
-        items = {**described_method(table).items, "unit": self.group, "of_outcome": ""}
+        items = {**attached_method(table).items, "unit": self.group, "of_outcome": ""}
         terms = str(items.get("formula")).partition("~")[2]
         items |= {
             "formula": "outcome ~" + re.sub(r"deck_1( \+ deck_\d+)*", "deck", terms),
             "model": model,
         }
-        return redescribed(table, items=items, group=self.group, outcome=self.outcome)
+        return update_method(table, items=items, group=self.group, outcome=self.outcome)
 
     def _words(self) -> str:
         """The model, for a methods paragraph."""

@@ -12,7 +12,7 @@ from hanabi_analysis.own_study.design import AI, TERMS, DesignModel, Test, liste
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Fit, Plan, Tested
 from hanabi_analysis.own_study.votes import ForcedChoice
-from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.stats.results import attached_method
 from hanabi_analysis.study.redaction import FEWEST_PEOPLE
 from hanabi_analysis.wording import SYMBOL, Prose, apa_p
 
@@ -124,12 +124,12 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
 def _kind(model: DesignModel, result: pd.DataFrame) -> str:
     if isinstance(model, ForcedChoice):
         return "_votes"
-    return "_odds" if "event" in described_method(result).items else ""
+    return "_odds" if "event" in attached_method(result).items else ""
 
 
 def _is_adjusted(result: pd.DataFrame) -> bool:
     """Whether Holm's method was applied, as it is not to a family of one test."""
-    return any("Holm" in note for note in described_method(result).notes)
+    return any("Holm" in note for note in attached_method(result).notes)
 
 
 def remarks(model: DesignModel, fit: Fit) -> list[str]:
@@ -168,7 +168,7 @@ def plotted(model: DesignModel, by: str = "AI") -> str:
 
 def is_worth_a_plot(model: DesignModel) -> bool:
     """Whether enough people have the outcome, and it varies."""
-    rows = model.described.dropna(subset=model.outcome)
+    rows = model.shown_rows.dropna(subset=model.outcome)
     if isinstance(model, Comparison) and not model.within:
         return False
     return rows.participant.nunique() >= FEWEST_PEOPLE and rows[model.outcome].nunique() > 1
@@ -202,7 +202,7 @@ def plot_moderators(part: Part, plan: Plan, column: str) -> None:
 
 def sentences(result: pd.DataFrame) -> list[str]:
     """Those of `stats.sentences`, and of the exact tests of a forced choice."""
-    how = described_method(result)
+    how = attached_method(result)
     if how.method not in ("votes", "fisher"):
         return stats.sentences(result)
     texts: list[str] = []

@@ -19,7 +19,7 @@ from hanabi_analysis.own_study.methods import people
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan
 from hanabi_analysis.own_study.votes import ForcedChoice
-from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.stats.results import attached_method
 from hanabi_analysis.wording import SYMBOL, Prose, apa_interval, apa_p
 
 _MOST_PANELS, _PANELS_IN_A_ROW = 6, 3
@@ -96,7 +96,7 @@ def _higher(model: DesignModel, result: pd.DataFrame) -> str:
         beats.setdefault(better, []).append(worse)
     if isinstance(model, ForcedChoice | Comparison):
         return ", and ".join(f"{side} over {listed(worse)}" for side, worse in beats.items())
-    factor, first, second = described_method(result).factor or "ai", "with", "with"
+    factor, first, second = attached_method(result).factor or "ai", "with", "with"
     if factor != "ai":
         first, second = f"where {model.name(factor)} was", "where it was"
     clauses = [f"{first} {side} than {second} {' or '.join(beats[side])}" for side in beats]
@@ -109,7 +109,7 @@ def _is_for_first(row: dict[Any, Any]) -> bool:
 
 def _better_first(row: dict[Any, Any], result: pd.DataFrame) -> list[str]:
     """The two sides of a contrast, in words."""
-    how = described_method(result)
+    how = attached_method(result)
     sides = [wording.answer(side, how.factor or "", result) for side in how.sides[row["contrast"]]]
     if how.factor != "ai":
         sides = [f"“{side}”" for side in sides]
@@ -164,7 +164,7 @@ def _exceptions(plan: Plan, model: DesignModel) -> Iterator[str]:
 
 def _by_level(model: DesignModel, result: pd.DataFrame, column: str) -> str:
     """At each level, the contrasts that pass; or along a moderator, the one difference."""
-    how = described_method(result)
+    how = attached_method(result)
     if column in model.moderators and len(how.sides) == 1 and "odds_ratio" not in result:
         values = [
             f"{wording.apa_number(estimate, 2)} at {wording.answer(level, column, result)}"

@@ -14,7 +14,7 @@ from hanabi_analysis.own_study import effects, unfinished
 from hanabi_analysis.own_study.design import DesignModel, Test, listed
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan, Tested
-from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.stats.results import attached_method
 from hanabi_analysis.study import exclusions
 
 _STRIKEOUT = {
@@ -135,7 +135,7 @@ def _analysis(plan: Plan) -> Iterator[str]:
     results = plan.tested(models, test)
     yield from _models(results)
     yield from _departures(plan, models, test)
-    described = list(map(described_method, results.values()))
+    described = list(map(attached_method, results.values()))
     if any("robust" in str(how.items.get("errors")) for how in described):
         unit = plan.unit.replace("participant", "person")
         yield (
@@ -154,7 +154,7 @@ def _models(results: Tested) -> Iterator[str]:
     """A sentence for each kind of model, and for what some outcomes had besides."""
     outcomes: dict[str, list[str]] = {}
     for model, table in results.items():
-        words = str(described_method(table).items["model"])
+        words = str(attached_method(table).items["model"])
         for method, citation in _CITED.items():
             words = words.replace(method, f"{method} {citation}")
         outcomes.setdefault(words, []).append(model.title)

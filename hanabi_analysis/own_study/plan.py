@@ -13,7 +13,7 @@ import pandas as pd
 from hanabi_analysis import stats, wording
 from hanabi_analysis.api import Study, contents_of
 from hanabi_analysis.errors import CannotFitError, InsufficientDataError
-from hanabi_analysis.metadata import Wording, described, inherit, mark, with_wording, wording_of
+from hanabi_analysis.metadata import Wording, attach_method, inherit, mark, with_wording, wording_of
 from hanabi_analysis.own_study import design, unfinished
 from hanabi_analysis.own_study.comparisons import Comparison
 from hanabi_analysis.own_study.design import (
@@ -28,7 +28,7 @@ from hanabi_analysis.own_study.design import (
 from hanabi_analysis.own_study.votes import ForcedChoice
 from hanabi_analysis.stats.correlation import against_the_rest
 from hanabi_analysis.stats.formula import scores
-from hanabi_analysis.stats.results import HOLM, described_method, with_holm
+from hanabi_analysis.stats.results import HOLM, attached_method, with_holm
 from hanabi_analysis.study import gate
 from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.study.redaction import unsafe_columns
@@ -383,10 +383,10 @@ class Plan:
             among = "the tests of each term" if test == TERMS else among
             notes.insert(0, f"Holm's method adjusts p for {among}.")
         for nth, (model, table) in enumerate(results.items()):
-            how, adjusted = described_method(table), table.drop(columns="p_holm", errors="ignore")
+            how, adjusted = attached_method(table), table.drop(columns="p_holm", errors="ignore")
             adjusted.insert(list(adjusted).index("p") + 1, "p_holm", holm.loc[nth])
             kept = [note for note in how.notes if note != HOLM]
-            results[model] = described(adjusted, replace(how, notes=kept + notes))
+            results[model] = attach_method(adjusted, replace(how, notes=kept + notes))
         return results
 
 

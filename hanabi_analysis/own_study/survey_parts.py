@@ -9,13 +9,13 @@ import pandas as pd
 
 from hanabi_analysis import figures, stats
 from hanabi_analysis.errors import InsufficientDataError
-from hanabi_analysis.metadata import described
+from hanabi_analysis.metadata import attach_method
 from hanabi_analysis.own_study import effects
 from hanabi_analysis.own_study.design import MOST_ANSWERS, TERMS, Test, first_blocks, listed
 from hanabi_analysis.own_study.effects import compare, family
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan, reason
-from hanabi_analysis.stats.results import described_method, holm_note, redescribed, with_holm
+from hanabi_analysis.stats.results import attached_method, holm_note, update_method, with_holm
 
 _MOST_BARS = 12  # in a figure
 _MOST_FIGURES = 6  # of one kind in a part
@@ -46,7 +46,7 @@ def _reliability(part: Part, plan: Plan) -> None:
         except InsufficientDataError as error:
             part.say(f"{plan.title(scale)} has no alpha: {reason(error)}.")
             continue
-        part.say(*stats.sentences(redescribed(results[scale], outcome=plan.title(scale))))
+        part.say(*stats.sentences(update_method(results[scale], outcome=plan.title(scale))))
     part.table("reliability", results, "The reliability of each scale.", by="scale")
 
 
@@ -158,8 +158,8 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
         for name in questions
     ]
     result = with_holm(pd.concat(tests, ignore_index=True).drop(columns="p_holm"))
-    how = described_method(tests[0])
-    result = described(result, replace(how, notes=[*how.notes, *holm_note(result)]))
+    how = attached_method(tests[0])
+    result = attach_method(result, replace(how, notes=[*how.notes, *holm_note(result)]))
     part.say_each(effects.of_family([result]))
     same = ["AI" if plan.has_ai else "partner", *map(plan.title, plan.stated.values())]
     note = "A person's score is how far their blocks lie above what is usual with the same "

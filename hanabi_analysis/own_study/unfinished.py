@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis.errors import CannotFitError
-from hanabi_analysis.metadata import described
-from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.metadata import attach_method
+from hanabi_analysis.stats.results import attached_method
 
 STEP = (
     "Score was tested without the unfinished games, and with them at their points so far; we "
@@ -26,7 +26,7 @@ def in_both(finished: pd.DataFrame, so_far: pd.DataFrame) -> pd.DataFrame:
     """The result of the ``finished`` games, claiming only what the result ``so_far`` shows too."""
     if len(finished) != len(so_far):
         raise CannotFitError("some group finished none of its games")
-    how, table = described_method(finished), finished.drop(columns="p_holm", errors="ignore")
+    how, table = attached_method(finished), finished.drop(columns="p_holm", errors="ignore")
     if "F" in table:
         is_weaker = ~(so_far.p <= finished.p)
         for name in ("F", "p", "df_residual"):
@@ -38,6 +38,6 @@ def in_both(finished: pd.DataFrame, so_far: pd.DataFrame) -> pd.DataFrame:
         table["p"] = larger.mask((finished.estimate * so_far.estimate < 0) & larger.notna(), 1.0)
         table.insert(list(table).index("n"), "with_unfinished", so_far.estimate)
     done = ", ".join(filter(None, [how.items.get("errors"), "with and without unfinished games"]))
-    return described(
+    return attach_method(
         table, replace(how, notes=[*how.notes, _NOTE], items={**how.items, "errors": done})
     )

@@ -13,7 +13,7 @@ from statsmodels.stats.contingency_tables import StratifiedTable
 
 from hanabi_analysis import figures, wording
 from hanabi_analysis.errors import CannotFitError
-from hanabi_analysis.metadata import Method, TermPart, described, inherit
+from hanabi_analysis.metadata import Method, TermPart, attach_method, inherit
 from hanabi_analysis.own_study.design import (
     ONE_ORDER,
     TERMS,
@@ -113,7 +113,7 @@ class ForcedChoice(DesignModel):
             baselines=dict.fromkeys(self._varying("factor"), ""),
         )
         words = listed(f"{'' if name == FISHER else 'the '}{name} test" for name in tests)
-        return self._worded(described(inherit(table, self.rows), how), words)
+        return self._worded(attach_method(inherit(table, self.rows), how), words)
 
 
 def is_balanced(votes: pd.DataFrame) -> bool:

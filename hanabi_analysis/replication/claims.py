@@ -11,10 +11,10 @@ import pandas as pd
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning, InsufficientDataError
-from hanabi_analysis.metadata import Method, described, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.replication import paper, script
 from hanabi_analysis.stats import coefficients, kendall, means, mixed, ordinal, welch
-from hanabi_analysis.stats.results import described_method
+from hanabi_analysis.stats.results import attached_method
 
 ALPHA = 0.05
 WEAK = 0.1  # up to here, the paper speaks of weak evidence
@@ -172,7 +172,7 @@ def claims(study: Study) -> pd.DataFrame:
     table = table.astype(
         {"n": "Int64", "dropped": "Int64", "verdict": pd.CategoricalDtype(list(VERDICTS))}
     )
-    return described(table, Method("claims"))
+    return attach_method(table, Method("claims"))
 
 
 def _finding(texts: Sequence[str], reproduced: bool, same_conclusion: bool, rule: str) -> Finding:
@@ -301,7 +301,7 @@ def _mod1(study: Study, published: Published) -> Finding:
 
 def _mod3(study: Study, published: Published) -> Finding:
     table = script.anova(study, "mod3")
-    interactions = [name for name, parts in described_method(table).terms.items() if len(parts) > 1]
+    interactions = [name for name, parts in attached_method(table).terms.items() if len(parts) > 1]
     return _smallest_p(table[table.term.isin(interactions)], "term", published)
 
 
@@ -348,7 +348,7 @@ def _both_beat_outer(study: Study, published: Published) -> Finding:
     for games, table in {"first": welch(study.participants), "all": every_game}.items():
         for contrast, sign in published.items():
             row = _row(table, "contrast", contrast)
-            name = f"{described_method(table).sides[contrast][0]} ({games})"
+            name = f"{attached_method(table).sides[contrast][0]} ({games})"
             signs[name], effects[name] = sign, (row.estimate, row.p)
     return directions(signs, effects).on(every_game.n[0], every_game.dropped[0])
 

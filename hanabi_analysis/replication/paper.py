@@ -14,7 +14,7 @@ from hanabi_analysis.agents.running import AIS
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.errors import ArgumentError, InsufficientDataError, check_choice
 from hanabi_analysis.files import bundled
-from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark, mark
+from hanabi_analysis.metadata import Method, attach_method, is_marked, keeps_mark, mark
 from hanabi_analysis.replication import script
 from hanabi_analysis.simulation import simulate
 from hanabi_analysis.stats.describe import with_ungrouped
@@ -162,7 +162,7 @@ def self_play(games: int = 1000, seed: int = 0) -> pd.DataFrame:
     table = pd.DataFrame(rows)
     table = table[[*table.columns.drop(["n", "dropped"]), "n", "dropped"]]
     how = Method("self_play", ["Every pairing played the same decks."], estimate="mean")
-    return mark(described(table, how))
+    return mark(attach_method(table, how))
 
 
 @lru_cache(6, typed=True)  # `claims` asks for the same games on each sample
@@ -202,7 +202,7 @@ def claims_table(checked: Mapping[str, pd.DataFrame], at_a_glance: bool = False)
         table = table.loc[topic.map(_TOPICS.index, "ignore").sort_values(kind="stable").index]
     notes = [f"Verdicts on {{{key}}}." for key in tallies] or [_NO_VERDICTS]
     how = Method("claims", notes, items=tallies)
-    return mark(described(table, how), is_marked(*checked.values()))
+    return mark(attach_method(table, how), is_marked(*checked.values()))
 
 
 def _outcome(claim: Any, signed: bool) -> str:

@@ -13,7 +13,7 @@ from hanabi_analysis import stats
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import CannotFitError, check_choice, check_count, warn
-from hanabi_analysis.metadata import Method, described, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.stats import coded, engines, python_engine
 from hanabi_analysis.study.codebook import DECLINED
 
@@ -146,7 +146,7 @@ def acceptance(study: Study, blanks: str = "level", engine: str = "statsmodels")
         "Their cells are sums of ratings, so p is not valid.",
     ]
     how = Method("chi_square", notes, "summed like")
-    return described(pd.DataFrame(results).astype({"df": "int64"}), how)
+    return attach_method(pd.DataFrame(results).astype({"df": "int64"}), how)
 
 
 @keeps_mark
@@ -187,4 +187,4 @@ def _complete(study: Study, blanks: str) -> pd.DataFrame:
 
 def _counted(table: pd.DataFrame, complete: pd.DataFrame, study: Study) -> pd.DataFrame:
     counted = table.assign(n=len(complete), dropped=len(unedited(study).surveys) - len(complete))
-    return described(counted, Method("script"))
+    return attach_method(counted, Method("script"))

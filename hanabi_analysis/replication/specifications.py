@@ -6,7 +6,7 @@ import pandas as pd
 
 from hanabi_analysis.api import Study, unedited
 from hanabi_analysis.errors import CannotFitError, warn
-from hanabi_analysis.metadata import Method, described, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.replication import paper
 from hanabi_analysis.stats import mixed
 
@@ -64,4 +64,4 @@ def specifications(study: Study) -> pd.DataFrame:
         warn(f"{len(failures)} specifications cannot be fitted; the first: {failures[0]}")
     results = ["contrast", "estimate", "se", "lower", "upper", "p", "singular", "converged"]
     curve = pd.concat(tables, ignore_index=True)[[*CHOICES, *results, "n", "dropped"]]
-    return described(curve, Method("specifications", factor="ai"))
+    return attach_method(curve, Method("specifications", factor="ai"))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.errors import CannotFitError, ModelError
-from hanabi_analysis.metadata import Method, described, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.stats import engines, python_engine
 from hanabi_analysis.stats.formula import Floats, Mask, as_list, scores
 from hanabi_analysis.stats.people import PERSON, People, by_people, check_actors, whose
@@ -61,7 +61,7 @@ def kendall(
         notes.append("Each {unit} counts once, with their mean.")
         items |= {"unit": PERSON, "errors": "each counted once"}
     how = Method("kendall", [*notes, *holm_note(table)], y, estimate="tau", items=items)
-    return described(table, how)
+    return attach_method(table, how)
 
 
 def _one_row_each(data: pd.DataFrame, used: Mask, pairs: Floats, x: str, y: str) -> Floats:
@@ -144,7 +144,7 @@ def reliability(
         notes.append("The rest of the scale goes slightly against {item}.")
         words["item"] = phrase(items[int(correlations.argmin())], data)
     how = Method("reliability", notes, names, None, 1 - alpha, estimate="alpha", items=words)
-    return described(table, how)
+    return attach_method(table, how)
 
 
 def _interval(x: Floats, y: Floats, tau: float) -> Floats:

@@ -14,7 +14,7 @@ from hanabi_analysis.errors import (
 )
 from hanabi_analysis.metadata import (
     Method,
-    described,
+    attach_method,
     keeps_mark,
 )
 from hanabi_analysis.stats.formula import (
@@ -54,7 +54,7 @@ def with_ungrouped(table: pd.DataFrame, how: Method, keys: "list[pd.Series[Any]]
         note = f"Left out for lack of {{lacking}}: {counted(count, 'row')}."
         how = replace(how, notes=[*how.notes, note], items={**how.items, "lacking": lacking})
         table = table.assign(ungrouped=count)
-    return described(table, how)
+    return attach_method(table, how)
 
 
 @keeps_mark

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis.errors import CannotFitError, ModelError, check_count
-from hanabi_analysis.metadata import Method, described, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.stats.describe import coded
 from hanabi_analysis.stats.formula import Floats, Ints, as_list, design, fittable
 from hanabi_analysis.stats.people import FEWEST_DF
@@ -106,7 +106,7 @@ def mediation(
     how = Method(
         "mediation", notes, outcome, factor, 1 - alpha, items=items, sides=contrast_sides(pairs)
     )
-    return described(model.report(table), how)
+    return attach_method(model.report(table), how)
 
 
 def _effects(columns: Floats, weights: Floats, of_x: Ints) -> Floats:

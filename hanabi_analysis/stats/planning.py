@@ -14,13 +14,13 @@ from scipy import stats
 from hanabi_analysis.agents.running import AgentLike, name_of, resolve
 from hanabi_analysis.errors import ArgumentError, check_choice, check_count, check_type, warn
 from hanabi_analysis.game.rules import KEEP, STRIKEOUT_RULES, ZERO
-from hanabi_analysis.metadata import Method, described, is_marked, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, is_marked, keeps_mark
 from hanabi_analysis.secret import user_secret
 from hanabi_analysis.stats.formula import column, design, fittable, scores
 from hanabi_analysis.stats.linear_fits import fit_mixed
 from hanabi_analysis.stats.results import check_alpha
 from hanabi_analysis.study.contents import DESIGNS, WITHIN
-from hanabi_analysis.text import plain
+from hanabi_analysis.text import normalized
 
 _ENOUGH = 5  # people, to tell two sources of variance apart
 _DECKS = range(1, 1001)  # the seeds that `games.deck` recognises in any format
@@ -95,7 +95,7 @@ def power(
         notes.append(
             f"Too few people show {unknown}, so this is an upper bound on the people needed."
         )
-    return described(pd.DataFrame(table), Method("power", notes, outcome))
+    return attach_method(pd.DataFrame(table), Method("power", notes, outcome))
 
 
 def _score_column(data: pd.DataFrame, strikeout: str | None) -> str:
@@ -231,7 +231,7 @@ def _ai_names(ais: Iterable[AgentLike]) -> list[str]:
     if isinstance(ais, str) or not isinstance(ais, Iterable):
         raise ArgumentError(f"ais must list names or agents, not {ais!r}")
     names: list[Any] = [ai if np.isscalar(ai) else name_of(resolve(ai)) for ai in ais]
-    if len({plain(str(name)) for name in names}) < len(names):
+    if len({normalized(str(name)) for name in names}) < len(names):
         raise ArgumentError(
             f"ais must have different names, not {names}. Name them in a dict, as in "
             '{"bold": Mine(risk=1), "shy": Mine(risk=0)}'

@@ -16,7 +16,7 @@ from hanabi_analysis.errors import (
 )
 from hanabi_analysis.metadata import (
     Method,
-    described,
+    attach_method,
     keeps_mark,
 )
 from hanabi_analysis.stats.formula import column
@@ -103,4 +103,4 @@ def bootstrap(
     if not is_known.all():
         notes.append(TOO_FEW)
     how = Method("bootstrap", notes, level=1 - alpha, items={"unit": group})
-    return described(pd.DataFrame(table | counts), how)
+    return attach_method(pd.DataFrame(table | counts), how)

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError, ModelError
-from hanabi_analysis.metadata import Method, described, method_of
+from hanabi_analysis.metadata import Method, attach_method, method_of
 from hanabi_analysis.stats.contrasts import Pairs
 from hanabi_analysis.stats.formula import Model, term_parts
 
@@ -60,7 +60,7 @@ def reported(
     how = replace(
         how, notes=notes, outcome=model.response, items=items, terms=terms, baselines=baselines
     )
-    return described(table, how)
+    return attach_method(table, how)
 
 
 def beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
@@ -70,16 +70,16 @@ def beside(left: pd.DataFrame, right: pd.DataFrame) -> pd.DataFrame:
     return left.join(right)
 
 
-def described_method(table: pd.DataFrame) -> Method:
+def attached_method(table: pd.DataFrame) -> Method:
     """How a result that `stats` has just returned was computed."""
     how = method_of(table)
     assert how is not None
     return how
 
 
-def redescribed(table: pd.DataFrame, **changes: Any) -> pd.DataFrame:
+def update_method(table: pd.DataFrame, **changes: Any) -> pd.DataFrame:
     """A result with other words for how it was computed."""
-    return described(table, replace(described_method(table), **changes))
+    return attach_method(table, replace(attached_method(table), **changes))
 
 
 def contrast_sides(pairs: Iterable[tuple[object, object]]) -> dict[str, list[str]]:

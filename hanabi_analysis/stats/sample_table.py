@@ -14,7 +14,7 @@ from hanabi_analysis.errors import (
 )
 from hanabi_analysis.metadata import (
     Method,
-    described,
+    attach_method,
     keeps_mark,
     wording_of,
     words_for,
@@ -59,7 +59,7 @@ def sample(
         lines += [[title, *line] for line in _lines(data, name, [rows for _, rows in groups])]
     table = pd.DataFrame(lines, columns=["variable", "level", *(name for name, _ in groups)])
     note = "Cells are n (% of the column), unless the row says mean (SD)."
-    return described(table, Method("sample", [note], factor=by))
+    return attach_method(table, Method("sample", [note], factor=by))
 
 
 def _one_row_each(data: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis.errors import ArgumentError, CannotFitError, check_type, warn
-from hanabi_analysis.metadata import Method, TermPart, described, keeps_mark, method_of
+from hanabi_analysis.metadata import Method, TermPart, attach_method, keeps_mark, method_of
 from hanabi_analysis.stats.formula import as_list
 from hanabi_analysis.stats.results import with_holm
 
@@ -68,7 +68,9 @@ def screen(
         notes.insert(1, how.notes[1])  # which says where the errors come from
     items = {key: how.items.get(key) for key in ("unit", "errors")}
     items["formula"] = "\n".join(formulas)
-    return described(screened, Method(how.method, notes, level=how.level, items=items, terms=terms))
+    return attach_method(
+        screened, Method(how.method, notes, level=how.level, items=items, terms=terms)
+    )
 
 
 def _row_of(term: str, table: pd.DataFrame) -> dict[Any, Any]:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.errors import ArgumentError, CannotFitError, ModelError, check_type
-from hanabi_analysis.metadata import Method, described, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.stats import describe, engines, python_engine
 from hanabi_analysis.stats.formula import Floats, column, complete_rows, scores
 from hanabi_analysis.stats.mixed_models import mixed
@@ -111,7 +111,7 @@ def welch(
     table = _table(results, alpha, equivalent_within)
     table = table.assign(**people.counts(), n=used.sum(), dropped=(~used).sum())
     notes += _notes(table, alpha, equivalent_within)
-    return described(table, replace(how, notes=notes, sides=contrast_sides(pairs)))
+    return attach_method(table, replace(how, notes=notes, sides=contrast_sides(pairs)))
 
 
 @keeps_mark

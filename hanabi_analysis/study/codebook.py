@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from hanabi_analysis.metadata import Wording
-from hanabi_analysis.text import plain
+from hanabi_analysis.text import normalized
 
 Answers = dict[str, str]  # the file's words, by question
 DECLINED = "na"  # how the server logs a refusal to answer
@@ -189,7 +189,7 @@ def usual_scale(answers: Iterable[str]) -> list[str] | None:
     """
     given = set(answers)
     for scale in _SCALES:
-        steps = [[a for a in given if plain(a) in map(plain, step)] for step in scale]
+        steps = [[a for a in given if normalized(a) in map(normalized, step)] for step in scale]
         if given and sum(map(bool, steps)) == len(given):
             return [(found or step)[0] for found, step in zip(steps, scale, strict=True)]
     return None

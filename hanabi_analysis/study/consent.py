@@ -1,7 +1,7 @@
 """Whose data may be published. This is decided here and nowhere else, and it fails closed.
 
-Readers only gather evidence: the answers, the links between IDs, and a `Doubt` wherever a refusal
-may be that they could not read. `settle` makes `Refusals` of that, which every export keeps.
+Readers only gather evidence: the answers, the links between IDs, and a `PossibleRefusal` for
+whatever they could not read. `settle` makes `Refusals` of that, which every export keeps.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -18,7 +18,7 @@ REFUSES = "no"
 UNPLACED_SURVEY = "unplaced-refusal"  # stands for them in formats that hold only surveys
 
 
-class Doubt(NamedTuple):
+class PossibleRefusal(NamedTuple):
     """A refusal, or a place where one may be."""
 
     about: str | None  # the ID of a person, game or survey, if there is one
@@ -28,15 +28,15 @@ class Doubt(NamedTuple):
 class Evidence(NamedTuple):
     """What readers gather for `settle`."""
 
-    doubts: Sequence[Doubt]
+    doubts: Sequence[PossibleRefusal]
     links: Mapping[str, str]  # the person behind each ID that is no participant's game
     # These may be any other person, since the files that would tell are missing or damaged.
     cut_off: Collection[str]
 
 
-def doubt(about: str | None, file: str, line: int | None, cause: str) -> Doubt:
+def possible_refusal(about: str | None, file: str, line: int | None, cause: str) -> PossibleRefusal:
     """A refusal, or a place where one may be."""
-    return Doubt(about, str(FileError(file, line, cause)))
+    return PossibleRefusal(about, str(FileError(file, line, cause)))
 
 
 class Withheld(NamedTuple):
@@ -67,7 +67,8 @@ def settle(study: Contents, evidence: Evidence, someone_left: bool) -> Refusals:
     said = {name: answers.get(codebook.consent) for name, answers in study.surveys.items()}
     refusing = [name for name, answer in said.items() if answer not in (None, codebook.agrees)]
     refused, unplaced = set(study.refusals.ids), list(study.refusals.unplaced)
-    for about, reason in [*doubts, *(Doubt(n, f"the survey {n} refuses") for n in refusing)]:
+    in_surveys = [PossibleRefusal(name, f"the survey {name} refuses") for name in refusing]
+    for about, reason in [*doubts, *in_surveys]:
         if about in person and person[about] not in cut_off:
             refused.add(person[about])
         else:

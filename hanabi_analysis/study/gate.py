@@ -112,7 +112,7 @@ def _doubts(refusals: Refusals) -> str:
             f"someone may have refused and it is not known who:\n{places}"
             "Restore the files or names that tell whose these are. If you know that one concerns "
             "nobody else in the study, list it under `ignore` in study.toml: a file by its name, "
-            'and a row as "survey.csv:12".'
+            'and a row as "survey.csv:12". Move a damaged survey or log out of the study instead.'
         )
     return "\nAlso, ".join(doubts)
 

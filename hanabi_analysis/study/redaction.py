@@ -8,7 +8,7 @@ from dataclasses import replace
 from hanabi_analysis.game.record import AI
 from hanabi_analysis.study.codebook import CHOICE, DECLINED, NUMBER, TEXT, Question
 from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.text import plain
+from hanabi_analysis.text import normalized
 
 # With more digits it could be a postcode, a phone number, a date or a place on a map.
 SHORT_NUMBER = re.compile(r"-?\d{1,4}(\.\d{1,3})?")
@@ -35,7 +35,7 @@ def naming(names: Iterable[str]) -> Callable[[str], bool]:
     """A test of whether a text has the words of one of ``names``, whatever stands between them."""
 
     def words(text: str) -> tuple[str, ...]:
-        return tuple(re.findall(r"[^\W_]+", plain(text)))
+        return tuple(re.findall(r"[^\W_]+", normalized(text)))
 
     # One letter or a short number is far more likely a word, a rating or a count than an ID.
     sought = {words(name) for name in names if not re.fullmatch(r"\W*|.|\d{1,7}", name)} - {()}

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from hanabi_analysis.study.codebook import usual_scale
-from hanabi_analysis.text import plain
+from hanabi_analysis.text import normalized
 
 # Five steps are seven, if nobody happened to choose two of them. So many answers rule that out:
 _ENOUGH, _ENOUGH_FOR_UNSEEN = 12, 30  # where every step was chosen, and where an end was not
@@ -20,7 +20,7 @@ class Steps(NamedTuple):
 
 def agreement_steps(texts: Sequence[str]) -> Steps | None:
     """The scale that these answers come from, if most are words of agreement."""
-    counts = Counter(plain(text).capitalize() for text in texts)
+    counts = Counter(normalized(text).capitalize() for text in texts)
     known = {word: count for word, count in counts.items() if usual_scale([word])}
     steps = usual_scale(known)
     if steps is None or sum(known.values()) <= len(texts) / 2:

@@ -28,7 +28,7 @@ from hanabi_analysis.surveys.rows import answers_to, long_table
 from hanabi_analysis.surveys.schema import Consent
 from hanabi_analysis.surveys.sheets import Sheet, read_sheet
 from hanabi_analysis.surveys.stated_order import stated_orders
-from hanabi_analysis.text import WARNING, Problem, answer_key, natural, plain, quote
+from hanabi_analysis.text import WARNING, Problem, answer_key, natural, normalized, quote
 
 
 class _Read(NamedTuple):
@@ -139,7 +139,7 @@ def _with_usual_consent(
     config: StudyConfig, sheets: Iterable[Sheet], base: Codebook
 ) -> StudyConfig:
     """A column with the name of the server's question on consent asks the same."""
-    headers = {plain(column.name) for sheet in sheets for column in sheet.columns}
+    headers = {normalized(column.name) for sheet in sheets for column in sheet.columns}
     if config.consent.question or base.consent not in headers:
         return config
     return replace(config, consent=Consent(base.consent, base.agrees, config.consent.withdrawn))
@@ -229,7 +229,11 @@ def _read(
         if value == DECLINED and question.kind != TEXT and findings.places:
             message = f"declines to answer {answer.question!r}; it counts as NA"
             notes.append(Problem(answer.file, answer.line, WARNING, message))
-        if value == OTHER and plain(answer.text) != plain(OTHER) and question.kind != TEXT:
+        if (
+            value == OTHER
+            and normalized(answer.text) != normalized(OTHER)
+            and question.kind != TEXT
+        ):
             typed = f"{answer.question}_other"
             questions[typed], sources[typed] = _as_text(typed, question), sources[answer.question]
             kept.append(answer._replace(question=typed))

@@ -13,7 +13,7 @@ from hanabi_analysis.surveys.numbering import Use
 from hanabi_analysis.surveys.placement import Locator, Placed
 from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.surveys.schema import AI, BLOCK, QuestionEntry
-from hanabi_analysis.text import natural, plain, quote
+from hanabi_analysis.text import natural, normalized, quote
 
 _ORDINALS = ("first", "second", "third", "fourth")
 
@@ -32,7 +32,7 @@ def declared_choices(
     choices, errors = {}, []
     for name, question in questions.items():
         entry = config.entry(name) or QuestionEntry()
-        spelled = {plain(answer): answer for answer in question.labels}
+        spelled = {normalized(answer): answer for answer in question.labels}
         if entry.compares and (question.labels or question.limits):
             choices[name] = Choice(
                 {}, tuple(_side(end, name, ais, config) for end in entry.compares)
@@ -48,7 +48,7 @@ def declared_choices(
         elif isinstance(entry.chooses, dict):
             table = entry.chooses.items()
             choices[name] = Choice(
-                {spelled[plain(a)]: _side(s, name, ais, config) for a, s in table}
+                {spelled[normalized(a)]: _side(s, name, ais, config) for a, s in table}
             )
         elif entry.chooses == AI:
             picks = {a: Subject(ai=ai) for a in question.labels if (ai := ais.find(a))}
@@ -76,7 +76,7 @@ def picked_blocks(answers: Iterable[str]) -> dict[str, int]:
         answer: number
         for answer in answers
         for number, word in enumerate(_ORDINALS, 1)
-        if word in plain(answer).split()
+        if word in normalized(answer).split()
     }
     return picks if len(set(picks.values())) == len(picks) else {}
 

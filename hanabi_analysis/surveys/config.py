@@ -20,7 +20,7 @@ from hanabi_analysis.surveys.schema import (
     Survey,
     UnknownError,
 )
-from hanabi_analysis.text import answer_key, nearest, plain, quote
+from hanabi_analysis.text import answer_key, nearest, normalized, quote
 
 SCORES = ("score", "strict_score")  # the outcomes that are no question
 EITHER = " | "  # between the names in an entry for several questions
@@ -51,11 +51,11 @@ class StudyConfig(Keys):
 
     def spelled(self, name: str) -> str:
         """A question's name as this file spells it, if it has it in any case or spacing."""
-        return self._spellings.get(plain(name), name)
+        return self._spellings.get(normalized(name), name)
 
     @cached_property
     def _spellings(self) -> dict[str, str]:
-        return {plain(name): name for name in self.named}
+        return {normalized(name): name for name in self.named}
 
     def entry(self, name: str) -> QuestionEntry | None:
         """All that is declared of a question, or None if it is not declared.
@@ -115,10 +115,10 @@ class StudyConfig(Keys):
         return next((key for key, scale in self.scales.items() if name in scale.items), None)
 
     def consent_headers(self) -> set[str]:
-        """The `plain` headers of the question on consent."""
+        """The `normalized` headers of the question on consent."""
         question = self.consent.question or ""
         entry = self.questions.get(question, QuestionEntry())
-        return set(map(plain, [question, *entry.columns.values()]))
+        return set(map(normalized, [question, *entry.columns.values()]))
 
     def missing_codes(self, name: str) -> set[str]:
         """The `answer_key` of each text that it declares to be no answer to this question."""
@@ -203,8 +203,8 @@ def matches(pattern: str, name: str) -> bool:
     >>> matches("fun | tlx_*", "TLX_3"), matches("Is it fun? [*]", "Is it fun? [bot-a]")
     (True, True)
     """
-    options = (re.escape(plain(option)) for option in (pattern, *pattern.split(EITHER)))
-    return bool(re.fullmatch("|".join(options).replace(r"\*", ".*"), plain(name)))
+    options = (re.escape(normalized(option)) for option in (pattern, *pattern.split(EITHER)))
+    return bool(re.fullmatch("|".join(options).replace(r"\*", ".*"), normalized(name)))
 
 
 def read_config(file: str, text: str) -> StudyConfig:
@@ -221,10 +221,10 @@ def read_config(file: str, text: str) -> StudyConfig:
 
 
 def _spelled_alike(keys: Keys) -> Keys:
-    spellings = {plain(name): name for name in (*keys.questions, *keys.scales)}
+    spellings = {normalized(name): name for name in (*keys.questions, *keys.scales)}
 
     def spelled(name: str) -> str:
-        return spellings.setdefault(plain(name), name)
+        return spellings.setdefault(normalized(name), name)
 
     for scale in keys.scales.values():
         scale.items = tuple(map(spelled, scale.items))

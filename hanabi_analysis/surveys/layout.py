@@ -13,7 +13,7 @@ from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.surveys.schema import BLOCK, GAME, Survey
 from hanabi_analysis.surveys.sheets import PLAN_COLUMNS, Response, Sheet
 from hanabi_analysis.surveys.tools import Column
-from hanabi_analysis.text import plain, quote
+from hanabi_analysis.text import normalized, quote
 
 
 class QuestionColumn(NamedTuple):
@@ -69,7 +69,7 @@ def lay_out(sheet: Sheet, survey: Survey, config: StudyConfig, ais: AiNames) -> 
                 )
     taken = {*participant, *row_marks}
     if sheet.is_plan:
-        planned = {plain(column.name): at for at, column in enumerate(sheet.columns)}
+        planned = {normalized(column.name): at for at, column in enumerate(sheet.columns)}
         numbers = planned["game_number"]
         row_marks[numbers] = {n: marks.meaning(n, GAME) for n in sheet.values(numbers)}
         taken |= {planned[name] for name in PLAN_COLUMNS}
@@ -100,7 +100,7 @@ def _has_column(name: str, sheet: Sheet) -> bool:
 
 
 def _column(name: str, sheet: Sheet, config: StudyConfig, *other_options: str) -> Column:
-    named = [column for column in sheet.columns if plain(column.name) == plain(name)]
+    named = [column for column in sheet.columns if normalized(column.name) == normalized(name)]
     worded = [column for column in sheet.columns if column.is_called(name)]
     if not worded:
         options = [*(column.name for column in sheet.columns), *other_options]
@@ -127,12 +127,12 @@ def _question(
     wording = column.wording if column.has_wording_row else stem
     for name, entry in config.questions.items():
         for mark, header in entry.columns.items():
-            if plain(header) == plain(stem) or column.is_called(header):
+            if normalized(header) == normalized(stem) or column.is_called(header):
                 if mark:
                     subject = _subject_of(mark, name, marks, config)
                 wording = column.wording if column.repeats else wording
                 return QuestionColumn(name, subject, wording, header)
-    if config.consent.question and plain(column.repeats) in config.consent_headers():
+    if config.consent.question and normalized(column.repeats) in config.consent_headers():
         return QuestionColumn(config.consent.question, subject, wording)
     return QuestionColumn(config.spelled(stem), subject, wording)
 
@@ -215,7 +215,7 @@ def _unknown_marks(reading: _Reading, patterns: list[str]) -> _Doubts:
 def _other_ais(reading: _Reading, ais: AiNames) -> _Doubts:
     """Columns whose wording names an AI, while their mark says something else."""
     sheet, survey, _, _, questions = reading
-    stated = {plain(meaning) for meaning in survey.marks.values()}
+    stated = {normalized(meaning) for meaning in survey.marks.values()}
     named: dict[str, str] = {}
     doubtful = []
     for at, each in questions.items():

@@ -9,45 +9,47 @@ from hanabi_analysis.study.codebook import Answers, Codebook
 from hanabi_analysis.study.contents import Contents
 from hanabi_analysis.surveys.answers import Answer, Subject
 from hanabi_analysis.surveys.config import StudyConfig
-from hanabi_analysis.text import answer_key, plain
+from hanabi_analysis.text import answer_key, normalized
 
 
 def for_logs(codebook: Codebook, config: StudyConfig) -> Codebook:
     """The codebook to read the server's surveys with. A restated question keeps its logged name."""
-    restated = {plain(name) for name, q in config.questions.items() if q.answers or q.limits}
+    restated = {normalized(name) for name, q in config.questions.items() if q.answers or q.limits}
     questions = {
         name: question
         for name, question in codebook.questions.items()
         if restated.isdisjoint((name, question.log_name))
     }
     if config.consent.question and not config.surveys:
-        return Codebook(questions, plain(config.consent.question), plain(config.consent.yes))
+        return Codebook(
+            questions, normalized(config.consent.question), normalized(config.consent.yes)
+        )
     return replace(codebook, questions=questions)
 
 
 def logged_answers(findings: Findings, names: Iterable[str], config: StudyConfig) -> list[Answer]:
     """Under the name that ``study.toml`` or a survey file (``names``) has for each question."""
     study = findings.study
-    renamed = {plain(name): name for name in (*names, *config.named)}
+    renamed = {normalized(name): name for name in (*names, *config.named)}
     for name, entry in config.questions.items():
-        renamed |= {plain(header): name for header in entry.columns.values()}
+        renamed |= {normalized(header): name for header in entry.columns.values()}
     people = {game.id: game.participant for game in study.games} | dict(study.owners)
     answers = []
     for survey, given in study.surveys.items():
         for logged, text in given.items():
             file, line = findings.places.get((survey, logged), ("answers.csv", None))
-            name = renamed.get(plain(logged), logged)
+            name = renamed.get(normalized(logged), logged)
             answers.append(Answer(people.get(survey), Subject(), name, text, file, line, survey))
     return answers
 
 
-def refusals(answers: Iterable[Answer], codebook: Codebook) -> Iterator[consent.Doubt]:
+def refusals(answers: Iterable[Answer], codebook: Codebook) -> Iterator[consent.PossibleRefusal]:
     """The server's own question on publication counts, whichever other one asks too."""
     usual = Codebook()
     agreeing = {usual.consent: usual.agrees, codebook.consent: codebook.agrees}
     for answer in answers:
         if answer_key(answer.text) != answer_key(agreeing.get(answer.question, answer.text)):
-            yield consent.doubt(answer.survey, answer.file, answer.line, "refuses")
+            yield consent.possible_refusal(answer.survey, answer.file, answer.line, "refuses")
 
 
 def as_surveys(answers: Iterable[Answer], surveys: Iterable[str]) -> dict[str, Answers]:

@@ -13,7 +13,7 @@ from hanabi_analysis.surveys.answers import PEOPLE, Fault, Note
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.schema import BY_NAMES, BY_PLAN, UNKNOWN
 from hanabi_analysis.surveys.stated_order import StatedOrder
-from hanabi_analysis.text import natural, plain
+from hanabi_analysis.text import natural, normalized
 
 _DAY_FIRST = re.compile(r"(?<!\d)\d\d?[-._]\d\d?[-._]\d{4}(?!\d)")  # such dates do not sort
 
@@ -96,7 +96,7 @@ def are_numbered(games: Sequence[StudyGame], origins: Mapping[str, Origin]) -> b
     """Whether the games' names differ by numbers alone, before any AI's name in them."""
     names = [origins[game.id].name for game in games]
     if len({game.ai for game in games}) > 1:
-        ais = (rf"(?<![a-z]){re.escape(plain(game.ai or '/'))}" for game in games)
+        ais = (rf"(?<![a-z]){re.escape(normalized(game.ai or '/'))}" for game in games)
         names = [re.split(ai, name)[0] for ai, name in zip(ais, names, strict=True)]
     if len(set(names)) < len(names) or any(map(_DAY_FIRST.search, names)):
         return False

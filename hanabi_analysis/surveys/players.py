@@ -10,7 +10,7 @@ from hanabi_analysis.formats.reader import Findings
 from hanabi_analysis.game.record import AI, HUMAN, Seat
 from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.surveys.config import StudyConfig, matches
-from hanabi_analysis.text import answer_key, plain, quote
+from hanabi_analysis.text import answer_key, normalized, quote
 
 
 def has_unknown_seats(game: StudyGame) -> bool:
@@ -22,9 +22,9 @@ def with_players(findings: Findings, config: StudyConfig) -> Findings:
     """The games with their AIs and people. One whose file says who is who stays as it is."""
     games = findings.study.games
     seats = _seats(list(filter(has_unknown_seats, games)), config)
-    names = {plain(seat.name) for seat in seats.values()}
+    names = {normalized(seat.name) for seat in seats.values()}
     # Consent is traced through IDs, so none may stand for both a person and a game.
-    prefix = "" if names.isdisjoint(plain(game.id) for game in games) else "game-"
+    prefix = "" if names.isdisjoint(normalized(game.id) for game in games) else "game-"
 
     def seated(game: StudyGame) -> StudyGame:
         players = tuple(seats[seat.name] for seat in game.record.seats)
@@ -42,7 +42,7 @@ def _seats(games: Sequence[StudyGame], config: StudyConfig) -> dict[str, Seat]:
     counts = Counter(seat.name for game in games for seat in game.record.seats)
     spellings: dict[str, str] = {}
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
-        spellings.setdefault(plain(name), " ".join(name.split()) or "(no name)")
+        spellings.setdefault(normalized(name), " ".join(name.split()) or "(no name)")
     ais = set()
     for pattern in (config.ais or ()) if games else ():
         matching = {name for name in spellings if matches(pattern, name)}
@@ -51,7 +51,9 @@ def _seats(games: Sequence[StudyGame], config: StudyConfig) -> dict[str, Seat]:
         if len(matching) == len(spellings) > 2 and config.surveys:
             raise config.error(f"{quote(pattern)} makes every player an AI", "ais")
         ais |= matching
-    return {n: Seat(spellings[plain(n)], AI if plain(n) in ais else HUMAN) for n in counts}
+    return {
+        n: Seat(spellings[normalized(n)], AI if normalized(n) in ais else HUMAN) for n in counts
+    }
 
 
 class AiNames:
@@ -59,16 +61,16 @@ class AiNames:
 
     def __init__(self, ais: Iterable[str], config: StudyConfig) -> None:
         self.ais = sorted(set(ais))
-        self.by_name = {plain(ai): ai for ai in self.ais}
+        self.by_name = {normalized(ai): ai for ai in self.ais}
         for ai, label in config.labels.items():
-            if plain(ai) in self.by_name:
-                self.by_name.setdefault(plain(label), self.by_name[plain(ai)])
+            if normalized(ai) in self.by_name:
+                self.by_name.setdefault(normalized(label), self.by_name[normalized(ai)])
         either = "|".join(map(re.escape, sorted(self.by_name, key=len, reverse=True)))
         self._in_text = re.compile(rf"(?<![^\W_])(?:{either or '(?!)'})(?![^\W_])", re.I)
 
     def find(self, name: str) -> str | None:
         """The AI that has this name or label."""
-        return self.by_name.get(plain(name))
+        return self.by_name.get(normalized(name))
 
     def without_names(self, text: str) -> str:
         """A text less the AIs that it names."""
@@ -76,7 +78,7 @@ class AiNames:
 
     def named_in(self, text: str) -> list[str]:
         """The AIs that a text names, in its order."""
-        return [self.by_name[name] for name in self._in_text.findall(plain(text))]
+        return [self.by_name[name] for name in self._in_text.findall(normalized(text))]
 
 
 class PeopleNames:
@@ -87,19 +89,19 @@ class PeopleNames:
         numbers = Counter(map(answer_key, self.people))
         numbered = (p for p in self.people if p.isdecimal() and numbers[answer_key(p)] == 1)
         self._by_name = {answer_key(person): person for person in numbered}
-        self._by_name |= {plain(name): p for name, p in links.items() if p in self.people}
-        self._by_name |= {plain(person): person for person in self.people}
+        self._by_name |= {normalized(name): p for name, p in links.items() if p in self.people}
+        self._by_name |= {normalized(person): person for person in self.people}
 
     def find(self, name: str) -> str | None:
         """The person who goes by ``name``, in any case or spacing."""
-        return self._by_name.get(plain(name)) or self._by_name.get(answer_key(name))
+        return self._by_name.get(normalized(name)) or self._by_name.get(answer_key(name))
 
 
 def most_alike(name: str, people: Iterable[str]) -> str | None:
     """The person whose name this could be, mistyped: as ``P2``, ``P20`` or ``PO2`` for ``P02``."""
-    spellings = {plain(person): person for person in sorted(people)}
+    spellings = {normalized(person): person for person in sorted(people)}
     same_number = [key for key in spellings if _numbers(name) and _numbers(name) == _numbers(key)]
-    close = same_number or get_close_matches(plain(name), spellings, 1)
+    close = same_number or get_close_matches(normalized(name), spellings, 1)
     return spellings[close[0]] if close else None
 
 
@@ -108,7 +110,7 @@ def is_nobody_else(name: str, people: Iterable[str]) -> bool:
 
     Beside ``P01`` to ``P03``, ``P04`` is one. ``P20``, ``P2`` and ``Player 2`` are not.
     """
-    name, others = plain(name), list(map(plain, people))
+    name, others = normalized(name), list(map(normalized, people))
     if _shape(name) in map(_shape, others):
         return sorted(name) not in map(sorted, others)
     return most_alike(name, others) is None

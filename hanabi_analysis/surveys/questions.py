@@ -16,7 +16,7 @@ from hanabi_analysis.surveys.answers import Answer, Source, some
 from hanabi_analysis.surveys.config import EITHER, StudyConfig, is_pattern, matches
 from hanabi_analysis.surveys.numbers import offer
 from hanabi_analysis.surveys.schema import BLOCK, GAME, QuestionEntry
-from hanabi_analysis.text import answer_key, is_no_answer, natural, nearest, plain, quote
+from hanabi_analysis.text import answer_key, is_no_answer, natural, nearest, normalized, quote
 
 OTHER = "Other"
 _TAG = re.compile(r"</?[a-z][a-z0-9]*(\s[^<>]*)?/?>", re.I)
@@ -110,7 +110,7 @@ def _question(
     if entry.limits:
         return replace(text, kind=NUMBER, limits=entry.limits)
     answers = [*entry.answers]
-    if entry.other and plain(OTHER) not in map(plain, answers):
+    if entry.other and normalized(OTHER) not in map(normalized, answers):
         answers.append(OTHER)
     if answers:
         ordered = entry.ordered is not False and not (entry.other or entry.chooses)
@@ -222,7 +222,7 @@ def _not_asked(asked: set[str], config: StudyConfig) -> Iterator[Unsettled]:
     entry = config.questions.get(absent[0], QuestionEntry())
     header = next(iter(entry.columns.values()), absent[0])
     cause = f"No survey has a column for {some(map(quote, absent))}"
-    marked = sorted(name for name in asked if plain(header) in plain(name))
+    marked = sorted(name for name in asked if normalized(header) in normalized(name))
     if len(marked) < 2 or not config.surveys:
         yield config.unsettled(cause + nearest(header, sorted(asked)), absent[0])
         return
@@ -259,7 +259,7 @@ def _fault_of_scale(
     """Why a scale has no score, if it has none."""
     first, *_ = items = [questions[item] for item in config.scales[name].items]
     causes = []
-    if is_reserved(name) or name == "block" or plain(name) in map(plain, questions):
+    if is_reserved(name) or name == "block" or normalized(name) in map(normalized, questions):
         causes.append("has the name of a column or question. Call it otherwise")
     for item in items:
         if item.kind == TEXT or not item.ordered:

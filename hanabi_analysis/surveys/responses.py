@@ -20,7 +20,7 @@ from hanabi_analysis.text import (
     answer_key,
     is_no_answer,
     is_revoked,
-    plain,
+    normalized,
     quote,
 )
 
@@ -35,7 +35,7 @@ class SurveyFile(NamedTuple):
     layout: Layout
     rows: dict[tuple[str, Subject], list[Response]]
     consent: list[Answer]  # every answer on consent, whether or not its row is used
-    doubts: list[consent.Doubt]
+    doubts: list[consent.PossibleRefusal]
     strangers: set[str]  # respondents without games
     withdrawn: set[str]  # of those who withdrew, the respondents without games
     notes: list[Note]
@@ -58,7 +58,9 @@ def read_responses(
     rows = defaultdict[tuple[str, Subject], list[Response]](list)
     by_person, strangers, gone = list[tuple[str | None, Response]](), list[Response](), set[str]()
     notes: list[Note] = [*layout.errors, *sheet.assumed_encoding, *_other_sheets(sheet)]
-    doubts = [consent.doubt(None, *note[:2], note.message) for note in _other_sheets(sheet)]
+    doubts = [
+        consent.possible_refusal(None, *note[:2], note.message) for note in _other_sheets(sheet)
+    ]
     for response in sheet.responses:
         name, line = layout.name_in(response), response.line
         person = players.find(name)
@@ -67,7 +69,9 @@ def read_responses(
         elif person in withdrawn_players or (line in ignored_lines and not person):
             continue
         elif response.fault:
-            doubts.append(consent.doubt(person, sheet.file, line, "is damaged, and may refuse"))
+            doubts.append(
+                consent.possible_refusal(person, sheet.file, line, "is damaged, and may refuse")
+            )
             if line not in ignored_lines:
                 cause = f"This row {response.fault}. Correct it, or leave it out."
                 notes.append(Unsettled(sheet.file, line, cause, ignoring(config, sheet.file, line)))
@@ -166,7 +170,7 @@ def _may_be_a_player(row: Response, layout: Layout, players: PeopleNames) -> boo
 
 def _consent_in(
     rows: list[tuple[str | None, Response]], sheet: Sheet, layout: Layout, config: StudyConfig
-) -> tuple[list[Answer], list[consent.Doubt], list[Note]]:
+) -> tuple[list[Answer], list[consent.PossibleRefusal], list[Note]]:
     """The answers on consent in these rows, the refusals, and warnings about doubtful columns."""
     question, agrees = config.consent.question, answer_key(config.consent.yes)
     asking = [at for at, column in layout.questions.items() if column.question == question]
@@ -175,7 +179,7 @@ def _consent_in(
     for person, row in rows:
         said = {answer_key(row.cells[at]) for at in (*asking, *alike)} - {"", "na"}
         if said - {agrees} or any(map(is_revoked, row.cells)):
-            refusals.append(consent.doubt(person, sheet.file, row.line, "refuses"))
+            refusals.append(consent.possible_refusal(person, sheet.file, row.line, "refuses"))
         for text in (row.cells[at] for at in asking):
             counts = answer_key(text) != agrees or not row.is_preview
             if question and counts and answer_key(text) not in ("", "na"):
@@ -197,5 +201,6 @@ def _like_consent(sheet: Sheet, layout: Layout, config: StudyConfig) -> list[int
     return [
         at
         for at, column in layout.questions.items()
-        if pattern.fullmatch(plain(sheet.columns[at].name)) and column.question not in config.named
+        if pattern.fullmatch(normalized(sheet.columns[at].name))
+        and column.question not in config.named
     ]

@@ -14,7 +14,7 @@ from hanabi_analysis.surveys.marks import joined
 from hanabi_analysis.surveys.numbering import usual_count
 from hanabi_analysis.surveys.responses import SurveyFile, ignoring
 from hanabi_analysis.surveys.sheets import Response
-from hanabi_analysis.text import WARNING, Problem, answer_key, natural, plain, quote
+from hanabi_analysis.text import WARNING, Problem, answer_key, natural, normalized, quote
 
 Blocks = Mapping[str, Sequence[Block]]
 
@@ -212,8 +212,10 @@ def _named_apart(table: Table, earlier: Table, file: SurveyFile, config: StudyCo
 
     Qualtrics calls the first question of every survey ``Q1``, and every file has a time.
     """
-    spellings = {plain(name): name for name in earlier.sources}
-    shared = {name: spellings[plain(name)] for name in table.sources if plain(name) in spellings}
+    spellings = {normalized(name): name for name in earlier.sources}
+    shared = {
+        name: spellings[normalized(name)] for name in table.sources if normalized(name) in spellings
+    }
     if not shared:
         return table
     taken = {(a.question, a.person, a.subject) for a in earlier.answers}

@@ -6,7 +6,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from hanabi_analysis.text import plain, quote
+from hanabi_analysis.text import normalized, quote
 
 T = TypeVar("T")
 PERSON, BLOCK, GAME, AI = "person", "block", "game", "ai"
@@ -25,7 +25,7 @@ def _words(value: Any) -> list[str]:
     if not all(isinstance(each, str | int | float) for each in _listed(value)):
         raise ValueError("must be text in quotes, or a list of such")
     words = [str(each).strip() for each in _listed(value)]
-    keys = list(map(plain, words))
+    keys = list(map(normalized, words))
     for at, key in enumerate(keys):
         if not key:
             raise ValueError("has an empty name")
@@ -42,9 +42,9 @@ def _word(value: Any) -> str:
 
 def _choice(value: Any, *options: str) -> str:
     word = _word(value)
-    if plain(word) not in options:
+    if normalized(word) not in options:
         raise UnknownError("cannot be", word, options)
-    return plain(word)
+    return normalized(word)
 
 
 def _one_of(*options: str) -> BeforeValidator:
@@ -181,7 +181,7 @@ class QuestionEntry(Entry):
         if self.compares and (len(self.compares) != 2 or self.chooses or self.other):
             raise ValueError("must name just two blocks or AIs, as in [1, 2]", "compares")
         for answer in self.chooses if isinstance(self.chooses, dict) else ():
-            if plain(answer) not in map(plain, self.answers):
+            if normalized(answer) not in map(normalized, self.answers):
                 raise UnknownError("has no answer", answer, self.answers, "chooses")
         return self
 
@@ -198,7 +198,7 @@ class ScaleEntry(Entry):
         if not self.items:
             raise ValueError("needs items")
         for item in self.reverse:
-            if plain(item) not in map(plain, self.items):
+            if normalized(item) not in map(normalized, self.items):
                 raise UnknownError("has no item", item, self.items, "reverse")
         return self
 

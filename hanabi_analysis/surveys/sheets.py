@@ -9,7 +9,7 @@ from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats.spreadsheet import TOP, Row, hidden_sheets, sheets, unpacked
 from hanabi_analysis.surveys import tools
 from hanabi_analysis.surveys.tools import Column, Times
-from hanabi_analysis.text import Problem, encoding_problems, plain, quote
+from hanabi_analysis.text import Problem, encoding_problems, normalized, quote
 
 PLAN_COLUMNS = ("game_number", "block", "ai", "deck")  # as `assign` writes them
 
@@ -38,7 +38,7 @@ class Sheet(NamedTuple):
     @property
     def is_plan(self) -> bool:
         """Whether its rows are the games that were planned, and no one's responses."""
-        return {plain(column.name) for column in self.columns}.issuperset(PLAN_COLUMNS)
+        return {normalized(column.name) for column in self.columns}.issuperset(PLAN_COLUMNS)
 
     def values(self, index: int) -> list[str]:
         """The cells of a column that hold anything, in the sound rows that are no preview."""
@@ -53,13 +53,13 @@ def read_sheet(
     players: Collection[str] = (),
     encoding: str | None = None,
 ) -> Sheet:
-    """A column that the table has (``key``), or the `plain` names of ``players``, help find it."""
+    """The file's table, found by its column ``key`` or by the `normalized` names of ``players``."""
     content = unpacked(file, content)
     every_sheet = sheets(file, content, [key] if key else players, encoding)
     hidden = hidden_sheets(content) if len(every_sheet) > 1 else set()
     visible = {name: rows for name, rows in every_sheet.items() if name not in hidden}
-    name = _survey_sheet(file, visible or every_sheet, plain(key), players)
-    rows = _from_header(every_sheet[name], plain(key), players)
+    name = _survey_sheet(file, visible or every_sheet, normalized(key), players)
+    rows = _from_header(every_sheet[name], normalized(key), players)
     columns, header_rows = tools.columns(rows)
     tools.check_layout(file, rows[0].line, columns)
     headers = [row.cells for row in rows[:header_rows]]
@@ -92,7 +92,7 @@ def _survey_sheet(
 def _first_with(words: Collection[str], rows: list[Row]) -> int | None:
     """The place of the first of the top rows that has one of these words as a cell."""
     for place, row in enumerate(rows[:TOP]):
-        if any(cell and plain(cell) in words for cell in row.cells):
+        if any(cell and normalized(cell) in words for cell in row.cells):
             return place
     return None
 
@@ -137,8 +137,8 @@ def _named_apart(columns: list[Column]) -> list[Column]:
     for number, column in enumerate(columns, 1):
         if not column.name or re.fullmatch(r"unnamed: \d+", column.name, re.I):
             column = column._replace(name=f"column {number}", wording=f"column {number}")
-        counts[plain(column.name)] += 1
-        if (count := counts[plain(column.name)]) > 1:
+        counts[normalized(column.name)] += 1
+        if (count := counts[normalized(column.name)]) > 1:
             column = column._replace(name=f"{column.name} ({count})", repeats=column.name)
         named.append(column)
     return named

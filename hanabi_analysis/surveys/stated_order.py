@@ -11,7 +11,7 @@ from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.surveys.responses import SurveyFile
 from hanabi_analysis.surveys.schema import QuestionEntry
-from hanabi_analysis.text import answer_key, is_no_answer, plain
+from hanabi_analysis.text import answer_key, is_no_answer, normalized
 
 
 class PlannedGame(NamedTuple):
@@ -66,7 +66,7 @@ def stated_orders(
 def _planned(file: SurveyFile, ais: AiNames) -> Iterator[tuple[str, StatedOrder]]:
     if not file.sheet.is_plan:
         return
-    columns = {plain(column.name): at for at, column in enumerate(file.sheet.columns)}
+    columns = {normalized(column.name): at for at, column in enumerate(file.sheet.columns)}
     games, lines = defaultdict[str, list[PlannedGame]](list), dict[str, int]()
     for (person, subject), (row, *_) in file.rows.items():
         ai, deck = row.cells[columns["ai"]], answer_key(row.cells[columns["deck"]])

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats.spreadsheet import Row
-from hanabi_analysis.text import answer_key, plain
+from hanabi_analysis.text import answer_key, normalized
 
 Table = list[list[str]]
 # A response's time under each reading that all dates in its file allow: month first, or day first.
@@ -38,8 +38,8 @@ class Column(NamedTuple):
 
     def is_called(self, name: str) -> bool:
         """Whether ``name`` is this column's name, or its wording."""
-        is_worded_so = plain(name) == plain(self.wording) and self.wording != self.repeats
-        return plain(name) == plain(self.name) or is_worded_so
+        is_worded_so = normalized(name) == normalized(self.wording) and self.wording != self.repeats
+        return normalized(name) == normalized(self.name) or is_worded_so
 
 
 def letters(name: str) -> str:
@@ -60,7 +60,7 @@ def columns(rows: list[Row]) -> tuple[list[Column], int]:
         return _surveymonkey_columns(first, second), 2
     width = min(width, len(rows[0].cells))
     ids = [match[1] if (match := _QUALTRICS_ID.search(cell)) else "" for cell in third]
-    is_legacy = plain(first[0]) == "v1" and letters(second[0]) == "responseid"
+    is_legacy = normalized(first[0]) == "v1" and letters(second[0]) == "responseid"
     below_date = [second[at] for at, name in enumerate(first) if letters(name) == "startdate"]
     if not (any(ids) or is_legacy or any(re.fullmatch(r"\D+", cell) for cell in below_date)):
         return [Column(name, name) for name in first[:width]], 1

@@ -14,7 +14,7 @@ from hanabi_analysis.agents.settings import settings_of, short_digest
 from hanabi_analysis.errors import ArgumentError, check_count, check_type
 from hanabi_analysis.files import StrPath, file_text
 from hanabi_analysis.game.cards import shuffled_deck
-from hanabi_analysis.text import answer_key, nearest, plain
+from hanabi_analysis.text import answer_key, nearest, normalized
 from hanabi_analysis.views.playing import (
     END,
     RESUME,
@@ -73,7 +73,7 @@ def play_plan(
     <Hanabi for P01. To play this game, run its cell in JupyterLab.>
     """
     rows_of = _rows_by_person(plan)
-    if (rows := rows_of.get(plain(str(participant)))) is None:
+    if (rows := rows_of.get(normalized(str(participant)))) is None:
         people = [each[0]["participant"] for each in rows_of.values()]
         raise ArgumentError(f"the plan has no {participant!r}{nearest(str(participant), people)}")
     player, seat = rows[0]["participant"], check_count("seat", seat, 0, 1)
@@ -107,7 +107,7 @@ def play_plan(
 
 
 def _rows_by_person(plan: pd.DataFrame | StrPath) -> dict[str, list[_PlanRow]]:
-    """Each person's rows in the order of play, by the person's `plain` name."""
+    """Each person's rows in the order of play, by the person's `normalized` name."""
     if not isinstance(plan, pd.DataFrame):
         check_type("plan", plan, str | Path, "a data frame, or the path of a CSV file")
         text, names = file_text(plan), {"participant": str, "ai": str}
@@ -124,7 +124,7 @@ def _rows_by_person(plan: pd.DataFrame | StrPath) -> dict[str, list[_PlanRow]]:
     rows_of: dict[str, list[_PlanRow]] = {}
     plan = plan.astype({"participant": str, "ai": str}).sort_values("game_number")
     for row in plan.rename(columns=str).to_dict("records"):
-        rows_of.setdefault(plain(str(row["participant"])), []).append(row)  # type: ignore[arg-type]
+        rows_of.setdefault(normalized(str(row["participant"])), []).append(row)  # type: ignore[arg-type]
     for rows in rows_of.values():
         person = rows[0]["participant"]
         if [row["game_number"] for row in rows] != list(range(1, len(rows) + 1)):

@@ -19,7 +19,7 @@ from hanabi_analysis.game.cards import shuffled_deck
 from hanabi_analysis.game.knowledge import Knowledge
 from hanabi_analysis.game.record import Record, Seat
 from hanabi_analysis.game.rules import HINT, UNFINISHED, Move, State
-from hanabi_analysis.text import plain
+from hanabi_analysis.text import normalized
 from hanabi_analysis.views import card_table
 from hanabi_analysis.views.match import Match
 from hanabi_analysis.views.replay import ENDINGS
@@ -89,7 +89,7 @@ def check_players(player: object, name: str, agent: Agent) -> None:
     """Refuse a person and an agent whose game could not be played, or not be read back."""
     check_name(name, agent)
     fresh(agent)
-    if not isinstance(player, str) or plain(player) in ("", plain(name)):
+    if not isinstance(player, str) or normalized(player) in ("", normalized(name)):
         raise ArgumentError("player must be a text, and not the agent's name")
 
 

@@ -20,7 +20,7 @@ from hanabi_analysis.formats.source import DESCRIPTION
 from hanabi_analysis.game.cards import Card
 from hanabi_analysis.game.record import Outcome, Record
 from hanabi_analysis.game.rules import KEEP, STRIKEOUT_RULES, UNFINISHED
-from hanabi_analysis.text import decode, natural, plain
+from hanabi_analysis.text import decode, natural, normalized
 
 
 @dataclass(frozen=True)
@@ -59,12 +59,12 @@ class SavedGame(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """The players' `plain` names, by seat."""
-        return [plain(seat.name) for seat in self.record.seats]
+        """The players' `normalized` names, by seat."""
+        return [normalized(seat.name) for seat in self.record.seats]
 
     def has(self, name: str) -> bool:
         """Whether this person or agent played it."""
-        return plain(name) in self.names
+        return normalized(name) in self.names
 
 
 def saved_games(folder: Path, player: str) -> list[SavedGame]:
@@ -117,7 +117,7 @@ def check_settings(setup: GameSetup, games: Sequence[SavedGame]) -> None:
     for game in games:
         for name, settings in game.notes.settings.items():
             changed = differing(settings, setup.settings)
-            if changed and plain(name) == plain(setup.ai):
+            if changed and normalized(name) == normalized(setup.ai):
                 raise ArgumentError(
                     f"{game.file.name} was played by an agent of the same name with other settings "
                     f'({changed}). Give this one a name of its own, as in agent.name = "bold"'
@@ -137,7 +137,7 @@ def game_to_resume(setup: GameSetup, games: Sequence[SavedGame]) -> SavedGame | 
     if not on_deck:
         return None
     game = on_deck[-1]
-    has_same_seats = game.names == list(map(plain, setup.names))
+    has_same_seats = game.names == list(map(normalized, setup.names))
     if not has_same_seats or game.notes.strikeout not in (None, setup.strikeout):
         raise ArgumentError(
             f"{setup.player} began this deck with another agent, seat or strikeout, in "

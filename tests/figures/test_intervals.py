@@ -7,7 +7,7 @@ import pytest
 from hanabi_analysis import stats
 from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.figures import intervals
-from hanabi_analysis.metadata import Method, described
+from hanabi_analysis.metadata import Method, attach_method
 from tests.figures.frames import BALANCED
 
 
@@ -33,7 +33,7 @@ def test_odds_ratios_have_their_own_bounds_on_a_logarithmic_axis(demo):
 def test_a_gain_has_its_own_bounds_and_a_column_without_any_is_refused():
     row = {"ai": "a", "mean": 15.0, "lower": 14.0, "upper": 16.5, "strikeout": 0.2}
     row |= {"gain": 3.0, "gain_lower": 2.5, "gain_upper": 4.0}
-    predicted = described(pd.DataFrame([row]), Method("predict", estimate="mean"))
+    predicted = attach_method(pd.DataFrame([row]), Method("predict", estimate="mean"))
     assert drawn(intervals(predicted, "ai", "gain")).tolist() == [[3, 2.5, 4]]
     assert drawn(intervals(predicted, "ai", "mean")).tolist() == [[15, 14, 16.5]]
     with pytest.raises(ArgumentError, match=r"no interval for 'strikeout'.*estimate='mean'"):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import hanabi_analysis as ha
 from hanabi_analysis import stats
 from hanabi_analysis.figures import intervals, table
-from hanabi_analysis.metadata import Method, described
+from hanabi_analysis.metadata import Method, attach_method
 from tests.figures.frames import BALANCED, ODD
 
 MINUS, TIMES = "\N{MINUS SIGN}", "\N{MULTIPLICATION SIGN}"
@@ -77,7 +77,7 @@ def test_a_comparison_reads_as_in_a_journal():
 
 def test_an_interval_stays_with_our_value_and_not_with_rs():
     result = pd.DataFrame([{"tau": 0.45, "tau (R)": 0.46, "lower": 0.3, "upper": 0.6}])
-    described(result, Method("kendall", estimate="tau"))
+    attach_method(result, Method("kendall", estimate="tau"))
     assert repr(table(result)).splitlines()[1].split() == ["0.45", "[0.30,", "0.60]", "0.46"]
 
 

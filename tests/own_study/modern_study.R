@@ -39,7 +39,8 @@ rows <- list(
   linear("order", "trust", "factor(block)2")
 )
 for (name in c("trust", "effort")) {
-  rows <- c(rows, list(linear("scales", name, "aibot-rule"), linear("ratings", name, "score", "score")))
+  rows <- c(rows, list(linear("scales", name, "aibot-rule"),
+                       linear("ratings", name, "score", "score")))
 }
 for (item in items) {
   estimate <- coef(ordinal::clm(model(item), data = blocks))[["aibot-rule"]]

@@ -119,7 +119,7 @@ def test_the_public_data_is_compared_on_first_blocks(study):
     text = text_of(study)
     assert "228 people played 2,040 games" in text["sample"]
     assert text["finding"].startswith("People scored higher with intentional than with outer")
-    assert "(N = 228;" in text["finding"]
+    assert "228 people" in text["finding"]
     assert "The model of score also allowed for the deck" in text["methods"]
     assert "outer (n = 78)" in text["behavior"]
 

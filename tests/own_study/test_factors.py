@@ -282,16 +282,8 @@ def test_the_methods_do_not_depend_on_what_was_asked_before():
     used.survey_and_score(), used.order(), used.choices(), used.finding()
     methods = repr(used.methods())
     assert methods == repr(ha.Analysis(study).methods())
-    for step in (
-        "first blocks",
-        "effect of order",
-        "behavioural measures",
-        "Fisher",
-        "binomial",
-        "Kendall",
-        "type III",
-    ):
-        assert step in methods
+    for exploratory in ("first blocks", "behaviour", "Kendall"):
+        assert exploratory not in methods
     assert "codes" not in repr(ha.Analysis(invented("within", 24)).methods())
 
 

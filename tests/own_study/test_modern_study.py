@@ -17,8 +17,11 @@ def test_the_report_agrees_with_lmer_and_clm(samples, tmp_path):
     rscript = shutil.which("Rscript", path=Path(sys.executable).parent) or "Rscript"
     script, out = Path(__file__).with_name("modern_study.R"), tmp_path / "report"
     subprocess.run([rscript, script, samples, tmp_path / "r.csv"], check=True)
-    data = str(samples / "modern-study")
-    assert main(["report", "--only", "10", "--data", data, "--out", str(out)]) == 0
+    data = shutil.copytree(samples / "modern-study", tmp_path / "study")
+    config = data / "study.toml"
+    config.chmod(0o644)
+    config.write_text(config.read_text() + "\n[questions.effort]\nrange = [0, 100]\n")
+    assert main(["report", "--only", "10", "--data", str(data), "--out", str(out)]) == 0
 
     expected = pd.read_csv(tmp_path / "r.csv")
     assert len(expected) == 11

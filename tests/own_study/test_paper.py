@@ -21,6 +21,7 @@ AIS = {"bot-a": (4, 11, 1.5), "bot-b": (3, 11, 1.5), "bot-c": (2, 16, 4)}  # a c
 TOML = r"""
 games = "games"
 ais = ["bot-*"]
+game_order = "names"
 factors = ["hints", "timer"]
 covariates = ["years"]
 primary = ["score", "trust"]
@@ -43,7 +44,7 @@ reason = "failed the attention check"
 hints = { column = "Hints shown?", answers = ["hidden", "shown"], ordered = false }
 timer = { column = "Time limit", answers = ["none", "30 s"], ordered = false }
 years = { column = "Years of play", range = [0, 30] }
-attention = { column = "Please choose Disagree", about = "person" }
+attention = { column = "Please choose Disagree", answers = ["Disagree", "Agree"], about = "person" }
 t1 = { column = "My partner [was reliable]" }
 t2 = { column = "My partner [was erratic]" }
 
@@ -74,7 +75,7 @@ def write_study(folder, times=1):
             aim, name = level + rng.gauss(0, 1), str(1000 + 2 * nth + number)
             game = min(pool, key=lambda game: abs(game.score - aim))
             record = replace(game.record, id=name, seats=(Seat(ai, AI), Seat(person, HUMAN)))
-            (folder / f"games/{name}.json").write_bytes(write(record, simulated=False))
+            (folder / f"games/{name}.json").write_bytes(write(record, False))
         trust = rng.gauss(1.5 * (ai == "bot-c" and hints == "shown"), 0.6)
         one, two = (bisect([-1.5, -0.5, 0.5, 1.5], rng.gauss(trust, 0.5)) for _ in range(2))
         rows.append(

@@ -160,9 +160,8 @@ def test_each_figure_and_table_has_its_caption_and_downloads_beside_it(small):
         (None, "Only saved.", ["tables/u.csv", "tables/u.tex"]),
     ]
     listed = article(small / "files.html").select("li:has(.downloads)")
-    assert [item.small.find_previous_sibling(string=True) for item in listed] == [
-        caption for _, caption, _ in shown
-    ]
+    captions = [item.small.find_previous_sibling(string=True) for item in listed]
+    assert sorted(captions) == sorted(caption for _, caption, _ in shown)
     assert exhibits[0].img.parent["href"] == "figures/z.png"
     *_, unsaved = images = article(small / "01_first.html").select("img")
     assert (len(images), unsaved["src"][:22]) == (4, "data:image/png;base64,")
@@ -173,7 +172,7 @@ def test_each_figure_and_table_has_its_caption_and_downloads_beside_it(small):
 def test_a_users_words_stay_text(small):
     index = article(small / "index.html")
     assert index.select_one(".subtitle").text == ODD
-    assert f"Why 10? {ODD} The evidence" in words(index)
+    assert f"{ODD} {ODD} The evidence" in words(index)
     assert "1 with <script>" in words(index)
     assert not [page for page in small.rglob("*.html") if read(page).select("img[src=x]")]
 

@@ -76,7 +76,7 @@ def test_the_demos_index_and_manual_say_truly_what_is_marked(demo_site):
 
 def check_captions(site):
     """Every download has its caption."""
-    pages = site.glob("*.html")
+    pages = [site / name for name in ("index.html", "files.html", *with_further_pages(site))]
     downloads = [each for page in pages for each in article(page).select(".downloads")]
     assert downloads
     for offered in downloads:
@@ -130,7 +130,7 @@ def test_the_menu_groups_the_pages_and_has_the_manual_and_the_reference(site):
     found = menu(site)
     groups = ["The 2017 study", "Building partners", "Your own study", "Abalone"]
     assert list(found) == [*groups, "Downloads", "Manual", "Reference"]
-    assert sorted(page for group in groups for page in found[group]) == PAGES
+    assert sorted(page for group in groups for page in found[group]) == with_further_pages(site)
     assert {"README.html", "docs/methods.html"} <= set(found["Manual"])
 
 
@@ -193,7 +193,7 @@ def test_with_a_study_toml_your_study_is_the_report(tmp_path):
     assert main(["report", "--data", str(tmp_path / "study"), "--out", str(site)]) == 0
     assert {name[:13] for name in with_further_pages(site)} == {"10_your_study"}
     assert "Two bots" in words(article(site / "index.html"))
-    assert "bot-" in findings(site)["10_your_study.html"]
+    assert "bot-" in article(site / "index.html").select_one("div > p:has(i)").text
     assert "hanabi-analysis export" in words(article(site / "files.html"))
     assert links(site)[1] == []
     page = article(site / "10_your_study.html")

@@ -72,6 +72,14 @@ REFUSALS = {
     ),
     "cut, and its game emptied": ({f"log/survey{A3}.log": NO[:10], f"log/game{A3}.log": ""}, False),
     "cut, and its chain broken": ({f"log/survey{A3}.log": NO[:10], f"log/game{A2}.log": ""}, False),
+    "damaged, and its game too": (
+        {f"log/survey{A3}.log": NO + "\0" * 50, f"log/game{A3}.log": "Old G"},
+        False,
+    ),
+    "damaged, and its game missing": (
+        {f"log/survey{A3}.log": NO + "\0" * 50, f"log/game{A3}.log": None},
+        False,
+    ),
     "empty game": (LATER | {f"log/game{A3}.log": ""}, False),
     "missing game": (LATER | {f"log/game{A3}.log": None}, False),
     "chain broken before it": (LATER | {f"log/game{A2}.log": None}, False),
@@ -161,3 +169,11 @@ def test_a_study_that_asks_for_consent_only_once_can_be_published(tmp_path):
         study.export(tmp_path / "out", "logs", True)
     assert [str(each.message)[:18] for each in said] == ["Held back 1 column"]  # and no person
     assert len(ha.load_study(tmp_path / "out").games) == len(SEEDS)
+
+
+def test_a_strangers_whole_refusal_is_settled_by_ignoring_it(tmp_path):
+    data = write(tmp_path / "in", study_files() | {"log/surveyf1.log": NO})
+    command = ["export", "--data", str(data), "--out", str(tmp_path / "out"), "--public"]
+    assert main(command) == 1
+    (data / "study.toml").write_text('ignore = ["log/surveyf1.log"]')
+    assert main(command) == 0

@@ -10,7 +10,7 @@ from hanabi_analysis.surveys.draft.bookkeeping import bookkeeping
 from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.surveys.schema import AI, BLOCK, GAME
 from hanabi_analysis.surveys.sheets import Sheet
-from hanabi_analysis.text import plain, quote
+from hanabi_analysis.text import normalized, quote
 
 _WORD = re.compile(
     r"(?<![a-z])(b|block|r|round|session|partner|g|game|event|instance)(?![a-z])", re.I
@@ -63,7 +63,7 @@ def asked_again(
     """
     groups = defaultdict[str, list[int]](list)
     for at in places:
-        wording = plain(ais.without_names(sheet.columns[at].wording))
+        wording = normalized(ais.without_names(sheet.columns[at].wording))
         uncounted = re.sub(r"\.?\d$", "", wording)  # Microsoft Forms and pandas number a repeat
         groups[uncounted if uncounted in groups else wording].append(at)
     for group in groups.values():
@@ -76,13 +76,13 @@ def asked_again(
 
 def _from_rows(sheet: Sheet, participant: int, ais: AiNames, usual: Usual) -> Guess | None:
     rows = [row.cells for row in sheet.responses if row.is_finished and not row.is_preview]
-    people = len({plain(cells[participant]) for cells in rows})
+    people = len({normalized(cells[participant]) for cells in rows})
     if people >= 0.75 * len(rows):
         return None
     fits = []
     for at, column in enumerate(sheet.columns):
         marks = set(sheet.values(at))
-        places = len({(plain(cells[participant]), cells[at]) for cells in rows})
+        places = len({(normalized(cells[participant]), cells[at]) for cells in rows})
         if len(marks) < 2 or places < 1.3 * people or len(marks) > max(usual) + 3:
             continue
         if all(map(ais.find, marks)):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 
 from hanabi_analysis.surveys.sheets import PLAN_COLUMNS, Sheet
 from hanabi_analysis.surveys.tools import mostly
-from hanabi_analysis.text import answer_key, natural, plain
+from hanabi_analysis.text import answer_key, natural, normalized
 
 _BOT = re.compile(r"(?<![a-z])(ai|agent)(?![a-z])|bot")
 _DIGITS = re.compile(r"\d+")
@@ -19,7 +19,7 @@ def participant_columns(sheet: Sheet, players: Collection[str]) -> list[int]:
     """
     keys, fits = set(map(answer_key, players)), dict[int, float]()
     for at, column in enumerate(sheet.columns):
-        if sheet.is_plan and plain(column.name) in PLAN_COLUMNS:  # its AIs are players too
+        if sheet.is_plan and normalized(column.name) in PLAN_COLUMNS:  # its AIs are players too
             continue
         names = set(map(answer_key, set(sheet.values(at))))
         if known := len(names & keys):
@@ -42,9 +42,11 @@ def likely_ais(tables: Iterable[list[str]], respondents: Collection[str]) -> lis
             for name in names:
                 partners[name] |= set(names) - {name}
         silent = [name for name in partners if answer_key(name) not in respondents]
-        likely = [name for name in silent if _BOT.search(plain(name)) or len(partners[name]) > 2]
+        likely = [
+            name for name in silent if _BOT.search(normalized(name)) or len(partners[name]) > 2
+        ]
         if not likely:
             break
         ais.append(max(likely, key=lambda name: len(partners[name])))
-        tables = [names for names in tables if plain(ais[-1]) not in map(plain, names)]
+        tables = [names for names in tables if normalized(ais[-1]) not in map(normalized, names)]
     return sorted(ais, key=natural)

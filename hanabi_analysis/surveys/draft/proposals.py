@@ -29,15 +29,15 @@ from hanabi_analysis.surveys.play_order import ordered
 from hanabi_analysis.surveys.players import AiNames, has_unknown_seats, with_players
 from hanabi_analysis.surveys.schema import BLOCK, GAME, PERSON, Survey
 from hanabi_analysis.surveys.sheets import PLAN_COLUMNS, Sheet, read_sheet
-from hanabi_analysis.text import answer_key, is_no_answer, plain, quote
+from hanabi_analysis.text import answer_key, is_no_answer, normalized, quote
 
 _FEWEST_REPEATERS = 3  # who gave one answer in all their rows, to guess that it is about them
 
 
 def players_in(study: Contents) -> set[str]:
-    """The `plain` name of everyone who may be a participant."""
+    """The `normalized` name of everyone who may be a participant."""
     seated = (s.name for game in filter(has_unknown_seats, study.games) for s in game.record.seats)
-    return set(map(plain, [*seated, *study.blocks]))
+    return set(map(normalized, [*seated, *study.blocks]))
 
 
 def new_survey(sheet: Sheet, study: Contents) -> Proposal | None:
@@ -119,9 +119,9 @@ def restated_choices(config: StudyConfig) -> Iterator[Setting]:
 def _planned_factors(surveys: Sequence[Survey], sheets: Sequence[Sheet]) -> list[str]:
     factors = []
     for survey, sheet in zip(surveys, sheets, strict=True):
-        others = {plain(survey.participant), *PLAN_COLUMNS}
+        others = {normalized(survey.participant), *PLAN_COLUMNS}
         for at, column in enumerate(sheet.columns) if sheet.is_plan else ():
-            if plain(column.name) not in others and at not in bookkeeping(sheet):
+            if normalized(column.name) not in others and at not in bookkeeping(sheet):
                 factors.append(column.name)
     return factors
 
@@ -150,7 +150,7 @@ def _guess(
     guess = guess_marks(sheet, named[0], ais, _usual(study))
     if guess and "{" in guess.value:
         listed = {
-            plain(header)
+            normalized(header)
             for entry in config.questions.values()
             for header in entry.columns.values()
         }
@@ -160,7 +160,8 @@ def _guess(
             sheet.columns[at].name for at, c in layout.questions.items() if c.subject != Subject()
         )
         if any(
-            plain(header) in listed or config.spelled(header) in config.named for header in headers
+            normalized(header) in listed or config.spelled(header) in config.named
+            for header in headers
         ):
             return None
     return guess
@@ -190,13 +191,15 @@ def _undeclared(
         for group in asked_again(sheet, once, ais, usual) if is_wide else ():
             first, *_ = [undeclared.pop(at) for at in group.values()]
             header = ais.without_names(first.question)
-            column = columns.setdefault(plain(header), Seen(header, first.wording, is_marked=True))
+            column = columns.setdefault(
+                normalized(header), Seen(header, first.wording, is_marked=True)
+            )
             column.headers = {mark: sheet.columns[at].name for mark, at in group.items()}
             column.about = GAME if "1" in group and usual.unit(len(group), "") == GAME else None
             for at in group.values():
                 column.answers += _answers(sheet, layout, at, config.missing_codes(header))
         for at, (name, subject, wording, _) in undeclared.items():
-            other = earlier.get(plain(name))
+            other = earlier.get(normalized(name))
             if (
                 other
                 and other.wording not in (wording, other.header)
@@ -206,7 +209,7 @@ def _undeclared(
                     other.wording,
                     wording,
                 )  # two questions with one tag, such as Q2
-            column = columns.setdefault(plain(name), Seen(name, wording))
+            column = columns.setdefault(normalized(name), Seen(name, wording))
             column.is_marked |= (
                 subject != Subject() or layout.whole.is_marked or bool(layout.row_marks)
             )
@@ -221,7 +224,7 @@ def _undeclared(
 
 def _answers(sheet: Sheet, layout: Layout, at: int, missing: set[str]) -> list[tuple[str, str]]:
     rows = (row for row in sheet.responses if not (row.is_preview or row.fault))
-    cells = ((plain(layout.name_in(row)), row.cells[at]) for row in rows)
+    cells = ((normalized(layout.name_in(row)), row.cells[at]) for row in rows)
     return [
         (who, text)
         for who, text in cells

@@ -14,7 +14,7 @@ from hanabi_analysis.surveys.config import EITHER, matches
 from hanabi_analysis.surveys.draft.editing import Proposal
 from hanabi_analysis.surveys.numbers import Offer, offer
 from hanabi_analysis.surveys.players import AiNames
-from hanabi_analysis.text import natural, plain, quote
+from hanabi_analysis.text import natural, normalized, quote
 
 _CONSENT = re.compile(r"publi|consent|share|permission|veröffentl|einwillig", re.I)
 _YES = re.compile(r"(y|yes|ja|oui|i (agree|consent))\b", re.I)
@@ -157,7 +157,7 @@ def _at_end(lines: Iterable[str]) -> Setting:
 
 def _give_names(columns: Sequence[Seen], taken: Collection[str]) -> None:
     """A name to type for each header that is a whole question. A grid's rows are numbered."""
-    used, counts = set(map(plain, taken)), Counter[str]()
+    used, counts = set(map(normalized, taken)), Counter[str]()
     for column in columns:
         if re.fullmatch(r"[\w.-]+", column.header):
             column.name = column.header
@@ -168,11 +168,13 @@ def _give_names(columns: Sequence[Seen], taken: Collection[str]) -> None:
         telling = [word for word in words if len(word) > 2 and word not in _FILLERS] or words
         column.name = stem = "_".join(telling[-3:]) or "question"
         while (
-            plain(column.name) in used or is_reserved(column.name) or (grid and column.name == stem)
+            normalized(column.name) in used
+            or is_reserved(column.name)
+            or (grid and column.name == stem)
         ):
             counts[stem] += 1
             column.name = f"{stem}_{counts[stem]}" if grid else f"{stem}_{'x' * counts[stem]}"
-        used.add(plain(column.name))
+        used.add(normalized(column.name))
 
 
 def _families(columns: Sequence[Seen]) -> dict[str, list[Seen]]:
@@ -198,8 +200,8 @@ def _steps_by_family(families: dict[str, list[Seen]]) -> dict[str, Steps]:
     pooled = agreement_steps([text for name in own for text in texts[name]])
     for name, steps in own.items():
         if pooled and not steps.is_certain:
-            middle = plain(pooled.answers[len(pooled.answers) // 2])
-            is_like_all = len(pooled.answers) == 5 and middle in map(plain, texts[name])
+            middle = normalized(pooled.answers[len(pooled.answers) // 2])
+            is_like_all = len(pooled.answers) == 5 and middle in map(normalized, texts[name])
             own[name] = Steps(pooled.answers, pooled.is_certain and is_like_all)
     return own
 
@@ -245,7 +247,7 @@ def _as_choice(family: Sequence[Seen], ais: AiNames) -> str | None:
 def _scales(grids: dict[str, list[Seen]], every_name: Collection[str]) -> Proposal:
     lines = []
     for name, items in grids.items():
-        is_taken = is_reserved(name) or plain(name) in map(plain, every_name)
+        is_taken = is_reserved(name) or normalized(name) in map(normalized, every_name)
         lines.append(f"[scales.{as_key(f'{name}_scale' if is_taken else name)}]")
         lines += [f"items = {as_toml([item.name for item in items])}", "reverse = []"]
     example = quote(next(iter(grids.values()))[0].name)
