@@ -6,8 +6,9 @@ the values before they are used.
 """
 
 import functools
+import math
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple, ParamSpec, Self
@@ -192,7 +193,8 @@ def words_for(column: str, data: object) -> dict[str, Any]:
 
 def attach_method(table: pd.DataFrame, how: Method) -> pd.DataFrame:
     """Attach ``how`` to ``table``. It lapses when the table's numbers are changed."""
-    numbers = {name: sorted(map(float, values)) for name, values in _floats(table).items()}
+    columns = zip(table.columns, table.dtypes, table.to_numpy(dtype=object).T, strict=True)
+    numbers = {str(n): sorted(_floats(values)) for n, dtype, values in columns if dtype.kind == "f"}
     table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers)
     return table
 
@@ -206,8 +208,8 @@ def method_of(table: pd.DataFrame) -> Method | None:
     if not isinstance(record, dict):
         return None
     computed = record.get("numbers", {})
-    for name, values in _floats(table).items():
-        if name in computed and not values.issubset(computed[name]):
+    for name, values in zip(table.columns, table.to_numpy(dtype=object).T, strict=True):
+        if name in computed and not _floats(values).issubset(computed[name]):
             return None
     return Method(**{name: record[name] for name in vars(Method()) if name in record})
 
@@ -386,11 +388,6 @@ def _are_codes(now: Any, before: Any) -> bool:
     return np.array_equal(np.asarray(now, dtype=float), before.codes + 1)
 
 
-def _floats(table: pd.DataFrame) -> dict[str, set[float]]:
-    """The values in each column of floats. Taking the columns one by one would be far slower."""
-    columns = zip(table.columns, table.dtypes, table.to_numpy(dtype=object).T, strict=True)
-    return {
-        str(name): set(values[pd.notna(values)])
-        for name, dtype, values in columns
-        if dtype.kind == "f"
-    }
+def _floats(values: Iterable[object]) -> set[float]:
+    """Those that are numbers with decimals, and not missing."""
+    return {float(value) for value in values if isinstance(value, float) and not math.isnan(value)}

@@ -1,21 +1,13 @@
 """The notebooks that ship with the package: finding them, handing them out and running them."""
 
-import gc
 import os
 import re
-import sys
 import textwrap
 import threading
-import warnings
-from base64 import b64encode
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from contextlib import closing, contextmanager
-from copy import copy
-from dataclasses import replace
-from functools import cache
 from pathlib import Path
-from weakref import WeakKeyDictionary
 
 import nbformat
 import zmq
@@ -27,8 +19,7 @@ from nbclient.exceptions import CellExecutionError, DeadKernelError
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_notebook
 
-from hanabi_analysis.api import Study, load_2017
-from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError, warn
+from hanabi_analysis.errors import ArgumentError, FileError, HanabiAnalysisError
 from hanabi_analysis.files import bundled, os_errors
 from hanabi_analysis.output import save_files
 from hanabi_analysis.progress import progress_bar
@@ -114,7 +105,7 @@ def run_all(
 
     A kernel runs several in turn, because starting Python's libraries and R takes as long as
     a short notebook. Kernels work from both ends of the list, since neighbours share the most.
-    A cell's ``metadata.saved`` has what it saved, as `begin` describes.
+    A cell's ``metadata.saved`` has what it saved, as `in_kernel.begin` describes.
     """
     cells = [cell for path in paths for cell in read(path).cells]
     taken, finished, stop = dict[Path, int](), {}, threading.Event()
@@ -145,65 +136,6 @@ def run_all(
     return {path.stem: finished[path] for path in paths}
 
 
-def begin(folder: str) -> None:
-    """Inside a kernel: forget the last notebook, move to ``folder``, and record what is saved.
-
-    Each save is an output whose metadata has ``saved``: a name such as ``figures/scores``, with
-    its caption and size. The output that shows a figure or table gives that name as ``shows``.
-    """
-    from matplotlib import pyplot  # only a kernel needs these
-    from matplotlib.figure import Figure
-
-    from hanabi_analysis.figures import saving, tables
-
-    shell = sys.modules["IPython"].get_ipython()
-    vars(sys.modules["hanabi_analysis"])["load_2017"] = _load_again
-    shell.reset()
-    os.chdir(folder)
-    with warnings.catch_warnings():  # Python then forgets which warnings it has shown
-        gc.collect()
-    gc.freeze()  # or each full collection would search all the libraries again
-    gc.set_threshold(50_000)
-    pyplot.close(pyplot.figure())  # starts the backend, which would redraw figures after each cell
-    pyplot.uninstall_repl_displayhook()
-    publish, names = shell.display_pub.publish, WeakKeyDictionary[object, str]()
-
-    def record(exhibit: saving.Exhibit) -> None:
-        file = next(iter(exhibit.files))
-        name = names[exhibit.source] = f"{file.parent.name}/{file.stem}"
-        publish({}, {"saved": {name: {"caption": exhibit.caption, "size": exhibit.size}}})
-
-    def show_figure(figure: Figure) -> None:
-        if figure in names:  # the page shows the saved file, so it is not drawn again
-            publish({"text/plain": ""}, {"shows": names[figure]})
-        else:
-            png = sys.modules["IPython.core.pylabtools"].print_figure(figure)
-            publish({"image/png": b64encode(png).decode()} if png else {})
-
-    def show_table(table: tables.Table) -> None:
-        """The caption stands apart, to stay in view when the table scrolls sideways."""
-        about = {"shows": names.get(table), "caption": table._grid.caption}
-        publish({"text/html": replace(table._grid, caption=None).html()}, about)
-
-    saving.LISTENERS[:] = [record]
-    shell.display_formatter.ipython_display_formatter.for_type(Figure, show_figure)
-    shell.display_formatter.ipython_display_formatter.for_type(tables.Table, show_table)
-
-
-def _load_again() -> Study:
-    """`load_2017`, for notebooks that share a kernel. No copy sees edits to another's tables."""
-    study, raised = _load_once()
-    for warning in raised:
-        warn(str(warning.message))
-    return copy(study)
-
-
-@cache
-def _load_once() -> tuple[Study, list[warnings.WarningMessage]]:
-    with warnings.catch_warnings(record=True) as raised:
-        return load_2017(), raised
-
-
 @contextmanager
 def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClient]:
     # With no kernel folders, "python3" is this interpreter, whatever the user has registered.
@@ -231,7 +163,7 @@ def _run_afresh(
         cell.metadata.saved = dict(item for out in saves for item in out.metadata.saved.items())
         next_cell()
 
-    code = f"from {__name__} import begin\nbegin({str(folder.absolute())!r})"
+    code = f"from hanabi_analysis.report.in_kernel import begin\nbegin({str(folder.absolute())!r})"
     client.nb = new_notebook(cells=[new_code_cell(code)])
     client.execute_cell(client.nb.cells[0], 0)
     return _run(client, path, on_cell)
