@@ -403,13 +403,19 @@ def _options(game: dict[str, Any]) -> dict[str, Any]:
     return options
 
 
+def _card(item: Any, place: int) -> Card:
+    match item:
+        case {"suitIndex": suit, "rank": rank} if type(suit) is type(rank) is int:
+            if card := _CARDS.get((suit, rank)):  # as the site writes it, which is quick to read
+                return card
+    fields = _fields(item, "suitIndex", place)
+    key = "suit" if "suit" in fields and "suitindex" not in fields else "suitindex"  # older files
+    suit = _integer(fields, key, range(len(_SUITS)), key, place)
+    return _CARDS[suit, _integer(fields, "rank", range(1, 6), key, place)]
+
+
 def _deck(game: dict[str, Any]) -> list[Card]:
-    deck = []
-    for i, item in enumerate(_list(game, "deck")):
-        card = _fields(item, "suitIndex", i)
-        key = "suit" if "suit" in card and "suitindex" not in card else "suitindex"  # older files
-        suit = _integer(card, key, range(len(_SUITS)), key, i)
-        deck.append(_CARDS[suit, _integer(card, "rank", range(1, 6), key, i)])
+    deck = [_card(item, place) for place, item in enumerate(_list(game, "deck"))]
     if len(deck) != len(FULL_DECK):
         raise _FaultError(f"the deck has {len(deck)} cards, not {len(FULL_DECK)}", "deck")
     if extra := surplus(deck):

@@ -33,6 +33,7 @@ class Card:
 
 CARDS = tuple(Card(color, rank) for color in COLORS for rank in RANKS)
 FULL_DECK = tuple(card for card in CARDS for _ in range(COPIES[card.rank]))
+_COPIES_IN_DECK = Counter(FULL_DECK)
 
 
 def shuffled_deck(seed: int) -> tuple[Card, ...]:
@@ -68,4 +69,4 @@ def _seeds_by_fingerprint() -> dict[int, int]:
 
 def surplus(cards: Iterable[Card]) -> list[Card]:
     """The cards beyond the copies that one deck holds."""
-    return list((Counter(cards) - Counter(FULL_DECK)).elements())
+    return list((Counter(cards) - _COPIES_IN_DECK).elements())
