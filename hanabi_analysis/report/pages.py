@@ -72,7 +72,7 @@ def page(name: str, notebook: NotebookNode, is_2017: bool) -> Page:
         if cell.cell_type == "code":
             cell.outputs = _outputs(cell, figures)
             if has_tag(cell, "folded"):
-                cell.outputs = _folded(cell.outputs)
+                cell.outputs = _folded(cell)
             cell.metadata = {"tags": ["hide-input"]}
     laid_out = {
         page_name: new_notebook(cells=_folded_together(page_cells), metadata=notebook.metadata)
@@ -171,12 +171,18 @@ def _folded_together(cells: list[NotebookNode]) -> list[NotebookNode]:
     return kept
 
 
-def _folded(outputs: list[NotebookNode]) -> list[NotebookNode]:
-    """The results behind one line, and after them whatever is not HTML, such as a warning."""
-    shown = [output.get("data", {}).get("text/html", "") for output in outputs]
-    summary = "<summary>Show the results</summary>"
+def _folded(cell: NotebookNode) -> list[NotebookNode]:
+    """The results behind their first caption, and then whatever is not HTML, such as a warning."""
+    shown = [output.get("data", {}).get("text/html", "") for output in cell.outputs]
+    captions = [exhibit["caption"] for exhibit in cell.metadata.get("saved", {}).values()]
+    title = _first_sentence(captions[0]) if any(captions[:1]) else "The results"
+    summary = f"<summary>{html.escape(title)}</summary>"
     folded = _html(f'<details class="results">{summary}{"".join(shown)}</details>')
-    return [folded, *(output for output, text in zip(outputs, shown, strict=True) if not text)]
+    return [folded, *(output for output, text in zip(cell.outputs, shown, strict=True) if not text)]
+
+
+def _first_sentence(caption: str) -> str:
+    return re.split(r"(?<=\.)\s(?=[A-Z])", caption)[0]
 
 
 def _as_markdown(cell: NotebookNode) -> str:
@@ -229,7 +235,7 @@ def _outputs(cell: NotebookNode, figures: dict[str, str]) -> list[NotebookNode]:
 def _figure(file: str, caption: str, size: list[float]) -> str:
     """The saved figure, over its caption. That begins with the alt text."""
     width, height = (int(inches * _PIXELS_AN_INCH + 0.5) for inches in size)
-    alt = html.escape(re.split(r"(?<=\.) (?=[A-Z])", caption)[0]) or _NO_CAPTION
+    alt = html.escape(_first_sentence(caption)) or _NO_CAPTION
     image = f'<img src="{quote(file)}.svg" alt="{alt}" width="{width}" height="{height}">'
     shape = "wide" if size[0] > _WIDE else "narrow"
     link = f'<a class="{shape}" href="{quote(file)}.png" title="Open at full size">{image}</a>'

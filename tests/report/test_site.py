@@ -244,7 +244,7 @@ def test_folded_results_open_with_a_click(site, page, name):
     page.goto((site / name).as_uri())
     folded = page.locator("details.results").first
     assert not folded.locator(".exhibit").first.is_visible()
-    folded.get_by_text("Show the results").click()
+    folded.locator("summary").click()
     assert folded.locator(".exhibit").first.is_visible()
 
 
