@@ -151,7 +151,7 @@ class ServerReader(Reader):
         """An ignored log still links a person's other games, and an ignored survey may refuse.
 
         Only a whole survey that cannot be traced is passed over: the user has vouched for it. A
-        damaged one is ignored for its damage, which says nothing about whose it is.
+        damaged or misnamed one is ignored for that fault, which says nothing about whose it is.
         """
         names = [(LOG_NAME.fullmatch(file.base), file) for file in files]
         games = {match[2]: file for match, file in names if match and match[1] == "game"}
@@ -162,9 +162,10 @@ class ServerReader(Reader):
                 self._follows[game] = None
                 with suppress(FileError):
                     self._scan(games[game], game)
+        known = {*self._follows, *filter(None, self._follows.values()), *self.surveys}
         for name, file in surveys:
-            traced = [name] if name in self._follows else stems(name, self._follows)
-            if traced or self._is_damaged(file):
+            traced = [name] if name in known else stems(name, known)
+            if traced or not _ID.fullmatch(name) or self._is_damaged(file):
                 with suppress(FileError):
                     self._answers(file, about=traced[0] if traced else name)
 

@@ -17,7 +17,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning
-from hanabi_analysis.metadata import words_for
+from hanabi_analysis.metadata import inherit, words_for
 from hanabi_analysis.own_study import decks
 from hanabi_analysis.stats.formula import design, independent, is_ordered, prepare
 from hanabi_analysis.stats.mixed_models import residuals
@@ -187,7 +187,8 @@ class DesignModel:
     def _own(self, games: pd.DataFrame) -> pd.DataFrame:
         """The games of the rows that are used, with those rows' factors and positions."""
         columns = [*self._varying("factor"), "position", BY_TREND]
-        return games[[*BLOCK, "ai", "deck", "score"]].merge(self.used[[*BLOCK, *columns]])
+        own = games[[*BLOCK, "ai", "deck", "score"]].merge(self.used[[*BLOCK, *columns]])
+        return inherit(own, self.rows)
 
     def formula(self, *more: str) -> str:
         """The fixed effects."""

@@ -1,9 +1,11 @@
 """The report on a 2 x 2 study, from its raw files, against plain R's results."""
 
+import numpy as np
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 
+import hanabi_analysis as ha
 from hanabi_analysis.cli import main
 
 pytestmark = pytest.mark.slow
@@ -21,6 +23,11 @@ BY_CLUBSANDWICH = [  # for trust: the CR2 error, its degrees of freedom, and p
     (*PLACES["mine-intentional|hidden"], 0.179115, 20.1173, 0.00426895),
     (*PLACES["interaction"], 0.271533, 38.6556, 1.14946e-07),
 ]
+
+
+def cronbach(answers, weights=None):
+    covariances, items = np.cov(answers.T, aweights=weights), answers.shape[1]
+    return items / (items - 1) * (1 - covariances.trace() / covariances.sum())
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +60,13 @@ def test_the_tables_hold_every_effect(out, samples):
         assert row.effect.endswith(f": {ours.votes} of {ours.n}")
         assert (ours.share, ours.p) == pytest.approx((row.estimate, row.p))
     assert table("choices_tests_votes").p.item() == pytest.approx(fisher.p)
-    assert table("reliability").set_index("scale").alpha["trust"] == pytest.approx(alpha.estimate)
+    items = [f"trust_{number}" for number in range(1, 5)]
+    blocks = ha.stats.coded(ha.load_study(samples / "factorial-study").blocks).dropna(subset=items)
+    answers = blocks[items].astype(float) * [1, 1, -1, 1]
+    assert cronbach(answers) == pytest.approx(alpha.estimate)
+    each_person_once = 1 / blocks.groupby("participant").block.transform("size")
+    ours = table("reliability").set_index("scale").alpha["trust"]
+    assert ours == pytest.approx(cronbach(answers, each_person_once))
     assert table("exclusions").people.tolist() == [48, 0, 5, 43]
 
 

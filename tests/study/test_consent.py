@@ -80,6 +80,10 @@ REFUSALS = {
         {f"log/survey{A3}.log": NO + "\0" * 50, f"log/game{A3}.log": None},
         False,
     ),
+    "in a copy, and its game missing": (
+        {f"log/survey{A}-LAPTOP.log": NO, f"log/game{A}.log": None},
+        False,
+    ),
     "empty game": (LATER | {f"log/game{A3}.log": ""}, False),
     "missing game": (LATER | {f"log/game{A3}.log": None}, False),
     "chain broken before it": (LATER | {f"log/game{A2}.log": None}, False),
