@@ -113,7 +113,7 @@ def _tables(part: Part, name: str, models: Models, results: Tested, caption: str
     for key, model in models.items():
         if model in results:
             kinds[_kind(model, results[model])][key] = model.shown(results[model])
-    are_plain = all("lower" in table and not _is_adjusted(table) for table in results.values())
+    are_plain = all("lower" in table and not is_adjusted(table) for table in results.values())
     headers = {"p_holm": "p"} if are_plain else {}
     for kind, tables in kinds.items():
         has_odds = any("odds_ratio" in table for table in tables.values())
@@ -127,7 +127,7 @@ def _kind(model: DesignModel, result: pd.DataFrame) -> str:
     return "_odds" if "event" in attached_method(result).items else ""
 
 
-def _is_adjusted(result: pd.DataFrame) -> bool:
+def is_adjusted(result: pd.DataFrame) -> bool:
     """Whether Holm's method was applied, as it is not to a family of one test."""
     return any("Holm" in note for note in attached_method(result).notes)
 
@@ -242,5 +242,5 @@ def of_family(results: Sequence[pd.DataFrame]) -> list[str]:
         return texts
     number = sum(map(len, passed))
     found = f"{number or 'none'} {'is' if number < 2 else 'are'} significant"
-    adjustment = " after Holm's adjustment" if any(map(_is_adjusted, results)) else ""
+    adjustment = " after Holm's adjustment" if any(map(is_adjusted, results)) else ""
     return [f"Of {count:,} tests, {found} at the 5% level{adjustment}.", *texts]

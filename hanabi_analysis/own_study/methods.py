@@ -142,7 +142,7 @@ def _analysis(plan: Plan) -> Iterator[str]:
             f"Standard errors were cluster-robust by {unit}, with Satterthwaite's degrees of "
             "freedom (CR2; Pustejovsky & Tipton, 2018)."
         )
-    if any("Holm" in note for how in described for note in how.notes):
+    if any(map(effects.is_adjusted, results.values())):
         yield "Tests were two-sided at the 5% level, with p adjusted for their number (Holm, 1979)."
     elif results:
         yield "Tests were two-sided at the 5% level."
