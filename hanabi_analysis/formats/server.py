@@ -167,7 +167,16 @@ class ServerReader(Reader):
             traced = [name] if name in known else stems(name, known)
             if traced or not _ID.fullmatch(name) or self._is_damaged(file):
                 with suppress(FileError):
-                    self._answers(file, about=traced[0] if traced else name)
+                    self._heed_survey(file, about=traced[0] if traced else name)
+
+    def _heed_survey(self, file: File, about: str) -> None:
+        """Note a refusal, or a second version of a survey that has lost its answer on consent."""
+        answers, _ = self._answers(file, about)
+        question = self.codebook.consent
+        is_lost = question in self.surveys.get(about, ()) and question not in answers
+        if is_lost and not _is_part_of(file, self._files["survey", about]):
+            cause = "is another version of a survey, and lacks its answer on consent"
+            self.may_refuse(about, file.name, None, cause)
 
     def _is_damaged(self, survey: File) -> bool:
         try:

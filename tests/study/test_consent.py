@@ -84,6 +84,7 @@ REFUSALS = {
         {f"log/survey{A}-LAPTOP.log": NO, f"log/game{A}.log": None},
         False,
     ),
+    "in a copy that lost its last lines": ({f"log/survey{A}-LAPTOP.log": NO[:10]}, True),
     "empty game": (LATER | {f"log/game{A3}.log": ""}, False),
     "missing game": (LATER | {f"log/game{A3}.log": None}, False),
     "chain broken before it": (LATER | {f"log/game{A2}.log": None}, False),
