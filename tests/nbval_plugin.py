@@ -5,8 +5,11 @@ only have to run, on the demo if need be.
 """
 
 import os
+from contextlib import suppress
 
+import nbval.plugin
 import pytest
+from nbval.kernel import RunningKernel
 from nbval.plugin import IPyNbCell
 
 import hanabi_analysis as ha
@@ -26,10 +29,19 @@ def public_data():
     return data if ha.load_study(data).edition == "all" else None
 
 
+def running_kernel(*arguments, **options):
+    """Jupyter picks ports before the kernel opens them, so a start beside another can lose one."""
+    for _ in range(2):
+        with suppress(RuntimeError):
+            return RunningKernel(*arguments, **options)
+    return RunningKernel(*arguments, **options)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_cmdline_main(config):
     option = config.option
     if option.nbval or option.nbval_lax:
+        nbval.plugin.RunningKernel = running_kernel
         option.nbval_current_env = not option.nbval_kernel_name
         option.nbval_sanitize_with = (
             option.nbval_sanitize_with or config.rootpath / "tests/nbval.cfg"

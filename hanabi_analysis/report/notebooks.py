@@ -29,10 +29,11 @@ FOR_ANY_STUDY = (YOUR_STUDY, "08_abalone_search")  # the others read the data of
 _LINK_TO_NOTEBOOK = re.compile(r"\[([^\[\]]+)\]\(\.\./notebooks/([\w.]+)([^)]*)\)")
 _ANSI = re.compile(r"\x1b\[[0-9;]*m")
 _MOST_KERNELS = 4
+_MOST_STARTS = 3
 
 
 class NotebookError(HanabiAnalysisError):
-    """A notebook's cell failed."""
+    """A notebook's cell failed, or its kernel did not start."""
 
 
 def shipped() -> list[Path]:
@@ -138,6 +139,32 @@ def run_all(
 
 @contextmanager
 def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClient]:
+    client = _started(folder, variables)
+    with client.setup_kernel(cleanup_kc=True):
+        yield client
+
+
+def _started(folder: Path, variables: Mapping[str, str]) -> NotebookClient:
+    """A client whose kernel has answered.
+
+    Jupyter picks free ports a moment before the kernel opens them. If another program takes one
+    in between, the kernel dies or hangs, and has to be started on other ports.
+    """
+    # A backend chosen for scripts, such as agg on a server, would leave the pages without figures.
+    environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
+    for _ in range(_MOST_STARTS):
+        client = _new_client(folder)
+        client.start_new_kernel(cwd=str(folder), env={**environment, **variables})
+        try:
+            client.start_new_kernel_client()
+        except RuntimeError as error:
+            cause = error
+        else:
+            return client
+    raise NotebookError(f"Jupyter could not start a kernel in {_MOST_STARTS} tries: {cause}")
+
+
+def _new_client(folder: Path) -> NotebookClient:
     # With no kernel folders, "python3" is this interpreter, whatever the user has registered.
     kernel = AsyncKernelManager(
         kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
@@ -145,11 +172,7 @@ def _kernel(folder: Path, variables: Mapping[str, str]) -> Iterator[NotebookClie
     )
     if kernel.has_trait("transport_encryption") and zmq.has("curve"):  # Colab's is too old
         kernel.transport_encryption = "auto"
-    client = NotebookClient(new_notebook(), kernel, record_timing=False, coalesce_streams=True)
-    # A backend chosen for scripts, such as agg on a server, would leave the pages without figures.
-    environment = {key: value for key, value in os.environ.items() if key != "MPLBACKEND"}
-    with client.setup_kernel(cwd=str(folder), env={**environment, **variables}, cleanup_kc=True):
-        yield client
+    return NotebookClient(new_notebook(), kernel, record_timing=False, coalesce_streams=True)
 
 
 def _run_afresh(
