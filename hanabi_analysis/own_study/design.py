@@ -337,7 +337,8 @@ class DesignModel:
     def shown(self, table: pd.DataFrame) -> pd.DataFrame:
         """A result with the user's own names for the factors and covariates, to be saved."""
         how = attached_method(table)
-        names = {name: own for name, own in self.stated.items() if own not in table}
+        taken = {*table, "outcome"}  # which says whose results a row has, once they are stacked
+        names = {name: own for name, own in self.stated.items() if own not in taken}
         named = partial(re.sub, r"(?<![^:])\w+", lambda found: names.get(found[0], found[0]))
         terms = {named(term): parts for term, parts in how.terms.items()}
         table = table.assign(term=table.term.map(named)) if "term" in table else table

@@ -1,8 +1,9 @@
 """Setting people and games aside. Practice games, ``[[exclude]]`` and `Study.where` all do so."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
+from itertools import takewhile
 
 from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study.codebook import Answers
@@ -41,7 +42,8 @@ def without(
 
 def without_practice(study: Contents, count: int, but: Collection[str] = ()) -> Contents:
     """The study less each person's first games, ``but`` for these people. Numbers start after."""
-    practiced = {p: _practice(own, count) for p, own in study.played().items() if p not in but}
+    played = {person: own for person, own in study.played().items() if person not in but}
+    practiced = _practice(played, count)
     first_games = {game.id for games in practiced.values() for game in games}
     rest = without(study, PRACTICE, games=first_games, is_general=True)
     games = [
@@ -53,7 +55,26 @@ def without_practice(study: Contents, count: int, but: Collection[str] = ()) -> 
     return replace(rest, games=games, block_numbers={})
 
 
-def _practice(games: list[StudyGame], count: int) -> list[StudyGame]:
+def _practice(played: Mapping[str, list[StudyGame]], count: int) -> dict[str, list[StudyGame]]:
+    """Each person's practice. What most people's looks like tells whose is odd."""
+    firsts = [games[0] for games in played.values()]
+    unfinished = sum(game.score is None for game in firsts)
+    is_short = unfinished > max(2, len(firsts) / 2)  # then it is a few turns, to learn the controls
+    practiced = {
+        person: games[:count] if is_short else _first_games(games, count)
+        for person, games in played.items()
+    }
+    # If most practice with an AI that nobody meets later, a game with another is no practice.
+    later = {game.ai for person, own in practiced.items() for game in played[person][len(own) :]}
+    if sum(game.ai not in later for game in firsts) <= len(firsts) / 2:
+        return practiced
+    return {
+        person: list(takewhile(lambda game: game.ai not in later, games))
+        for person, games in practiced.items()
+    }
+
+
+def _first_games(games: list[StudyGame], count: int) -> list[StudyGame]:
     """The first ``count`` games. A start that was given up and made again is not one of those."""
     for place, game in enumerate(games, 1):
         is_false_start = game.score is None and place < len(games) and games[place].ai == game.ai

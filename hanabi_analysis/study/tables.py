@@ -294,6 +294,7 @@ def labeled(frame: pd.DataFrame, study: Contents) -> pd.DataFrame:
     for question in study.asked.questions.values():
         if question.kind == NUMBER and question.limits:
             words[question.name]["range"] = list(question.limits)
+    words |= {_column_name(name, "blocks"): own for name, own in words.items()}
     if study.labels:
         words["ai"] = {"title": "AI", "labels": dict(study.labels), "measured": True}
     originals = vars(study).setdefault("_originals", {})  # shared by all its tables

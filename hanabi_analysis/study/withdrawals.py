@@ -1,6 +1,7 @@
 """A study that keeps nothing of those who withdrew but their number."""
 
-from collections.abc import Callable, Collection
+import re
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from hanabi_analysis.errors import counted
@@ -8,7 +9,8 @@ from hanabi_analysis.output import LeftOut
 from hanabi_analysis.study import exclusions, redaction
 from hanabi_analysis.study.codebook import TEXT
 from hanabi_analysis.study.contents import Contents
-from hanabi_analysis.text import WARNING, Problem
+from hanabi_analysis.study.unsettled import Unsettled
+from hanabi_analysis.text import WARNING, Problem, quote
 
 WITHDREW = "withdrew"
 _PARTNER = "played only with someone who withdrew"
@@ -28,13 +30,32 @@ def forget(study: Contents, people: Collection[str], file: str) -> Contents:
     ids = {*people, *games, *(study.surveys.keys() - rest.surveys.keys())}
     ids -= redaction.names_in(rest)
     names_one = redaction.naming(ids)
+
+    def is_about_one(problem: Problem) -> bool:
+        """In a path, even a short number is taken for an ID."""
+        in_path = not ids.isdisjoint(re.split(r"[\W_]", problem.file))
+        return in_path or names_one(problem.file) or names_one(problem.message)
+
     rest = replace(
         rest,
         refusals=rest.refusals._replace(ids=rest.refusals.ids - ids),
         without_games=tuple(name for name in rest.without_games if name not in people),
-        problems=[p for p in rest.problems if not (names_one(p.file) or names_one(p.message))],
+        problems=[problem for problem in rest.problems if not is_about_one(problem)],
     )
     return _without_mentions(rest, names_one, file)
+
+
+def needed_questions(study: Contents, people: Collection[str], file: str) -> Iterator[Unsettled]:
+    """An error for each question that `forget` drops for its name, and that results depend on."""
+    items = [item for scale in study.codebook.scales.values() for item in scale.items]
+    needed = [*items, *study.factors, *study.covariates, *study.moderators, *study.primary]
+    for name in filter(redaction.naming(people), dict.fromkeys(needed)):
+        cause = (
+            f"The question {quote(name)} is called like someone who withdrew, so it would be left "
+            "out. If it is not about them, declare it under another name, with its header as "
+            "`column`. If it is, take it out of this file."
+        )
+        yield Unsettled(file, None, cause)
 
 
 def _games_of(study: Contents, people: Collection[str]) -> set[str]:

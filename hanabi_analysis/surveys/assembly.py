@@ -14,9 +14,10 @@ from hanabi_analysis.surveys import logged
 from hanabi_analysis.surveys.answers import Answer, Note, Source, errors_in
 from hanabi_analysis.surveys.choices import as_analysed, declared_choices, placed_choice, uses_of
 from hanabi_analysis.surveys.config import StudyConfig
+from hanabi_analysis.surveys.consent_columns import consent_columns
 from hanabi_analysis.surveys.decoding import Decoded, decode, decoding_errors
 from hanabi_analysis.surveys.design import labels_of, with_design
-from hanabi_analysis.surveys.exclusion_rules import caught_by, who_withdrew
+from hanabi_analysis.surveys.exclusion_rules import caught_by, namesakes, who_withdrew
 from hanabi_analysis.surveys.layout import check_listed, lay_out
 from hanabi_analysis.surveys.numbering import Evidence
 from hanabi_analysis.surveys.placement import Locator, Placed, filed
@@ -73,8 +74,7 @@ def assemble(findings: Findings, config: StudyConfig, files: Sequence[File]) -> 
         for survey, file in zip(config.surveys, files, strict=True)
     ]
     config = _with_usual_consent(config, sheets, findings.study.codebook)
-    surveys = _with_their_people(sheets, files, findings, ais, config)
-    notes = [note for survey in surveys for note in survey.notes]
+    surveys, notes = _with_their_people(sheets, files, findings, ais, config)
 
     in_logs = logged.logged_answers(findings, _question_names(surveys), config)
     on_order = [
@@ -121,8 +121,10 @@ def assemble(findings: Findings, config: StudyConfig, files: Sequence[File]) -> 
 
     caught = [caught_by(rule, study, read.decoded, config) for rule in config.exclude]
     gone = who_withdrew(study, links, {name for s in surveys for name in s.withdrawn}, config)
+    notes += namesakes(gone, study, config)
     set_aside = gone.union(only_practiced, *(people for people, _ in caught))
-    notes += [fault for _, faults in caught for fault in faults]
+    notes += [error for _, errors in caught for error in errors]
+    notes += withdrawals.needed_questions(study, gone, config.file)
     notes += decoding_errors(read.decoded, set_aside, read.codebook, read.sources, config)
     study = _with_notes(study, [_who_is_an_ai(config)] if lacks_ais else notes, set_aside)
     for rule, (people, _) in zip(config.exclude, caught, strict=True):
@@ -151,13 +153,21 @@ def _with_their_people(
     findings: Findings,
     ais: AiNames,
     config: StudyConfig,
-) -> list[SurveyFile]:
-    players, surveys = PeopleNames(findings.study.blocks, findings.evidence.links), []
-    for survey, sheet, file in zip(config.surveys, sheets, files, strict=True):
-        layout = lay_out(sheet, survey, config, ais)
-        surveys.append(read_responses(survey, sheet, layout, file.ignored_lines, config, players))
-    check_listed(sheets, [survey.layout for survey in surveys], config)
-    return surveys
+) -> tuple[list[SurveyFile], list[Note]]:
+    players = PeopleNames(findings.study.blocks, findings.evidence.links)
+    layouts = [
+        lay_out(sheet, survey, config, ais)
+        for sheet, survey in zip(sheets, config.surveys, strict=True)
+    ]
+    check_listed(sheets, layouts, config)
+    on_consent, notes = consent_columns(sheets, layouts, config)
+    surveys = [
+        read_responses(survey, sheet, layout, columns, file.ignored_lines, config, players)
+        for survey, sheet, layout, columns, file in zip(
+            config.surveys, sheets, layouts, on_consent, files, strict=True
+        )
+    ]
+    return surveys, [*(note for survey in surveys for note in survey.notes), *notes]
 
 
 def _question_names(surveys: Iterable[SurveyFile]) -> list[str]:

@@ -61,6 +61,8 @@ def _misfit(key: str, name: str, study: Contents) -> str | None:
     """Why a column cannot have this part."""
     question = study.asked.questions.get(name)
     is_outcome = name in SCORES or study.asked.per_block(name) or (question and question.chooses)
+    if key == "factors" and name in SCORES:
+        return "that is the games' score. Declare your question under another name"
     if key == "factors" and (question is None or question.per_game):
         return "a factor is a question about the person or a block"
     if key in ("covariates", "moderators") and is_outcome:

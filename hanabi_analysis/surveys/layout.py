@@ -132,8 +132,11 @@ def _question(
                     subject = _subject_of(mark, name, marks, config)
                 wording = column.wording if column.repeats else wording
                 return QuestionColumn(name, subject, wording, header)
-    if config.consent.question and normalized(column.repeats) in config.consent_headers():
-        return QuestionColumn(config.consent.question, subject, wording)
+    consent = config.consent.question
+    if consent and (
+        column.is_called(consent) or normalized(column.repeats) in config.consent_headers()
+    ):
+        return QuestionColumn(consent, subject, wording)
     return QuestionColumn(config.spelled(stem), subject, wording)
 
 

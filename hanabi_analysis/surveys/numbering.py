@@ -97,7 +97,9 @@ def numbering(unit: str, uses: Sequence[Use], study: Contents, evidence: Evidenc
     many = max([usual, *counts[max(1, len(counts) // 4) :]])
     beyond = [use for p, use in highest.items() if use.is_given and use.number > len(played[p])]
     if beyond and asked > max(map(len, played.values())):
-        return Numbering(set(), [_too_many_numbers(unit, beyond[0], asked, usual, evidence.config)])
+        games = usual_count(map(len, study.played().values()))
+        error = _too_many_numbers(unit, beyond[0], asked, usual, games, evidence.config)
+        return Numbering(set(), [error])
     trusted, notes = set(), list[Note]()
     for person, use in highest.items():
         expected = max(asked, usual, use.number if use.is_given else 0)
@@ -154,6 +156,12 @@ def _doubt(
     if unit == GAME and _is_off_plan(games, evidence.stated.get(person)):
         cause = f"{PEOPLE} played the planned decks in another order, or lack an early game."
         return f"{cause} Add the missing games, or correct the plan.", None
+    if unit == GAME and use.number < count and any(game.score is None for game in games[:-1]):
+        cause = (
+            f"{PEOPLE} gave up a game, played on, and answered about fewer games than they began. "
+            "If the survey did not count the game that they gave up, list it under `ignore`."
+        )
+        return cause, None
     if many > asked and not (config.practice == 0 or (unit == GAME and config.practice)):
         cause = (
             f"Many people played {counted(many, unit)}, and the survey asks about {asked}. Say "
@@ -198,7 +206,7 @@ def _unordered(unit: str, answer: Answer, study: Contents, config: StudyConfig) 
 
 
 def _too_many_numbers(
-    unit: str, use: Use, asked: int, usual: int, config: StudyConfig
+    unit: str, use: Use, asked: int, usual: int, games: int, config: StudyConfig
 ) -> Unsettled:
     answer, cause = use.answer, f"The survey has {counted(asked, unit)}, but people played {usual}."
     entry = config.questions.get(answer.question)
@@ -212,6 +220,11 @@ def _too_many_numbers(
         cause += " If its first one is the practice, count from its second."
         marks = {"1": PERSON} | {str(number + 1): number for number in range(1, asked)}
         setting = config.under_survey(survey, f"marks = {as_toml(marks)}")
+    elif unit == BLOCK and games >= 2 * asked:
+        cause += (
+            " A block ends where the AI or a factor's level changes, so each game's level must be "
+            "known. List your plan under [[surveys]], or another file with a row for each game."
+        )
     elif survey and survey.block:
         cause += " If it was filled in after each game, write `game` in place of `block`."
         setting = config.under_survey(

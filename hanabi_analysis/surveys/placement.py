@@ -39,6 +39,7 @@ class Locator:
         self._evidence, self._questions = evidence, study.codebook.questions
         self.study, self._contradicted, self.notes = with_stated_blocks(study, evidence)
         self._games = self.study.played()
+        self._has_levels = any(self._questions[name].per_block for name in evidence.config.factors)
         # Where people rate several AIs, someone with one block may lack the one that they rated.
         marked = {answer.question for answer in answers if answer.subject.is_marked}
         self._need_marks = marked if study.design == WITHIN else set()
@@ -72,11 +73,20 @@ class Locator:
 
     def _split_blocks(self, factors: Iterable[Answer]) -> None:
         levels = defaultdict[tuple[str | None, str], set[tuple[str, str]]](set)
+        firsts: dict[str, Answer] = {}
         for answer in factors:
             if answer.subject.game and (game := self.game(answer)):
                 levels[answer.person, game.id].add((answer.question, answer.text))
+                firsts.setdefault(answer.person or "", answer)
         numbers = dict(self.study.block_numbers)
-        for person in {person for person, _ in levels if person}:
+        for person, answer in firsts.items():
+            known = [len(levels[person, game.id]) for game in self._games[person]]
+            if known != sorted(known, reverse=True):  # someone who left may lack the last ones
+                cause = (
+                    f"A game of {PEOPLE} has no level of a factor, so it is not known where their "
+                    "blocks end. Add a row with that game's level to this file."
+                )
+                self._fault(answer, cause)
             runs = groupby(self._games[person], lambda game: (game.ai, levels[person, game.id]))  # noqa: B023
             numbers[person] = {g.id: nth for nth, (_, run) in enumerate(runs, 1) for g in run}
         self.study = replace(self.study, block_numbers=numbers)
@@ -137,6 +147,20 @@ class Locator:
 
     def _by_ai(self, answer: Answer, subject: Subject, blocks: list[Block]) -> Block | None:
         person, with_ai = answer.person or "", self._with_ai(answer.person, subject.ai)
+        if (
+            len(with_ai) > 1
+            and self._has_levels
+            and self._questions[answer.question].per_block
+            and self._questions[answer.question].declared
+        ):
+            cause = (
+                f"{answer.file} says which AI an answer is about, but {PEOPLE} met that AI in "
+                "several blocks, each with its own level of a factor. Name the column that has the "
+                "block's number, as `block`. If the answers are about all of an AI's blocks, they "
+                "cannot be analysed together with the factor: take either out of study.toml."
+            )
+            self._fault(answer, cause)
+            return None
         if with_ai:
             # A number that is too high may follow a missing block. One that is too low is wrong.
             is_known = subject.block and person not in self.study.unordered

@@ -5,12 +5,15 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from operator import ne
 
 from hanabi_analysis.formats.reader import Findings
 from hanabi_analysis.game.record import AI, HUMAN, Seat
 from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.surveys.config import StudyConfig, matches
 from hanabi_analysis.text import answer_key, normalized, quote
+
+_DIGITS_OF_A_LONG_ID = 8
 
 
 def has_unknown_seats(game: StudyGame) -> bool:
@@ -105,15 +108,33 @@ def most_alike(name: str, people: Iterable[str]) -> str | None:
     return spellings[close[0]] if close else None
 
 
-def is_nobody_else(name: str, people: Iterable[str]) -> bool:
-    """Whether a respondent without games has a name of their own, and no player's, mistyped.
+def mistyped(name: str, people: Iterable[str]) -> set[str]:
+    """The people for whom a respondent without games may stand. One with a name of their own: none.
 
-    Beside ``P01`` to ``P03``, ``P04`` is one. ``P20``, ``P2`` and ``Player 2`` are not.
+    >>> [mistyped(name, ["P01", "P02"]) for name in ("P04", "P20", "P2", "Player 2")]
+    [set(), {'P02'}, {'P02'}, {'P02'}]
     """
-    name, others = normalized(name), list(map(normalized, people))
-    if _shape(name) in map(_shape, others):
-        return sorted(name) not in map(sorted, others)
-    return most_alike(name, others) is None
+    name, spellings = normalized(name), {normalized(person): person for person in people}
+    alike = [other for other in spellings if _shape(other) == _shape(name)]
+    if not alike:
+        return set(filter(None, [most_alike(name, spellings.values())]))
+    # Short numbers are given out in turn, so that one digit tells two people apart.
+    is_long = sum(map(str.isdigit, name)) >= _DIGITS_OF_A_LONG_ID
+    return {
+        spellings[other]
+        for other in alike
+        if sorted(other) == sorted(name) or (is_long and is_one_key_off(name, other))
+    }
+
+
+def is_one_key_off(name: str, other: str) -> bool:
+    """Whether two names differ in one character only."""
+    return len(name) == len(other) and sum(map(ne, normalized(name), normalized(other))) == 1
+
+
+def without_padding(name: str) -> str:
+    """A name less its punctuation, and the zeros before its numbers: ``p3`` for ``P-03``."""
+    return re.sub(r"[\W_]|(?<!\d)0+(?=\d)", "", normalized(name))
 
 
 def _shape(name: str) -> str:

@@ -10,19 +10,12 @@ from hanabi_analysis.study import consent
 from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
 from hanabi_analysis.surveys.answers import Answer, Note, Subject
 from hanabi_analysis.surveys.config import StudyConfig
+from hanabi_analysis.surveys.consent_columns import ConsentColumns
 from hanabi_analysis.surveys.layout import Layout
-from hanabi_analysis.surveys.players import PeopleNames, is_nobody_else, most_alike
+from hanabi_analysis.surveys.players import PeopleNames, mistyped, most_alike
 from hanabi_analysis.surveys.schema import Survey
 from hanabi_analysis.surveys.sheets import Response, Sheet
-from hanabi_analysis.text import (
-    WARNING,
-    Problem,
-    answer_key,
-    is_no_answer,
-    is_revoked,
-    normalized,
-    quote,
-)
+from hanabi_analysis.text import WARNING, Problem, is_no_answer, is_revoked, quote
 
 _MOST_COMPARED = 200  # respondents without games; each is compared with every silent player
 
@@ -38,6 +31,7 @@ class SurveyFile(NamedTuple):
     doubts: list[consent.PossibleRefusal]
     strangers: set[str]  # respondents without games
     withdrawn: set[str]  # of those who withdrew, the respondents without games
+    silent: set[str]  # the players who have no response here
     notes: list[Note]
 
 
@@ -45,6 +39,7 @@ def read_responses(
     survey: Survey,
     sheet: Sheet,
     layout: Layout,
+    on_consent: ConsentColumns,
     ignored_lines: Collection[int],
     config: StudyConfig,
     players: PeopleNames,
@@ -56,7 +51,8 @@ def read_responses(
     withdrawn_players = set(filter(None, withdrawn.values()))
     withdrawn_others = PeopleNames([name for name in withdrawn if not withdrawn[name]], {})
     rows = defaultdict[tuple[str, Subject], list[Response]](list)
-    by_person, strangers, gone = list[tuple[str | None, Response]](), list[Response](), set[str]()
+    by_person, gone = list[tuple[str | None, Response]](), set[str]()
+    strangers, ignored_strangers = list[Response](), list[Response]()
     notes: list[Note] = [*layout.errors, *sheet.assumed_encoding, *_other_sheets(sheet)]
     doubts = [
         consent.possible_refusal(None, *note[:2], note.message) for note in _other_sheets(sheet)
@@ -66,8 +62,10 @@ def read_responses(
         person = players.find(name)
         if other := withdrawn_others.find(name):
             gone.add(other)
-        elif person in withdrawn_players or (line in ignored_lines and not person):
+        elif person in withdrawn_players:
             continue
+        elif line in ignored_lines and not person:
+            ignored_strangers.append(response)
         elif response.fault:
             doubts.append(
                 consent.possible_refusal(person, sheet.file, line, "is damaged, and may refuse")
@@ -89,16 +87,24 @@ def read_responses(
             strangers.append(response)
     respondents = {person for person, row in by_person if not row.is_preview}
     silent = players.people - respondents - withdrawn_players
-    if not sheet.is_plan:
-        notes += _on_strangers(strangers, silent, bool(respondents), sheet, survey, layout, config)
+    responding = [row for row in strangers if not _is_only_planned(row, sheet, layout, config)]
+    notes += _on_nameless(responding, len(respondents), sheet, survey, layout)
+    notes += _on_strangers(responding, silent, bool(respondents), sheet, survey, layout, config)
     by_person += [
         (None, row) for row in strangers if silent or _may_be_a_player(row, layout, players)
     ]
-    answers, refusals, on_headers = _consent_in(by_person, sheet, layout, config)
-    names = {_known_as(row, sheet, layout) for row in strangers if not sheet.is_plan}
-    return SurveyFile(
-        survey, sheet, layout, rows, answers, doubts + refusals, names, gone, notes + on_headers
-    )
+    refusing = [(person, row) for person, row in by_person if on_consent.refuses(row)]
+    # Leaving a row out does not show that its refusal is not that of a player who has no other row.
+    for row in filter(on_consent.refuses, ignored_strangers):
+        refusing += [(p, row) for p in silent & mistyped(layout.name_in(row), players.people)]
+    doubts += [consent.possible_refusal(p, sheet.file, row.line, "refuses") for p, row in refusing]
+    answers = [
+        Answer(person, Subject(), config.consent.question or "", text, sheet.file, row.line)
+        for person, row in by_person
+        for text in on_consent.answers_in(row)
+    ]
+    names = {_known_as(row, sheet, layout) for row in responding}
+    return SurveyFile(survey, sheet, layout, rows, answers, doubts, names, gone, silent, notes)
 
 
 def ignoring(config: StudyConfig, file: str, line: int) -> Setting:
@@ -118,6 +124,29 @@ def _other_sheets(sheet: Sheet) -> Iterator[Problem]:
 def _known_as(row: Response, sheet: Sheet, layout: Layout) -> str:
     name = layout.name_in(row)
     return f"{sheet.file}:{row.line}" if not name or is_no_answer(name) else name
+
+
+def _is_only_planned(row: Response, sheet: Sheet, layout: Layout, config: StudyConfig) -> bool:
+    """Whether this is a row of a plan, with no answers added. Not all who are planned come."""
+    if not sheet.is_plan:
+        return False
+    filled = (column.question for at, column in layout.questions.items() if row.cells[at])
+    return not any(config.entry(name) and name not in config.factors for name in filled)
+
+
+def _on_nameless(
+    strangers: list[Response], respondents: int, sheet: Sheet, survey: Survey, layout: Layout
+) -> Iterator[Unsettled]:
+    """An error for many rows that say what they are about but not whose they are."""
+    marked = [row for row in strangers if any(row.cells[at] for at in layout.row_marks)]
+    nameless = [row for row in marked if row.is_finished and not layout.name_in(row)]
+    if len(nameless) > max(1, respondents / 2):
+        cause = (
+            f"{len(nameless):,} rows have no name in the column {quote(survey.participant)}, as "
+            "happens with merged cells. Write the person's name in each of their rows, and list "
+            "any that are nobody's under `ignore`."
+        )
+        yield Unsettled(sheet.file, nameless[0].line, cause)
 
 
 def _on_strangers(
@@ -165,42 +194,4 @@ def _may_be_a_player(row: Response, layout: Layout, players: PeopleNames) -> boo
     if not name or is_no_answer(name):
         return True
     is_from_panel = any(map(is_revoked, row.cells))  # whose IDs are not typed
-    return not is_from_panel and not is_nobody_else(name, players.people)
-
-
-def _consent_in(
-    rows: list[tuple[str | None, Response]], sheet: Sheet, layout: Layout, config: StudyConfig
-) -> tuple[list[Answer], list[consent.PossibleRefusal], list[Note]]:
-    """The answers on consent in these rows, the refusals, and warnings about doubtful columns."""
-    question, agrees = config.consent.question, answer_key(config.consent.yes)
-    asking = [at for at, column in layout.questions.items() if column.question == question]
-    alike = _like_consent(sheet, layout, config)
-    answers, refusals = [], []
-    for person, row in rows:
-        said = {answer_key(row.cells[at]) for at in (*asking, *alike)} - {"", "na"}
-        if said - {agrees} or any(map(is_revoked, row.cells)):
-            refusals.append(consent.possible_refusal(person, sheet.file, row.line, "refuses"))
-        for text in (row.cells[at] for at in asking):
-            counts = answer_key(text) != agrees or not row.is_preview
-            if question and counts and answer_key(text) not in ("", "na"):
-                answers.append(Answer(person, Subject(), question, text, sheet.file, row.line))
-    advice = "may ask for consent again; if it does not, name it under [questions]"
-    warnings: list[Note] = [
-        Problem(sheet.file, sheet.header_line, WARNING, f"{quote(sheet.columns[at].name)} {advice}")
-        for at in alike
-    ]
-    return answers, refusals, warnings
-
-
-def _like_consent(sheet: Sheet, layout: Layout, config: StudyConfig) -> list[int]:
-    """The columns whose header is that of consent with a number or a mark, as ``share.1``."""
-    if not config.consent.question:
-        return []
-    either = "|".join(map(re.escape, config.consent_headers()))
-    pattern = re.compile(rf"\W*({either})(?!(?<=\d)\d)[\W\d_]*")
-    return [
-        at
-        for at, column in layout.questions.items()
-        if pattern.fullmatch(normalized(sheet.columns[at].name))
-        and column.question not in config.named
-    ]
+    return not is_from_panel and bool(mistyped(name, players.people))

@@ -1,5 +1,6 @@
 """From people's rows to the long table of answers. Of several rows about one thing, one counts."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePosixPath
@@ -12,11 +13,13 @@ from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault, Note, Source,
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.marks import joined
 from hanabi_analysis.surveys.numbering import usual_count
+from hanabi_analysis.surveys.players import is_one_key_off
 from hanabi_analysis.surveys.responses import SurveyFile, ignoring
 from hanabi_analysis.surveys.sheets import Response
 from hanabi_analysis.text import WARNING, Problem, answer_key, natural, normalized, quote
 
 Blocks = Mapping[str, Sequence[Block]]
+_LEAST_OVERLAP = 1 / 3  # of the words in two wordings of a question: "Rate Teal", "Rate Amber"
 
 
 class Table(NamedTuple):
@@ -82,6 +85,15 @@ def _of_file(file: SurveyFile, blocks: Blocks, with_gaps: set[str], config: Stud
                 f"{person} answered twice about one block, game or AI, here and on line "
                 f"{best.line}, and not at all about another. Correct the row that is about the "
                 "other one. If they only answered again, leave this row out."
+            )
+            setting = ignoring(config, sheet.file, rivals[0].line)
+            table.notes.append(Fault(person, sheet.file, rivals[0].line, cause, setting))
+            continue
+        if rivals and (neighbors := [p for p in file.silent if is_one_key_off(p, person)]):
+            cause = (
+                f"{person} answered twice, here and on line {best.line}, and "
+                f"{min(neighbors, key=natural)} not at all. If one row is theirs, correct its "
+                f"name. If {person} only answered again, leave this row out."
             )
             setting = ignoring(config, sheet.file, rivals[0].line)
             table.notes.append(Fault(person, sheet.file, rivals[0].line, cause, setting))
@@ -167,11 +179,15 @@ def _by_block(
     file: SurveyFile, blocks: Blocks, notes: list[Note]
 ) -> dict[tuple[str, Subject], list[Response]]:
     """The rows. Where someone met an AI again and rated it each time, each gets its block."""
-    grouped = {}
+    grouped, numbers = {}, dict[tuple[str, Subject], list[int]]()
+    for person, subject in file.rows:
+        own = blocks.get(person, ())
+        numbers[person, subject] = [b.number for b in own if b.ai and subject == Subject(ai=b.ai)]
+    counts = [len(file.rows[key]) for key, met in numbers.items() if len(met) > 1]
+    rates_each_time = usual_count(counts) > 1
     for (person, subject), rows in file.rows.items():
-        met = [b.number for b in blocks.get(person, ()) if b.ai and subject == Subject(ai=b.ai)]
-        finished = [row for row in rows if row.is_finished]
-        if len(met) < 2 or len(finished) < 2:
+        met, finished = numbers[person, subject], [row for row in rows if row.is_finished]
+        if len(met) < 2 or (len(finished) < 2 and not rates_each_time):
             grouped[person, subject] = rows
         elif len(finished) == len(met) and (in_time := _in_order_of_time(finished)):
             for number, row in zip(met, in_time, strict=True):
@@ -181,7 +197,7 @@ def _by_block(
                 f"{PEOPLE} met an AI more than once, and no clear times show which row is about "
                 "which block. Add a column with the block's number, and name it as `block`."
             )
-            notes.append(Fault(person, file.sheet.file, finished[0].line, cause))
+            notes.append(Fault(person, file.sheet.file, rows[0].line, cause))
     return grouped
 
 
@@ -236,7 +252,8 @@ def _named_apart(table: Table, earlier: Table, file: SurveyFile, config: StudyCo
             names[name] = f"{PurePosixPath(file.sheet.file).stem}_{name}" if is_other else spelling
         else:
             names[name] = spelling
-            if is_reworded and not file.layout.whole.is_marked:
+            is_adapted = file.layout.whole.is_marked and _fits_best(ours[0], spelling, earlier)
+            if is_reworded and not is_adapted:
                 cause = (
                     f"{quote(name)} is worded otherwise than in an earlier survey, so it may be "
                     "another question. Declare each by its wording, under a name of its own."
@@ -251,6 +268,18 @@ def _named_apart(table: Table, earlier: Table, file: SurveyFile, config: StudyCo
         for name, source in table.sources.items()
     }
     return Table(answers, sources, table.unfinished, notes)
+
+
+def _fits_best(wording: str, name: str, earlier: Table) -> bool:
+    """Whether a wording is that question's, adapted to another block or AI, and is no other's."""
+    words = set(re.findall(r"\w+", normalized(wording)))
+
+    def overlap(source: Source) -> float:
+        theirs = set(re.findall(r"\w+", normalized(source.wordings[0])))
+        return len(words & theirs) / max(1, len(words | theirs))
+
+    own = overlap(earlier.sources[name])
+    return own >= _LEAST_OVERLAP and own >= max(map(overlap, earlier.sources.values()))
 
 
 def _with_overall(table: Table, config: StudyConfig) -> Table:

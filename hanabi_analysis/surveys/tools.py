@@ -20,9 +20,8 @@ TIME = re.compile(r"\d{1,4}[-/.] ?\d{1,2}[-/.] ?\d{1,4}\D{1,8}\d{1,2}[:.]\d\d.{0
 _NAMED_ZONE = re.compile(r" (?![AP]M$)[A-Z]{2,5}([+-][\d:]+)?$")  # as Google Forms adds it
 _QUALTRICS_ID = re.compile(r'\{\s*["\']ImportId["\']\s*:\s*["\']([^"\']*)', re.I)
 # Qualtrics gives these two as codes, or in the account's language.
-_PREVIEW = re.compile(
-    r"^(1|2|8|9|12|17) |preview|\btest\b|spam|vorschau|aperçu|vista previa|anteprima|voorbeeld"
-)
+_PREVIEW_CODES = {"1", "2", "8", "9", "12", "17"}
+_PREVIEW = re.compile(r"preview|\btest\b|spam|vorschau|aperçu|vista previa|anteprima|voorbeeld")
 _FALSE = re.compile(r"0|no|false|falsch|faux|falso|onwaar|falskt?")
 _REDCAP_STATES = {"", "0", "1", "2", "incomplete", "unverified", "complete"}
 
@@ -107,8 +106,12 @@ def previews(columns: list[Column], table: Table) -> list[bool]:
     statuses, channels = (
         _cells(name, columns, table) for name in ("status", "distributionchannel")
     )
-    marks = (f"{status} {channel}" for status, channel in zip(statuses, channels, strict=True))
-    return [bool(_PREVIEW.search(mark)) for mark in marks]
+    # Anyone's sheet may have a start date, and a status with codes of its own.
+    has_codes = columns[0].has_wording_row or any(_cells("responseid", columns, table))
+    return [
+        bool(_PREVIEW.search(f"{status} {channel}")) or (has_codes and status in _PREVIEW_CODES)
+        for status, channel in zip(statuses, channels, strict=True)
+    ]
 
 
 def finished(columns: list[Column], table: Table) -> list[bool]:

@@ -74,7 +74,10 @@ def consent_proposal(columns: Sequence[Seen], after_line: int | None) -> Proposa
         "Consent to take part is not that. Until this is stated, nobody can be published."
     )
     if len(candidates) > 1:
-        note += " Keep only the right line for `question`."
+        note += (
+            " Keep only the right line for `question`. If several ask for it, also list them as "
+            "that question's `column`, so that a refusal in any counts."
+        )
     agreeing = (text for column in candidates for text in column.shared if _YES.match(text))
     lines = [f"question = {as_toml(column.header)}" for column in candidates] or ['question = "?"']
     lines.append(f"yes = {as_toml(next(agreeing, '?'))}")
