@@ -282,7 +282,7 @@ def _reader(source: Source, manifest: Manifest, codebook: Codebook, strict: bool
             raise FileError(source.path, None, "holds both logs and exported tables; move one")
         return exported.ExportReader(source, codebook, manifest)
     if has_logs:
-        return server.ServerReader(source, codebook, strict)
+        return server.ServerReader(source, codebook, strict, manifest.files)
     if DEALS in names:
         raise FileError(source.path, None, f"is an export of ours, but lacks its {MANIFEST}")
     if "games.csv" in names and manifest.format != "report":

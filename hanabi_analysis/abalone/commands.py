@@ -63,7 +63,12 @@ def register(parser: argparse.ArgumentParser) -> None:
     measure.add_argument("--by", metavar="TAG", help="measure each value of a tag, such as Variant")
     unnamed = "for games that name no Variant or Position (default: standard)"
     measure.add_argument("--layout", choices=LAYOUTS, default="standard", help=unnamed)
-    measure.add_argument("--strict", action="store_true", help="stop at a game that does not load")
+    measure.add_argument(
+        "--strict",
+        action=argparse.BooleanOptionalAction,
+        default=True,
+        help="stop at a game that does not load (the default), or leave it out",
+    )
 
 
 def _add_rules(parser: argparse.ArgumentParser) -> None:

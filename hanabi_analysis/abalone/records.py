@@ -60,7 +60,7 @@ class _GameText:
 
 
 def read_games(
-    path: StrPath, *, layout: str = "standard", strict: bool = False, progress: bool = True
+    path: StrPath, *, layout: str = "standard", strict: bool = True, progress: bool = True
 ) -> list[Game]:
     """Read a file of game records: for each game its tags, its moves and its result.
 
@@ -71,9 +71,9 @@ def read_games(
     are skipped. The ``Result`` is ``1-0`` if Black won, ``0-1``, ``1/2-1/2`` or ``*``. Our own tags
     are ``LoseAt`` and ``MaxGroup`` for other rules, ``MaxPlies`` and ``Simulated``.
 
-    A game with an illegal move, or one that contradicts its tags, is left out, and a
-    `HanabiAnalysisWarning` names the file, line, game and cause. With ``strict``, or if no game
-    loads, that is a `FileError`. A large file shows its ``progress``.
+    A game with an illegal move, or one that contradicts its tags, is a `FileError` that names
+    the file, line, game and cause. With ``strict=False`` such games are left out, and a
+    `HanabiAnalysisWarning` names them. A large file shows its ``progress``.
 
     >>> from pathlib import Path
     >>> _ = Path("club.apgn").write_text('[Variant "belgian"] 1. a1b2 a5b5 2.A2B3 1-0')
@@ -114,8 +114,9 @@ def each_game(path: StrPath, layout: str, strict: bool, progress: bool) -> Itera
                 yield _replay(record, layout, path)
             except FileError as error:
                 faults.append(FileError(path, error.line, f"game {number}: {error.cause}"))
-                if strict:
-                    raise faults[0] from None
+                if strict and total > 1:
+                    advice = "Correct it, or leave such games out with strict=False or --no-strict"
+                    raise FileError(path, error.line, f"{faults[0].cause}. {advice}") from None
             bar.update()
     if len(faults) == total:
         raise faults[0]

@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from hanabi_analysis.study.contents import StudyGame
 class ChainStart(NamedTuple):
     """The first game of a chain, which names the person, and how many games back it lies."""
 
-    person: str | None  # None if the chain loops
+    person: str | None  # None if the chain loops, or breaks off
     depth: int
 
 
@@ -39,24 +39,27 @@ def starts(follows: Mapping[str, str | None]) -> dict[str, ChainStart]:
 def number_games(games: Iterable[StudyGame], chains: Mapping[str, ChainStart]) -> list[str]:
     """Number each person's games: by time if all have one, else along the chain.
 
-    Returns the people whose order is a guess, because their chain branches and times are missing.
+    Without times, the games after a branch in the chain have no number. Returns their people.
     """
     by_person = defaultdict(list)
     for game in games:
         if game.participant is not None:
             by_person[game.participant].append(game)
-    guessed = []
+    unordered = []
     for person, played in by_person.items():
         played.sort(key=lambda game: (chains[game.id].depth, game.id))
         if all(game.time is not None for game in played):
             played.sort(key=lambda game: (game.id != game.participant, game.time))
-        elif len({chains[game.id].depth for game in played}) < len(played):
-            guessed.append(person)
+        else:
+            at_depth = Counter(chains[game.id].depth for game in played)
+            if branches := [depth for depth, count in at_depth.items() if count > 1]:
+                unordered.append(person)
+                played = [game for game in played if chains[game.id].depth < min(branches)]
         number = 0
         for game in played:
             # A game with n games before it in its chain is at least number n + 1, loaded or not.
             number = game.number = max(number, chains[game.id].depth) + 1
-    return guessed
+    return unordered
 
 
 def date_games(

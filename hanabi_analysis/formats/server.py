@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -16,7 +16,7 @@ from hanabi_analysis.game.record import HUMAN, Seat
 from hanabi_analysis.study import consent, tables
 from hanabi_analysis.study.codebook import Codebook
 from hanabi_analysis.study.contents import LOG_NAME, Contents, StudyGame
-from hanabi_analysis.text import WARNING, Problem, encoding_problems, quote
+from hanabi_analysis.text import ERROR, WARNING, Problem, encoding_problems, quote
 
 _Answer = tuple[str, int]  # as the file words it, and its line
 _ID = re.compile(r"[\w-]+")
@@ -24,10 +24,16 @@ _SERVER_ID = re.compile(r"[0-9a-f]{16}")
 
 
 class ServerReader(Reader):
-    """Replays each log, then links the games to people and times."""
+    """Replays each log, then links the games to people and times.
 
-    def __init__(self, source: Source, codebook: Codebook, strict: bool) -> None:
+    In an export of ours, ``exported`` has the files that it was written with.
+    """
+
+    def __init__(
+        self, source: Source, codebook: Codebook, strict: bool, exported: Collection[str]
+    ) -> None:
         super().__init__(codebook, strict)
+        self._exported = set(exported)
         self._questions = {logged: name for name, logged in codebook.log_names().items()}
         self._files: dict[tuple[str, str], File] = {}
         self._follows: dict[str, str | None] = {}  # of broken logs too: they still link others
@@ -41,11 +47,12 @@ class ServerReader(Reader):
         self._heed_ignored(source.ignored)
         self.games = dict(sorted(self.games.items()))
         self._link_two_game_studies()
-        starts = self._link()
-        self._date(source.named("games.csv"))
+        rows = self._game_rows(source.named("games.csv"))
+        starts = self._link({row.key.id for row in rows})
+        self._date(rows)
         for person in game_chains.number_games(self.games.values(), starts):
             self.unordered.add(person)
-            message = "this person's games branch and lack times, so game_number is a guess"
+            message = "this person's games branch and lack times, so the later ones have no number"
             self._warn("game", person, message)
         self._check_surveys()
         self._doubt_silent_surveys()
@@ -200,17 +207,23 @@ class ServerReader(Reader):
                     self.games[name].follows = earlier
         for name, in_prose in self._ai_in_prose.items():
             game = self.games[name]
-            counts = in_prose if name in links else game.ai
-            message = (
-                f"its treatment is {game.ai}, but its prose says {in_prose}; it counts as {counts}"
-            )
-            self._warn("game", name, message)
+            message = f"its treatment is {game.ai}, but its prose says {in_prose}"
             if name in links:
+                self._warn("game", name, f"{message}; it counts as {in_prose}")
                 seats = (Seat(in_prose, game.record.seats[0].actor), *game.record.seats[1:])
                 game.record = replace(game.record, seats=seats)
+            else:
+                del self.games[name]
+                problem = Problem(self._files["game", name].name, None, ERROR, message)
+                self.report(problem, what="file")
 
-    def _link(self) -> dict[str, ChainStart]:
+    def _link(self, listed: set[str]) -> dict[str, ChainStart]:
+        """Give each game its person. ``listed`` are the people that games.csv names."""
         starts = game_chains.starts(self._follows)
+        firsts = self._first_games(listed)
+        for name, start in starts.items():
+            if start.depth and start.person not in firsts:  # it may be the later part of anyone's
+                starts[name] = ChainStart(None, start.depth)
         self.links = {name: origin.person for name, origin in starts.items() if origin.person}
         self.cut_off = set(self.links.values()) - self._whole_starts
         self.cut_off |= starts.keys() - self.links.keys()
@@ -220,27 +233,43 @@ class ServerReader(Reader):
                 continue
             game.participant = starts[game.id].person
             if game.participant is None:
-                self._warn("game", game.id, "its Old GID lines loop, so it has no participant")
+                message = "its Old GID lines loop or lead to a lost log, so it has no participant"
+                self._warn("game", game.id, message)
             elif game.follows is not None and game.follows not in self._follows:
                 message = f"Old GID {quote(game.follows)} has no log, so that ID names the person"
                 self._warn("game", game.id, message)
         return starts
 
-    def _date(self, files: list[File]) -> None:
-        if not files:
+    def _first_games(self, listed: set[str]) -> set[str]:
+        """The IDs that are known to start a person's chain, whether or not their logs are here."""
+        firsts = self._whole_starts | listed
+        if not any(self._follows.get(name) for name in self.surveys):
+            firsts |= self.surveys.keys()
+        if self._exported:  # an export of ours leaves out a start, such as practice, but no middle
+            earlier = filter(None, self._follows.values())
+            firsts |= {name for name in earlier if f"log/game{name}.log" not in self._exported}
+        return firsts
+
+    def _game_rows(self, files: list[File]) -> list[extract.GameRow]:
+        """Those of ``games.csv``."""
+        rows = []
+        with self.leaving_out("file"):
+            rows = list(extract.game_rows(self, files).values())
+        if (lacking := len(rows) - len(self.games)) > 0:
+            message = f"has {lacking:,} more games than there are logs that replay"
+            self.warn(files[0].name, None, message)
+        return rows
+
+    def _date(self, rows: list[extract.GameRow]) -> None:
+        if not rows:
             return
         undated = [game for game in self.games.values() if game.time is None and game.participant]
-        with self.leaving_out("file"):
-            rows = extract.game_rows(self, files)
-            by_key: dict[extract.GameKey, list[float]] = defaultdict(list)
-            for row in rows.values():
-                if row.time is not None:
-                    by_key[row.key].append(row.time)
-            if (lacking := len(rows) - len(self.games)) > 0:
-                message = f"has {lacking:,} more games than there are logs that replay"
-                self.warn(files[0].name, None, message)
-            for game, message in game_chains.date_games(undated, by_key):
-                self._warn("game", game.id, message)
+        by_key: dict[extract.GameKey, list[float]] = defaultdict(list)
+        for row in rows:
+            if row.time is not None:
+                by_key[row.key].append(row.time)
+        for game, message in game_chains.date_games(undated, by_key):
+            self._warn("game", game.id, message)
 
     def _check_surveys(self) -> None:
         for name in self.surveys:
@@ -289,11 +318,13 @@ def write(study: Contents) -> dict[str, bytes]:
     # Twins in games.csv can only be told apart by their order, so they carry their own times too.
     dated = set(in_table.drop_duplicates(extract.GAME_KEY, keep=False).game)
     files = {"games.csv": extract.games_csv(in_table, study.simulated)}
+    links = _unbroken_links(study)
     for game in study.games:
+        follows = links.get(game.id, game.follows)
         note = game_log.Note(study.simulated, time=None if game.id in dated else game.time)
         note = note._replace(seconds=game.seconds, strikeout=game.strikeout)
         files[f"log/game{file_id(game.id)}.log"] = game_log.write(
-            game.record, game.follows and file_id(game.follows), note, game.outcome.ending
+            game.record, follows and file_id(follows), note, game.outcome.ending
         )
     log_names = study.codebook.log_names()
     for name, answers in consent.spelled_out(study).surveys.items():
@@ -302,6 +333,16 @@ def write(study: Contents) -> dict[str, bytes]:
         logged = {log_names.get(question, question): text for question, text in answers.items()}
         files[f"log/survey{file_id(name)}.log"] = _write_survey(logged)
     return files
+
+
+def _unbroken_links(study: Contents) -> dict[str, str]:
+    """For each game that follows one that is left out: the person's game before it, or their ID."""
+    held, links = {game.id for game in study.games}, {}
+    for person, games in study.played().items():
+        for earlier, game in zip([person, *(game.id for game in games)], games, strict=False):
+            if game.follows and game.follows not in held:
+                links[game.id] = earlier
+    return links
 
 
 def _write_survey(answers: dict[str, str]) -> bytes:

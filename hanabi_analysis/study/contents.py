@@ -211,8 +211,8 @@ class Contents:
         }
 
     def _blocks_of(self, person: str, games: list[StudyGame]) -> list[Block]:
-        if all(game.number for game in games):
-            games.sort(key=lambda game: game.number or 0)
+        if all(game.participant for game in games):  # a game of several people has no number
+            games.sort(key=lambda game: game.number or math.inf)
         numbers = self.block_numbers.get(person, {})
         runs = enumerate(groupby(games, key=lambda game: (numbers.get(game.id), game.ai)), 1)
         return [Block(person, number or nth, ai, list(run)) for nth, ((number, ai), run) in runs]

@@ -77,14 +77,17 @@ def test_measure_prints_the_sizes_and_names_a_bad_game(run):
     assert said.endswith("Simulated data.\n")
 
     Path("club.apgn").write_text('[Site "a"] a1b2 1-0\n[Site "b"] e5e6 *\n[Site "c"] a1b2 *')
-    said = run("measure club.apgn --by Site")
+    said = run("measure club.apgn --by Site --no-strict")
     assert "club.apgn:2: game 2: ply 1: Black cannot play 'e5e6'" in said.err
     assert "Site: a\nGames: 1 (0 played out, 1 given up or agreed drawn, 0 cut off)" in said.out
     assert "Legal moves a turn: 44.0 (no interval)" in said.out
     assert "Tree size (log10): unknown" in said.out
     assert "Simulated" not in said.out
-    assert "game 2" in run("measure club.apgn --strict", status=1).err
-    assert "their tags are: Result, Site" in run("measure club.apgn --by site", status=1).err
+    assert "game 2" in run("measure club.apgn", status=1).err
+    assert (
+        "their tags are: Result, Site"
+        in run("measure club.apgn --by site --no-strict", status=1).err
+    )
 
 
 def test_measure_prints_any_name_on_an_ascii_terminal(run, monkeypatch):

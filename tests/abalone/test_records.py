@@ -174,9 +174,9 @@ def test_a_bad_game_is_named_and_the_others_load(read, old, new, line, cause):
     text = RECORD + RECORD.replace(old, new) + RECORD.replace("a2b3", "a2b3 {good}")
     message = f"games.apgn:{10 + line}: game 2: .*{cause}"
     with pytest.warns(HanabiAnalysisWarning, match=f"left out 1 of 3 games:\n.*{message}"):
-        assert [game.moves for game in read(text)] == [MOVES, MOVES]
-    with pytest.raises(FileError, match=message):
-        read(text, strict=True)
+        assert [game.moves for game in read(text, strict=False)] == [MOVES, MOVES]
+    with pytest.raises(FileError, match=f"{message}.*strict=False"):
+        read(text)
 
 
 @pytest.mark.parametrize(

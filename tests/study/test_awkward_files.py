@@ -171,6 +171,15 @@ def test_a_study_of_two_games_that_its_surveys_link(tmp_path, links):
     ]
 
 
+def test_a_log_that_names_two_ais_is_an_error(tmp_path):
+    _, text = played(1, 1)
+    files = {"gamea.log": text, "gameb.log": text.replace("\nother ", "\ntiming ")}
+    with pytest.raises(
+        ha.HanabiAnalysisError, match=r"gameb\.log.*other, but its prose says timing"
+    ):
+        ha.load_study(write(tmp_path, files), strict=True)
+
+
 def test_a_small_zip_that_unpacks_to_a_great_deal_is_refused_at_once(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("games.jsonl", f"{JSON}\n" * (70 * 2**20 // len(JSON)))

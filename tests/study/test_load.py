@@ -149,6 +149,33 @@ def test_missing_and_looping_links(tmp_path):
     assert study.problems.message.str.contains("loop").sum() == 2
 
 
+@pytest.mark.parametrize(("lost", "people"), [("ab", ["0012", "aa"]), ("aa", ["0012", "aa", "aa"])])
+def test_a_lost_log_makes_no_further_person(tmp_path, lost, people):
+    """Without `ab`, nothing shows whose `ac` is. The survey of `aa` shows that it came first."""
+    (write_study(tmp_path, **{f"game{lost}": None}) / "games.csv").unlink()
+    games = ha.load_study(tmp_path).games
+    assert (len(games), sorted(games.participant.dropna())) == (3, people)
+
+
+@pytest.mark.filterwarnings("ignore:logs cannot hold")
+@pytest.mark.parametrize("kept", [["aa", "ac"], ["ab", "ac"], ["ac"]])
+def test_logs_of_some_games_keep_their_people_and_times(tmp_path, kept):
+    study = ha.load_study(write_study(tmp_path / "data")).where(games=[*kept, "0012"])
+    study.export(tmp_path / "out", "logs", private=True)
+    columns = ["game", "participant", "time"]
+    again = ha.load_study(tmp_path / "out")
+    assert again.games[columns].to_numpy().tolist() == study.games[columns].to_numpy().tolist()
+
+
+def test_without_times_the_games_after_a_branch_have_no_number(tmp_path):
+    write_study(tmp_path, gamea0=game_log(10, "outer", "ab"), gameae=game_log(11, follows="ac"))
+    (tmp_path / "games.csv").unlink()
+    study = ha.load_study(tmp_path)
+    numbers = study.games.set_index("game").game_number
+    assert numbers.dropna().to_dict() == {"0012": 1, "aa": 1, "ab": 2}
+    assert study.participants.set_index("participant").deck["aa"] == 7
+
+
 def test_an_unfinished_game_has_no_score(tmp_path):
     write_study(tmp_path, gamecut="\n".join(LOG.splitlines()[:5]))
     game = ha.load_study(tmp_path).games.set_index("game").loc["cut"]
