@@ -14,6 +14,9 @@ INTRO = """<!-- Written by `make dictionary`. Edit hanabi_analysis/study/schema.
 
 Each table is a plain pandas frame with a default index. IDs are text, although some look like
 numbers. A missing value is NA; `int64` and `bool` columns have none. Times are in UTC.
+
+Where people played together, the tables that models take also have a `team_id`. It is the ID of
+one of them, and is the same for all who are linked by shared games.
 """
 ANSWERS = """
 ## Survey answers
