@@ -19,7 +19,9 @@ import pandas as pd
 P = ParamSpec("P")
 # By column: the question's ``title``, its answers' ``labels`` or a number's ``range``, and if it
 # asks for ``consent``. A column that is ``measured`` has a title, but is no question. A ``private``
-# one could identify someone, and is shown only when it is asked for by name.
+# one could identify someone, and is shown only when it is asked for by name. Of a question that is
+# asked ``per_game``, a block has the mean. One that sets two blocks against each other has
+# ``both_sides_in`` the column of that name, with opposite signs.
 Wording = dict[str, dict[str, Any]]
 # The IDs and the worded columns of tables as they were when they got their words.
 Originals = dict[tuple[str, ...], pd.DataFrame]

@@ -106,7 +106,7 @@ def explore(
     <Survey explorer (simulated data): an interactive view>
     """
     check_type("people", people, pd.DataFrame, "a data frame")
-    check_actors(people, np.full(len(people), True), [])
+    check_actors(people, np.full(len(people), True))
     if columns is None:
         named = [c for c in people if isinstance(c, str)]
         columns = [c for c in named if _section(people, c) != _OTHER and _fits(people[c])]

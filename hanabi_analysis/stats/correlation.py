@@ -9,7 +9,7 @@ from scipy import stats
 from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.stats import engines, python_engine
-from hanabi_analysis.stats.formula import Floats, Mask, as_list, scores
+from hanabi_analysis.stats.formula import Floats, as_list, scores
 from hanabi_analysis.stats.people import PERSON, People, by_people, check_actors, whose
 from hanabi_analysis.stats.results import check_alpha, holm_note, with_holm
 from hanabi_analysis.wording import phrase
@@ -39,13 +39,15 @@ def kendall(
     0  a  b  0.73   0.41   0.89  0.0     0.0  12        0
     """
     compute, rows = engines.on(engine, python_engine.kendall), []
-    repeat = False
+    repeat, unit = False, PERSON
     for name in as_list(x):
         pairs = np.column_stack([scores(data, name), scores(data, y)])
         used = ~np.isnan(pairs).any(axis=1)
         pairs = pairs[used]
         if by_people(errors) and used.any():
-            pairs = _one_row_each(data, used, pairs, name, y)
+            check_actors(data, used)
+            people = whose(data, used)
+            pairs, unit = _one_row_each(people, pairs, name, y), people.unit
         repeat |= len(pairs) < used.sum()
         row = {"x": name, "y": y, "groups": len(pairs), "n": used.sum(), "dropped": (~used).sum()}
         first, second = pairs.T
@@ -59,15 +61,13 @@ def kendall(
     notes, items = ["Kendall's tau-b with {y}; p and intervals are asymptotic."], {"y": y}
     if repeat:
         notes.append("Each {unit} counts once, with their mean.")
-        items |= {"unit": PERSON, "errors": "each counted once"}
+        items |= {"unit": unit, "errors": "each counted once"}
     how = Method("kendall", [*notes, *holm_note(table)], y, estimate="tau", items=items)
     return attach_method(table, how)
 
 
-def _one_row_each(data: pd.DataFrame, used: Mask, pairs: Floats, x: str, y: str) -> Floats:
+def _one_row_each(people: People, pairs: Floats, x: str, y: str) -> Floats:
     """Each person's mean, unless that would hide how both columns vary within people."""
-    check_actors(data, used, [])
-    people = whose(data, used)
     if not people.repeat:
         return pairs
     by_person = pd.DataFrame(pairs).groupby(people.codes)
@@ -131,7 +131,8 @@ def reliability(
         interval = "Feldt's interval"
     else:
         ratios = _jackknife(cronbach, values, people, alpha)
-        interval = f"an interval from a jackknife over {people.number:,} people, who count equally"
+        whom = "teams" if people.unit == "team" else "people"
+        interval = f"an interval from a jackknife over {people.number:,} {whom}, who count equally"
     lower, upper = 1 - (1 - estimate) * ratios
     row = {"items": len(items), "alpha": estimate, "lower": lower, "upper": upper}
     table = pd.DataFrame([row]).assign(n=used.sum(), dropped=(~used).sum())

@@ -74,6 +74,12 @@ class Model:
         return ":".join(self.variables[i].label for i in term)
 
     @property
+    def outcome_column(self) -> str:
+        """The column that the outcome is made of, such as ``score`` for ``scale(score)``."""
+        call = _CALL.fullmatch(self.response)
+        return call[2] or call[3] if call else self.response
+
+    @property
     def factors(self) -> list[npt.NDArray[Any]]:
         """The codes of each predictor that is a factor."""
         return [variable.values for variable in self.variables if variable.levels]

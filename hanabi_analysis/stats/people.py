@@ -4,18 +4,31 @@ By default each person counts once, and errors come from people. docs/methods.md
 and `clustered` computes its errors.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import numpy.typing as npt
 import pandas as pd
 
 from hanabi_analysis.errors import ModelError, check_choice
+from hanabi_analysis.game.rules import UNFINISHED
+from hanabi_analysis.metadata import words_for
 from hanabi_analysis.stats.formula import Floats, Ints, Mask, column
 
 PERSON, TEAM = "participant", "team_id"
-_IDS = (TEAM, PERSON, "person", "subject", "participant_id", "subject_id", "pid")
+# The columns that can tell whose a row is, the best first, each with what it counts.
+_IDS = {
+    TEAM: "team",
+    PERSON: PERSON,
+    "person": PERSON,
+    "subject": "subject",
+    "participant_id": PERSON,
+    "person_id": PERSON,
+    "subject_id": "subject",
+    "pid": PERSON,
+    "prolific_pid": PERSON,
+}
 _OF_GAMES = ("score", "strict_score", "strikeout")
 _MOST_UNFINISHED = 0.05  # the share of games; so few cannot bias a comparison by much
 PEOPLE, MODEL = "people", "model"  # where errors come from
@@ -102,13 +115,13 @@ def whose(data: pd.DataFrame, used: Mask, group: str | None = None) -> People:
     """
     codes, unit = np.full(used.sum(), -1), None
     for name, ids in _identifiers(data):
-        numbered = pd.factorize(ids[used])[0]
+        numbered = pd.factorize(ids.to_numpy(dtype=object)[used])[0]
         unknown = (codes < 0) & (numbered >= 0)
         if unknown.any():
             codes[unknown], unit = numbered[unknown] + codes.max() + 1, unit or name
     codes = np.where(codes < 0, -1 - np.arange(len(codes)), codes)
-    people = People(pd.factorize(codes)[0], "team" if unit == TEAM else unit or PERSON)
-    if group is None or (group == PERSON and unit == TEAM):
+    people = People(pd.factorize(codes)[0], unit or PERSON)
+    if group is None or (group == PERSON and unit == "team"):
         return people
     groups = People(pd.factorize(column(data, group)[used])[0], group)
     if group != "game" and len(set(people.cells([groups.codes]))) > people.number:
@@ -122,45 +135,115 @@ def whose(data: pd.DataFrame, used: Mask, group: str | None = None) -> People:
     return groups
 
 
-def _identifiers(data: pd.DataFrame) -> list[tuple[str, npt.NDArray[Any]]]:
-    """The columns that can tell whose a row is, the best first."""
-    columns = []
-    for name in _IDS:
-        if name in data.columns:
-            columns.append((name, column(data, name).to_numpy(dtype=object)))
-        elif name in data.index.names:
-            columns.append((name, data.index.get_level_values(name).to_numpy(dtype=object)))
+def id_columns(data: pd.DataFrame) -> list[tuple[str, "pd.Series[Any]"]]:
+    """What each column of people's or teams' IDs counts, with its values. The best is first."""
+    found = []
+    for name, unit in _IDS.items():
+        if not (copies := _columns_called(name, data)):
+            continue
+        ids = copies[0]
+        for other in copies[1:]:  # a merge leaves two
+            ids, other = ids.astype(object), other.astype(object)
+            if (ids.notna() & other.notna() & (ids != other)).any():
+                raise ModelError(
+                    f"{ids.name!r} and {other.name!r} differ, so it is not clear whose a row is. "
+                    f"Rename the one that tells to {name!r}."
+                )
+            ids = ids.where(ids.notna(), other.to_numpy())
+        found.append((unit, ids))
+    return found
+
+
+def unit_column(data: pd.DataFrame, name: str) -> tuple[str, str]:
+    """The column that an argument names, and what it counts. `PERSON` stands for the best IDs."""
+    if name == PERSON and (found := id_columns(data)):
+        unit, ids = found[0]
+        return str(ids.name), unit
+    return name, _IDS.get(name, name)
+
+
+def without_teams(data: pd.DataFrame) -> pd.DataFrame:
+    """The frame in which each member of a team is a person of their own."""
+    return data.drop(columns=[name for name in data.columns if _plain(name) == _plain(TEAM)])
+
+
+def _identifiers(data: pd.DataFrame) -> list[tuple[str, "pd.Series[Any]"]]:
+    """The `id_columns`, and then any IDs of games."""
+    found = id_columns(data)
     # In our own tables it is an ID. In a frame of the user's it may count a person's games.
-    if "game" in data.columns and (columns or "turn" in data.columns):
-        games = column(data, "game")
-        if games.dtype == "str":
-            columns.append(("game", games.to_numpy(dtype=object)))
-    return columns
+    if found or "turn" in data.columns:
+        found += [("game", ids) for ids in _columns_called("game", data) if ids.dtype == "str"]
+    return found
 
 
-def check_actors(data: pd.DataFrame, used: Mask, factors: Sequence[Any]) -> None:
+def _columns_called(name: str, data: pd.DataFrame) -> list["pd.Series[Any]"]:
+    """The column or index level of this name; or else all that have it in another spelling."""
+    levels = [level for level in data.index.names if isinstance(level, str) and level not in data]
+    labels = [label for label in (*data.columns, *levels) if _plain(label) == _plain(name)]
+    return [
+        data.index.get_level_values(label).to_series(data.index)
+        if label in levels
+        else column(data, str(label))
+        for label in ([name] if name in labels else labels)
+    ]
+
+
+def _plain(label: object) -> str:
+    """A column's name without capitals, spaces, underscores or the suffix that a merge adds."""
+    return re.sub(r"(_[xy])+$|[ _.-]", "", str(label).lower())
+
+
+def is_of_games(outcome: str) -> bool:
+    """Whether a column holds what only a finished game has."""
+    return _plain(outcome) in map(_plain, _OF_GAMES)
+
+
+def check_actors(data: pd.DataFrame, used: Mask, factors: Sequence[Any] | None = None) -> None:
     """Refuse to pool what people did with what AIs did. ``factors`` are of the ``used`` rows."""
-    if "actor" not in data.columns:
-        return
-    actors = pd.Series(column(data, "actor")[used].to_numpy(dtype=object))
-    cells = People(np.zeros(len(actors), dtype=np.intp)).cells(factors)
-    if actors.groupby(cells).nunique().max() > 1:
+    or_else = "" if factors is None else ", or make actor one of the factors"
+    for values in _columns_called("actor", data):
+        actors = pd.Series(values.to_numpy(dtype=object)[used])
+        cells = People(np.zeros(len(actors), dtype=np.intp)).cells(factors or ())
+        if actors.groupby(cells).nunique().max() > 1:
+            raise ModelError(
+                "the rows mix the play of people with that of AIs. Choose one side, as in "
+                f"data.query(\"{values.name} == 'human'\"){or_else}."
+            )
+
+
+def check_outcome(data: pd.DataFrame, outcome: str) -> None:
+    """Refuse to test a column that only `Analysis` tests rightly."""
+    if words_for(outcome, data).get("both_sides_in") == outcome:
         raise ModelError(
-            "the rows mix the play of people with that of AIs. Choose one side, as in "
-            "data.query(\"actor == 'human'\"), or make actor one of the factors."
+            f"{outcome!r} sets two blocks against each other, and each has the answer with the "
+            "other sign, so a difference between them counts it twice. ha.Analysis(study).scales() "
+            "tests the mean in favour of one side."
         )
+    if is_of_games(outcome):
+        _check_unfinished(data, outcome)
 
 
-def check_unfinished(data: pd.DataFrame, outcome: str) -> None:
+def _check_unfinished(data: pd.DataFrame, outcome: str) -> None:
     """Refuse to compare the finished games alone, if many others were given up."""
-    if outcome not in _OF_GAMES or "ending" not in data.columns:
+    has_games, endings = _columns_called("game", data), _columns_called("ending", data)
+    in_blocks = _columns_called("games_unfinished", data)
+    if in_blocks and not has_games:
+        played = _columns_called("games_played", data)
+        count, games = in_blocks[0].sum(), min((each.sum() for each in played), default=len(data))
+        finished = f"data.drop(columns={in_blocks[0].name!r})"
+    elif has_games or endings:
+        is_unfinished = column(data, outcome).isna().to_numpy()
+        if endings:  # a game may also lack its score because its log is lost
+            is_unfinished = is_unfinished & np.any([e.isin([UNFINISHED]) for e in endings], axis=0)
+        count, games = is_unfinished.sum(), len(data)
+        finished = f"data.dropna(subset={outcome!r})"
+    else:
         return
-    is_unfinished = column(data, "ending").eq("unfinished") & column(data, outcome).isna()
-    if is_unfinished.sum() > max(1, _MOST_UNFINISHED * len(data)):
+    if count > max(1, _MOST_UNFINISHED * games):
         raise ModelError(
-            f"{is_unfinished.sum():,} of these {len(data):,} games are unfinished. People may quit "
-            "the games that go badly, which flatters the rest. ha.Analysis(study).score() allows "
-            f"for that. To compare the finished games anyway, pass data.dropna(subset={outcome!r})."
+            f"{count:,.0f} of these {games:,.0f} games are unfinished. People may quit the games "
+            "that go badly, which flatters the rest. ha.Analysis(study).score() allows for that. "
+            f"To compare the finished games anyway, pass {finished}."
         )
 
 

@@ -12,12 +12,28 @@ import pandas as pd
 from scipy import stats
 
 from hanabi_analysis.agents.running import AgentLike, name_of, resolve
-from hanabi_analysis.errors import ArgumentError, check_choice, check_count, check_type, warn
+from hanabi_analysis.errors import (
+    ArgumentError,
+    CannotFitError,
+    check_choice,
+    check_count,
+    check_type,
+    warn,
+)
 from hanabi_analysis.game.rules import KEEP, STRIKEOUT_RULES, ZERO
-from hanabi_analysis.metadata import Method, attach_method, is_marked, keeps_mark
+from hanabi_analysis.metadata import Method, attach_method, is_marked, keeps_mark, words_for
 from hanabi_analysis.secret import user_secret
-from hanabi_analysis.stats.formula import column, design, fittable, scores
+from hanabi_analysis.stats.formula import column, complete_rows, design, fittable, scores
 from hanabi_analysis.stats.linear_fits import fit_mixed
+from hanabi_analysis.stats.people import (
+    FEWEST_DF,
+    People,
+    check_actors,
+    check_outcome,
+    id_columns,
+    is_of_games,
+    whose,
+)
 from hanabi_analysis.stats.results import check_alpha
 from hanabi_analysis.study.contents import DESIGNS, WITHIN
 from hanabi_analysis.text import normalized
@@ -45,12 +61,13 @@ def power(
     """The fewest people with whom a two-sided test finds a ``difference`` between two AIs.
 
     The variances come from ``data``: real games, or a pilot's blocks. Each person plays ``games``
-    games with both AIs (``"within"``), or with one (``"between"``). A rating is given once a block,
-    so ``games`` does not change its power. ``strikeout`` is as in `play`, and by default the rule
-    by which ``data`` is scored. docs/planning.md has the method.
+    games with both AIs (``"within"``), or with one (``"between"``). ``games`` does not change the
+    power of a rating that is given once a block. ``strikeout`` is as in `play`, and by default the
+    rule by which ``data`` is scored. docs/planning.md has the method.
 
     Returns ``design``, ``games``, ``people`` (in both groups together) and ``power``. Given
-    ``people``, a number or several, it returns the power of each.
+    ``people``, a number or several, it returns the power of each. If the people of ``data`` played
+    in teams, it counts ``teams`` instead.
 
     >>> pilot = pd.DataFrame({"score": [9, 13, 17, 12, 16, 20], "ai": list("aaabbb")})
     >>> power(pilot, difference=2, design="between").round(2)
@@ -63,15 +80,15 @@ def power(
     if not (0 < abs(difference) < np.inf and alpha < power < 1):
         raise ArgumentError("difference must be finite and not 0, and power between alpha and 1")
     within = design == "within"
-    if is_marked(data) and "participant" in data and data.participant.isna().all():
-        raise ArgumentError(
-            "these are games between agents, which vary far less than people do. Plan with "
-            "people's games, such as ha.load_study().games"
-        )
+    check_type("data", data, pd.DataFrame, "a table such as study.games")
     check_choice("strikeout", strikeout, (None, *STRIKEOUT_RULES))
     if outcome == "score":
         outcome = _score_column(data, strikeout)
-    variance, used, unknown = _variance(data, outcome, within, check_count("games", games))
+    rows, pilot = _pilot(data, outcome)
+    per_game = "game" in data or is_of_games(outcome) or words_for(outcome, data).get("per_game")
+    check_count("games", games)
+    scale = stats.hmean(rows.played) / games if per_game else 1  # from a row's luck to a block's
+    variance, used, unknown = _variance(rows, within, scale)
 
     def chance(n: int) -> float:
         df, size = (n - 1, n / 2) if within else (n - 2, n // 2 * (n - n // 2) / n)
@@ -85,7 +102,8 @@ def power(
         people = sizes[bisect_left(sizes, power, key=chance)]
     given = people if isinstance(people, Iterable) else [people]
     counts = [check_count("people", n, 4) for n in given]
-    table = {"design": design, "games": games, "people": counts, "power": map(chance, counts)}
+    whom = "teams" if pilot.unit == "team" else "people"
+    table = {"design": design, "games": games, whom: counts, "power": map(chance, counts)}
     note = (
         f"Two-sided t-test of a difference of {difference:g}, at alpha = {alpha:g}. "
         f"The variances{{of_outcome}} are from {used:,} rows; {len(data) - used:,} left out."
@@ -109,19 +127,36 @@ def _score_column(data: pd.DataFrame, strikeout: str | None) -> str:
     return "score"
 
 
-def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tuple[float, int, str]:
+def _pilot(data: pd.DataFrame, outcome: str) -> tuple[pd.DataFrame, People]:
+    """The complete rows that are people's, and those people. Each row is of ``played`` games."""
+    rows = pd.DataFrame({"y": scores(data, outcome), "ai": column(data, "ai")})
+    rows["block"] = scores(data, "block").fillna(1) if "block" in data else 1
+    of_blocks = "block" in data and "game" not in data  # whose values are means of several games
+    rows["played"] = data.get("games_played", 1) if of_blocks else 1
+    used = complete_rows(rows.y, rows.ai, rows.played)
+    has_ids = [ids.notna() for _, ids in id_columns(data)]
+    if np.any(has_ids):
+        used = used & np.any(has_ids, axis=0)
+    elif has_ids and is_marked(data):
+        raise ArgumentError(
+            "these are games between agents, which vary far less than people do. Plan with "
+            "people's games, such as ha.load_study().games"
+        )
+    if not used.any():
+        raise CannotFitError(f"none of the {len(data):,} rows has {outcome!r} and an AI")
+    check_actors(data, used)
+    check_outcome(data, outcome)
+    people = whose(data, used)
+    return rows[used].assign(person=people.codes), people
+
+
+def _variance(rows: pd.DataFrame, within: bool, scale: float) -> tuple[float, int, str]:
     """The variance of a block's mean, less what cancels within people, and the rows used.
 
     Last comes what the data cannot show, if anything. The variance is then an upper bound.
     """
-    rows = pd.DataFrame({"y": scores(data, outcome), "ai": column(data, "ai")})
-    known = "participant" in data and data.participant.notna().any()
-    rows["person"] = data.participant if known else range(len(rows))
-    rows["block"] = scores(data, "block").fillna(1) if "block" in data else 1
-    of_blocks = "block" in data and "game" not in data  # whose scores are means of several games
-    rows["played"] = data.get("games_played", 1) if of_blocks else 1
     # Each person counts once with each AI, so that a few keen players do not set the variances.
-    groups = rows.dropna().groupby(["person", "ai"], as_index=False)
+    groups = rows.groupby(["person", "ai"], as_index=False)
     cells = groups.agg(
         mean=("y", "mean"), luck=("y", "var"), n=("y", "size"), block=("block", "min")
     )
@@ -133,11 +168,14 @@ def _variance(data: pd.DataFrame, outcome: str, within: bool, games: int) -> tup
     model = fittable(f"mean ~ {ai}log(block)", used)  # practice is no noise
     x, y = design(model).matrix, model.outcome
     beta, _, rank, _ = np.linalg.lstsq(x, y)
+    if len(y) - rank < FEWEST_DF:
+        raise CannotFitError(
+            f"{used.person.nunique()} people are too few to show how much people vary. Plan with "
+            "a larger pilot, or with ha.load_study().games"
+        )
     variance = float(np.sum((y - x @ beta) ** 2) / (len(y) - rank))
     if paired:
         variance = fit_mixed(model, used, "person", None, x[:1], "statsmodels").sd_residual ** 2
-    per_game = "game" in data or outcome in ("score", "strict_score", "strikeout")
-    scale = stats.hmean(rows.played) / games if per_game else 1  # from a row's luck to a block's
     unknown = ""
     if within != paired:
         unknown = "how much comparing people with themselves saves"

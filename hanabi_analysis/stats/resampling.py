@@ -20,7 +20,7 @@ from hanabi_analysis.metadata import (
     keeps_mark,
 )
 from hanabi_analysis.stats.formula import column
-from hanabi_analysis.stats.people import FEWEST_DF
+from hanabi_analysis.stats.people import FEWEST_DF, id_columns, unit_column
 from hanabi_analysis.stats.results import TOO_FEW, check_alpha
 
 
@@ -50,7 +50,8 @@ def bootstrap(
     """Expanded percentile intervals for ``statistic(data)``, from resampling whole groups.
 
     ``statistic`` returns a number or a series. In a resample each drawn group has a number of its
-    own in ``group``, so a person drawn twice counts as two.
+    own in ``group``, so a person drawn twice counts as two. Where people played in teams, whole
+    teams are drawn.
 
     Returns ``term``, ``estimate``, ``se``, ``lower``, ``upper``, ``resamples`` (those in which the
     value was defined), ``groups``, ``n`` and ``dropped`` (rows without a group). There is no
@@ -67,6 +68,7 @@ def bootstrap(
     # A resample repeats rows, so it gets a new index. What a named one held moves to columns.
     named = [name for name in data.index.names if name is not None and name not in data]
     rows = (data.reset_index(named) if named else data).reset_index(drop=True)
+    group, unit = unit_column(rows, group)
     rows = rows[column(rows, group).notna()]
     groups = column(rows, group)
     members = list(groups.groupby(groups, observed=True).indices.values())
@@ -75,6 +77,7 @@ def bootstrap(
             f"a bootstrap needs at least two groups of {group!r}, not {len(members)}"
         )
     sizes = np.array(list(map(len, members)))
+    other_ids = [ids.name for _, ids in id_columns(rows)[1:]] if unit == "team" else []
 
     def value(frame: pd.DataFrame) -> "pd.Series[float]":
         result = statistic(frame)
@@ -86,6 +89,8 @@ def bootstrap(
     for drawn in draws(len(members), check_count("resamples", resamples), seed):
         sample = rows.take(np.concatenate([members[i] for i in drawn])).reset_index(drop=True)
         sample[groups.name] = np.repeat(np.arange(len(drawn)), sizes[drawn])
+        for name in other_ids:  # the members of a team that is drawn twice count twice too
+            sample[name] = sample.groupby([groups.name, name], observed=True).ngroup()
         values.append(value(sample).reindex(estimate.index).to_numpy())
     resampled, tail = pd.DataFrame(values), tail_to_cut(alpha, len(members))
     table: dict[str, Any] = {
@@ -102,5 +107,5 @@ def bootstrap(
     notes = [f"Expanded percentile intervals from {resamples:,} bootstrap resamples by {{unit}}."]
     if not is_known.all():
         notes.append(TOO_FEW)
-    how = Method("bootstrap", notes, level=1 - alpha, items={"unit": group})
+    how = Method("bootstrap", notes, level=1 - alpha, items={"unit": unit})
     return attach_method(pd.DataFrame(table | counts), how)

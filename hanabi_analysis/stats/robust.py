@@ -15,7 +15,7 @@ from hanabi_analysis.stats.people import (
     FEWEST_DF,
     People,
     check_actors,
-    check_unfinished,
+    check_outcome,
     has_enough,
     whose,
 )
@@ -27,7 +27,7 @@ _NO_SPREAD = 1e-9  # of a standard error, in a standardised model: only rounding
 def with_people(model: Model, data: pd.DataFrame, group: str | None) -> tuple[Model, People]:
     """The model with weights that count each person once, and the people of its rows."""
     check_actors(data, model.used, model.factors)
-    check_unfinished(data, model.response)
+    check_outcome(data, model.outcome_column)
     people = whose(data, model.used, group)
     return replace(model, weights=people.weights()), people
 

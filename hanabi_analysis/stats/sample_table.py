@@ -20,7 +20,7 @@ from hanabi_analysis.metadata import (
     words_for,
 )
 from hanabi_analysis.stats.formula import as_list, column, typed
-from hanabi_analysis.stats.people import TEAM, whose
+from hanabi_analysis.stats.people import whose, without_teams
 from hanabi_analysis.wording import decimals
 
 _MOST_WORDS = 12  # a text column with more different values is no set of answers
@@ -64,7 +64,7 @@ def sample(
 
 def _one_row_each(data: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
     """Each person's first row, or an error if their rows differ in one of these columns."""
-    people = whose(data.drop(columns=TEAM, errors="ignore"), np.full(len(data), True))
+    people = whose(without_teams(data), np.full(len(data), True))
     if not people.repeat:
         return data
     for name in names:

@@ -16,11 +16,11 @@ from hanabi_analysis.stats.formula import Floats, column, complete_rows, scores
 from hanabi_analysis.stats.mixed_models import mixed
 from hanabi_analysis.stats.people import (
     PERSON,
-    TEAM,
     People,
     by_people,
     check_actors,
-    check_unfinished,
+    check_outcome,
+    unit_column,
     whose,
 )
 from hanabi_analysis.stats.python_engine import TTest
@@ -84,7 +84,7 @@ def welch(
     if by_people(errors):
         people = whose(data, used)
         check_actors(data, used, [groups[used]])
-        check_unfinished(data, outcome)
+        check_outcome(data, outcome)
     rows = pd.DataFrame(
         {"y": values[used].array, "group": groups[used].array, PERSON: people.codes}
     )
@@ -145,11 +145,11 @@ def paired(
     check_type("by", by, str, "one column's name")
     if by == unit:
         raise ModelError(f"by and unit are both {by!r}; each unit must have several levels of by")
-    if by_people(errors) and unit == PERSON and TEAM in data.columns:
-        unit = TEAM
-    values, keys = scores(data, outcome), [column(data, unit), column(data, by)]
+    values = scores(data, outcome)
+    unit, noun = unit_column(data, unit) if by_people(errors) else (unit, unit)
+    keys = [column(data, unit), column(data, by)]
     if by_people(errors):
-        check_unfinished(data, outcome)
+        check_outcome(data, outcome)
         _check_pairs(data, values, keys)
     cells = values.groupby(keys, observed=True).mean().unstack().sort_index(axis="columns")
     tests, ranks, complete = {}, [], []
@@ -171,7 +171,7 @@ def paired(
     table = table.assign(n=complete, dropped=len(cells) - np.array(complete))
     notes = [_PAIRED, *_notes(table, alpha, equivalent_within)]
     how = Method("paired", notes, outcome, by, 1 - alpha, margin=equivalent_within)
-    how = replace(how, items={"unit": unit}, sides=contrast_sides(pairs))
+    how = replace(how, items={"unit": noun}, sides=contrast_sides(pairs))
     return describe.with_ungrouped(table, how, keys)
 
 

@@ -128,7 +128,14 @@ class Codebook:
             name: {"title": scale.title, "labels": {}, "consent": False}
             for name, scale in self.scales.items()
         }
-        return questions | scales
+        words: Wording = questions | scales
+        for key in (*self.questions, *self.scales):
+            name = self.questions[key].name if key in self.questions else key
+            if name in words and self.per_game(key):
+                words[name]["per_game"] = True
+            if name in words and self._first_item(key).compares:
+                words[name]["both_sides_in"] = name
+        return words
 
     def table(self) -> pd.DataFrame:
         """One row for each answer to a choice, and one for each other question and scale."""

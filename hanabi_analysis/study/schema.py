@@ -136,6 +136,7 @@ TABLES = {
             Column("block", "int64", _BLOCK),
             _AI,
             Column("games_played", "int64", "The block's games, unfinished ones included"),
+            Column("games_unfinished", "int64", "Those of them that were left unfinished"),
             Column("score", "float64", "The mean score of its finished games"),
             Column("strict_score", "float64", "The same, with 0 for a strike-out"),
             Column("strikeout", "float64", "The share of them that ended on a third misplay"),

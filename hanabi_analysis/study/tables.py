@@ -157,6 +157,7 @@ def _block_row(block: Block) -> Row:
         "block": block.number,
         "ai": block.ai,
         "games_played": len(block.games),
+        "games_unfinished": sum(result["ending"] == UNFINISHED for result in results),
         **{name: mean(name) for name in ("score", "strict_score", "strikeout")},
     }
 
