@@ -7,6 +7,7 @@ the values before they are used.
 
 import functools
 import math
+import re
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,10 +30,12 @@ Originals = dict[tuple[str, ...], pd.DataFrame]
 LABEL = "Simulated data"
 ID_PREFIX = "sim-"
 _SIMULATED_ID = ID_PREFIX + r"(\d+-\d+-)?0\d{3,4}(-\d{3})?"  # ours, and not such as sim-2024-1
+_NUMBER = re.compile(r"[-+]?\d*\.?\d+")
 _MEANING = ("title", "labels", "range")  # the part of a column's wording that recoding ends
 _ROW_KEYS = (["participant"], ["participant", "block"], ["game"], ["participant", "ai"])
 _IDS = ("participant", "block", "game", "ai")
 _MARKED_NAMES: dict[str, str] = {}  # the one copy of each name that only simulated tables have
+_SIMULATED_NUMBERS: set[float] = set()  # by which simulated results are known among real ones
 _WORDING, _METHOD, _SIMULATED = "codebook", "analysis", "simulated"
 
 
@@ -66,6 +69,8 @@ class Method:
     sizes: Mapping[str, Sequence[int]] | None = None  # by contrast, of the two groups of a test
     terms: Mapping[str, Sequence[Sequence[Any]]] = field(default_factory=dict)  # of `TermPart`
     baselines: Mapping[str, str] = field(default_factory=dict)  # each factor's first level
+    events: Mapping[str, str] = field(default_factory=dict)  # by outcome, if there are several
+    columns: Sequence[str] = ()  # of the result, in the order in which they came
 
     def note(self) -> list[str]:
         """The sentences of a table's note. ``{of_outcome}`` is a gap that every one may have."""
@@ -146,6 +151,8 @@ def inherit(frame: pd.DataFrame, *sources: object) -> pd.DataFrame:
         with_wording(frame, words)
     if is_marked(*sources):
         frame.attrs[_SIMULATED] = True
+        if _METHOD in frame.attrs:
+            _SIMULATED_NUMBERS.update(_telling_numbers(frame))
     return frame
 
 
@@ -193,11 +200,24 @@ def words_for(column: str, data: object) -> dict[str, Any]:
     return _still_valid({column: words}, data)[column] if words else {}
 
 
+def codes_of(answers: Iterable[object]) -> dict[str, float]:
+    """What each of a scale's answers counts as: itself if all are rising numbers, else its place.
+
+    >>> codes_of([0, 5, 10]), codes_of(["no", "yes"])
+    ({'0': 0.0, '5': 5.0, '10': 10.0}, {'no': 1.0, 'yes': 2.0})
+    """
+    texts = list(map(str, answers))
+    numbers = [float(text) for text in texts if _NUMBER.fullmatch(text)]
+    if len(numbers) < len(texts) or numbers != sorted(set(numbers)):
+        numbers = [float(place) for place in range(1, len(texts) + 1)]
+    return dict(zip(texts, numbers, strict=True))
+
+
 def attach_method(table: pd.DataFrame, how: Method) -> pd.DataFrame:
     """Attach ``how`` to ``table``. It lapses when the table's numbers are changed."""
     columns = zip(table.columns, table.dtypes, table.to_numpy(dtype=object).T, strict=True)
     numbers = {str(n): sorted(_floats(values)) for n, dtype, values in columns if dtype.kind == "f"}
-    table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers)
+    table.attrs[_METHOD] = _Uncompared(vars(how), numbers=numbers, columns=list(map(str, table)))
     return table
 
 
@@ -256,15 +276,27 @@ def _is_marked(source: object) -> bool:
     categories = [dtype.categories for dtype in dtypes if isinstance(dtype, pd.CategoricalDtype)]
     if any(_SIMULATED in vars(each) for each in categories):
         return True
-    return isinstance(source, pd.DataFrame) and _has_simulated_ids(source)
+    if isinstance(source, pd.Series):
+        return False
+    is_joined = not source.attrs  # a real result and a simulated one leave none
+    if is_joined and not _SIMULATED_NUMBERS.isdisjoint(_telling_numbers(source)):
+        return True
+    return _has_simulated_ids(source)
+
+
+def _telling_numbers(frame: pd.DataFrame) -> set[float]:
+    """A result's errors, bounds and p-values, if they have too many digits to recur by chance."""
+    columns = frame.loc[:, [name in ("se", "lower", "upper", "p") for name in frame.columns]]
+    return {x for x in _floats(columns.to_numpy(dtype=object).flat) if float(f"{x:.12g}") != x}
 
 
 def _has_simulated_ids(frame: pd.DataFrame) -> bool:
     """Whether an ID is simulated. Rows appended to real ones have lost every other mark."""
     if _WORDING in frame.attrs:  # it is a table of one study, which would have said so
         return False
-    ids = (_values(frame, name) for name in ("game", "participant"))
-    texts = [values for values in ids if values is not None and values.dtype == "str"]
+    levels = map(frame.index.get_level_values, range(frame.index.nlevels))
+    columns = [*(values for _, values in frame.items()), *map(pd.Series, levels)]
+    texts = [values.astype("str") for values in columns if values.dtype.kind == "O"]
     return any(values.str.fullmatch(_SIMULATED_ID).any() for values in texts)
 
 
@@ -384,7 +416,7 @@ def _are_same(now: Any, before: Any) -> bool:
 
 
 def _are_codes(now: Any, before: Any) -> bool:
-    """Whether ``now`` counts the answers ``before`` from 1, as `stats.coded` does."""
+    """Whether ``now`` counts the answers ``before`` from 1, as `stats.coded` does with words."""
     if now.dtype.kind not in "iuf" or not isinstance(before, pd.Categorical):
         return False
     return np.array_equal(np.asarray(now, dtype=float), before.codes + 1)

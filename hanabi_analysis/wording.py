@@ -12,6 +12,7 @@ from dataclasses import replace
 from itertools import dropwhile
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from hanabi_analysis.metadata import Method, TermPart, computed_columns, method_of, words_for
@@ -61,6 +62,7 @@ _PART = re.compile(r"(.+?)(?:\[(.*?)\])?(?::(?! )|$)")  # of a term: a variable,
 _VARIABLE = re.compile(r"(?:log|scale|C)\((?:`.+?`|.+?)\)|`.+?`|[\w.]+|\s*([~+*:])\s*")
 _OPERATORS = {"~": " on ", "+": ", ", "*": " crossed with ", ":": " \N{MULTIPLICATION SIGN} "}
 _DASHED = re.compile(r"\s[-\u2013\u2212]\s|\d[-\u2013]\d")
+_ODDS_RATIO = r"(?i)^(odds.?ratio|or)$"
 _AIS = ("agent", "partner")  # the columns that name AIs, beside ``ai``
 _NOUNS = ("block", "deck", "game", "group", "participant", "player", "subject", "team")
 MATH_SIGNS = {
@@ -269,6 +271,8 @@ def note(how: Method, data: object) -> list[str]:
             items[key] = " or ".join(_formula(line, data) for line in text.split("\n"))
         elif text and key == "event":
             items[key] = event(how, data)
+    if how.events:
+        items["event"] = " or ".join(event(replace(how, outcome=y), data) for y in how.events)
     return replace(how, items=items).note()
 
 
@@ -279,7 +283,7 @@ def event(how: Method, data: object) -> str:
     is_question = outcome.startswith("“")
     if how.method == "ordinal":
         return f"a higher {'answer to' if is_question else 'value of'} {outcome}"
-    value = how.items.get("event") or "True"  # `screen` has several outcomes, and names no event
+    value = how.events.get(column) or how.items.get("event") or "True"
     if column == "strikeout" and value == "True":
         return "a strike-out"
     subject = outcome if is_question else f"“{outcome}”"
@@ -289,6 +293,8 @@ def event(how: Method, data: object) -> str:
 def header(column: str, table: pd.DataFrame) -> str:
     """The title of a column in a printed table, where a result's own columns go by their role."""
     how = method_of(table)
+    if column in ("lower", "upper") and (has_log_odds(table) or _bound_log_odds(table)):
+        return f"{title(column, table)} (log odds)"
     if how is None:
         return title(column, table)
     if column.endswith(" (R)"):
@@ -310,7 +316,23 @@ def header(column: str, table: pd.DataFrame) -> str:
 
 def has_log_odds(table: pd.DataFrame) -> bool:
     """Whether this is a result whose estimates and bounds are the logarithms of its odds ratios."""
-    return "odds_ratio" in computed_columns(table)
+    how = method_of(table) or Method()
+    return how.method in ("logistic", "ordinal") or "odds_ratio" in computed_columns(table)
+
+
+def _bound_log_odds(table: pd.DataFrame) -> bool:
+    """Whether ``lower`` and ``upper`` lie around the logarithm of an odds ratio, even if rounded.
+
+    The bounds of the odds ratio itself never do.
+    """
+    floats = table.select_dtypes("float").astype(float)
+    floats = floats.loc[:, ~floats.columns.duplicated()]
+    if not {"lower", "upper"} <= set(floats):
+        return False
+    with np.errstate(over="ignore"):
+        middle = np.exp((floats.lower + floats.upper) / 2)
+    ratios = floats.filter(regex=_ODDS_RATIO)
+    return bool(ratios.sub(middle, axis=0).abs().le(0.06 * (1 + middle), axis=0).any(axis=None))
 
 
 def stem_and_item(title: str) -> tuple[str, str]:
@@ -362,7 +384,8 @@ def held(names: Iterable[str], how: Method, data: object) -> str:
 
 
 def within(columns: Iterable[str], how: Method) -> list[str]:
-    """The factors at whose levels a result's contrasts hold. They follow its own columns."""
+    """The factors at whose levels a result's contrasts hold. They followed its own columns."""
+    columns = how.columns or columns
     return [name for name in dropwhile("dropped".__ne__, columns) if name in how.baselines]
 
 

@@ -18,8 +18,16 @@ from hanabi_analysis.figures import style
 from hanabi_analysis.figures.survey_plots import banded
 from hanabi_analysis.metadata import LABEL, is_marked, words_for
 from hanabi_analysis.stats.clustered import summarize
-from hanabi_analysis.stats.describe import coded, means
-from hanabi_analysis.stats.formula import Floats, Ints, column, numbers
+from hanabi_analysis.stats.describe import means
+from hanabi_analysis.stats.formula import (
+    Floats,
+    Ints,
+    answer_scale,
+    are_places,
+    column,
+    numbers,
+    scores,
+)
 from hanabi_analysis.stats.people import check_actors, whose
 from hanabi_analysis.stats.robust import Errors
 from hanabi_analysis.study.redaction import FEWEST_PEOPLE
@@ -255,8 +263,9 @@ def _variable(people: pd.DataFrame, name: str, title: str | None = None) -> Offe
         )
     bands, values = None, None
     if getattr(own.dtype, "ordered", False):
-        kind, levels = "answer", list(own.cat.categories)
-        values = numbers(coded(own.to_frame())[name], name)
+        scale, values = answer_scale(people, name), scores(people, name).to_numpy()
+        own, levels = own.cat.rename_categories(str), list[Any](scale)
+        kind = "answer" if are_places(scale) else "number"  # whose axis has round numbers
     elif own.dtype.kind == "b":
         kind, levels, values = "share", [False, True], numbers(own, name)
     elif own.dtype.kind in "iuf":

@@ -5,11 +5,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, StrMethodFormatter
 
+from hanabi_analysis.errors import ArgumentError
 from hanabi_analysis.figures import layout, style
 from hanabi_analysis.figures.survey_plots import complete, outcome_axis
 from hanabi_analysis.game.rules import MAX_SCORE
 from hanabi_analysis.stats.describe import means
 from hanabi_analysis.stats.formula import column, scores
+from hanabi_analysis.stats.people import PERSON, check_actors, unit_column, whose, without_teams
 
 _CELL = 0.64  # inches: the least width that holds an interval
 _FEW_GAMES = 8  # of a person with one AI, to show each by itself
@@ -21,21 +23,42 @@ def score_counts(games: pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> score_counts(study.participants).get_xlabel()
     'Score (n = 60)'
     """
+    games = _one_row_a_game(games)
     rows = complete(games, "ai", "score")
+    points = scores(rows, "score")
+    if (points % 1).any() or (points < 0).any():
+        raise ArgumentError(
+            "score_counts needs each game's points as whole numbers from 0, as in study.games. "
+            "For other values, use score_by(data, 'ai')."
+        )
+    highest = max(MAX_SCORE, int(points.max()))
     looks = style.looks(rows.ai)
     width = 0.84 / len(looks)
     with style.drawing(games, ax, "page", 2.0) as ax:
         handles, labels = [], []
         for i, (ai, look) in enumerate(looks.items()):
-            counts = np.bincount(rows.score[rows.ai == ai].astype(int), minlength=MAX_SCORE + 1)
+            counts = np.bincount(points[rows.ai == ai].astype(int), minlength=highest + 1)
             x = np.arange(len(counts)) + (i - (len(looks) - 1) / 2) * width
             handles.append(ax.bar(x, counts, width, color=look.color))
             labels.append(f"{style.labeler('ai', games)(ai)} (n = {counts.sum():,})")
         style.legend_above(ax, handles, labels)
         ax.yaxis.set_major_locator(MaxNLocator(5, integer=True))
-        ax.set(xlim=(-0.7, MAX_SCORE + 0.7), ylabel="Games")
+        ax.set(xlim=(-0.7, highest + 0.7), ylabel="Games")
         ax.set_xlabel(f"Score ({style.count_note(len(rows), len(games))})")
     return ax
+
+
+def _one_row_a_game(data: pd.DataFrame) -> pd.DataFrame:
+    """Each game once, though a table of seats or moves repeats it. Blocks are refused."""
+    column(data, "score")
+    if "game" in data and {"seat", "turn", "actor"} & set(data):
+        return data[~data.filter(["game", "ai", "score"]).duplicated()]
+    if "game" not in data and "block" in data and np.any(data.get("games_played", 1) > 1):
+        raise ArgumentError(
+            "a block's score is the mean of its games, which cannot be counted. Pass study.games."
+        )
+    check_actors(data, np.full(len(data), True))
+    return data
 
 
 def trajectories(
@@ -52,16 +75,26 @@ def trajectories(
     >>> trajectories(study.games, "full").get_ylabel()
     'Score'
     """
-    with_ai = games[column(games, "ai") == ai].sort_values("game_number")
-    if outcome == "score":  # an unfinished game is no practice
-        with_ai = with_ai.assign(nth=with_ai.score.notna().groupby(with_ai.participant).cumsum())
-    else:
-        with_ai = with_ai.assign(nth=with_ai.groupby("participant").cumcount() + 1)
-    rows = complete(with_ai, "participant", "game_number", outcome)
+    is_with_ai = column(games, "ai").isin([ai]).to_numpy()
+    if "game_number" not in games:
+        raise ArgumentError("trajectories needs games with a game_number, such as study.games")
+    check_actors(games, is_with_ai)
+    person, _ = unit_column(without_teams(games), PERSON)
+    complete(games[is_with_ai], person, "game_number", outcome)
+    with_ai = games[is_with_ai].sort_values("game_number")
+    if with_ai[[person, "game_number"]].dropna().duplicated().any():
+        raise ArgumentError(
+            "one person has several rows with the same game_number. Pass a row for each of "
+            "their games, such as study.games."
+        )
+    is_practice = with_ai[outcome].notna() | (outcome != "score")  # an unfinished game is none
+    with_ai = with_ai.assign(nth=is_practice.groupby(with_ai[person]).cumsum())
+    rows = complete(with_ai, person, "game_number", outcome)
     values, is_long = scores(rows, outcome), rows.nth.max() > _FEW_GAMES
     spans = np.ceil(np.log2(rows.nth)) if is_long else rows.nth
-    by_person = values.groupby([spans.rename("span"), rows.participant]).mean()
-    trend = means(by_person.droplevel("participant").reset_index(name="y"), "span", "y")
+    people = whose(rows, np.full(len(rows), True))
+    by_person = values.groupby([spans.rename("span"), people.codes]).mean()
+    trend = means(by_person.droplevel(1).reset_index(name="y"), "span", "y")
     # A span stands at its middle, so that the markers are evenly spaced.
     middles = np.sqrt(2.0**trend.span * (np.floor(2.0 ** (trend.span - 1)) + 1))
     trend["nth"] = middles if is_long else trend.span
@@ -87,7 +120,7 @@ def trajectories(
         else:
             ax.set(xticks=trend.nth, xlim=(0.5, rows.nth.max() + 0.5))
         style.counts_below(ax, trend.nth.tolist(), trend.n)
-        note = style.count_note(len(rows), len(with_ai), rows.participant.nunique())
+        note = style.count_note(len(rows), len(with_ai), rows[person].nunique())
         ax.set_title(f"{style.labeler('ai', games)(ai)}\n{note}")
     return ax
 

@@ -42,7 +42,8 @@ def intervals(
     frame of your own, that of ``x`` is in ``x_lower`` and ``x_upper``, or ``lower`` and ``upper``.
 
     With ``group``, each row has a marker for each group. A dict of tables is grouped by its keys.
-    Simple effects, and means of cells, also name the levels at which they hold.
+    Simple effects, and means of cells, also name the levels at which they hold. Other rows that
+    share a label are named for what tells them apart, such as their outcome.
 
     >>> intervals(ha.stats.welch(study.participants), "contrast", xlabel="Points").get_xlabel()
     'Points'
@@ -53,6 +54,8 @@ def intervals(
     parts = {name: part for name, part in parts.items() if len(part)}
     found = dict.fromkeys(key for part in parts.values() for key in row_keys(part))
     keys = [key for key in found if key not in (label, group) and whole[key].nunique() > 1]
+    for part in parts.values():
+        keys += _telling_apart(part, [label, *keys])
     rows = {name: _named_rows(part, [label, *keys], estimate) for name, part in parts.items()}
     lower, upper = bounds_of(estimate)
     names = {key: words for own in rows.values() for key, words, _ in own}
@@ -97,6 +100,24 @@ def intervals(
 
 def _drawable(part: pd.DataFrame, label: str, estimate: str) -> pd.DataFrame:
     return part[column(part, label).notna() & column(part, estimate).notna()]
+
+
+def _telling_apart(part: pd.DataFrame, named: list[str]) -> list[str]:
+    """The further columns of text that give each row a name, and so a line, of its own."""
+
+    def repeats(columns: list[str]) -> int:
+        return int(part.filter([*named, *columns]).duplicated().sum())
+
+    further: list[str] = []
+    for name in part.select_dtypes(exclude="number").columns:
+        if name not in named and repeats([*further, name]) < repeats(further):
+            further.append(name)
+    if repeats(further):
+        raise ArgumentError(
+            f"several rows have the same {named[0]!r}, and would hide each other. Name the column "
+            "that tells them apart in group=, or pass the tables in a dict."
+        )
+    return further
 
 
 def _with_bounds(part: pd.DataFrame, estimate: str) -> pd.DataFrame:

@@ -12,12 +12,12 @@ from scipy import stats
 from hanabi_analysis import wording
 from hanabi_analysis.errors import ModelError
 from hanabi_analysis.figures import layout, style
-from hanabi_analysis.figures.survey_plots import complete
+from hanabi_analysis.figures.survey_plots import answer_ticks, complete
 from hanabi_analysis.stats.describe import coded, means
 from hanabi_analysis.stats.formula import column, has_ordered_outcome, is_ordered, prepare, scores
 from hanabi_analysis.stats.linear import tukey
 from hanabi_analysis.stats.mixed_models import marginal_means, residuals
-from hanabi_analysis.stats.people import PERSON
+from hanabi_analysis.stats.people import People, by_people, whose, without_teams
 
 # From Paul Tol's muted scheme, which holds under colour blindness; none is an AI's colour.
 _COLORS = ("#332288", "#44AA99", "#999933", "#882255", "#88CCEE", "#CC6677")
@@ -75,10 +75,10 @@ def fitted(
             labels.append(f"{style.labeler(by or x, data)(level)} (n = {own.sum():,})")
         for axis, name in (ax.xaxis, x), (ax.yaxis, outcome):
             if name in rows and is_ordered(rows[name]):
-                answers = map(style.labeler(name, data), rows[name].cat.categories)
-                ticks = [layout.wrap(answer, 55) for answer in answers]
-                axis.set_ticks(range(1, len(ticks) + 1), ticks)
-        note = style.count_note(len(rows), len(data), rows.get(PERSON, rows.index).nunique())
+                ticks = answer_ticks(data, name)
+                axis.set_ticks(list(ticks), [layout.wrap(text, 55) for text in ticks.values()])
+        people = whose(without_teams(data), model.used)
+        note = style.count_note(len(rows), len(data), people.number)
         doubt = "" if all(table.get("converged", ())) else "; the fit did not converge"
         ax.set_xlabel(f"{style.title(x, data)} ({note}{doubt})")
         ax.set_ylabel(style.title(outcome, data))
@@ -98,8 +98,8 @@ def letter_plot(
 ) -> Axes:
     """Box plots of a model's outcome, on the model's rows, under the letters of `stats.tukey`.
 
-    The boxes show the raw outcome; the letters allow for the formula's other terms. ``errors`` is
-    as in `stats.mixed`.
+    Each person counts once in a box, with their own mean; with ``errors="model"`` each row does.
+    Only the letters allow for the formula's other terms.
 
     >>> letter_plot("score ~ ai", study.participants).get_xlabel()
     'AI (n = 60)'
@@ -108,7 +108,9 @@ def letter_plot(
     letters = dict(zip(table.versus, table.versus_letters, strict=True))
     letters.update(zip(table.level, table.level_letters, strict=True))
     groups = complete(data[model.used], factor)[factor]
-    samples = [model.outcome[(groups.astype("str") == level).to_numpy()] for level in letters]
+    people = whose(data, model.used) if by_people(errors) else People(np.arange(len(groups)))
+    own = pd.Series(model.outcome).groupby([groups.astype("str").to_numpy(), people.codes]).mean()
+    samples = [np.asarray(own.loc[level]) for level in letters]
     looks = style.looks(groups) if factor == "ai" else {}
     with style.drawing(data, ax) as ax:
         for x, ((level, letter), sample) in enumerate(zip(letters.items(), samples, strict=True)):
@@ -138,7 +140,10 @@ def letter_plot(
         ax.margins(y=0.13)
         ax.set_ylabel(style.title(formula.partition("~")[0].strip(), data))
         layout.names_below(ax, ticks)
-        ax.set_xlabel(f"{style.title(factor, data)} ({style.model_note(table)})")
+        note = style.count_note(len(groups), len(data))
+        if people.repeat:
+            note += f"; boxes of each {people.unit}'s mean"
+        ax.set_xlabel(f"{style.title(factor, data)} ({note})")
     return ax
 
 

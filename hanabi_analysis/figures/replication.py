@@ -56,6 +56,8 @@ def mosaic(table: pd.DataFrame, ax: Axes | None = None) -> Axes:
     >>> mosaic(ha.stats.script.summed_like(study, "skill")).get_ylabel().split()
     ['Share', 'of', 'summed', 'enjoyment']
     """
+    if not {"ai", "like_sum", "n", "dropped"} <= set(table):
+        raise ArgumentError("mosaic needs the result of stats.script.summed_like")
     rating = str(table.columns[1])
     sums = table.pivot_table("like_sum", rating, "ai", "sum", fill_value=0).astype(float)
     widths = sums.sum(axis=1) / sums.to_numpy().sum()
@@ -92,6 +94,8 @@ def specification_curve(table: pd.DataFrame) -> Figure:
     >>> len(specification_curve(one).axes)
     6
     """
+    if not {"contrast", "estimate", "lower", "upper", "n", *CHOICES} <= set(table):
+        raise ArgumentError("specification_curve needs the result of stats.specifications")
     contrasts = list(dict.fromkeys(table.contrast))
     options = [(name, value) for name, values in CHOICES.items() for value in values]
     sizes, how = f"(n = {table.n.min():,} to {table.n.max():,})", Method(factor="ai")

@@ -105,6 +105,7 @@ def row_keys(result: pd.DataFrame) -> list[str]:
     if kind_of(result) == "means":
         return list(takewhile(lambda name: name not in ("n", "groups", "mean"), result.columns))
     within = wording.within(result.columns, method_of(result) or Method())
+    within = [name for name in within if name in result]
     return ["contrast", *within] if within and "contrast" in result else []
 
 

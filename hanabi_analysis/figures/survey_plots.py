@@ -1,5 +1,6 @@
 """Plots of a survey's answers against an outcome."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,9 +14,13 @@ from hanabi_analysis.errors import (
 )
 from hanabi_analysis.figures import layout, style
 from hanabi_analysis.figures.style import levels
-from hanabi_analysis.stats.describe import coded, means
-from hanabi_analysis.stats.formula import column, numbers
+from hanabi_analysis.stats.describe import means
+from hanabi_analysis.stats.formula import answer_scale, column, is_ordered, numbers, scores
+from hanabi_analysis.stats.people import whose, without_teams
 from hanabi_analysis.study.codebook import usual_scale
+from hanabi_analysis.wording import as_text
+
+_MOST_STEPS = 10  # between the numbers on an axis
 
 
 def answer_levels(item: "pd.Series[Any]") -> list[Any]:
@@ -139,18 +144,15 @@ def _rounded(value: float, digits: int) -> str:
 
 def _points(rows: pd.DataFrame, outcome: str, places: list[float], step: float) -> pd.DataFrame:
     """Each row's ``person``, its group's ``place``, and the ``x`` and ``y`` at which to draw it."""
-    y = numbers(coded(rows, outcome)[outcome], outcome)
-    person = np.arange(len(rows))
-    if "participant" in rows:  # a row without one is a person of its own
-        codes, _ = pd.factorize(rows.participant)
-        person = np.where(codes < 0, len(rows) + person, codes)
+    y = scores(rows, outcome).to_numpy()
+    person = whose(without_teams(rows), np.full(len(rows), True)).codes
     points = pd.DataFrame({"person": person, "place": places})
     rng = np.random.default_rng(0)
     jitter = rng.uniform(-1, 1, len(rows)) * min(step / 3, 0.2)
     if not points.duplicated().any():  # a person's points shift alike, so that slopes stay true
         jitter = pd.Series(jitter).groupby(person).transform("first").to_numpy()
     if rows[outcome].dtype.kind in "bO":  # with so few values, the points would hide each other
-        y = y + rng.uniform(-0.04, 0.04, len(rows)) * max(1, np.ptp(y))
+        y = y + rng.uniform(-0.04, 0.04, len(rows)) * max(1.0, float(np.ptp(y)))
     return points.assign(x=points.place + jitter, y=y)
 
 
@@ -162,16 +164,26 @@ def _join_people(ax: Axes, points: pd.DataFrame) -> None:
         ax.add_collection(LineCollection(lines, color="0.45", lw=0.4, alpha=alpha, zorder=0.5))
 
 
+def answer_ticks(rows: pd.DataFrame, name: str) -> dict[float, str]:
+    """Where an ordered question's answers stand on an axis. Of many numbers, only some do."""
+    scale, word = answer_scale(rows, name), style.labeler(name, rows)
+    are_numbers = all(answer == as_text(code) for answer, code in scale.items())
+    step = math.ceil((len(scale) - 1) / _MOST_STEPS) if are_numbers else 1
+    return {code: word(answer) for answer, code in list(scale.items())[:: max(step, 1)]}
+
+
 def outcome_axis(ax: Axes, rows: pd.DataFrame, outcome: str) -> None:
     """Label the outcome, and leave room below it for the row of n."""
     values, (low, high) = rows[outcome], ax.get_ylim()
     if outcome in ("score", "strict_score") and values.between(0, 25).all():
         low, high = -0.5, 25.5
         ax.set_yticks(range(0, 26, 5))
-    elif isinstance(values.dtype, pd.CategoricalDtype):
-        answers = values.dtype.categories
-        low, high = 0.7, len(answers) + 0.3
-        ax.set_yticks(range(1, len(answers) + 1), list(map(style.labeler(outcome, rows), answers)))
+    elif is_ordered(values):
+        ticks = answer_ticks(rows, outcome)
+        codes = answer_scale(rows, outcome).values()
+        margin = 0.3 * min(np.diff(list(ticks)).tolist(), default=1)
+        low, high = min(codes) - margin, max(codes) + margin
+        ax.set_yticks(list(ticks), list(ticks.values()))
     elif values.dtype.kind == "b":
         low, high = -0.06, 1.06
         ax.set_yticks([0, 0.5, 1], ["0%", "50%", "100%"])

@@ -104,7 +104,7 @@ def _details(part: pd.DataFrame) -> set[str]:
         details |= _DETAILS
         if "versus" in part:
             details.add("level")
-    if wording.has_log_odds(part) and set(ENDS) <= set(part):
+    if wording.has_log_odds(part) and {"odds_ratio", *ENDS} <= set(part):
         details.add("estimate")
     if {"p", "p_holm", "lower"} <= set(part) and part.p.isna().equals(part.p_holm.isna()):
         details.add("p")

@@ -12,6 +12,7 @@ from hanabi_analysis.metadata import (
 )
 
 _SPREADS = {"sd_group": "between {}", "sd_residual": "within them"}
+_UNADJUSTED = "Neither p nor any interval is adjusted for the number of tests."
 _AS_ZERO = 1e-4  # of the residual SD: lme4's bound for a singular fit, below which digits are noise
 
 
@@ -63,6 +64,8 @@ def _method(result: pd.DataFrame, noted: set[str], chosen: list[str], with_sds: 
     fit = noted | {"singular", "converged"}  # even if a column shows them too
     facts = {name: result[name].iloc[0] for name in fit & constant_facts(result)}
     sentences = wording.note(how, result)
+    if "p" in result and "p_holm" not in result:
+        sentences = [_UNADJUSTED if text.startswith("Holm's") else text for text in sentences]
     if "term" in result and (at := wording.held(result.term, how, result)):
         sentences.append(f"A term that is also part of an interaction holds {at}.")
     if "p_wilcoxon" in result and not chosen:  # a further column would not fit

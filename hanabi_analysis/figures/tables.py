@@ -98,7 +98,8 @@ def table(
         own frame, name such a column ``p``, ``p_value`` or ``p_adj``, and leave it unrounded.
     columns
         Those to show and save, in order. By default all are saved, and all are shown but a model's
-        details, such as ``se`` and ``df``. ``n`` and ``dropped`` always stay.
+        details, such as ``se`` and ``df``. ``n`` and ``dropped`` always stay, and Holm's
+        adjusted p stays beside ``p``.
     simulated
         What comes from a simulated study's tables says so; this adds that to any other frame.
     caption, label
@@ -145,6 +146,13 @@ def _check(digits: int, caption: str | None, label: str | None) -> None:
 def _chosen(whole: pd.DataFrame, columns: Sequence[str], by: str | None) -> list[str]:
     """The labels, the columns asked for with their bounds and R's values, and the counts."""
     asked = [str(column(whole, name).name) for name in as_list(columns)]
+    if (
+        "p" in asked
+        and "p_holm" not in asked
+        and "p_holm" in whole
+        and not whole.p.equals(whole.p_holm)
+    ):
+        asked.insert(asked.index("p") + 1, "p_holm")
     beside = [name + suffix for name in asked for suffix in ("", "_lower", "_upper", " (R)")]
     names = dict.fromkeys([by, *beside, "n", "dropped", "ungrouped"])
     return [name for name in names if name is not None and name in whole]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from scipy import optimize, stats
 from hanabi_analysis import wording
 from hanabi_analysis.errors import ArgumentError, check_choice, check_type, counted
 from hanabi_analysis.metadata import LABEL, Method, is_marked, method_of
+from hanabi_analysis.stats.formula import with_index_as_columns
 from hanabi_analysis.wording import SYMBOL, Prose, apa_interval, apa_number, decimals, phrase
 
 Row = dict[str, Any]
@@ -41,10 +43,11 @@ def sentences(result: pd.DataFrame, format: str = "text") -> list[str]:
         )
     simulated = [LABEL.lower()] if is_marked(result) else []
     texts = []
-    for row in result.to_dict("records"):
+    for row in with_index_as_columns(result).to_dict("records"):
         named: Row = {str(name): value for name, value in row.items()}
-        own = how if how.outcome else replace(how, outcome=named.get("outcome"))  # as in `screen`
         try:
+            is_screened = not how.outcome and "outcome" in (how.columns or named)
+            own = replace(how, outcome=named["outcome"]) if is_screened else how
             text = _WORDS[how.method](named, own, result)
             remarks = _remarks(named, own, result) + simulated
         except KeyError as error:
@@ -208,7 +211,7 @@ def _eta_squared_bound(ratio: float, df: int, residual_df: int, tail: float) -> 
 
 def _mean(row: Row, how: Method, data: object) -> str:
     is_marginal = how.method == "marginal_means"
-    keys = list(row)[: list(row).index("estimate" if is_marginal else "n")]
+    keys = takewhile(("estimate" if is_marginal else "n").__ne__, how.columns or row)
     group = wording.where({key: row[key] for key in keys}, data)
     kind = f"estimated marginal {how.items.get('mean', 'mean')}" if is_marginal else "mean"
     subject = f"W{group[1:]}, the {kind} of {_outcome(how, data)}"

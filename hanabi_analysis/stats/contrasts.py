@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
-from hanabi_analysis.errors import CannotFitError, ModelError
+from hanabi_analysis.errors import CannotFitError, ModelError, check_type
 from hanabi_analysis.stats.formula import (
     INTERCEPT,
     MAX_CELLS,
@@ -226,7 +226,13 @@ def letters(levels: Sequence[str], different: Iterable[tuple[str, str]]) -> dict
     }
 
 
+def check_factor(factor: object) -> None:
+    """Refuse anything but the name of what is to be compared."""
+    check_type("the factor", factor, str, "a name such as 'ai', or 'ai:skill' for the cells of two")
+
+
 def _term(model: Model, factor: str) -> Term:
+    check_factor(factor)
     factors = {v.column: i for i, v in enumerate(model.variables) if v.levels}
     labels = {v.label: i for i, v in enumerate(model.variables) if v.levels}
     known = factors | labels

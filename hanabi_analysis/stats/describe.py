@@ -9,9 +9,7 @@ import pandas as pd
 from pandas.api.types import is_bool_dtype
 from scipy import stats
 
-from hanabi_analysis.errors import (
-    counted,
-)
+from hanabi_analysis.errors import ArgumentError, counted
 from hanabi_analysis.metadata import (
     Method,
     attach_method,
@@ -32,6 +30,8 @@ from hanabi_analysis.stats.people import People, by_people, check_actors, whose
 def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
     """A copy in which answers are numbers: 1 for the lowest, as in `codebook`.
 
+    Answers that are rising numbers, such as 0 to 10, count as those numbers.
+
     The default is every ordered categorical column; no other column is changed.
 
     >>> like = pd.Categorical(["no", None, "yes"], ["no", "maybe", "yes"], ordered=True)
@@ -43,7 +43,7 @@ def coded(data: pd.DataFrame, *columns: str) -> pd.DataFrame:
     for name in columns or map(str, ordered):
         values = column(data, name)
         if is_ordered(values):
-            result[values.name] = answer_codes(values)
+            result[values.name] = answer_codes(data, name)
     return result
 
 
@@ -81,6 +81,11 @@ def means(
     0  a  2   2.0  1.4  -10.7   14.7        0
     1  b  1   9.0  NaN    NaN    NaN        1
     """
+    if by is None or not len(as_list(by)):
+        raise ArgumentError(
+            "by must name a column of groups, such as 'ai'. For the mean of everyone, pass "
+            "data.assign(group='all') and 'group'."
+        )
     keys = [column(data, name) for name in as_list(by)]
     values = scores(data, outcome)
     if cluster is not None:

@@ -7,7 +7,7 @@ reaches Python's ``eval`` or R's parser.
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -21,8 +21,8 @@ from formulaic.errors import FormulaicError
 from formulaic.parser.algos import tokenize
 from pandas.api.types import infer_dtype, is_bool_dtype, is_numeric_dtype
 
-from hanabi_analysis.errors import CannotFitError, ModelError
-from hanabi_analysis.metadata import TermPart
+from hanabi_analysis.errors import CannotFitError, ModelError, check_type
+from hanabi_analysis.metadata import TermPart, codes_of, words_for
 
 Floats = npt.NDArray[np.float64]
 Ints = npt.NDArray[np.intp]
@@ -210,6 +210,7 @@ def column(data: pd.DataFrame, name: str) -> "pd.Series[Any]":
     """``data[name]``, or an error that suggests what was meant."""
     if not isinstance(data, pd.DataFrame):
         raise ModelError(f"expected a table such as study.participants, not {type(data).__name__}")
+    check_type("a column's name", name, str, "text")
     names = [str(label) for label in data.columns]
     if names.count(name) > 1:
         raise ModelError(f"the data has more than one column {name!r}")
@@ -222,8 +223,15 @@ def column(data: pd.DataFrame, name: str) -> "pd.Series[Any]":
     return data.iloc[:, names.index(name)]
 
 
+def with_index_as_columns(data: pd.DataFrame) -> pd.DataFrame:
+    """The frame with numbered rows. What a named index held has moved to columns."""
+    named = [name for name in data.index.names if name is not None and name not in data]
+    return (data.reset_index(named) if named else data).reset_index(drop=True)
+
+
 def as_list(names: str | Sequence[str]) -> list[str]:
     """An argument that may be one name or several, as a list."""
+    check_type("the names", names, Iterable, "one name or a list of them")
     return [names] if isinstance(names, str) else list(names)
 
 
@@ -272,15 +280,30 @@ def numbers(values: "pd.Series[Any]", label: str) -> Floats:
     return floats
 
 
-def answer_codes(answers: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Ordered answers as numbers, from 1."""
-    return (answers.cat.codes.astype("Int64") + 1).where(answers.notna())
+def answer_scale(data: pd.DataFrame, name: str) -> dict[str, float]:
+    """The code of each answer to an ordered question, also of those that the column has lost."""
+    own = list(map(str, column(data, name).cat.categories))
+    asked = words_for(name, data).get("labels", {})
+    return codes_of(asked if set(own) <= set(asked) else own)
+
+
+def are_places(scale: Mapping[str, float]) -> bool:
+    """Whether an `answer_scale` counts 1, 2, 3 and so on."""
+    return list(scale.values()) == list(range(1, len(scale) + 1))
+
+
+def answer_codes(data: pd.DataFrame, name: str) -> "pd.Series[Any]":
+    """Ordered answers as the numbers of their `answer_scale`."""
+    answers, scale = column(data, name), answer_scale(data, name)
+    codes = answers.cat.rename_categories([scale[str(each)] for each in answers.cat.categories])
+    are_whole = all(code.is_integer() for code in scale.values())
+    return codes.astype(float).astype("Int64" if are_whole else "Float64")
 
 
 def scores(data: pd.DataFrame, name: str) -> "pd.Series[float]":
     """A column as numbers, with answers as their codes and NaN for what is missing."""
     values = column(data, name)
-    values = answer_codes(values) if is_ordered(values) else values
+    values = answer_codes(data, name) if is_ordered(values) else values
     return pd.Series(numbers(values, name), data.index, name=name)
 
 

@@ -28,7 +28,9 @@ from hanabi_analysis.stats.formula import (
     Floats,
     Held,
     Ints,
-    column,
+    answer_codes,
+    answer_scale,
+    are_places,
     design,
     group_codes,
     independent,
@@ -118,12 +120,17 @@ class LogitFit:
     @property
     def kind_of_mean(self) -> str:
         """What `means` gives, in words."""
-        return "chance" if self._method == "logistic" else "mean code (from 1)"
+        if self._method == "logistic":
+            return "chance"
+        scale = answer_scale(self._data, self.model.response)
+        return "mean code (from 1)" if are_places(scale) else "mean"
 
     @property
     def note_on_means(self) -> str:
         """What `means` gives, as a sentence for a table's note."""
         what = "are chances" if self._method == "logistic" else "are of the answers' codes, from 1"
+        if self.kind_of_mean == "mean":
+            what = "are of the answers as numbers"
         whose = "" if self._groups is None else ", for a typical {unit}"
         return f"The means {what}{whose}."
 
@@ -139,7 +146,7 @@ class LogitFit:
         slopes, cuts = np.split(estimate, [len(self.kept)])
         codes = np.arange(2)
         if self._method == "ordinal":
-            codes = np.unique(column(self._data, model.response)[model.used].cat.codes) + 1
+            codes = np.unique(answer_codes(self._data, model.response)[model.used].astype(float))
         above = expit((rows @ slopes)[:, None] - cuts)
         by_cut = above * (1 - above) * np.diff(codes)
         each = np.column_stack(

@@ -11,6 +11,7 @@ from hanabi_analysis.stats.contrasts import (
     Within,
     cells_of,
     check_estimable,
+    check_factor,
     pairs_of,
     reference_grid,
 )
@@ -141,6 +142,7 @@ def marginal_means(
     >>> marginal_means("score ~ ai + deck", study.participants, "ai").ai.tolist()
     ['outer', 'full', 'intentional']
     """
+    check_factor(factor)
     fit = fit_of(formula, data, group, slopes, engine, errors, as_chance=True)
     names = [factor] if not at or factor in at else [name.strip() for name in factor.split(":")]
     axes, cells = cells_of(fit.model, data, names, at or {})

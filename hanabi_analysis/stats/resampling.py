@@ -19,7 +19,7 @@ from hanabi_analysis.metadata import (
     attach_method,
     keeps_mark,
 )
-from hanabi_analysis.stats.formula import column
+from hanabi_analysis.stats.formula import column, with_index_as_columns
 from hanabi_analysis.stats.people import FEWEST_DF, id_columns, unit_column
 from hanabi_analysis.stats.results import TOO_FEW, check_alpha
 
@@ -65,9 +65,7 @@ def bootstrap(
     check_alpha(alpha)
     check_type("statistic", statistic, Callable, "a function of a frame")  # type: ignore[arg-type]
     check_type("data", data, pd.DataFrame, "a table such as study.games")
-    # A resample repeats rows, so it gets a new index. What a named one held moves to columns.
-    named = [name for name in data.index.names if name is not None and name not in data]
-    rows = (data.reset_index(named) if named else data).reset_index(drop=True)
+    rows = with_index_as_columns(data)  # a resample repeats rows, so it gets a new index
     group, unit = unit_column(rows, group)
     rows = rows[column(rows, group).notna()]
     groups = column(rows, group)

@@ -37,6 +37,7 @@ def screen(
     check_type("fit", fit, Callable, "a model such as stats.ordinal")  # type: ignore[arg-type]
     formulas, candidates = as_list(formulas), as_list(candidates)
     rows, failures, terms, how = [], [], {}, None
+    events = {}
     for formula in formulas:
         for name in dict.fromkeys(candidates):
             term = f"scale({name})" if str(name).isidentifier() else f"scale(`{name}`)"
@@ -50,6 +51,8 @@ def screen(
                 row, how = row | _row_of(term, table), method_of(table)
                 if how and how.residual_df:
                     row["df"] = how.residual_df
+                if how and how.method == "logistic":
+                    events[row["outcome"]] = str(how.items["event"])
             rows.append(row)
     if how is None:
         raise failures[0] if failures else ArgumentError("screen needs a formula and a candidate")
@@ -68,9 +71,12 @@ def screen(
         notes.insert(1, how.notes[1])  # which says where the errors come from
     items = {key: how.items.get(key) for key in ("unit", "errors")}
     items["formula"] = "\n".join(formulas)
-    return attach_method(
-        screened, Method(how.method, notes, level=how.level, items=items, terms=terms)
-    )
+    if events:
+        notes[0] = (
+            "Each row adds its term to the logistic model {formula}, for the odds of {event}."
+        )
+    how = Method(how.method, notes, level=how.level, items=items, terms=terms, events=events)
+    return attach_method(screened, how)
 
 
 def _row_of(term: str, table: pd.DataFrame) -> dict[Any, Any]:
