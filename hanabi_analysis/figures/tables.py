@@ -146,12 +146,8 @@ def _check(digits: int, caption: str | None, label: str | None) -> None:
 def _chosen(whole: pd.DataFrame, columns: Sequence[str], by: str | None) -> list[str]:
     """The labels, the columns asked for with their bounds and R's values, and the counts."""
     asked = [str(column(whole, name).name) for name in as_list(columns)]
-    if (
-        "p" in asked
-        and "p_holm" not in asked
-        and "p_holm" in whole
-        and not whole.p.equals(whole.p_holm)
-    ):
+    is_adjusted = {"p", "p_holm"} <= set(whole) and not whole.p.equals(whole.p_holm)
+    if is_adjusted and "p" in asked and "p_holm" not in asked:
         asked.insert(asked.index("p") + 1, "p_holm")
     beside = [name + suffix for name in asked for suffix in ("", "_lower", "_upper", " (R)")]
     names = dict.fromkeys([by, *beside, "n", "dropped", "ungrouped"])

@@ -225,13 +225,13 @@ def check_outcome(data: pd.DataFrame, outcome: str) -> None:
 
 def _check_unfinished(data: pd.DataFrame, outcome: str) -> None:
     """Refuse to compare the finished games alone, if many others were given up."""
-    has_games, endings = _columns_called("game", data), _columns_called("ending", data)
+    game_ids, endings = _columns_called("game", data), _columns_called("ending", data)
     in_blocks = _columns_called("games_unfinished", data)
-    if in_blocks and not has_games:
+    if in_blocks and not game_ids:
         played = _columns_called("games_played", data)
         count, games = in_blocks[0].sum(), min((each.sum() for each in played), default=len(data))
         finished = f"data.drop(columns={in_blocks[0].name!r})"
-    elif has_games or endings:
+    elif game_ids or endings:
         is_unfinished = column(data, outcome).isna().to_numpy()
         if endings:  # a game may also lack its score because its log is lost
             is_unfinished = is_unfinished & np.any([e.isin([UNFINISHED]) for e in endings], axis=0)
