@@ -29,6 +29,9 @@ TOP = 20  # the header is within this many lines of the top
 Cells = dict[str, str]
 _SERVER_ID_LENGTH = 16
 _SCIENTIFIC = re.compile(r"\d([.,]\d+e[+-]?|e[+-])\d+|inf|#num!", re.I)
+_UNCALCULATED = re.compile(
+    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*><f[^>]*>[^<]*</f>(<v ?/>|<v></v>)?</c>'
+)
 _NEGATIVE = re.compile(r"-[0-9]+(\.[0-9]+)?")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 
@@ -210,6 +213,7 @@ def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
         sheets = {name: book.get_sheet_by_name(name) for name in names}
     except (CalamineError, ValueError) as error:
         raise FileError(file, None, f"is not an .xlsx workbook, or is damaged: {error}") from None
+    _check_calculated(file, content)
     return {
         name: [
             Row(line, list(map(_text, cells)))
@@ -217,6 +221,15 @@ def _workbook(file: str, content: bytes) -> dict[str, list[Row]]:
         ]
         for name, sheet in sheets.items()
     }
+
+
+def _check_calculated(file: str, content: bytes) -> None:
+    """A program such as openpyxl saves a formula without its value, which would read as empty."""
+    archive = zipfile.ZipFile(io.BytesIO(content))
+    for name in archive.namelist():
+        if name.startswith("xl/worksheets/") and (cell := _UNCALCULATED.search(archive.read(name))):
+            cause = f"the formula in {cell[1].decode()}{cell[2].decode()} was never calculated"
+            raise FileError(file, int(cell[2]), f"{cause}; open the workbook, and save it again")
 
 
 def _text(value: object) -> str:

@@ -178,11 +178,13 @@ def _degree(*degrees: str) -> list[tuple[str, ...]]:
 
 
 _STRONG, _WEAK = _degree("Strongly", "Completely", "Totally"), _degree("Somewhat", "Slightly")
+_MODERATE, _SLIGHT = _degree("Moderately"), _degree("Slightly", "Somewhat")
 # Each step has its other spellings. The first scale that holds all the answers is taken.
 _SCALES = (
     (_STRONG[0], ("Disagree",), _MIDDLE, ("Agree",), _STRONG[1]),
     (_STRONG[0], _WEAK[0], _MIDDLE, _WEAK[1], _STRONG[1]),
     (_STRONG[0], ("Disagree",), _WEAK[0], _MIDDLE, _WEAK[1], ("Agree",), _STRONG[1]),
+    (_STRONG[0], _MODERATE[0], _SLIGHT[0], _MIDDLE, _SLIGHT[1], _MODERATE[1], _STRONG[1]),
 )
 
 

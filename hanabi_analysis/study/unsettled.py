@@ -2,12 +2,14 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError, UnsettledError, counted
 from hanabi_analysis.text import ERROR, Problem
 
+_Plain = str | float | Sequence[str | float]
 _MOST_LISTED = 5
 _NUMBER = re.compile(r"-?(0|[1-9]\d{0,8})(\.\d*[1-9])?")
 
@@ -53,7 +55,7 @@ def check_settled(errors: Sequence[Unsettled]) -> None:
     raise UnsettledError("\n".join(lines))
 
 
-def as_toml(value: str | float | Sequence[str | float] | Mapping[str, str | float]) -> str:
+def as_toml(value: _Plain | Mapping[str, _Plain]) -> str:
     """A value as TOML writes it. Text that is a plain number needs no quotes.
 
     >>> print(as_toml({"The first": "1", "bot-a": "Q3"}), as_toml(["-9", "n/a"]))
@@ -67,6 +69,19 @@ def as_toml(value: str | float | Sequence[str | float] | Mapping[str, str | floa
     if isinstance(value, str):
         return value if _NUMBER.fullmatch(value) else _quoted(value)
     return f"[{', '.join(map(as_toml, value))}]"
+
+
+def as_columns(marks: Mapping[str, str]) -> str:
+    """The line that says what each of a question's headers is about.
+
+    >>> print(as_columns({"Q3": "bot-a", "Q4": "bot-b", "Q8": "bot-a"}))
+    column = { bot-a = ["Q3", "Q8"], bot-b = "Q4" }
+    """
+    by_mark = defaultdict[str, list[str]](list)
+    for header, mark in marks.items():
+        by_mark[mark].append(header)
+    table = {mark: each if len(each) > 1 else each[0] for mark, each in by_mark.items()}
+    return f"column = {as_toml(table)}"
 
 
 def to_fill_in(count: int) -> list[str]:

@@ -28,5 +28,6 @@ def agreement_steps(texts: Sequence[str]) -> Steps | None:
     middle = len(steps) // 2
     distances = {abs(place - middle) for place, step in enumerate(steps) if step in known}
     enough = _ENOUGH if len(known) == len(steps) else _ENOUGH_FOR_UNSEEN
-    is_longest = len(steps) == 7
-    return Steps(steps, len(distances) > middle and (is_longest or sum(known.values()) >= enough))
+    are_enough = len(steps) == 7 or sum(known.values()) >= enough  # no usual scale is longer
+    has_other_steps = any("agree" in word.lower() for word in counts if word not in known)
+    return Steps(steps, len(distances) > middle and are_enough and not has_other_steps)

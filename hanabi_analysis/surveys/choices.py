@@ -15,7 +15,7 @@ from hanabi_analysis.surveys.players import AiNames
 from hanabi_analysis.surveys.schema import AI, BLOCK, QuestionEntry
 from hanabi_analysis.text import natural, normalized, quote
 
-_ORDINALS = ("first", "second", "third", "fourth")
+ORDINALS = ("first", "second", "third", "fourth")
 
 
 class Choice(NamedTuple):
@@ -75,7 +75,7 @@ def picked_blocks(answers: Iterable[str]) -> dict[str, int]:
     picks = {
         answer: number
         for answer in answers
-        for number, word in enumerate(_ORDINALS, 1)
+        for number, word in enumerate(ORDINALS, 1)
         if word in normalized(answer).split()
     }
     return picks if len(set(picks.values())) == len(picks) else {}

@@ -114,11 +114,15 @@ class StudyConfig(Keys):
         """The scale that has this item."""
         return next((key for key, scale in self.scales.items() if name in scale.items), None)
 
+    def marks_columns(self, name: str) -> bool:
+        """Whether a question's key ``column`` says which block, game or AI each is about."""
+        return any(self.questions.get(name, QuestionEntry()).columns.values())
+
     def consent_headers(self) -> set[str]:
         """The `normalized` headers of the question on consent."""
         question = self.consent.question or ""
         entry = self.questions.get(question, QuestionEntry())
-        return set(map(normalized, [question, *entry.columns.values()]))
+        return set(map(normalized, [question, *entry.columns]))
 
     def missing_codes(self, name: str) -> set[str]:
         """The `answer_key` of each text that it declares to be no answer to this question."""

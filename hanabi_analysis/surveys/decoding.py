@@ -14,11 +14,23 @@ from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.numbers import code_and_words, decimal_marks, readings
 from hanabi_analysis.surveys.questions import OTHER
 from hanabi_analysis.surveys.schema import QuestionEntry
-from hanabi_analysis.text import answer_key, is_no_answer, is_revoked, natural, nearest, quote
+from hanabi_analysis.text import (
+    answer_key,
+    is_no_answer,
+    is_revoked,
+    natural,
+    nearest,
+    number,
+    quote,
+)
 
 # Why an answer has no value
 NOT_OFFERED, BARE_CODE, AMBIGUOUS, NO_LEVEL = "not offered", "bare code", "ambiguous", "no level"
 _LETTERED_CODE = re.compile(r"[A-Z]{1,3}\d+")  # as LimeSurvey's A1 and AO01
+_DECLINES = re.compile(
+    r"^\W*$|know|applic|apply|(prefer|rather) not|answer|opinion|sure|skip|weiß nicht|keine angabe",
+    re.I,
+)
 
 
 class Decoded(NamedTuple):
@@ -159,18 +171,26 @@ def _explained(
     if fault == NO_LEVEL:
         cause = ", which may be a level or no answer. List the levels that there are."
         return cause, f"answers = {as_toml([*question.labels, *texts])}\nordered = false"
-    missing = f"missing = {as_toml([*(entry.missing if entry else ()), *texts[:20]])}"
+    # A line that is offered gets pasted, and under `missing` it would drop real answers.
+    declining = [text for text in texts if number(text) or _DECLINES.search(text)][:20]
+    missing = f"missing = {as_toml([*(entry.missing if entry else ()), *declining])}"
+    if_missing = "If that means no answer, list it under `missing`."
     if question.kind != CHOICE:
         low, high = question.ends
         cause = f", which is no number from {low:g} to {high:g}. Correct the range if it is wrong."
-        if code_and_words(texts[-1])[0] is None:
-            cause += " If words stand for steps, list every step as `answers` in place of `range`."
-        return f"{cause} If that means no answer, say so.", missing
+        if declining:
+            return f"{cause} {if_missing}", missing
+        cause += " If words stand for steps, list every step as `answers` in place of `range`."
+        return f"{cause} {if_missing}", 'answers = ["?", "?"]'
     cause = f", which is not among its answers{nearest(texts[0], question.labels).rstrip('?')}"
     cause += "?" if "did you mean" in cause else "."
     if entry and entry.other:
         return f"{cause} Write `answers` as this file words them.", ""
     if all(text.lower().startswith(OTHER.lower()) for text in texts):
         return f"{cause} If people could type an answer of their own, say so.", "other = true"
-    advice = "Add it to `answers`, or write other = true. If it means no answer, say so."
-    return f"{cause} {advice}", missing
+    if declining:
+        return f"{cause} Add it to `answers`, or write other = true. {if_missing}", missing
+    advice = "Correct it, add it to `answers`, or write other = true."
+    if question.ordered:
+        advice = "Correct it, or add it to `answers` at its place in their order."
+    return f"{cause} {advice} {if_missing}", f"answers = {as_toml([*question.labels, '?'])}"

@@ -32,7 +32,7 @@ def logged_answers(findings: Findings, names: Iterable[str], config: StudyConfig
     study = findings.study
     renamed = {normalized(name): name for name in (*names, *config.named)}
     for name, entry in config.questions.items():
-        renamed |= {normalized(header): name for header in entry.columns.values()}
+        renamed |= {normalized(header): name for header in entry.columns}
     people = {game.id: game.participant for game in study.games} | dict(study.owners)
     answers = []
     for survey, given in study.surveys.items():

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from hanabi_analysis.errors import counted
 from hanabi_analysis.study.contents import BETWEEN, Block, Contents, StudyGame
-from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml
+from hanabi_analysis.study.unsettled import Setting, Unsettled, as_toml, to_fill_in
 from hanabi_analysis.surveys.answers import PEOPLE, Answer, Fault, Note
 from hanabi_analysis.surveys.config import StudyConfig, matches
 from hanabi_analysis.surveys.schema import BLOCK, GAME, PERSON, UNKNOWN
@@ -213,8 +213,11 @@ def _too_many_numbers(
     survey = next((each for each in config.surveys if each.file == answer.file), None)
     setting = None
     if entry and len(entry.columns) > 1:
-        cause += " If it has a branch for each AI, say which column is about which."
-        table = {f"?{mark}": header for mark, header in entry.columns.items()}
+        cause += (
+            " If it has a branch for each AI or order, say which columns are about which AI or "
+            'block, as in { 1 = ["Q3", "Q7"], 2 = ["Q4", "Q8"] }.'
+        )
+        table = dict(zip(to_fill_in(len(entry.columns)), entry.columns, strict=True))
         setting = config.under(("questions", answer.question), f"column = {as_toml(table)}")
     elif survey and config.practice and asked == usual + 1:
         cause += " If its first one is the practice, count from its second."

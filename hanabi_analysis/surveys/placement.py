@@ -238,6 +238,8 @@ def filed(
         else:
             cause = f"{PEOPLE} gave two different answers to {quote(name)} about one thing."
             advice = "Correct one, or say with `about` what the question is about."
+            if any(first.file != second.file for first, second in clashes):
+                advice += " If two files each ask it, rename the column in the one not to be used."
             notes += [Fault(a.person, a.file, a.line, f"{cause} {advice}") for _, a in clashes]
     return {survey: answers for survey, answers in surveys.items() if answers}, notes
 

@@ -239,7 +239,7 @@ def _not_asked(asked: set[str], config: StudyConfig) -> Iterator[Unsettled]:
     if not absent:
         return
     entry = config.questions.get(absent[0], QuestionEntry())
-    header = next(iter(entry.columns.values()), absent[0])
+    header = next(iter(entry.columns), absent[0])
     cause = f"No survey has a column for {some(map(quote, absent))}"
     marked = sorted(name for name in asked if normalized(header) in normalized(name))
     if len(marked) < 2 or not config.surveys:

@@ -71,13 +71,16 @@ def _table(value: Any) -> dict[str, str]:
 
 
 def _columns(value: Any) -> dict[str, str]:
-    """The headers, by what each is about. A list counts from 1, and a single header has no mark."""
+    """What each header is about. A list counts from 1, and a single header has no mark."""
     if isinstance(value, dict):
-        return dict(zip(_table(value), _words([*value.values()]), strict=True))
+        by_mark = {mark: _words(headers) for mark, headers in _by_name(value).items()}
+        headers = _words([header for each in by_mark.values() for header in each])
+        marks = [mark for mark, each in by_mark.items() for _ in each]
+        return dict(zip(headers, marks, strict=True))
     headers = _words(value)
     if len(headers) == 1:
-        return {"": headers[0]}
-    return {str(number): header for number, header in enumerate(headers, 1)}
+        return {headers[0]: ""}
+    return {header: str(number) for number, header in enumerate(headers, 1)}
 
 
 def _chooses(value: Any) -> str | dict[str, str]:
@@ -160,7 +163,7 @@ class Entry(Section):
 
 @dataclass
 class QuestionEntry(Entry):
-    """A question has one column, or one for each block, game or AI."""
+    """A question has one column, or several. ``columns`` has the mark of each header."""
 
     columns: Annotated[dict[str, str], BeforeValidator(_columns)] = field(
         default_factory=dict, metadata={"alias": "column"}

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from hanabi_analysis.errors import FileError
@@ -42,8 +42,14 @@ class Sheet(NamedTuple):
 
     def values(self, index: int) -> list[str]:
         """The cells of a column that hold anything, in the sound rows that are no preview."""
-        real = (row for row in self.responses if not (row.is_preview or row.fault))
-        return [row.cells[index] for row in real if row.cells[index]]
+        return [row.cells[index] for row in self._real() if row.cells[index]]
+
+    def line_with_both(self, one: int, other: int) -> int | None:
+        """The first row that fills both columns. None does, if they are in different branches."""
+        return next((row.line for row in self._real() if row.cells[one] and row.cells[other]), None)
+
+    def _real(self) -> Iterator[Response]:
+        return (row for row in self.responses if not (row.is_preview or row.fault))
 
 
 def read_sheet(
@@ -109,7 +115,10 @@ def _from_header(rows: list[Row], key: str, players: Collection[str]) -> list[Ro
     keyed = _first_with([key], top)
     if keyed is None:
         return rows[wide[0] :]
-    is_wording = keyed - 1 in wide and widths[keyed - 1] == widths[keyed] > 3  # below the names
+    # A row of wordings is below one of names. The titles of groups of columns leave gaps.
+    above = top[keyed - 1]
+    has_names = all(above.cells[: widths[keyed]]) or tools.starts_surveymonkey(above)
+    is_wording = keyed - 1 in wide and widths[keyed - 1] == widths[keyed] > 3 and has_names
     return rows[keyed - 1 if is_wording else keyed :]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.formats.spreadsheet import Row
-from hanabi_analysis.text import answer_key, normalized
+from hanabi_analysis.text import answer_key, normalized, number
 
 Table = list[list[str]]
 # A response's time under each reading that all dates in its file allow: month first, or day first.
@@ -23,11 +23,12 @@ _QUALTRICS_ID = re.compile(r'\{\s*["\']ImportId["\']\s*:\s*["\']([^"\']*)', re.I
 _PREVIEW_CODES = {"1", "2", "8", "9", "12", "17"}
 _PREVIEW = re.compile(r"preview|\btest\b|spam|vorschau|aperçu|vista previa|anteprima|voorbeeld")
 _FALSE = re.compile(r"0|no|false|falsch|faux|falso|onwaar|falskt?")
+_REDCAP_FORM = re.compile(r".*_complete|complete\?", re.I)  # as raw data, and with labels
 _REDCAP_STATES = {"", "0", "1", "2", "incomplete", "unverified", "complete"}
 
 
 class Column(NamedTuple):
-    """A column. Only Qualtrics has a ``wording`` apart from the name, and an ``import_id``."""
+    """A column. Only Qualtrics and SoSci have a ``wording`` apart from the name."""
 
     name: str
     wording: str
@@ -60,8 +61,7 @@ def columns(rows: list[Row]) -> tuple[list[Column], int]:
     width = min(width, len(rows[0].cells))
     ids = [match[1] if (match := _QUALTRICS_ID.search(cell)) else "" for cell in third]
     is_legacy = normalized(first[0]) == "v1" and letters(second[0]) == "responseid"
-    below_date = [second[at] for at, name in enumerate(first) if letters(name) == "startdate"]
-    if not (any(ids) or is_legacy or any(re.fullmatch(r"\D+", cell) for cell in below_date)):
+    if not (any(ids) or is_legacy or _has_wordings(first, second, rows[2:])):
         return [Column(name, name) for name in first[:width]], 1
     qualtrics = []
     for name, wording, import_id in zip(first[:width], second, ids, strict=False):
@@ -70,6 +70,22 @@ def columns(rows: list[Row]) -> tuple[list[Column], int]:
             name = wording
         qualtrics.append(Column(name, wording, "" if is_legacy else import_id, True))
     return qualtrics, 3 if any(ids) else 2
+
+
+def _has_wordings(names: list[str], second: list[str], below: list[Row]) -> bool:
+    """Whether the second row words the columns, as in a workbook of Qualtrics or SoSci.
+
+    Were it somebody's response, their answers would be published as the questions' wordings.
+    """
+    pairs = zip(names, second, strict=True)
+    openers = [cell for name, cell in pairs if name in ("StartDate", "CASE")]
+    if not any(re.fullmatch(r"\D+", cell) for cell in openers) or any(map(number, second)):
+        return False
+    for row in below:
+        recurring = [cell == own for cell, own in zip(row.cells, second, strict=False) if own]
+        if any(recurring) and sum(recurring) <= len(recurring) / 2:  # else a pasted header
+            return False
+    return True
 
 
 def _padded(rows: list[Row], place: int, width: int) -> list[str]:
@@ -128,12 +144,12 @@ def finished(columns: list[Column], table: Table) -> list[bool]:
 
 def redcap_forms(columns: list[Column], table: Table) -> list[int]:
     """The columns in which REDCap says whether each form is complete."""
-    if not any(re.match("record_id$|redcap_", column.name, re.I) for column in columns):
+    if not any(re.match("record[_ ]id$|redcap_", column.name, re.I) for column in columns):
         return []
     return [
         at
         for at, column in enumerate(columns)
-        if column.name.lower().endswith("_complete")
+        if _REDCAP_FORM.fullmatch(column.repeats or column.name)
         and all(answer_key(row[at]) in _REDCAP_STATES for row in table)
     ]
 

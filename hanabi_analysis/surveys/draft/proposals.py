@@ -17,14 +17,16 @@ from hanabi_analysis.surveys.choices import spelled_out
 from hanabi_analysis.surveys.config import StudyConfig
 from hanabi_analysis.surveys.draft.bookkeeping import bookkeeping
 from hanabi_analysis.surveys.draft.editing import Proposal
-from hanabi_analysis.surveys.draft.marks import Guess, Usual, asked_again, guess_marks
+from hanabi_analysis.surveys.draft.marks import Guess, Usual, guess_marks
 from hanabi_analysis.surveys.draft.people import likely_ais, participant_columns
 from hanabi_analysis.surveys.draft.questions import (
     Seen,
     consent_proposal,
     question_proposals,
 )
+from hanabi_analysis.surveys.draft.repeats import asked_again
 from hanabi_analysis.surveys.layout import Layout, lay_out
+from hanabi_analysis.surveys.marks import GAP
 from hanabi_analysis.surveys.play_order import ordered
 from hanabi_analysis.surveys.players import AiNames, has_unknown_seats, with_players
 from hanabi_analysis.surveys.schema import BLOCK, GAME, PERSON, Survey
@@ -73,10 +75,11 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
     ais = AiNames((game.ai for game in study.games if game.ai), config)
     surveys = []
     for survey, sheet in zip(config.surveys, sheets, strict=True):
-        if guess := _guess(survey, sheet, study, ais, config):
-            setting = config.under_survey(survey, f"{guess.key} = {as_toml(guess.value)}")
+        for guess in _guesses(survey, sheet, study, ais, config):
+            lines = "\n".join(f"{key} = {as_toml(value)}" for key, value in guess.keys.items())
+            setting = config.under_survey(survey, lines)
             found.append(Proposal(guess.note, setting, is_decision=not guess.is_certain))
-            survey = replace(survey, **{guess.key: guess.value})  # type: ignore[arg-type]
+            survey = replace(survey, **guess.keys)
         surveys.append(survey)
     guessed = replace(guessed, surveys=tuple(surveys))
     if not config.factors and (factors := _planned_factors(surveys, sheets)):
@@ -140,31 +143,25 @@ def _usual(study: Contents) -> Usual:
     return Usual(*map(mode, counts))
 
 
-def _guess(
+def _guesses(
     survey: Survey, sheet: Sheet, study: Contents, ais: AiNames, config: StudyConfig
-) -> Guess | None:
+) -> list[Guess]:
     """None for a file whose marks are stated, or whose marked columns are declared one by one."""
     named = [at for at, column in enumerate(sheet.columns) if column.is_called(survey.participant)]
     if survey.mark_keys() or not named:
-        return None
-    guess = guess_marks(sheet, named[0], ais, _usual(study))
-    if guess and "{" in guess.value:
-        listed = {
-            normalized(header)
-            for entry in config.questions.values()
-            for header in entry.columns.values()
-        }
-        marked = replace(survey, **{guess.key: guess.value})  # type: ignore[arg-type]
-        layout = lay_out(sheet, marked, replace(config, questions={}), ais)
-        headers = (
-            sheet.columns[at].name for at, c in layout.questions.items() if c.subject != Subject()
-        )
-        if any(
-            normalized(header) in listed or config.spelled(header) in config.named
-            for header in headers
-        ):
-            return None
-    return guess
+        return []
+    listed = {normalized(header) for each in config.questions.values() for header in each.columns}
+
+    def is_declared(guess: Guess) -> bool:
+        if not any(GAP.search(str(value)) for value in guess.keys.values()):
+            return False
+        layout = lay_out(sheet, replace(survey, **guess.keys), replace(config, questions={}), ais)
+        marked = (at for at, each in layout.questions.items() if each.subject != Subject())
+        headers = (sheet.columns[at].name for at in marked)
+        return any(normalized(h) in listed or config.spelled(h) in config.named for h in headers)
+
+    guesses = guess_marks(sheet, named[0], ais, _usual(study))
+    return [g for g in guesses if not is_declared(g) and not (survey.marks and "marks" in g.keys)]
 
 
 def _undeclared(
@@ -186,30 +183,26 @@ def _undeclared(
                 or config.entry(each.question)
             )
         }
-        once = [at for at, each in undeclared.items() if each.subject == Subject()]
+        unmarked = (at for at, each in undeclared.items() if each.subject == Subject())
+        once = {at: {who for who, _ in _answers(sheet, layout, at, set())} for at in unmarked}
         is_wide = not (layout.whole.is_marked or layout.row_marks)
         for group in asked_again(sheet, once, ais, usual) if is_wide else ():
-            first, *_ = [undeclared.pop(at) for at in group.values()]
-            header = ais.without_names(first.question)
-            column = columns.setdefault(
-                normalized(header), Seen(header, first.wording, is_marked=True)
-            )
-            column.headers = {mark: sheet.columns[at].name for mark, at in group.items()}
-            column.about = GAME if "1" in group and usual.unit(len(group), "") == GAME else None
-            for at in group.values():
+            first, *_ = [undeclared.pop(at) for at in group]
+            header, marks = ais.without_names(first.question), set(group.values())
+            seen = Seen(header, first.wording, is_marked=PERSON not in marks)
+            column = columns.setdefault(normalized(header), seen)
+            column.marks = {sheet.columns[at].name: mark for at, mark in group.items()}
+            column.about = GAME if "1" in marks and usual.unit(len(marks), "") == GAME else None
+            for at in group:
                 column.answers += _answers(sheet, layout, at, config.missing_codes(header))
         for at, (name, subject, wording, _) in undeclared.items():
             other = earlier.get(normalized(name))
-            if (
-                other
-                and other.wording not in (wording, other.header)
-                and not layout.whole.is_marked
-            ):
-                other.header, name = (
-                    other.wording,
-                    wording,
-                )  # two questions with one tag, such as Q2
-            column = columns.setdefault(normalized(name), Seen(name, wording))
+            column = Seen(name, wording)
+            is_reworded = other and other.wording not in (wording, other.header)
+            if other and is_reworded and not layout.whole.is_marked:
+                for each in other, column:  # two questions with one tag, such as Q2
+                    each.header, each.goes_by_wording = each.wording, True
+            column = columns.setdefault(normalized(column.header), column)
             column.is_marked |= (
                 subject != Subject() or layout.whole.is_marked or bool(layout.row_marks)
             )

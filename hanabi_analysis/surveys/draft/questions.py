@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from hanabi_analysis.errors import counted
 from hanabi_analysis.study.schema import is_reserved
-from hanabi_analysis.study.unsettled import Setting, as_key, as_toml
+from hanabi_analysis.study.unsettled import Setting, as_columns, as_key, as_toml
 from hanabi_analysis.surveys.agreement import Steps, agreement_steps
 from hanabi_analysis.surveys.choices import picked_blocks
 from hanabi_analysis.surveys.config import EITHER, matches
@@ -34,7 +34,8 @@ class Seen:
     answers: list[tuple[str, str]] = field(default_factory=list)  # each after its respondent
     is_marked: bool = False
     about: str | None = None  # where the loader would take it to be about something else
-    headers: dict[str, str] = field(default_factory=dict)  # by mark, if it has several columns
+    marks: dict[str, str] = field(default_factory=dict)  # by header, if it has several columns
+    goes_by_wording: bool = False  # since another question has the same header
     name: str = ""  # to type, in place of a header that is a whole question
 
     @property
@@ -61,8 +62,11 @@ class Seen:
 
     def own_lines(self) -> list[str]:
         """Those of its own entry."""
-        has_column = self.headers or self.name != self.header
-        lines = [f"column = {as_toml(self.headers or self.header)}"] if has_column else []
+        lines = []
+        if self.marks:
+            lines.append(as_columns(self.marks))
+        elif self.goes_by_wording or self.name != self.header:
+            lines.append(f"column = {as_toml(self.header)}")
         return lines + ([f'about = "{self.about}"'] if self.about else [])
 
 
@@ -141,7 +145,7 @@ def question_proposals(
 
 def _proposal(note: str, lines: Iterable[str], group: Sequence[Seen]) -> Proposal:
     """It is a decision if there is anything to ask."""
-    if any("1" in column.headers for column in group):
+    if any("1" in column.marks.values() for column in group):
         note += (
             " Some questions come several times. In `column`, 1 is each person's first block, or "
             "game. If a column is about one AI, whenever it was met, write that AI's name instead."
