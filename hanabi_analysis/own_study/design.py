@@ -17,7 +17,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import CannotFitError, HanabiAnalysisWarning
-from hanabi_analysis.metadata import inherit, words_for
+from hanabi_analysis.metadata import codes_of, inherit, words_for
 from hanabi_analysis.own_study import decks
 from hanabi_analysis.stats.formula import design, independent, is_ordered, prepare
 from hanabi_analysis.stats.mixed_models import residuals
@@ -267,8 +267,9 @@ class DesignModel:
         of_people = first_blocks(self.used)[moderator].to_numpy()
         values = np.unique(np.percentile(of_people, _LOW_MIDDLE_HIGH, method="nearest"))
         table = self._fit(pairs=self.crossed[0], at={moderator: values})
-        if answers := list(words_for(moderator, self.rows).get("labels", ())):
-            table[moderator] = [answers[round(code) - 1] for code in table[moderator]]
+        if scale := codes_of(words_for(moderator, self.rows).get("labels", ())):
+            answers = pd.Series(list(scale), list(scale.values()))
+            table[moderator] = answers.reindex(table[moderator], method="nearest").to_numpy()
         return table
 
     def plot(self, ax: Axes | None = None, by: str | None = None) -> Axes:

@@ -165,7 +165,7 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
     note = "A person's score is how far their blocks lie above what is usual with the same "
     note += f"{listed(same)}."
     if plan.contents.covariates or plan.moderators:
-        note += " No question is set against a score that allows for it."
+        note += " In its own row, a question is left out of that list."
     part.table("background", result, "People's own answers against their scores.", note=note)
 
 

@@ -4,10 +4,11 @@ import math
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
-from hanabi_analysis.metadata import Wording
+from hanabi_analysis.metadata import Wording, codes_of
 from hanabi_analysis.text import normalized
 
 Answers = dict[str, str]  # the file's words, by question
@@ -56,7 +57,7 @@ class Question:
     def ends(self) -> tuple[float, float]:
         """The lowest and highest `code`."""
         if self.kind == CHOICE:
-            return 1, len(self.labels)
+            return min(self._codes.values(), default=1), max(self._codes.values(), default=0)
         return self.limits or (-math.inf, math.inf)
 
     def accepts(self, answer: str | None) -> bool:
@@ -69,8 +70,12 @@ class Question:
         return bool(PLAIN_NUMBER.fullmatch(answer)) and low <= float(answer) <= high
 
     def code(self, answer: str) -> float:
-        """A number as it is, or a choice's place among the answers, from 1."""
-        return list(self.labels).index(answer) + 1 if self.kind == CHOICE else float(answer)
+        """What an answer counts as: a number as itself, and a word as its place, from 1."""
+        return self._codes[answer] if self.kind == CHOICE else float(answer)
+
+    @cached_property
+    def _codes(self) -> dict[str, float]:
+        return codes_of(self.labels)
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from difflib import SequenceMatcher
 from hanabi_analysis.study.codebook import (
     CHOICE,
     NUMBER,
-    PLAIN_NUMBER,
     TEXT,
     Codebook,
     Question,
@@ -117,8 +116,6 @@ def _question(
         return replace(text, declared=name == config.consent.question)
     if entry.limits:
         return replace(text, kind=NUMBER, limits=entry.limits)
-    if config.scale_of(name) and (ends := _ends_of_numbers(entry)):
-        return replace(text, kind=NUMBER, limits=ends)
     answers = [*entry.answers]
     if entry.other and normalized(OTHER) not in map(normalized, answers):
         answers.append(OTHER)
@@ -130,15 +127,6 @@ def _question(
         labels = {level: level for level in levels.values()}
         return replace(text, kind=CHOICE, labels=labels, ordered=False, is_typed=True)
     return text
-
-
-def _ends_of_numbers(entry: QuestionEntry) -> tuple[float, float] | None:
-    """Those of answers such as -3 to 3, whose mean is not that of their places from 1."""
-    if entry.codes or not all(map(PLAIN_NUMBER.fullmatch, entry.answers)):
-        return None
-    numbers = list(map(float, entry.answers))
-    are_places = numbers == list(range(1, len(numbers) + 1))
-    return None if are_places or numbers != sorted(numbers) else (numbers[0], numbers[-1])
 
 
 def shared_wording(wordings: Sequence[str]) -> str:

@@ -238,3 +238,16 @@ def test_an_index_or_another_order_of_columns_changes_no_sentence(demo):
 def test_an_argument_of_the_wrong_kind_gets_a_plain_error(call):
     with pytest.raises(ArgumentError):
         call()
+
+
+def test_answers_from_0_count_as_themselves_in_blocks_scales_and_the_analysis(tmp_path):
+    write_study(tmp_path)
+    config = CONFIG.replace("range = [1, 7]", f"answers = {list(range(11))}")
+    scale = '[scales.doubt]\nitems = ["trust"]\nreverse = ["trust"]\n'
+    (tmp_path / "study.toml").write_text(f'moderators = ["years"]\n{config}{scale}')
+    study, given = ha.load_study(tmp_path), pd.read_csv(tmp_path / "after.csv").trust
+    assert study.blocks.trust.mean() == pytest.approx(given.mean())
+    assert study.blocks.doubt.mean() == pytest.approx(10 - given.mean())
+    at = ha.Analysis(study).score().results["score_at"]["score"]
+    years = np.percentile(range(12), [16, 50, 84], method="nearest")
+    assert at.years.astype(int).tolist() == years.tolist()
