@@ -415,8 +415,8 @@ def demo_study(people: int = _DEMO_PEOPLE, seed: int = 0, design: str | None = N
 def codebook() -> pd.DataFrame:
     """The answers of the 2017 survey, lowest first.
 
-    Columns: ``question`` (the tables' column), ``asks``, ``code`` (its place, from 1), ``answer`` (the
-    tables' value), ``label``, ``about`` (the person, a block of games, or consent), ``kind``
+    Columns: ``question`` (the tables' column), ``asks``, ``code`` (its place, from 1), ``answer``
+    (the tables' value), ``label``, ``about`` (the person, a block of games, or consent), ``kind``
     (an ordered choice, category, number, text or scale), and for a scale's items ``scale`` and
     ``reversed``. ``asks`` and ``label`` are paraphrases; the exact wording is in the README of
     https://github.com/yawgmoth/HanabiData.

@@ -2,9 +2,11 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from hanabi_analysis.eger2017.questions import QUESTIONS
 from hanabi_analysis.errors import (
     FileError,
     HanabiAnalysisError,
@@ -30,6 +32,7 @@ from hanabi_analysis.study.contents import Contents
 from hanabi_analysis.study.gate import ANONYMOUS, AUDIENCES, PRIVATE, PUBLIC, Release
 from hanabi_analysis.study.redaction import with_general_reasons
 from hanabi_analysis.study.schema import FORMAT_VERSION
+from hanabi_analysis.text import normalized
 
 WRITERS: dict[str, Callable[[Contents], dict[str, bytes]]] = {
     "csv": partial(exported.write, format="csv"),
@@ -61,9 +64,30 @@ def write_study(release: Release, folder: Path, format: str) -> None:
     manifest = Manifest(
         format, (), FORMAT_VERSION, study.simulated, audience=release.audience, left_out=left_out
     )
-    write_folder(folder, WRITERS[format](study), manifest)
+    written = _apart_from_2017(study) if format in ("extract", "logs") else study
+    write_folder(folder, WRITERS[format](written), manifest)
     if study.described and format in _CANNOT_HOLD:
         warn(f"{format} cannot hold {_CANNOT_HOLD[format]}; csv and parquet hold everything")
+
+
+def _apart_from_2017(study: Contents) -> Contents:
+    """A question such as ``age``, if it is not 2017's, gets a name that is not read as that one."""
+    theirs = {name: q for q in QUESTIONS.values() for name in (q.name, q.log_name)}
+    questions, names = study.codebook.questions, {}
+    for name, question in questions.items():
+        other = theirs.get(normalized(name))
+        is_own = other and list(other.labels) != list(question.labels)
+        if is_own and name != study.codebook.consent:
+            names[name] = f"survey_{name}"
+            while names[name] in questions:
+                names[name] = f"survey_{names[name]}"
+    surveys = {
+        survey: {names.get(name, name): answer for name, answer in given.items()}
+        for survey, given in study.surveys.items()
+    }
+    kept = {name: question for name, question in questions.items() if name not in names}
+    codebook = replace(study.codebook, questions=kept, scales={})
+    return replace(study, surveys=surveys, codebook=codebook) if names else study
 
 
 def check_folder(folder: Path, format: str, study: Contents, audience: str) -> None:

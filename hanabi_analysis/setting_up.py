@@ -45,7 +45,7 @@ def init(folder: Path, codebook: Codebook, update: bool) -> list[Path]:
     copies = (target.with_name(f".{DESCRIPTION}.{number}") for number in itertools.count(1))
     copy = next(path for path in copies if not path.exists())
     write_file(copy, old)
-    write_file(target, text.encode(), replacing=old)
+    write_file(target.resolve(), text.encode(), replacing=old)
     return [target, copy]
 
 

@@ -110,11 +110,16 @@ def test_a_scale_or_a_number_keeps_its_words_until_it_is_recoded(within):
 
 
 def test_a_code_is_worded_as_the_answer_that_it_counts():
-    answers = pd.Categorical(["0", "2", "1"], ["0", "1", "2"], ordered=True)
-    words = {"q": {"title": "Q?", "labels": {"0": "none", "1": "one", "2": "two"}}}
-    rows = metadata.with_wording(pd.DataFrame({"q": answers}), words)
-    assert wording.answer(1, "q", stats.coded(rows)) == "none"
-    assert wording.answer(1, "q", rows.astype(int)) == "one"
+    def asked(labels):
+        answers = pd.Categorical(list(labels), list(labels), ordered=True)
+        words = {"q": {"title": "Q?", "labels": labels}}
+        return metadata.with_wording(pd.DataFrame({"q": answers}), words)
+
+    by_place = asked({"0": "none", "1": "one", "2+": "more"})
+    assert wording.answer(1, "q", stats.coded(by_place)) == "none"
+    by_number = asked({"0": "none", "1": "one", "2": "two"})
+    assert wording.answer(1, "q", stats.coded(by_number)) == "one"
+    assert wording.answer(1, "q", by_number.astype(int)) == "one"
 
 
 def test_a_recoded_question_is_still_described_and_still_private(within):

@@ -186,10 +186,14 @@ def write(study: Contents) -> dict[str, bytes]:
     questions = study.codebook.questions
     asked = {question for answers in study.surveys.values() for question in answers}
     others = sorted(asked - questions.keys())
+    # These files know a first game, and so its survey, by the ID of the person.
+    firsts = games[games.is_first & ~games.participant.isin(study.surveys)]
+    people = dict(zip(firsts.game, firsts.participant, strict=True))
     rows = []
     for survey in surveys.to_dict("records"):
         given = study.surveys[survey["game"]]
-        row = [survey[name] for name in ("game", "ai", "deck", "score")]
+        row = [people.get(survey["game"], survey["game"])]
+        row += [survey[name] for name in ("ai", "deck", "score")]
         row = [None if pd.isna(value) else value for value in row]
         for name, question in questions.items():
             codes = {word: code for code, word in enumerate(question.labels, 1)}

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from hanabi_analysis.errors import ArgumentError, FileError
+from hanabi_analysis.errors import ArgumentError, FileError, counted
 from hanabi_analysis.files import file_id
 from hanabi_analysis.formats import extract, game_chains, game_log
 from hanabi_analysis.formats.game_chains import ChainStart
@@ -312,6 +312,12 @@ def write(study: Contents) -> dict[str, bytes]:
     if others := [game.id for game in study.replayable() if len(game.record.seats) != 2]:
         raise ArgumentError(
             f"logs hold two-player games; {len(others):,} are not, such as {others[0]}"
+        )
+    played = study.played()
+    if unordered := [p for p in study.unordered if all(g.number for g in played.get(p, ()))]:
+        raise ArgumentError(
+            "logs link each game to the one before it, and the order of play is not known for "
+            f"{counted(len(unordered), 'participant')}; choose csv or parquet"
         )
     in_table = tables.table(study, "games").dropna(subset=extract.GAME_KEY)
     in_table = in_table[in_table.game.isin(g.id for g in study.games if g.record.seed is not None)]

@@ -57,15 +57,16 @@ def changes(part: Part, plan: Plan) -> None:
 def _model(plan: Plan, name: str) -> DesignModel:
     """That of the blocks' means, on the games of the blocks that it uses. Answers are codes."""
     of_blocks = plan.model(name)
-    games = plan.answers_to(name).sort_values("game_number")
+    games = plan.answers_to(name)
     answers = pd.DataFrame(
         {
             "participant": games.participant.map(plan.teams),
             "block": games.block,
-            _NTH: games.groupby(BLOCK).cumcount() + 1,
+            _NTH: games.game_number,
             of_blocks.outcome: scores(games, name),
         }
     )
+    answers = answers.groupby([*BLOCK, _NTH], as_index=False).mean()  # of a team's members
     rows = of_blocks.used.drop(columns=of_blocks.outcome).merge(answers)
     words = wording_of(of_blocks.rows)
     words[_NTH] = {"title": "Game in the block", "labels": {}, "measured": True}

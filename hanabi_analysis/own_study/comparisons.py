@@ -53,6 +53,8 @@ class Comparison(DesignModel):
         table = super().tests()
         parts = [set(term.split(":")) for term in table.term]
         changes_steps = [len(each) > 1 and not each.isdisjoint(self.within) for each in parts]
+        if not any(changes_steps):
+            raise CannotFitError("nobody has both of the blocks that were compared")
         return table[changes_steps].reset_index(drop=True)
 
     def plot(self, ax: Axes | None = None, by: str | None = None) -> Axes:

@@ -11,7 +11,7 @@ from hanabi_analysis.own_study.comparisons import Comparison
 from hanabi_analysis.own_study.design import AI, TERMS, DesignModel, Test, listed
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Fit, Plan, Tested
-from hanabi_analysis.own_study.votes import ForcedChoice
+from hanabi_analysis.own_study.votes import BINOMIAL, ForcedChoice
 from hanabi_analysis.stats.results import attached_method
 from hanabi_analysis.study.redaction import FEWEST_PEOPLE
 from hanabi_analysis.wording import SYMBOL, Prose, apa_p
@@ -217,7 +217,8 @@ def sentences(result: pd.DataFrame) -> list[str]:
         if how.method == "votes":
             share = wording.apa_interval(row["share"], row["lower"], row["upper"], how.level, True)
             parts.append(f"{row['votes']} of {row['n']} chose {ai} over {other}")
-            parts += [f"a share of {', '.join(share)}", row["test"]]
+            kind = "a share" if row["test"] == BINOMIAL else "an order-adjusted share"
+            parts += [f"{kind} of {', '.join(share)}", row["test"]]
         else:
             parts.append(f"the votes for {ai} or {other} were compared between {row['levels']}")
             parts.append(row["test"])

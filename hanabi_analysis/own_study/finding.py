@@ -18,7 +18,7 @@ from hanabi_analysis.own_study.effects import ALPHA, OVER_DECKS
 from hanabi_analysis.own_study.methods import people
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan
-from hanabi_analysis.own_study.votes import ForcedChoice
+from hanabi_analysis.own_study.votes import BINOMIAL, ForcedChoice
 from hanabi_analysis.stats.results import attached_method
 from hanabi_analysis.wording import SYMBOL, Prose, apa_interval, apa_p
 
@@ -136,7 +136,8 @@ def _size(model: DesignModel, row: dict[Any, Any], sides: list[str], is_named: b
     better, worse = sides
     if "share" in row:
         votes = row["votes"] if _is_for_first(row) else row["n"] - row["votes"]
-        return [f"{votes:,} of {row['n']:,} chose {better} over {worse}"]
+        adjusted = [] if row["test"] == BINOMIAL else ["tested allowing for which came first"]
+        return [f"{votes:,} of {row['n']:,} chose {better} over {worse}", *adjusted]
     sign, has_odds = 1 if _is_for_first(row) else -1, "odds_ratio" in row
     numbers = [sign * row["estimate"], *sorted([sign * row["lower"], sign * row["upper"]])]
     value, lower, upper = np.exp(numbers) if has_odds else numbers

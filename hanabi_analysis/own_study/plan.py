@@ -29,7 +29,7 @@ from hanabi_analysis.own_study.votes import ForcedChoice
 from hanabi_analysis.stats.correlation import against_the_rest
 from hanabi_analysis.stats.formula import scores
 from hanabi_analysis.stats.results import HOLM, attached_method, with_holm
-from hanabi_analysis.study import gate
+from hanabi_analysis.study import gate, tables
 from hanabi_analysis.study.contents import StudyGame
 from hanabi_analysis.study.redaction import unsafe_columns
 
@@ -45,6 +45,11 @@ BEHAVIOR = {
     "hints_misplayed": "Hints that led to a misplay",
 }
 _AS_CODES = "The ordinal model had no finite estimate, so the answers' codes were taken as numbers"
+_TEAMS_APART = (
+    "People who played together count as one team, but here they went on to meet different AIs. "
+    "To count each by themselves, set their shared games aside with study.where(games=...), or "
+    "list those games under `ignore` in study.toml."
+)
 _RENAMED = {"block": "survey_block"}  # the one question whose column differs in ``blocks``
 
 
@@ -120,6 +125,8 @@ class Plan:
             named = list(dict.fromkeys([*self.factors.values(), *self.asked("person", "category")]))
             agreed = teams[named].first().where(teams[named].nunique() == 1)
             rows = teams.mean(numeric_only=True).join(agreed).reset_index()
+            if rows.duplicated(BLOCK).any():
+                raise InsufficientDataError(_TEAMS_APART)
         words = _without_stems(wording_of(self.blocks))
         words |= {name: words[column] for name, column in self.stated.items()}
         return with_wording(inherit(rows, self.blocks), words)
@@ -133,7 +140,7 @@ class Plan:
             for game in block.games
         ]
         places = pd.DataFrame(rows, columns=[*BLOCK, "game", "so_far"]).drop_duplicates("game")
-        games = places.merge(self.study.games[["game", "ai", *SCORES, "deck"]])
+        games = places.merge(self.study.games[["game", "ai", *SCORES, "deck", "game_number"]])
         return inherit(games if self.has_ai else games.assign(ai=NO_AI), self.units)
 
     @cached_property
@@ -193,8 +200,13 @@ class Plan:
         about = self._questions.set_index("question").about[name]
         if about != "game":
             return self.people if about == "person" else self.blocks
-        games = self.study.games[self.study.games.game.isin(self.games.game)]
-        return games if self.has_ai else games.assign(ai=NO_AI)
+        return self._rated_games
+
+    @cached_property
+    def _rated_games(self) -> pd.DataFrame:
+        of_blocks = self.blocks.filter([*BLOCK, "ai", "team_id"])
+        rows = with_wording(of_blocks, None).merge(tables.rated_games(self.contents))
+        return with_wording(inherit(rows, self.blocks), wording_of(self.blocks))
 
     def standalone(self, about: str, *kinds: str) -> list[str]:
         """As `asked`, but without the items of a scale."""
@@ -230,7 +242,10 @@ class Plan:
         """The model for the trend of a person's scores over their games."""
         if self.unordered:
             raise CannotFitError(f"No effect of order can be tested: {design.NO_ORDER}.")
-        games = self.games.assign(block=self.games.groupby("participant").cumcount() + 1)
+        numbers = self.games.game_number  # which still count any games that were set aside
+        if self.unit == "team" or numbers.hasnans:
+            numbers = self.games.groupby("participant").cumcount() + 1
+        games = self.games.assign(block=numbers.astype(int))
         rows = self.rows(self.games, "score", "score", places=games.block)
         finished = rows.dropna(subset="score").groupby("participant")
         if (finished.size() > 1).sum() < 2:

@@ -12,6 +12,7 @@ from hanabi_analysis.own_study.plan import Plan
 from hanabi_analysis.study import consent, redaction
 from hanabi_analysis.study.redaction import FEWEST_PEOPLE
 
+_NOT_KNOWN = "not known"
 _MOST_ORDERS = 24  # to list: all those of four AIs
 
 
@@ -22,13 +23,14 @@ def sample(part: Part, plan: Plan) -> None:
         caption = "The people and games, from those recruited to those analysed."
         part.table("exclusions", methods.flow(plan), caption, simulated=plan.study.simulated)
     by_person = _conditions(plan).groupby(plan.blocks.participant).agg(", then ".join)
+    by_person[by_person.index.isin(plan.contents.unordered)] = _NOT_KNOWN
     orders = by_person.value_counts().sort_index()
-    if len(plan.blocks) > len(plan.people) and len(orders) <= _MOST_ORDERS:
+    is_known = (by_person != _NOT_KNOWN).any()
+    if len(plan.blocks) > len(plan.people) and is_known and len(orders) <= _MOST_ORDERS:
         counts = orders.rename_axis("order").reset_index(name="people")
         caption = "The orders in which people played."
         part.table("orders", counts, caption, simulated=plan.study.simulated)
-    met_several = plan.blocks.groupby("participant").ai.nunique().max() > 1
-    _table_one(part, plan, ", by the AI that they met first" if met_several else ", by AI")
+    _table_one(part, plan)
     _problems(part, plan)
 
 
@@ -43,7 +45,7 @@ def _conditions(plan: Plan) -> "pd.Series[str]":
     return pd.Series(names, blocks.index)
 
 
-def _table_one(part: Part, plan: Plan, by_ai: str) -> None:
+def _table_one(part: Part, plan: Plan) -> None:
     """The participants. A column or a mean of one or two people would be their own answers."""
     people = plan.people
     if len(people) < FEWEST_PEOPLE:
@@ -56,7 +58,10 @@ def _table_one(part: Part, plan: Plan, by_ai: str) -> None:
         part.say(f"Too few people answered to give a mean of {listed(map(plan.title, rare))}.")
     means = [name for name in numbers if name not in rare]
     sizes = people.groupby("ai", observed=True)[["participant", *means]].count()
-    is_split = len(sizes) > 1 and sizes.to_numpy().min() >= FEWEST_PEOPLE
+    met = plan.blocks.groupby("participant").ai.nunique()
+    is_first_known = met.index[met > 1].intersection([*plan.contents.unordered]).empty
+    is_split = is_first_known and len(sizes) > 1 and sizes.to_numpy().min() >= FEWEST_PEOPLE
+    by_ai = ", by the AI that they met first" if met.max() > 1 else ", by AI"
     shown = [name for name in questions if name not in rare]
     if not (shown or is_split):  # the table would hold only the number of people
         return

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from scipy.stats import binomtest, fisher_exact
 from scipy.stats.contingency import odds_ratio
-from statsmodels.stats.contingency_tables import StratifiedTable
+from statsmodels.stats.contingency_tables import StratifiedTable, Table2x2
 
 from hanabi_analysis import figures, wording
 from hanabi_analysis.errors import CannotFitError
@@ -139,8 +139,9 @@ def preference(votes: pd.DataFrame) -> tuple[float, float, float, float, str]:
     # the AI's odds in the two orders, in which a liking for either place cancels.
     table = [[for_first, against_first], [against_last, for_last]]
     result = odds_ratio(table)
-    ratios = np.array([result.statistic, *result.confidence_interval()])
-    share, low, high = 1 - 1 / (1 + np.sqrt(np.nan_to_num(ratios, nan=1, posinf=np.inf)))
+    # An empty cell would make the share 0 or 1, so each then gains a half (Haldane and Anscombe).
+    ratio = result.statistic if np.all(table) else Table2x2(np.add(table, 0.5)).oddsratio
+    share, low, high = 1 - 1 / (1 + np.sqrt([ratio, *result.confidence_interval()]))
     return share, low, high, fisher_exact(table).pvalue, MAINLAND_GART
 
 

@@ -244,9 +244,14 @@ def assign(
         decks = rng.sample(_DECKS, games * len(orders[0]))
         cells, orders = rng.sample(cells, len(cells)), rng.sample(orders, len(orders))
         # In this order, a last set that is cut short is still spread evenly over the cells.
-        turns = list(itertools.product(range(len(orders)), enumerate(cells)))[: people - before]
+        turns = itertools.product(range(len(orders)), enumerate(cells))
         places = [(cell, orders[(turn + i) % len(orders)]) for turn, (i, cell) in turns]
-        for number, (cell, order) in enumerate(rng.sample(places, len(places)), before + 1):
+        if seed is None:  # a round of the cells at a time, so that more people change nobody's rows
+            rounds = (places[start : start + len(cells)] for start in range(0, size, len(cells)))
+            places = [place for each in rounds for place in rng.sample(each, len(each))]
+        else:  # a seed's plan never changes, since a running study may depend on it
+            places = rng.sample(places[: people - before], min(size, people - before))
+        for number, (cell, order) in enumerate(places[: people - before], before + 1):
             person = f"P{number:0{max(2, len(str(people)))}}"
             for game, deck in enumerate(decks):
                 block = game // games

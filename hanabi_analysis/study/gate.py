@@ -19,6 +19,7 @@ from hanabi_analysis.text import quote
 # Whom an export is for. Each shows less than the one before it.
 PRIVATE, PUBLIC, ANONYMOUS = AUDIENCES = ("private", "public", "anonymous")
 NO_CONSENT = "no consent to publication"
+_PARTNER = "played only with someone without consent"
 _CHOICES = """Choose what to export:
   --public      only those who consented, without answers that are not known to be safe
   --anonymous   the same, under new names and without times or free text
@@ -119,13 +120,15 @@ def _doubts(refusals: Refusals) -> str:
 
 def _published(study: Contents, held: consent.Withheld, anonymous: bool) -> Contents:
     """The study for the public. One warning says all that is held back."""
-    games = [game for game in study.games if game.id not in held.games]
-    rest = study.subset(games, study.surveys.keys() - held.surveys, keep_errors=False)
-    people = len(study.blocks) - len(rest.blocks)
+    rest = exclusions.without(study, _PARTNER, held.people, held.games, is_general=True)
+    rest = rest.subset(rest.games, rest.surveys.keys() - held.surveys, keep_errors=False)
+    added = rest.exclusions[len(study.exclusions) :]
+    of_refusers = [row for row in added if row.game or row.participant in held.people]
+    rest = exclusions.without_rows(rest, of_refusers, [], held.games)
     rest = replace(rest, refusals=Refusals())
     rest = redaction.with_neutral_wording(rest, redaction.naming_anyone(study))
     rest = exclusions.with_counts_only(redaction.with_general_reasons(rest), held.games)
-    rest = exclusions.with_count(rest, LeftOut(NO_CONSENT, people, len(held.games)))
+    rest = exclusions.with_count(rest, LeftOut(NO_CONSENT, len(held.people), len(held.games)))
     rest = exclusions.with_count(rest, LeftOut(exclusions.IDLE, len(study.without_games), 0))
     hidden = redaction.names_in(study) - (set() if anonymous else redaction.names_in(rest))
     safe = redaction.screened(rest, hidden, anonymous)

@@ -44,7 +44,7 @@ def games_table(study: Contents) -> pd.DataFrame:
     if not has_answers_by_game(study):
         return TABLES["games"].from_rows(rows)
     about_games = _about_games(study)
-    given = [about_games[game.id] if game.participant else {} for game in study.games]
+    given = [about_games[g.participant, g.id] if g.participant else {} for g in study.games]
     table = _with_answers("games", rows, given, study)
     texts = [q.name for q in study.asked.questions.values() if not (q.declared or q.per_game)]
     return table.drop(columns=[_column_name(name, "games") for name in texts])
@@ -56,8 +56,30 @@ def has_answers_by_game(study: Contents) -> bool:
     return any(q.per_game or (q.per_block and q.name in study.factors) for q in questions)
 
 
-def _about_games(study: Contents) -> dict[str, Answers]:
-    """By game, the answers about it, with those about its block and its person."""
+def rated_games(study: Contents) -> pd.DataFrame:
+    """One row for each person in a game, with their answers. `games_table` has only one person's.
+
+    Here ``game_number`` counts a block's games from 1, with any that were set aside among them.
+    """
+    about_games, rows, given = _about_games(study), [], []
+    for block in (block for own in study.blocks.values() for block in own):
+        for game, place in zip(block.games, _places(block), strict=True):
+            rows.append((block.person, block.number, game.id, place))
+            given.append(about_games[block.person, game.id])
+    table = pd.DataFrame(rows, columns=["participant", "block", "game", "game_number"])
+    return table.join(_answer_columns("blocks", given, study))
+
+
+def _places(block: Block) -> list[int]:
+    numbers = [game.number for game in block.games if game.number]
+    if len(numbers) < len(block.games):
+        return list(range(1, len(block.games) + 1))
+    first = 1 if block.number == 1 else numbers[0]
+    return [number - first + 1 for number in numbers]
+
+
+def _about_games(study: Contents) -> dict[tuple[str, str], Answers]:
+    """By person and game, the answers about it, with those about its block and its person."""
     per_game = {name for name, question in study.asked.questions.items() if question.per_game}
     about_games = {}
     for person, blocks in study.blocks.items():
@@ -67,7 +89,7 @@ def _about_games(study: Contents) -> dict[str, Answers]:
             for game in block.games:
                 survey = study.surveys.get(game.survey_of(person), {})
                 about_game = {q: a for q, a in survey.items() if q in per_game}
-                about_games[game.id] = wider | about_person | about_game
+                about_games[person, game.id] = wider | about_person | about_game
     return about_games
 
 
@@ -201,7 +223,12 @@ def _with_answers(
     name: str, rows: Sequence[Row], given: list[Answers], study: Contents
 ) -> pd.DataFrame:
     """The table of these rows, each with its answers and scale scores."""
-    table, codebook, columns = TABLES[name].from_rows(rows), study.asked, {}
+    table, answers = TABLES[name].from_rows(rows), _answer_columns(name, given, study)
+    return table.join(answers) if len(answers.columns) else table
+
+
+def _answer_columns(name: str, given: list[Answers], study: Contents) -> pd.DataFrame:
+    codebook, columns = study.asked, {}
     for key, question in codebook.questions.items():
         answers = [found[key] if question.accepts(found.get(key)) else None for found in given]
         column = _column_name(question.name, name)
@@ -209,7 +236,7 @@ def _with_answers(
     for key, scale in codebook.scales.items():
         scores = [scale.score(found, codebook.questions) for found in given]
         columns[_column_name(key, name)] = pd.Series(scores, dtype="float64")
-    return table.join(pd.DataFrame(columns)) if columns else table
+    return pd.DataFrame(columns)
 
 
 def _dtype(key: str, question: Question, study: Contents) -> Any:
