@@ -142,9 +142,10 @@ def _repeats(reading: Reading) -> _Doubts:
         if each.question == config.consent.question or each.subject is None:
             continue
         for other in alike[each.question, each.subject]:
-            if line := sheet.line_with_both(other, at):
+            if not sheet.are_branches(other, at):
                 both = some(quote(sheet.columns[place].name) for place in (other, at))
-                raise FileError(sheet.file, line, f"{both} both answer {each.question!r}")
+                cause = f"{both} both answer {each.question!r}"
+                raise FileError(sheet.file, sheet.header_line, cause)
         alike[each.question, each.subject].append(at)
         column = sheet.columns[at]
         original = by_header.get(column.repeats)

@@ -172,7 +172,7 @@ def _explained(
         cause = ", which may be a level or no answer. List the levels that there are."
         return cause, f"answers = {as_toml([*question.labels, *texts])}\nordered = false"
     # A line that is offered gets pasted, and under `missing` it would drop real answers.
-    declining = [text for text in texts if number(text) or _DECLINES.search(text)][:20]
+    declining = [text for text in texts if _may_be_no_answer(text, question)][:20]
     missing = f"missing = {as_toml([*(entry.missing if entry else ()), *declining])}"
     if_missing = "If that means no answer, list it under `missing`."
     if question.kind != CHOICE:
@@ -194,3 +194,9 @@ def _explained(
     if question.ordered:
         advice = "Correct it, or add it to `answers` at its place in their order."
     return f"{cause} {advice} {if_missing}", f"answers = {as_toml([*question.labels, '?'])}"
+
+
+def _may_be_no_answer(text: str, question: Question) -> bool:
+    """Whether it is a code or declines; or, in place of a number, is such as ``#DIV/0!``."""
+    is_garbled = question.kind != CHOICE and re.search(r"[\d#]", text)
+    return bool(number(text) or _DECLINES.search(text) or is_garbled)

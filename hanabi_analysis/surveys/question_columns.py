@@ -52,11 +52,11 @@ def question_in(
 def in_other_branches(
     sheet: Sheet, questions: dict[int, QuestionColumn], config: StudyConfig
 ) -> dict[int, QuestionColumn]:
-    """A marked header that comes again asks the same, if no response has both columns filled."""
+    """A marked header that comes again asks the same, if it is in another branch."""
     by_header, again = {sheet.columns[at].name: at for at in questions}, {}
     for at, each in questions.items():
         first = by_header.get(sheet.columns[at].repeats)
-        if first is None or each.listed_as or sheet.line_with_both(first, at):
+        if first is None or each.listed_as or not sheet.are_branches(first, at):
             continue
         name, subject, *_ = questions[first]
         has_mark_in_header = subject and subject.is_marked and not config.marks_columns(name)

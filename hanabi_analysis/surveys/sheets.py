@@ -44,9 +44,10 @@ class Sheet(NamedTuple):
         """The cells of a column that hold anything, in the sound rows that are no preview."""
         return [row.cells[index] for row in self._real() if row.cells[index]]
 
-    def line_with_both(self, one: int, other: int) -> int | None:
-        """The first row that fills both columns. None does, if they are in different branches."""
-        return next((row.line for row in self._real() if row.cells[one] and row.cells[other]), None)
+    def are_branches(self, one: int, other: int) -> bool:
+        """Whether two columns are filled by different rows, but for a stray one such as a total."""
+        both = sum(bool(row.cells[one] and row.cells[other]) for row in self._real())
+        return both <= min(len(self.values(one)), len(self.values(other))) / 3
 
     def _real(self) -> Iterator[Response]:
         return (row for row in self.responses if not (row.is_preview or row.fault))

@@ -73,11 +73,21 @@ def test_a_branch_for_each_order_is_drafted(within, layout):
     assert (by_ai(study, only_question(study)), errors(study)) == (RIGHT, "")
 
 
-def test_a_row_in_both_branches_is_refused_by_its_line(within):
+def test_a_row_in_both_branches_is_an_error_only_if_it_is_a_players(within):
+    rows = [*by_order(*TAGS), ["Total", 20, 180, 180, 20]]
+    study = load(within, rows, STATED["by AI"][1])
+    assert (by_ai(study), errors(study)) == (RIGHT, "")
     rows = by_order(*TAGS)
     rows[3][4] = 50
-    with pytest.raises(FileError, match=r"s\.csv:4: 'Q3' and 'Q8' both answer 'effort'"):
-        load(within, rows, STATED["by AI"][1])
+    study = load(within, rows, STATED["by AI"][1])
+    assert "P3 gave two different answers" in errors(study)
+    assert ("P3", A) not in by_ai(study)
+
+
+def test_columns_that_everyone_answered_are_no_branches(within):
+    rest = f'{EFFORT}column = {{ bot-a = ["Q3", "Q4"] }}'
+    with pytest.raises(FileError, match="'Q3' and 'Q4' both answer 'effort'"):
+        load(within, table(Q3=[10] * 4, Q4=[90] * 4), rest)
 
 
 def test_a_column_that_is_listed_for_one_ai_does_not_claim_its_repeat(tmp_path):

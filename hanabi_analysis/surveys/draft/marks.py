@@ -143,7 +143,7 @@ def _branch_letters(
         letter, own = _LETTERED.search(other), numbered.get((pattern, stem))
         if not (letter and own) or _LETTERED.sub("", other) != _LETTERED.sub("", pattern):
             continue
-        if other == pattern or not sheet.line_with_both(min(own.values()), min(marks.values())):
+        if other == pattern or sheet.are_branches(min(own.values()), min(marks.values())):
             letters.append(letter[1])
     return list(dict.fromkeys(letters))
 
