@@ -116,7 +116,7 @@ class LiveReader(Reader):
                 seconds=game.notes.seconds,
                 strikeout=game.notes.strikeout,
             )
-            self.origins[name] = Origin(self._place(game), game.record.id)
+            self.origins[name] = Origin(self._place(game), game.record.id, game.notes.factors)
             if game.outcome.ending == UNFINISHED:
                 cause = f"the game {quote(name)} is unfinished, so it has no score"
                 self.warn(game.file.name, game.line, cause)
@@ -175,19 +175,35 @@ class LiveReader(Reader):
                 raise FileError(file, line, cause)
 
     def _without_copies(self) -> list[_Located]:
-        """Equal games are one if they state an ID, or else if one's file is named as a copy."""
+        """Of a game and its copies, the one with most moves, and then the shortest file name."""
+
+        def preference(index: int) -> tuple[int, int]:
+            return -len(self._located[index].record.moves), len(self._located[index].stem)
+
         kept, alike = set(), defaultdict[object, dict[str, _Located]](dict)
-        for index, game in sorted(enumerate(self._located), key=lambda pair: len(pair[1].stem)):
-            earlier = alike[_without_colors(game.record) if game.record.id else game.record]
-            names = list(earlier) if game.record.id else [game.stem, *stems(game.stem, earlier)]
-            first = next((earlier[name] for name in names if name in earlier), None)
-            if first and (game.record.id or first.file is not game.file):
+        for index in sorted(range(len(self._located)), key=preference):
+            game = self._located[index]
+            earlier = alike[_identity(game.record, game.notes)]
+            if first := self._original(game, earlier):
                 place = f"{first.file.name}:{first.line or first.position}"
                 self.warn(game.file.name, game.line, f"is a copy of the game at {place}")
             else:
                 earlier[game.stem] = game
                 kept.add(index)
         return [self._located[index] for index in sorted(kept)]
+
+    def _original(self, game: _Located, earlier: dict[str, _Located]) -> _Located | None:
+        """Among the games of its `_identity`, by their files' names, one that it is a copy of."""
+        if game.notes.began:
+            return next((g for g in earlier.values() if is_start_of(game.record, g.record)), None)
+        first = next(iter(earlier.values()), None)
+        if first is None or game.record.id:
+            return first
+        # Agents can play one game twice, so without an ID there must be a sign of copying.
+        if self.holds_several(game.file) != self.holds_several(first.file):
+            return first
+        named = (earlier.get(name) for name in (game.stem, *stems(game.stem, earlier)))
+        return next((each for each in named if each and each.file is not game.file), None)
 
     def _place(self, game: _Located) -> str:
         """The name of a game's file, with its position there if there are several."""
@@ -210,6 +226,12 @@ def read_game(file: str, text: str) -> tuple[Record, Outcome, PlayNotes]:
     if others or _OPEN_LIST.match(text):
         raise FileError(file, None, "holds a list of games")
     return _game(first, file)
+
+
+def is_start_of(record: Record, other: Record) -> bool:
+    """Whether a game has the other's players and deck, and its moves or the first of them."""
+    has_same_start = record.moves == other.moves[: len(record.moves)]
+    return has_same_start and (record.seats, record.deck) == (other.seats, other.deck)
 
 
 def write(record: Record, simulated: bool, /, **more: object) -> bytes:
@@ -463,8 +485,13 @@ def _with_path(game: _Located, name: str) -> str:
     return f"{name}-{game.file.path}"
 
 
-def _without_colors(record: Record) -> object:
-    """What tells a game from another, whatever a format calls each suit."""
+def _identity(record: Record, notes: PlayNotes) -> object:
+    """What a game shares with its copies, whatever a format calls each suit."""
+    players = tuple(normalized(seat.name) for seat in record.seats)
+    if notes.began:  # it is saved after each move, so a copy may lack the later ones
+        return notes.began, players, record.deck
+    if not record.id:
+        return record
     ranks = tuple(card.rank for card in record.deck)
     moves = tuple((move.action, move.slot, move.target, move.rank) for move in record.moves)
-    return record.id, record.seats, ranks, moves
+    return record.id, players, ranks, moves

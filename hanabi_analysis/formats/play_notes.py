@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from hanabi_analysis.agents.settings import short_digest
 from hanabi_analysis.errors import FileError
 from hanabi_analysis.game.rules import STRIKEOUT_RULES
 from hanabi_analysis.study.contents import Seconds, are_seconds
-from hanabi_analysis.text import own_json
+from hanabi_analysis.text import answer_key, own_json
 
 KEY = "hanabi-analysis"
 _VERSION = 1
@@ -54,6 +55,11 @@ def read_notes(game: Mapping[str, Any], moves: int, file: str, line: int) -> Pla
     if not are_seconds(notes.seconds, moves):
         raise FileError(file, line, f"does not list the seconds of its {moves} moves")
     return notes
+
+
+def level_digest(cell: object) -> str:
+    """What `PlayNotes.factors` keeps of a cell of the plan, however a spreadsheet writes it."""
+    return short_digest(answer_key(str(cell)))
 
 
 def differing(first: Mapping[str, str], second: Mapping[str, str]) -> str:

@@ -24,6 +24,7 @@ class Origin(NamedTuple):
 
     name: str  # the file's, with the game's place in it if it holds several
     stated_id: str
+    factors: Mapping[str, str]  # as in `PlayNotes`
 
 
 class Findings(NamedTuple):

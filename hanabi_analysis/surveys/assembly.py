@@ -21,6 +21,7 @@ from hanabi_analysis.surveys.exclusion_rules import caught_by, namesakes, who_wi
 from hanabi_analysis.surveys.layout import check_listed, lay_out
 from hanabi_analysis.surveys.numbering import Evidence
 from hanabi_analysis.surveys.placement import Locator, Placed, filed
+from hanabi_analysis.surveys.plan_check import off_plan
 from hanabi_analysis.surveys.play_order import ordered
 from hanabi_analysis.surveys.players import AiNames, PeopleNames, has_unknown_seats, with_players
 from hanabi_analysis.surveys.questions import OTHER, declared_codebook
@@ -86,6 +87,7 @@ def assemble(findings: Findings, config: StudyConfig, files: Sequence[File]) -> 
     played, on_practice = _without_practice(replace(in_order, surveys={}), loose_games, config)
     table = long_table(surveys, played.blocks, config)
     notes += [*faults, *on_unknown_order, *on_practice, *table.notes]
+    notes += off_plan(played, findings.origins, stated, config)
 
     on_consent = _on_consent(surveys, in_logs, config)
     base = _as_used(findings.study.codebook, in_logs)

@@ -11,7 +11,7 @@ from hanabi_analysis.study.contents import LOG_NAME
 from hanabi_analysis.study.unsettled import Unsettled, as_toml, to_fill_in
 from hanabi_analysis.surveys.answers import Answer, Source, some
 from hanabi_analysis.surveys.config import StudyConfig
-from hanabi_analysis.surveys.numbers import code_and_words, decimal_marks, readings
+from hanabi_analysis.surveys.numbers import code_and_words, decimal_marks, offer, readings
 from hanabi_analysis.surveys.questions import OTHER
 from hanabi_analysis.surveys.schema import QuestionEntry
 from hanabi_analysis.text import (
@@ -158,6 +158,12 @@ def _explained(
     fault: str, question: Question, texts: Sequence[str], entry: QuestionEntry | None
 ) -> tuple[str, str]:
     """The rest of the sentence, and the setting that may settle it."""
+    numbers = offer(texts)
+    if fault == BARE_CODE and numbers and numbers.high > len(question.labels) and not entry:
+        cause = (
+            ", which the 2017 survey did not offer. If yours asked for a number, give its range."
+        )
+        return cause, numbers.lines
     if fault == BARE_CODE:
         cause = (
             ", and its answers are words. Look up each answer's code in your survey tool, and list "

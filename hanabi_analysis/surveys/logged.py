@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from hanabi_analysis.formats.reader import Findings
 from hanabi_analysis.study import consent
-from hanabi_analysis.study.codebook import Answers, Codebook
+from hanabi_analysis.study.codebook import TEXT, Answers, Codebook, Question
 from hanabi_analysis.study.contents import Contents
 from hanabi_analysis.surveys.answers import Answer, Subject
 from hanabi_analysis.surveys.config import StudyConfig
@@ -13,13 +13,14 @@ from hanabi_analysis.text import answer_key, normalized
 
 
 def for_logs(codebook: Codebook, config: StudyConfig) -> Codebook:
-    """The codebook to read the server's surveys with. A restated question keeps its logged name."""
+    """The codebook to read the server's surveys with. A question may be restated by either name."""
     restated = {normalized(name) for name, q in config.questions.items() if q.answers or q.limits}
-    questions = {
-        name: question
-        for name, question in codebook.questions.items()
-        if restated.isdisjoint((name, question.log_name))
-    }
+    questions = {}
+    for name, question in codebook.questions.items():
+        if restated.isdisjoint((name, question.log_name)):
+            questions[name] = question
+        elif question.log_name and name in restated:
+            questions[name] = Question(name, name, {}, question.log_name, coded=False, kind=TEXT)
     if config.consent.question and not config.surveys:
         return Codebook(
             questions, normalized(config.consent.question), normalized(config.consent.yes)

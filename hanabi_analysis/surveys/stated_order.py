@@ -20,6 +20,7 @@ class PlannedGame(NamedTuple):
     number: int
     ai: str
     deck: int | None
+    levels: tuple[tuple[str, str], ...]  # of the factors, each after its column's name
 
 
 class StatedOrder(NamedTuple):
@@ -40,7 +41,9 @@ def stated_orders(
     files: Sequence[SurveyFile], answers: Iterable[Answer], ais: AiNames, config: StudyConfig
 ) -> tuple[dict[str, StatedOrder], list[Fault]]:
     """``answers`` are those to the question ``order``. Statements that disagree are a fault."""
-    statements = [(person, order) for file in files for person, order in _planned(file, ais)]
+    statements = [
+        (person, order) for file in files for person, order in _planned(file, ais, config)
+    ]
     entry, faults = config.entry(config.order or "") or QuestionEntry(), []
     words = dict(zip(map(answer_key, entry.codes), entry.answers, strict=False))
     for person, _, question, text, file, line, _ in answers:
@@ -63,15 +66,19 @@ def stated_orders(
     return orders, faults
 
 
-def _planned(file: SurveyFile, ais: AiNames) -> Iterator[tuple[str, StatedOrder]]:
+def _planned(
+    file: SurveyFile, ais: AiNames, config: StudyConfig
+) -> Iterator[tuple[str, StatedOrder]]:
     if not file.sheet.is_plan:
         return
     columns = {normalized(column.name): at for at, column in enumerate(file.sheet.columns)}
+    factors = [at for at, each in file.layout.questions.items() if each.question in config.factors]
     games, lines = defaultdict[str, list[PlannedGame]](list), dict[str, int]()
     for (person, subject), (row, *_) in file.rows.items():
         ai, deck = row.cells[columns["ai"]], answer_key(row.cells[columns["deck"]])
         number = int(deck) if deck.isdecimal() else None
-        games[person].append(PlannedGame(subject.game or 0, ais.find(ai) or ai, number))
+        levels = tuple((file.sheet.columns[at].name, row.cells[at]) for at in factors)
+        games[person].append(PlannedGame(subject.game or 0, ais.find(ai) or ai, number, levels))
         lines.setdefault(person, row.line)
     for person, planned in games.items():
         planned.sort(key=lambda game: game.number)

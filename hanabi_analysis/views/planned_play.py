@@ -10,11 +10,13 @@ from urllib.parse import quote
 import pandas as pd
 
 from hanabi_analysis.agents.running import BUILT_IN, Agent, AgentLike, name_of, resolve
-from hanabi_analysis.agents.settings import settings_of, short_digest
-from hanabi_analysis.errors import ArgumentError, check_count, check_type
+from hanabi_analysis.agents.settings import settings_of
+from hanabi_analysis.errors import ArgumentError, FileError, check_count, check_type
 from hanabi_analysis.files import StrPath, file_text
+from hanabi_analysis.formats.play_notes import level_digest
+from hanabi_analysis.formats.spreadsheet import named_rows
 from hanabi_analysis.game.cards import shuffled_deck
-from hanabi_analysis.text import answer_key, nearest, normalized
+from hanabi_analysis.text import answer_key, nearest
 from hanabi_analysis.views.playing import (
     END,
     RESUME,
@@ -73,12 +75,14 @@ def play_plan(
     <Hanabi for P01. To play this game, run its cell in JupyterLab.>
     """
     rows_of = _rows_by_person(plan)
-    if (rows := rows_of.get(normalized(str(participant)))) is None:
+    if (rows := rows_of.get(answer_key(str(participant)))) is None:
         people = [each[0]["participant"] for each in rows_of.values()]
         raise ArgumentError(f"the plan has no {participant!r}{nearest(str(participant), people)}")
     player, seat = rows[0]["participant"], check_count("seat", seat, 0, 1)
     folder = Path(out).expanduser().absolute()
     games = saved_games(folder, player)
+    names = (each.name for game in games for each in game.record.seats)
+    player = next((name for name in names if answer_key(name) == answer_key(player)), player)
     _check_against_plan(games, rows_of)
     finished = _count_finished([game for game in games if game.has(player)], rows)
     rule, by_name = strikeout_rule(strikeout, folder, games), _by_name(agents)
@@ -107,15 +111,10 @@ def play_plan(
 
 
 def _rows_by_person(plan: pd.DataFrame | StrPath) -> dict[str, list[_PlanRow]]:
-    """Each person's rows in the order of play, by the person's `normalized` name."""
+    """Each person's rows in the order of play, by the `answer_key` of their name."""
     if not isinstance(plan, pd.DataFrame):
         check_type("plan", plan, str | Path, "a data frame, or the path of a CSV file")
-        text, names = file_text(plan), {"participant": str, "ai": str}
-        delimiter = max(",;\t", key=text.partition("\n")[0].count)
-        try:
-            plan = pd.read_csv(io.StringIO(text), sep=delimiter, dtype=names, keep_default_na=False)
-        except ValueError as error:
-            raise ArgumentError(f"the plan is no CSV file: {error}") from None
+        plan = _read_plan(plan)
     if lacking := [name for name in _NEEDED if name not in plan]:
         raise ArgumentError(f"the plan has no column {lacking[0]!r}; `assign` makes one that has")
     for name in ("game_number", "deck"):
@@ -124,7 +123,7 @@ def _rows_by_person(plan: pd.DataFrame | StrPath) -> dict[str, list[_PlanRow]]:
     rows_of: dict[str, list[_PlanRow]] = {}
     plan = plan.astype({"participant": str, "ai": str}).sort_values("game_number")
     for row in plan.rename(columns=str).to_dict("records"):
-        rows_of.setdefault(normalized(str(row["participant"])), []).append(row)  # type: ignore[arg-type]
+        rows_of.setdefault(answer_key(str(row["participant"])), []).append(row)  # type: ignore[arg-type]
     for rows in rows_of.values():
         person = rows[0]["participant"]
         if [row["game_number"] for row in rows] != list(range(1, len(rows) + 1)):
@@ -132,6 +131,16 @@ def _rows_by_person(plan: pd.DataFrame | StrPath) -> dict[str, list[_PlanRow]]:
         if len({row["deck"] for row in rows}) < len(rows):
             raise ArgumentError(f"the plan gives {person} one deck twice")
     return rows_of
+
+
+def _read_plan(path: StrPath) -> pd.DataFrame:
+    """The file as any spreadsheet saves it, with the types that pandas finds in its cells."""
+    lines = file_text(path).split("\n")
+    cells = [row for _, row in named_rows(str(path), lines, _NEEDED, key=str)]
+    if not cells:
+        raise FileError(path, None, "has no rows below its header")
+    text = io.StringIO(pd.DataFrame(cells).to_csv(index=False))
+    return pd.read_csv(text, dtype={"participant": str, "ai": str}, keep_default_na=False)
 
 
 def _check_against_plan(games: Iterable[SavedGame], rows_of: Mapping[str, list[_PlanRow]]) -> None:
@@ -152,7 +161,8 @@ def _count_finished(games: Sequence[SavedGame], rows: Sequence[_PlanRow]) -> int
         if not is_next or (place and not games[place - 1].is_finished):
             raise ArgumentError(
                 f"{game.file.name} is not the plan's next game after those before it. If some were "
-                "played on another computer, copy them here; otherwise correct the plan"
+                "played on another computer, copy them here. Move away a game that was begun again "
+                "or is no part of the study; otherwise correct the plan"
             )
     return sum(game.is_finished for game in games)
 
@@ -169,7 +179,7 @@ def _factors(row: _PlanRow) -> dict[str, str]:
     """A digest of each further cell of the row, which may be about the person."""
     further = {name: row[name] for name in row if name not in _NEEDED}
     filled = {name: cell for name, cell in further.items() if pd.notna(cell) and cell != ""}
-    return {name: short_digest(answer_key(str(cell))) for name, cell in filled.items()}
+    return {name: level_digest(cell) for name, cell in filled.items()}
 
 
 def _by_name(agents: Mapping[str, AgentLike] | Iterable[AgentLike]) -> dict[str, Agent]:

@@ -5,6 +5,7 @@ A participant may read these errors, so none names an agent or a deck.
 
 import re
 import tomllib
+from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -20,7 +21,7 @@ from hanabi_analysis.formats.source import DESCRIPTION
 from hanabi_analysis.game.cards import Card
 from hanabi_analysis.game.record import Outcome, Record
 from hanabi_analysis.game.rules import KEEP, STRIKEOUT_RULES, UNFINISHED
-from hanabi_analysis.text import decode, natural, normalized
+from hanabi_analysis.text import answer_key, decode, natural, normalized
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,12 @@ class SavedGame(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """The players' `normalized` names, by seat."""
-        return [normalized(seat.name) for seat in self.record.seats]
+        """The players' names by seat, each as its `answer_key`: a spreadsheet makes 7 of 007."""
+        return [answer_key(seat.name) for seat in self.record.seats]
 
     def has(self, name: str) -> bool:
         """Whether this person or agent played it."""
-        return normalized(name) in self.names
+        return answer_key(name) in self.names
 
 
 def saved_games(folder: Path, player: str) -> list[SavedGame]:
@@ -83,7 +84,18 @@ def saved_games(folder: Path, player: str) -> list[SavedGame]:
                 raise FileError(file, error.line, f"{cause}, or move it away") from None
             continue
         games.append(SavedGame(file, content, *game))
+    games = _without_copies(games)
     return sorted(games, key=lambda game: (game.notes.time or 0, natural(game.file.name)))
+
+
+def _without_copies(games: Sequence[SavedGame]) -> list[SavedGame]:
+    """A copy may be from an earlier moment of play."""
+    kept = defaultdict[object, list[SavedGame]](list)
+    for game in sorted(games, key=lambda game: (-len(game.record.moves), len(str(game.file)))):
+        alike = kept[game.notes.began, game.record.deck]
+        if not any(hanab_live.is_start_of(game.record, other.record) for other in alike):
+            alike.append(game)
+    return [game for alike in kept.values() for game in alike]
 
 
 def strikeout_rule(wanted: str | None, folder: Path, games: Sequence[SavedGame]) -> str:
@@ -137,7 +149,7 @@ def game_to_resume(setup: GameSetup, games: Sequence[SavedGame]) -> SavedGame | 
     if not on_deck:
         return None
     game = on_deck[-1]
-    has_same_seats = game.names == list(map(normalized, setup.names))
+    has_same_seats = game.names == list(map(answer_key, setup.names))
     if not has_same_seats or game.notes.strikeout not in (None, setup.strikeout):
         raise ArgumentError(
             f"{setup.player} began this deck with another agent, seat or strikeout, in "

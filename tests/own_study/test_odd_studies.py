@@ -165,3 +165,18 @@ def test_a_linked_study_toml_is_updated_where_it_is(tmp_path):
     assert main(["init", "--update", str(link.parent)]) == 0
     assert link.is_symlink()
     assert "[consent]" in real.read_text()
+
+
+def test_a_forks_own_answers_to_2017s_questions_are_settled_as_check_says(tmp_path):
+    study_of(tmp_path, crossed(4)).export(tmp_path / "out", "logs", private=True)
+    for number in range(4):
+        survey = f"age {31 + number}\nexp {['None', 'Much'][number % 2]}\n"
+        (tmp_path / f"out/log/survey{100 + 2 * number}.log").write_text(survey)
+    asked = "\n".join(ha.load_study(tmp_path / "out").problems.message)
+    assert "[questions.age]\n    range = [" in asked
+    assert "[questions.hanabiexp]\n    answers = [" in asked
+    toml = '[questions.age]\nrange = [18, 99]\n[questions.hanabiexp]\nanswers = ["None", "Much"]'
+    (tmp_path / "out/study.toml").write_text(toml)
+    people = ha.load_study(tmp_path / "out", strict=True).participants
+    assert people.age.tolist() == [31, 32, 33, 34]
+    assert people.hanabiexp.tolist() == ["None", "Much"] * 2

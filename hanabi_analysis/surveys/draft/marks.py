@@ -32,6 +32,8 @@ class Usual(NamedTuple):
 
     def unit(self, count: int, name: str) -> str:
         """What ``count`` marks under this name seem to number."""
+        if "block" in name.lower():
+            return BLOCK
         says_game = re.search(r"(?<![a-z])g(ame)?(?![a-z])", name, re.I)
         return GAME if says_game or self.blocks < count <= self.games else BLOCK
 

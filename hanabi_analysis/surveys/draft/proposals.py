@@ -73,9 +73,9 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
     study = ordered(with_players(findings, guessed), {}, guessed).study
     study = exclusions.without_practice(study, config.practice) if config.practice else study
     ais = AiNames((game.ai for game in study.games if game.ai), config)
-    surveys = []
+    surveys, usual = [], _usual(study, sheets)
     for survey, sheet in zip(config.surveys, sheets, strict=True):
-        for guess in _guesses(survey, sheet, study, ais, config):
+        for guess in _guesses(survey, sheet, usual, ais, config):
             lines = "\n".join(f"{key} = {as_toml(value)}" for key, value in guess.keys.items())
             setting = config.under_survey(survey, lines)
             found.append(Proposal(guess.note, setting, is_decision=not guess.is_certain))
@@ -88,7 +88,7 @@ def proposals(findings: Findings, config: StudyConfig, files: Sequence[File]) ->
         guessed = replace(guessed, factors=tuple(factors))
     with suppress(FileError):  # a guess does not fit, or the file has a fault that loading names
         layouts = [lay_out(*pair, guessed, ais) for pair in zip(sheets, surveys, strict=True)]
-        columns = _undeclared(sheets, layouts, guessed, ais, _usual(study))
+        columns = _undeclared(sheets, layouts, guessed, ais, usual)
         columns += _undeclared_in_logs(study, guessed)
         asks_in_logs = any(study.codebook.consent in given for given in study.surveys.values())
         if sheets and not (config.consent.question or asks_in_logs):
@@ -138,13 +138,18 @@ def _likely_ais(study: Contents, sheets: Sequence[Sheet]) -> list[str]:
     return likely_ais(([seat.name for seat in game.record.seats] for game in games), respondents)
 
 
-def _usual(study: Contents) -> Usual:
+def _usual(study: Contents, sheets: Sequence[Sheet]) -> Usual:
+    """A plan may have more blocks than the games show, since a factor's level ends one too."""
     counts = ([*map(len, each.values())] or [1] for each in (study.blocks, study.played()))
-    return Usual(*map(mode, counts))
+    blocks, games = map(mode, counts)
+    for plan in (sheet for sheet in sheets if sheet.is_plan):
+        at = [normalized(column.name) for column in plan.columns].index(BLOCK)
+        blocks = max(blocks, len(set(plan.values(at))))
+    return Usual(blocks, games)
 
 
 def _guesses(
-    survey: Survey, sheet: Sheet, study: Contents, ais: AiNames, config: StudyConfig
+    survey: Survey, sheet: Sheet, usual: Usual, ais: AiNames, config: StudyConfig
 ) -> list[Guess]:
     """None for a file whose marks are stated, or whose marked columns are declared one by one."""
     named = [at for at, column in enumerate(sheet.columns) if column.is_called(survey.participant)]
@@ -160,7 +165,7 @@ def _guesses(
         headers = (sheet.columns[at].name for at in marked)
         return any(normalized(h) in listed or config.spelled(h) in config.named for h in headers)
 
-    guesses = guess_marks(sheet, named[0], ais, _usual(study))
+    guesses = guess_marks(sheet, named[0], ais, usual)
     return [g for g in guesses if not is_declared(g) and not (survey.marks and "marks" in g.keys)]
 
 
