@@ -384,7 +384,9 @@ def _checked(
             continue
         before = match.original[name].array[places]
         compared = pd.notna(before)  # filling in a missing answer recodes no other
-        if len(now) and not compared.any():
+        # The index of another table may lead to a few answers that are equal by chance.
+        fewest = len(now) / 2 if way == "by_index" else min(len(now), 1)
+        if compared.sum() < fewest:
             continue
         if _are_same(now[compared], before[compared]):
             return words

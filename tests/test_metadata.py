@@ -88,6 +88,11 @@ def test_a_column_keeps_its_words_in_any_selection(demo, select):
         assert wording.title("like", SELECTIONS[select](people)) == LIKE
 
 
+def test_recoding_is_seen_whatever_other_tables_were_made(demo):
+    assert demo.blocks.like[: len(demo.participants)].count() < 5
+    assert wording.title("like", RECODINGS["codes reversed"](demo.participants)) == "Like"
+
+
 def test_recoding_is_seen_without_ids_and_in_a_summary(demo):
     codes = stats.coded(demo.participants)[["ai", "like"]]
     reversed_codes = codes.assign(like=6 - codes.like)

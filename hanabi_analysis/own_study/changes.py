@@ -86,10 +86,16 @@ def _model(plan: Plan, name: str) -> DesignModel:
 
 
 def _panels(model: DesignModel) -> Figure:
-    """A panel for each AI; with only one, for each level of a factor."""
+    """A panel for each AI; with only one, for each level of a factor.
+
+    Where someone has several blocks in a panel, their line is the mean of those.
+    """
     by = model.crossed[0] if model.crossed else "ai"
-    games = model.rows.sort_values([*BLOCK, _NTH])
-    games = games.assign(game_number=games.groupby("participant").cumcount() + 1)
+    means = model.rows.groupby(["participant", by, _NTH], observed=True)[model.outcome].mean()
+    places = range(1, model.rows[_NTH].max() + 1)  # a game that is missing keeps its place
+    by_place = means.unstack(_NTH).reindex(columns=pd.Index(places, name="game_number"))
+    games = by_place.melt(value_name=model.outcome, ignore_index=False).reset_index()
+    games = with_wording(inherit(games, model.rows), wording_of(model.rows))
     if by != "ai":
         title = wording.title(by, games)
         games["ai"] = games[by].map(lambda level: f"{title}: {wording.answer(level, by, games)}")
@@ -97,5 +103,5 @@ def _panels(model: DesignModel) -> Figure:
     figure, axes = figures.panels(1, len(conditions))
     for condition, ax in zip(conditions, axes, strict=True):
         figures.trajectories(games, condition, ax, outcome=model.outcome)
-        ax.set_xlabel("Game in this condition")
+        ax.set_xlabel("Game in the block")
     return figure

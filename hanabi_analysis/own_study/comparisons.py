@@ -10,10 +10,11 @@ from hanabi_analysis import figures, wording
 from hanabi_analysis.errors import CannotFitError
 from hanabi_analysis.figures import style
 from hanabi_analysis.metadata import attach_method, with_wording, wording_of
-from hanabi_analysis.own_study.design import TERMS, DesignModel, Test
+from hanabi_analysis.own_study.design import TERMS, UNKNOWN, DesignModel, Test
 from hanabi_analysis.stats.results import attached_method, update_method
 
 _NOTE = "The estimate is the mean number of steps from the middle in favour of the first named."
+_UNTESTED = "A pair that too few people compared, or in only one order, has no test."
 
 
 class Comparison(DesignModel):
@@ -25,26 +26,37 @@ class Comparison(DesignModel):
 
     def takes(self, test: Test) -> bool:
         """Only what differs between a person's two blocks can be favoured."""
+        if test == TERMS:
+            return len(self.crossed) > max(1, len(self.within)) or bool(self.moderators)
+        # Where both change from one block to the other, so that the signs cancel, nothing shows
+        # whether one depends on the other.
+        named = {"ai", *test.arguments} if test.method == "interaction" else set(test.arguments)
+        if len(named.intersection(self.within)) > 1:
+            return False
         if test.method == "pairs":
             return test.arguments[0] in self.within or not self.within
-        if test == TERMS:
-            return len(self.crossed) > 1 or bool(self.moderators)
         return test.method in ("interaction", "slope", "pairs_at")
 
     def pairs(self, of: str = "ai", within: str | None = None) -> pd.DataFrame:
         """Each pair is tested among the people who compared just those two."""
         self._check_design(of)
-        sides, tables = self._sides(of), []
+        sides, tables, untested = self._sides(of), [], []
         factors = {name: each for name, each in self.stated.items() if name not in self.moderators}
         for pair in sorted({pair for pair in sides if len(pair) == 2}):
             people = [person for person, compared in sides.items() if compared == pair]
             rows = self._on(self.used[self.used.participant.isin(people)])
             among = replace(self, rows=rows, stated=factors)
-            tables.append(DesignModel.pairs(among.for_design(between=False), of, within))
+            try:
+                tables.append(DesignModel.pairs(among.for_design(between=False), of, within))
+            except CannotFitError as error:
+                untested.append(error)
+        if untested and not tables:
+            raise untested[0]
         if not tables:
             raise CannotFitError(f"nobody compared two blocks that differ in {self.name(of)}")
         names = {name: each for t in tables for name, each in attached_method(t).sides.items()}
-        how = replace(attached_method(tables[0]), sides=names)
+        how = attached_method(tables[0])
+        how = replace(how, sides=names, notes=[*how.notes, _UNTESTED] if untested else how.notes)
         return attach_method(pd.concat(tables, ignore_index=True), how)
 
     def tests(self) -> pd.DataFrame:
@@ -52,26 +64,37 @@ class Comparison(DesignModel):
         self._check_one_pair()
         table = super().tests()
         parts = [set(term.split(":")) for term in table.term]
-        changes_steps = [len(each) > 1 and not each.isdisjoint(self.within) for each in parts]
+        changes_steps = [len(each) > 1 and len(each & {*self.within}) == 1 for each in parts]
         if not any(changes_steps):
             raise CannotFitError("nobody has both of the blocks that were compared")
         return table[changes_steps].reset_index(drop=True)
 
+    @property
+    def has_known_order(self) -> bool:
+        """Whether it is known which of everyone's two blocks came first."""
+        return bool((self.used.position != UNKNOWN).all())
+
     def plot(self, ax: Axes | None = None, by: str | None = None) -> Axes:
-        """The steps in favour of one side, by the block in which people met it."""
-        side = self.within[0]
-        level = self.used[side].sort_values().iloc[-1]
-        rows = self.shown_rows[self.shown_rows[side] == level]
-        ax = figures.score_by(rows, "block", self.outcome, ax=ax)
+        """The steps in favour of one side of the most compared pair, by when people met it."""
+        side, rows = self.within[0], self.shown_rows
+        pairs = self._sides(side)
+        pairs = pairs[pairs.map(len) == 2]
+        usual = pairs.value_counts().index[0]
+        rows = rows[rows.participant.isin(pairs.index[[pair == usual for pair in pairs]])]
+        other, *_, level = rows.dropna(subset=self.outcome)[side].sort_values()
+        rows = rows[rows[side] == level]
+        ax = figures.score_by(rows, "block" if self.has_known_order else side, self.outcome, ax=ax)
+        favored = wording.answer(level, side, rows)
+        over = f" over {wording.answer(other, side, rows)}" if pairs.nunique() > 1 else ""
         with style.drawing(rows, ax):
             ax.axhline(0, color="0.6", lw=0.6, zorder=0)
-            favored = wording.answer(level, side, rows)
-            ax.set_xlabel(
-                style.escape_mathtext(f"Block with {favored} (n = {rows[self.outcome].count():,})")
-            )
-            ax.set_ylabel(
-                style.escape_mathtext(f"{self.title.strip('“”')}: steps in favour of {favored}")
-            )
+            low, high = ax.get_ylim()
+            ax.set_ylim(min(low, -0.2 * high), max(high, -0.05 * low))  # to show that line
+            if self.has_known_order:
+                label = f"Block with {favored} (n = {rows[self.outcome].count():,})"
+                ax.set_xlabel(style.escape_mathtext(label))
+            label = f"{self.title.strip('“”')}: steps in favour of {favored}{over}"
+            ax.set_ylabel(style.escape_mathtext(label))
         return ax
 
     def _sides(self, column: str) -> "pd.Series[Any]":
@@ -94,4 +117,5 @@ class Comparison(DesignModel):
         return update_method(table, notes=notes, items={**how.items, "in_favor": "steps"})
 
     def _words(self) -> str:
-        return "a test of the mean in favour of one side against 0, allowing for the order"
+        test = "a test of the mean in favour of one side against 0"
+        return f"{test}, allowing for the order" if self.order else test

@@ -264,7 +264,7 @@ class DesignModel:
     def pairs_at(self, moderator: str) -> pd.DataFrame:
         """The contrasts of the AIs at a low, a middle and a high value of a moderator."""
         self._check_moderator(moderator)
-        of_people = first_blocks(self.used)[moderator].to_numpy()
+        of_people = first_blocks(self.rows)[moderator].dropna().to_numpy()  # whatever the outcome
         values = np.unique(np.percentile(of_people, _LOW_MIDDLE_HIGH, method="nearest"))
         table = self._fit(pairs=self.crossed[0], at={moderator: values})
         if scale := codes_of(words_for(moderator, self.rows).get("labels", ())):
@@ -328,6 +328,12 @@ class DesignModel:
         """Plots of the residuals, to judge whether the model fits."""
         with _fitting():
             return figures.diagnostics(self.formula(), self.rows, self._by)
+
+    def count_residuals(self) -> int:
+        """How many `diagnostics` would draw."""
+        with suppress(CannotFitError), _fitting():
+            return len(residuals(self.formula(), self.rows, self._by))
+        return 0
 
     def residuals(self) -> "pd.Series[float]":
         """What least squares leaves of the outcome, rounded to keep ties; NA if it cannot fit."""
@@ -433,8 +439,12 @@ def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_first_ai(blocks: pd.DataFrame) -> pd.DataFrame:
-    """Each person's rows until they met another AI. There are several if a factor changed."""
-    in_order = blocks.sort_values("block", kind="stable")
+    """Each person's rows until they met another AI. There are several if a factor changed.
+
+    Someone who lacks the first block, where others have it, has none.
+    """
+    has_first = blocks.block.groupby(blocks.participant).transform("min") == blocks.block.min()
+    in_order: pd.DataFrame = blocks[has_first].sort_values("block", kind="stable")
     ais = in_order.ai.astype(str)
     is_same = ais == ais.groupby(in_order.participant).transform("first")
     return in_order[is_same.groupby(in_order.participant).cummin()]

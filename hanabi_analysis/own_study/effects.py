@@ -158,7 +158,8 @@ def plotted(model: DesignModel, by: str = "AI") -> str:
     """The caption of a plot of a model's outcome."""
     title = model.title[:1].upper() + model.title[1:]
     if isinstance(model, Comparison):
-        return f"{title}, by the order of play, with means and 95% intervals."
+        by_order = " by the order of play," if model.has_known_order else ""
+        return f"{title},{by_order} with means and 95% intervals."
     lines = f", and lines join a {model.group}'s points" if model.repeated else ""
     return (
         f"{title} by {by}, with means and 95% intervals. "

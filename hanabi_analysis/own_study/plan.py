@@ -242,11 +242,17 @@ class Plan:
         """The model for the trend of a person's scores over their games."""
         if self.unordered:
             raise CannotFitError(f"No effect of order can be tested: {design.NO_ORDER}.")
-        numbers = self.games.game_number  # which still count any games that were set aside
+        model = self._trend(self.games)
+        if not self.games.so_far.count():
+            return model
+        return replace(model, so_far=self._trend(self.with_points_so_far(self.units, "score")[1]))
+
+    def _trend(self, of_blocks: pd.DataFrame) -> DesignModel:
+        numbers = of_blocks.game_number  # which still count any games that were set aside
         if self.unit == "team" or numbers.hasnans:
-            numbers = self.games.groupby("participant").cumcount() + 1
-        games = self.games.assign(block=numbers.astype(int))
-        rows = self.rows(self.games, "score", "score", places=games.block)
+            numbers = of_blocks.groupby("participant").cumcount() + 1
+        games = of_blocks.assign(block=numbers.astype(int))
+        rows = self.rows(of_blocks, "score", "score", places=games.block)
         finished = rows.dropna(subset="score").groupby("participant")
         if (finished.size() > 1).sum() < 2:
             raise CannotFitError(
@@ -325,10 +331,16 @@ class Plan:
         model = on(blocks, self.games)
         if column not in SCORES or not self.games.so_far.count():
             return model
+        return replace(model, so_far=on(*self.with_points_so_far(blocks, column)))
+
+    def with_points_so_far(
+        self, blocks: pd.DataFrame, column: str
+    ) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """These blocks and the `games`, with each unfinished game's points as its score."""
         points = self.games[column].astype(float).fillna(self.games.so_far)
         games = self.games.assign(**{column: points})
         means = blocks[BLOCK].join(games.groupby(BLOCK)[column].mean(), on=BLOCK)
-        return replace(model, so_far=on(blocks.assign(**{column: means[column]}), games))
+        return blocks.assign(**{column: means[column]}), games
 
     def rows(
         self, blocks: pd.DataFrame, column: str, title: str, places: "pd.Series[int] | None" = None

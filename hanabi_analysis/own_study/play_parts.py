@@ -52,7 +52,7 @@ def score(part: Part, plan: Plan) -> None:
         caption = "The effect of the AI on score if a strike-out counts as 0, in points."
         family(part, plan, "strict_score", strict, AI, caption)
     is_tested = any(plan.fit(model, Test("pairs", (n,))).table is not None for n in model.crossed)
-    if is_tested and model.residuals().count() >= _FEWEST_RESIDUALS:
+    if is_tested and model.count_residuals() >= _FEWEST_RESIDUALS:
         caption = "The residuals of the model of score, with normal quantile plots."
         part.figure("diagnostics", model.diagnostics, caption, width="page")
 

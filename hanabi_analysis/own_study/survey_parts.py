@@ -7,11 +7,18 @@ from functools import partial
 
 import pandas as pd
 
-from hanabi_analysis import figures, stats
+from hanabi_analysis import figures, stats, wording
 from hanabi_analysis.errors import InsufficientDataError
 from hanabi_analysis.metadata import attach_method
-from hanabi_analysis.own_study import effects
-from hanabi_analysis.own_study.design import MOST_ANSWERS, TERMS, Test, first_blocks, listed
+from hanabi_analysis.own_study import effects, unfinished
+from hanabi_analysis.own_study.design import (
+    MOST_ANSWERS,
+    TERMS,
+    DesignModel,
+    Test,
+    first_blocks,
+    listed,
+)
 from hanabi_analysis.own_study.effects import compare, family
 from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan, reason
@@ -62,8 +69,11 @@ def items(part: Part, plan: Plan) -> None:
     part.say(*plan.contents.unplaced_answers)
     numbers = set(plan.standalone("block", "number"))  # which stand beside the scales
     models = plan.models([q for q in plan.asked("block", "choice", "number") if q not in numbers])
-    if not models:
+    categories = plan.asked("block", "category")
+    if not (models or categories):
         part.say_absent("This study has no single items about the AIs.")
+    _counts(part, plan, categories)
+    if not models:
         return
     groups, by = list(_figure_groups(plan)), [plan.factors[n] for n in plan.within_factors[:1]]
     if len(plan.ais) > 1 or not by:
@@ -78,6 +88,20 @@ def items(part: Part, plan: Plan) -> None:
     if on_numbers := {name: own.means() for name, own in models.items() if not own.ordinal}:
         part.table("item_means", on_numbers, "Numeric items by AI, as given; n counts blocks.")
     compare(part, plan, "items", models, "each item (with none reverse-coded)")
+
+
+def _counts(part: Part, plan: Plan, questions: list[str]) -> None:
+    """How often each answer was given with each AI, where the answers have no order."""
+    counts = {}
+    for name in questions:
+        rows = plan.compared(plan.answers_to(name))
+        ais = rows.ai.astype(str).map(plan.label).rename(None)
+        table = pd.crosstab(rows[name].rename("answer"), ais).rename_axis(columns=None)
+        counts[wording.title(name, plan.units)] = table.reset_index()
+    caption = "How often each answer was given, by AI. These answers have no order, and no test."
+    as_written = {name: name for name in map(plan.label, plan.ais)}
+    options = {"by": "question", "headers": as_written, "simulated": plan.study.simulated}
+    part.table("item_counts", counts, caption, **options)
 
 
 def choices(part: Part, plan: Plan) -> None:
@@ -150,14 +174,8 @@ def explore(part: Part, plan: Plan) -> None:
 
 
 def _background(part: Part, plan: Plan, questions: list[str]) -> None:
-    people = first_blocks(plan.units)
-    tests = [
-        stats.kendall(
-            people.assign(score=people.participant.map(_own_scores(plan, name))), name, "score"
-        )
-        for name in questions
-    ]
-    result = with_holm(pd.concat(tests, ignore_index=True).drop(columns="p_holm"))
+    tests = [_against_score(plan, name) for name in questions]
+    result = with_holm(pd.concat(tests, ignore_index=True).drop(columns="p_holm", errors="ignore"))
     how = attached_method(tests[0])
     result = attach_method(result, replace(how, notes=[*how.notes, *holm_note(result)]))
     part.say_each(effects.of_family([result]))
@@ -169,11 +187,24 @@ def _background(part: Part, plan: Plan, questions: list[str]) -> None:
     part.table("background", result, "People's own answers against their scores.", note=note)
 
 
-def _own_scores(plan: Plan, question: str) -> "pd.Series[float]":
+def _against_score(plan: Plan, question: str) -> pd.DataFrame:
+    people, model = first_blocks(plan.units).drop(columns="games_unfinished"), plan.model("score")
+
+    def test(blocks: pd.DataFrame, of_score: DesignModel) -> pd.DataFrame:
+        own = _own_scores(plan.compared(blocks), of_score, question)
+        return stats.kendall(people.assign(score=people.participant.map(own)), question, "score")
+
+    finished = test(plan.units, model)
+    if model.so_far is None:
+        return finished
+    blocks, _ = plan.with_points_so_far(plan.units, "score")
+    return unfinished.in_both(finished, test(blocks, model.so_far))
+
+
+def _own_scores(blocks: pd.DataFrame, model: DesignModel, question: str) -> "pd.Series[float]":
     """Each person's mean distance from the score that the AI, factors and other covariates give."""
-    blocks = plan.compared(plan.units)
     beyond = blocks.score - blocks.groupby("ai", observed=True).score.transform("mean")
-    if plan.stated:
-        others = {name: column for name, column in plan.stated.items() if column != question}
-        beyond = replace(plan.model("score"), stated=others, order=None, decks=()).residuals()
+    if model.stated:
+        others = {name: column for name, column in model.stated.items() if column != question}
+        beyond = replace(model, stated=others, order=None, decks=()).residuals()
     return beyond.groupby(blocks.participant).mean()

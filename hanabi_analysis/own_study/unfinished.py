@@ -35,8 +35,10 @@ def in_both(finished: pd.DataFrame, so_far: pd.DataFrame) -> pd.DataFrame:
         table["lower"] = np.minimum(finished.lower, so_far.lower)
         table["upper"] = np.maximum(finished.upper, so_far.upper)
         larger = pd.Series(np.maximum(finished.p, so_far.p))
-        table["p"] = larger.mask((finished.estimate * so_far.estimate < 0) & larger.notna(), 1.0)
-        table.insert(list(table).index("n"), "with_unfinished", so_far.estimate)
+        estimate = "tau" if "tau" in table else "estimate"
+        are_opposed = finished[estimate] * so_far[estimate] < 0
+        table["p"] = larger.mask(are_opposed & larger.notna(), 1.0)
+        table.insert(list(table).index("n"), "with_unfinished", so_far[estimate])
     done = ", ".join(filter(None, [how.items.get("errors"), "with and without unfinished games"]))
     return attach_method(
         table, replace(how, notes=[*how.notes, _NOTE], items={**how.items, "errors": done})

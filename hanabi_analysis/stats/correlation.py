@@ -10,7 +10,14 @@ from hanabi_analysis.errors import CannotFitError, ModelError
 from hanabi_analysis.metadata import Method, attach_method, keeps_mark
 from hanabi_analysis.stats import engines, python_engine
 from hanabi_analysis.stats.formula import Floats, as_list, scores
-from hanabi_analysis.stats.people import PERSON, People, by_people, check_actors, whose
+from hanabi_analysis.stats.people import (
+    PERSON,
+    People,
+    by_people,
+    check_actors,
+    check_outcome,
+    whose,
+)
 from hanabi_analysis.stats.results import check_alpha, holm_note, with_holm
 from hanabi_analysis.wording import phrase
 
@@ -46,6 +53,8 @@ def kendall(
         pairs = pairs[used]
         if by_people(errors) and used.any():
             check_actors(data, used)
+            check_outcome(data, name)
+            check_outcome(data, y)
             people = whose(data, used)
             pairs, unit = _one_row_each(people, pairs, name, y), people.unit
         repeat |= len(pairs) < used.sum()

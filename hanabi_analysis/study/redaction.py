@@ -94,7 +94,10 @@ def _own_words(study: Contents, name: str, question: Question) -> set[str]:
     """The levels of a factor that ``study.toml`` does not list, and that no two people share."""
     if not question.is_typed:
         return set()
-    givers = Counter(study.answers_of(person).get(name) for person in study.blocks)
+    givers = Counter[str | None]()
+    for person, blocks in study.blocks.items():
+        surveys = [study.answers_of(person), *map(study.answers_in, blocks)]
+        givers.update({answers.get(name) for answers in surveys})
     return {level for level in question.labels if givers[level] < 2}
 
 

@@ -1,6 +1,7 @@
 """A study's tables by name, and those of its people, surveys and games."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from statistics import fmean
@@ -62,19 +63,27 @@ def rated_games(study: Contents) -> pd.DataFrame:
     Here ``game_number`` counts a block's games from 1, with any that were set aside among them.
     """
     about_games, rows, given = _about_games(study), [], []
+    starts = defaultdict[int, set[int]](set, {1: {1}})  # by block, its first games' numbers
     for block in (block for own in study.blocks.values() for block in own):
-        for game, place in zip(block.games, _places(block), strict=True):
-            rows.append((block.person, block.number, game.id, place))
-            given.append(about_games[block.person, game.id])
+        starts[block.number].add(block.games[0].number or 1)
+    for blocks in study.blocks.values():
+        before = 0
+        for block in blocks:
+            places = _places(block, before, starts[block.number])
+            for game, place in zip(block.games, places, strict=True):
+                rows.append((block.person, block.number, game.id, place))
+                given.append(about_games[block.person, game.id])
+            before = block.games[-1].number or before
     table = pd.DataFrame(rows, columns=["participant", "block", "game", "game_number"])
     return table.join(_answer_columns("blocks", given, study))
 
 
-def _places(block: Block) -> list[int]:
+def _places(block: Block, before: int, starts: set[int]) -> list[int]:
+    """After a gap since the game ``before``, a block began where other people's ``starts`` say."""
     numbers = [game.number for game in block.games if game.number]
     if len(numbers) < len(block.games):
         return list(range(1, len(block.games) + 1))
-    first = 1 if block.number == 1 else numbers[0]
+    first = min([numbers[0], *(start for start in starts if start > before)])
     return [number - first + 1 for number in numbers]
 
 

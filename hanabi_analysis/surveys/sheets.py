@@ -47,7 +47,7 @@ class Sheet(NamedTuple):
     def are_branches(self, one: int, other: int) -> bool:
         """Whether two columns are filled by different rows, but for a stray one such as a total."""
         both = sum(bool(row.cells[one] and row.cells[other]) for row in self._real())
-        return both <= min(len(self.values(one)), len(self.values(other))) / 3
+        return both <= min(len(self.values(one)), len(self.values(other))) / 2
 
     def _real(self) -> Iterator[Response]:
         return (row for row in self.responses if not (row.is_preview or row.fault))

@@ -9,22 +9,31 @@ import pytest
 
 import hanabi_analysis as ha
 from hanabi_analysis.cli import main
-from hanabi_analysis.errors import ArgumentError
+from hanabi_analysis.errors import ArgumentError, ModelError
 from tests import invented
 
 pytestmark = pytest.mark.filterwarnings("ignore::hanabi_analysis.HanabiAnalysisWarning")
 
 AIS = ["bot-a", "bot-b"]
 CONSENT = '[consent]\nquestion = "share"\nyes = "Yes"\n'
+SCORES = {"low": range(13), "high": range(15, 26), "quit": range(26)}
+YEARS = "[questions.years]\nrange = [0, 50]\n"
+PREFER = "[questions.prefer]\nrange = [1, 7]\ncompares = [1, 2]\n"
 FUN = "[questions.fun]\nrange = [0, 100]\n"
 
 
 def study_of(folder, games, toml="", top="", numbered=True, **surveys):
-    """``games`` are the players of each, in order. A survey called ``after`` has a row a game."""
+    """``games`` are the players of each, in order, and perhaps how it went: a key of `SCORES`.
+
+    A survey called ``after`` has a row for each game.
+    """
     folder, rng = folder / "study", random.Random(0)
     (folder / "games").mkdir(parents=True)
-    for number, players in enumerate(games, 100):
-        game = invented.played()[rng.randrange(24)][0] | {"players": list(players)}
+    for number, (first, second, *how) in enumerate(games, 100):
+        allowed = SCORES[how[0]] if how else range(26)
+        game = rng.choice([game for game, score in invented.played() if score in allowed])
+        game = game | {"players": [first, second]}
+        game |= {"actions": game["actions"][:5]} if how == ["quit"] else {}
         name = number if numbered else f"x{rng.getrandbits(32):x}"
         game |= {"id": number} if numbered else {}
         (folder / f"games/{name}.json").write_text(json.dumps(game))
@@ -32,7 +41,7 @@ def study_of(folder, games, toml="", top="", numbered=True, **surveys):
         pd.DataFrame(rows).to_csv(folder / f"{name}.csv", index=False)
         keys = 'game = "Game"\n' if name == "after" else ""
         toml = f'[[surveys]]\nfile = "{name}.csv"\nparticipant = "PID"\n{keys}{toml}'
-    ais = sorted({name for players in games for name in players} & set(AIS))
+    ais = sorted({name for players in games for name in players} & {*AIS, "bot-c"})
     (folder / "study.toml").write_text(f"ais = {ais}\n{top}\n{toml}")
     return ha.load_study(folder)
 
@@ -84,12 +93,20 @@ def test_a_refusers_only_partner_is_counted_as_that_and_has_no_row(tmp_path):
     }
 
 
-def test_a_game_that_is_set_aside_still_counts_in_a_ratings_slope(tmp_path):
+@pytest.mark.parametrize(
+    "lost",
+    [
+        "ai == 'bot-a' and game_number in [2, 5]",
+        "participant in ['K0', 'K1', 'K10', 'K11'] and game_number in [1, 4]",
+    ],
+)
+def test_a_game_that_is_set_aside_still_counts_in_a_ratings_slope(tmp_path, lost):
     after = rising([f"K{n}" for n in range(12)], games=6, length=3)
     study = study_of(tmp_path, crossed(12, games=3), FUN, after=after)
-    kept = study.games.query("not (ai == 'bot-a' and game_number in [2, 5])").game
-    slopes = ha.Analysis(study.where(games=kept)).changes().results["changes"]["fun"]
-    np.testing.assert_allclose(slopes.estimate, 10, atol=0.5)
+    part = ha.Analysis(study.where(games=study.games.query(f"not ({lost})").game)).changes()
+    np.testing.assert_allclose(part.results["changes"]["fun"].estimate, 10, atol=0.5)
+    places, means = part._pieces[0].shown.axes[0].lines[0].get_data()
+    np.testing.assert_allclose(means, 15.5 + 10 * places, atol=1)
 
 
 def test_teams_ratings_of_each_game_have_a_slope(tmp_path):
@@ -180,3 +197,84 @@ def test_a_forks_own_answers_to_2017s_questions_are_settled_as_check_says(tmp_pa
     people = ha.load_study(tmp_path / "out", strict=True).participants
     assert people.age.tolist() == [31, 32, 33, 34]
     assert people.hanabiexp.tolist() == ["None", "Much"] * 2
+
+
+def with_years(people):
+    return [{"PID": f"K{n}", "years": n} for n in range(people)]
+
+
+def test_quitting_bad_games_is_taken_neither_for_learning_nor_for_experience(tmp_path):
+    orders = [["low", "high", "quit", "high"], ["high", "low", "high", "quit"]]
+    games = [(f"K{n}", AIS[n % 2], how) for n in range(24) for how in orders[n // 2 % 2]]
+    trend = ha.Analysis(study_of(tmp_path / "late", games)).order().results["practice"]
+    assert trend.lower.item() < 0 < trend.estimate.item()
+    habits = [["low", "high"], ["quit", "high"]]
+    games = [(f"K{n}", AIS[n % 2], how) for n in range(24) for how in habits[n >= 12]]
+    study = study_of(tmp_path / "experienced", games, YEARS, intake=with_years(24))
+    tau = ha.Analysis(study).survey_and_score().results["background"]
+    assert tau.with_unfinished.item() < 0 < tau.tau.item()
+    assert tau.p.item() == 1
+    with pytest.raises(ModelError, match="12 of these 48 games are unfinished"):
+        ha.stats.kendall(study.games.assign(years=range(48)), "years", "score")
+
+
+def test_both_fits_hold_at_the_same_values_of_a_moderator(tmp_path):
+    games = [(f"K{n}", AIS[n % 2], *["quit"] * (n < 6)) for n in range(40)]
+    study = study_of(tmp_path, games, YEARS, 'moderators = ["years"]', intake=with_years(40))
+    at = ha.Analysis(study).primary().results["primary_at"]["score"]
+    assert at.years.tolist() == [6, 20, 33]
+
+
+def test_a_second_block_does_not_pass_for_a_first(tmp_path):
+    study = study_of(tmp_path, crossed(24))
+    lost = study.games.query("block == 1").game[:8]
+    analysis = ha.Analysis(study.where(games=study.games.game[~study.games.game.isin(lost)]))
+    first = analysis.order().results["first_blocks"]["Score"]
+    means = study.games.query("block == 1")[8:].groupby("ai", observed=True).score.mean()
+    assert first.estimate.item() == pytest.approx(means["bot-b"] - means["bot-a"])
+    assert (first.n.item(), first.dropped.item()) == (16, 8)
+    assert "met first" not in repr(analysis.sample())
+
+
+def test_a_pair_that_one_person_compared_leaves_the_others_their_tests(tmp_path):
+    pairs = [AIS] * 12 + [["bot-a", "bot-c"]] * 10 + [["bot-b", "bot-c"]]
+    games = [(f"K{n}", ai) for n, pair in enumerate(pairs) for ai in pair[:: (-1) ** n]]
+    rows = [{"PID": f"K{n}", "prefer": 4 + (-1) ** n * (1 + n % 3)} for n in range(len(pairs))]
+    part = ha.Analysis(study_of(tmp_path, games, PREFER, closing=rows)).scales()
+    assert part.results["scales"]["prefer"].contrast.tolist() == ["bot-b - bot-a", "bot-c - bot-a"]
+    assert "too few people compared" in repr(part)
+
+
+def test_a_comparison_in_which_ai_and_factor_both_change_has_no_interaction(tmp_path):
+    levels = [["off", "on"][:: (-1) ** (n // 2)] for n in range(24)]
+    after = [
+        {"PID": f"K{n}", "Game": game + 1, "told": own[game]}
+        for n, own in enumerate(levels)
+        for game in (0, 1)
+    ]
+    rows = [{"PID": f"K{n}", "prefer": n % 7 + 1} for n in range(24)]
+    top = 'factors = ["told"]\nprimary = ["prefer"]'
+    study = study_of(tmp_path, crossed(24), PREFER, top, after=after, closing=rows)
+    assert set(ha.Analysis(study).primary().results) == {"primary", "primary_factor"}
+
+
+def test_a_level_that_everyone_had_second_is_nobodys_own_word(tmp_path):
+    after = [
+        {"PID": f"K{n}", "Game": g, "told": ["off", "on"][g - 1]} for n in range(6) for g in (1, 2)
+    ]
+    games = [(row["PID"], "bot-a") for row in after]
+    study = study_of(tmp_path, games, top='factors = ["told"]', after=after)
+    assert "(off: 6; on: 6)" in repr(ha.Analysis(study).sample())
+
+
+def test_answers_with_no_order_are_counted_by_ai(tmp_path):
+    after = [
+        {"PID": person, "Game": nth % 2 + 1, "seemed": "Human" if ai == "bot-a" else "Machine"}
+        for nth, (person, ai) in enumerate(crossed(6))
+    ]
+    toml = '[questions.seemed]\nanswers = ["Human", "Machine"]\nordered = false'
+    part = ha.Analysis(study_of(tmp_path, crossed(6), toml, after=after)).items()
+    assert part.results["item_counts"]["Seemed"].to_numpy().tolist() == [
+        ["Human", 6, 0],
+        ["Machine", 0, 6],
+    ]
