@@ -9,7 +9,7 @@ import random
 import sys
 import tempfile
 import warnings
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass, field
 from io import StringIO
@@ -176,15 +176,17 @@ def _write_block_survey(folder, study, rng, is_within):
         files = [(survey | {key: pattern.format(f"{{{key}}}")}, _wide(marked, rng))]
     else:
         subjects = sorted({block if key == "block" else ai for _, block, ai, _ in rows})
-        tags = iter(rng.sample(range(2, 30), 2 * len(subjects)))
-        for entry in effort, rely:
-            entry["column"] = {str(subject): f"Q{next(tags)}" for subject in subjects}
-        tagged = []
+        del effort["column"]
+        by_order = is_within and rng.random() < 0.5  # then each order has columns of its own
+        tags, tagged = iter(rng.sample(range(2, 30), 2 * len(subjects) * len(ais))), []
+        headers = defaultdict(lambda: f"Q{next(tags)}")
         for person, block, ai, cells in rows:
-            columns = [
-                each["column"][str(block if key == "block" else ai)] for each in (effort, rely)
-            ]
+            subject, branch = block if key == "block" else ai, by_order and study.orders[person][0]
+            columns = [headers[name, str(subject), branch] for name in ("effort", "rely")]
             tagged.append((person, dict(zip(columns, cells.values(), strict=True))))
+        for (name, subject, _), tag in headers.items():
+            table = study.settings["questions"][name].setdefault("column", {})
+            table.setdefault(subject, []).append(tag)
         files = [(survey, _wide(tagged, rng))]
     for section, table in files:
         _save(folder, study, rng, section, table)
