@@ -296,8 +296,9 @@ def _has_simulated_ids(frame: pd.DataFrame) -> bool:
         return False
     levels = map(frame.index.get_level_values, range(frame.index.nlevels))
     columns = [*(values for _, values in frame.items()), *map(pd.Series, levels)]
-    texts = [values.astype("str") for values in columns if values.dtype.kind == "O"]
-    return any(values.str.fullmatch(_SIMULATED_ID).any() for values in texts)
+    texts = (values.astype("str") for values in columns if values.dtype.kind == "O")
+    likely = (values for values in texts if values.str.startswith(ID_PREFIX).any())  # is quicker
+    return any(values.str.fullmatch(_SIMULATED_ID).any() for values in likely)
 
 
 def _still_valid(words: Wording, data: Any) -> Wording:

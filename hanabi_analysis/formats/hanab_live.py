@@ -183,7 +183,7 @@ class LiveReader(Reader):
         kept, alike = set(), defaultdict[object, dict[str, _Located]](dict)
         for index in sorted(range(len(self._located)), key=preference):
             game = self._located[index]
-            earlier = alike[_identity(game.record, game.notes)]
+            earlier = alike[_identity(game.record)]
             if first := self._original(game, earlier):
                 place = f"{first.file.name}:{first.line or first.position}"
                 self.warn(game.file.name, game.line, f"is a copy of the game at {place}")
@@ -194,13 +194,11 @@ class LiveReader(Reader):
 
     def _original(self, game: _Located, earlier: dict[str, _Located]) -> _Located | None:
         """Among the games of its `_identity`, by their files' names, one that it is a copy of."""
-        if game.notes.began:
+        if game.record.id:
             return next((g for g in earlier.values() if is_start_of(game.record, g.record)), None)
-        first = next(iter(earlier.values()), None)
-        if first is None or game.record.id:
-            return first
         # Agents can play one game twice, so without an ID there must be a sign of copying.
-        if self.holds_several(game.file) != self.holds_several(first.file):
+        first = next(iter(earlier.values()), None)
+        if first and self.holds_several(game.file) != self.holds_several(first.file):
             return first
         named = (earlier.get(name) for name in (game.stem, *stems(game.stem, earlier)))
         return next((each for each in named if each and each.file is not game.file), None)
@@ -230,8 +228,11 @@ def read_game(file: str, text: str) -> tuple[Record, Outcome, PlayNotes]:
 
 def is_start_of(record: Record, other: Record) -> bool:
     """Whether a game has the other's players and deck, and its moves or the first of them."""
-    has_same_start = record.moves == other.moves[: len(record.moves)]
-    return has_same_start and (record.seats, record.deck) == (other.seats, other.deck)
+    own, others = (
+        [(move.action, move.slot, move.target, move.rank) for move in each.moves]
+        for each in (record, other)
+    )
+    return _start(record) == _start(other) and own == others[: len(own)]
 
 
 def write(record: Record, simulated: bool, /, **more: object) -> bytes:
@@ -485,13 +486,12 @@ def _with_path(game: _Located, name: str) -> str:
     return f"{name}-{game.file.path}"
 
 
-def _identity(record: Record, notes: PlayNotes) -> object:
-    """What a game shares with its copies, whatever a format calls each suit."""
+def _identity(record: Record) -> object:
+    """What a game shares with its copies. Those with an ID may be from an earlier moment."""
+    return (record.id, _start(record)) if record.id else record
+
+
+def _start(record: Record) -> object:
+    """The players and the deck, whatever a format calls each suit."""
     players = tuple(normalized(seat.name) for seat in record.seats)
-    if notes.began:  # it is saved after each move, so a copy may lack the later ones
-        return notes.began, players, record.deck
-    if not record.id:
-        return record
-    ranks = tuple(card.rank for card in record.deck)
-    moves = tuple((move.action, move.slot, move.target, move.rank) for move in record.moves)
-    return record.id, players, ranks, moves
+    return players, tuple(card.rank for card in record.deck)

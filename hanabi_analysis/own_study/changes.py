@@ -14,6 +14,7 @@ from hanabi_analysis.own_study.part import Part
 from hanabi_analysis.own_study.plan import Plan
 from hanabi_analysis.stats.formula import scores
 from hanabi_analysis.stats.results import attached_method
+from hanabi_analysis.study.tables import PLACE
 
 _NTH = "moderator_0"  # a game's number within its block, which is crossed as a moderator is
 _EACH, _DIFFERENCE = Test("per_game", of_design=False), Test("slope", (_NTH,), of_design=False)
@@ -62,7 +63,7 @@ def _model(plan: Plan, name: str) -> DesignModel:
         {
             "participant": games.participant.map(plan.teams),
             "block": games.block,
-            _NTH: games.game_number,
+            _NTH: games[PLACE],
             of_blocks.outcome: scores(games, name),
         }
     )

@@ -3,7 +3,7 @@
 import math
 import re
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -111,13 +111,17 @@ class DesignModel:
         """The same model, with the answers' codes as numbers."""
         return replace(self, rows=stats.coded(self.rows, self.outcome))
 
-    def for_design(self, between: bool) -> "DesignModel":
-        """The model that suits the blocks that have the outcome."""
+    def for_design(self, between: bool, lacking_first: Collection[str] = ()) -> "DesignModel":
+        """The model that suits the blocks that have the outcome.
+
+        Between people it leaves out those ``lacking_first``, whose first AI is not known.
+        """
         if self.ordinal and len(self.rows[self.outcome].cat.categories) > MOST_ANSWERS:
-            return self.on_codes().for_design(between)
+            return self.on_codes().for_design(between, lacking_first)
         used = self.used
         if between:  # where the order is unknown, so is the first block
             is_first = used.index.isin(with_first_ai(self.rows).index)
+            is_first &= ~used.participant.isin(lacking_first).to_numpy()
             used = used[is_first | (used.position == UNKNOWN)]
         shown, unused = self._on(used), len(self.used) - len(used)
         comparable = _comparable(used) if used.ai.nunique() > 1 else set(used.ai.astype(str))
@@ -439,12 +443,8 @@ def first_blocks(blocks: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_first_ai(blocks: pd.DataFrame) -> pd.DataFrame:
-    """Each person's rows until they met another AI. There are several if a factor changed.
-
-    Someone who lacks the first block, where others have it, has none.
-    """
-    has_first = blocks.block.groupby(blocks.participant).transform("min") == blocks.block.min()
-    in_order: pd.DataFrame = blocks[has_first].sort_values("block", kind="stable")
+    """Each person's rows until they met another AI. There are several if a factor changed."""
+    in_order = blocks.sort_values("block", kind="stable")
     ais = in_order.ai.astype(str)
     is_same = ais == ais.groupby(in_order.participant).transform("first")
     return in_order[is_same.groupby(in_order.participant).cummin()]

@@ -176,7 +176,22 @@ class Plan:
 
     def compared(self, blocks: pd.DataFrame) -> pd.DataFrame:
         """Those of these blocks that the design compares."""
-        return with_first_ai(blocks) if self.between else blocks
+        if not self.between:
+            return blocks
+        is_known = ~blocks.participant.map(self.teams).isin(self._lacking_first_ai)
+        return with_first_ai(blocks[is_known])
+
+    @cached_property
+    def lacking_first(self) -> set[str]:
+        """The units whose first block is missing or was set aside, while others have theirs."""
+        firsts = {person: self.contents.blocks[person][0].number for person in self.teams}
+        usual = min(firsts.values(), default=1)
+        return {self.teams[person] for person, number in firsts.items() if number > usual}
+
+    @property
+    def _lacking_first_ai(self) -> set[str]:
+        """Where a factor divides the games with one AI, a missing block need not be another's."""
+        return set() if self.within_factors else self.lacking_first
 
     def asked(self, about: str, *kinds: str) -> list[str]:
         """The questions of these kinds that someone answered.
@@ -317,13 +332,14 @@ class Plan:
     def _model(
         self, blocks: pd.DataFrame, column: str, title: str, between: bool | None = None
     ) -> DesignModel:
+        lacking_first = self._lacking_first_ai if between is None else self.lacking_first
         between = self.between if between is None else between
         outcome = "score" if column == "score" else OUTCOME
 
         def on(rows: pd.DataFrame, games: pd.DataFrame) -> DesignModel:
             rows = self.rows(rows, column, title)
             model = DesignModel(rows, outcome, title, self.unit, self.stated)
-            model = model.for_design(between).with_deck_checks(games)
+            model = model.for_design(between, lacking_first).with_deck_checks(games)
             return (
                 model.with_decks(games.assign(score=games[column])) if column in SCORES else model
             )

@@ -60,7 +60,7 @@ def _table_one(part: Part, plan: Plan) -> None:
     sizes = people.groupby("ai", observed=True)[["participant", *means]].count()
     met = plan.blocks.groupby("participant").ai.nunique()
     is_first_known = met.index[met > 1].intersection([*plan.contents.unordered]).empty
-    is_first_known &= people.block.nunique() == 1
+    is_first_known &= not plan.lacking_first
     is_split = is_first_known and len(sizes) > 1 and sizes.to_numpy().min() >= FEWEST_PEOPLE
     by_ai = ", by the AI that they met first" if met.max() > 1 else ", by AI"
     shown = [name for name in questions if name not in rare]

@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from hanabi_analysis.errors import ModelError, check_choice
+from hanabi_analysis.game.record import HUMAN
 from hanabi_analysis.game.rules import UNFINISHED
 from hanabi_analysis.metadata import words_for
 from hanabi_analysis.stats.formula import Floats, Ints, Mask, column
@@ -162,6 +163,17 @@ def unit_column(data: pd.DataFrame, name: str) -> tuple[str, str]:
     return name, _IDS.get(name, name)
 
 
+def units_in(data: pd.DataFrame, name: str) -> tuple["pd.Series[Any]", str]:
+    """The IDs of a `unit_column`, and what they count. Someone in no team stands for themselves."""
+    label, unit = unit_column(data, name)
+    ids = column(data, label)
+    if name == PERSON and unit == "team" and ids.hasnans:
+        is_known = np.any([each.notna() for _, each in id_columns(data)], axis=0)
+        codes = whose(data, np.full(len(data), True)).codes
+        ids = pd.Series(codes, data.index, name=label).where(is_known)
+    return ids, unit
+
+
 def without_teams(data: pd.DataFrame) -> pd.DataFrame:
     """The frame in which each member of a team is a person of their own."""
     return data.drop(columns=[name for name in data.columns if _plain(name) == _plain(TEAM)])
@@ -204,7 +216,7 @@ def check_actors(data: pd.DataFrame, used: Mask, factors: Sequence[Any] | None =
     for values in _columns_called("actor", data):
         actors = pd.Series(values.to_numpy(dtype=object)[used])
         cells = People(np.zeros(len(actors), dtype=np.intp)).cells(factors or ())
-        if actors.groupby(cells).nunique().max() > 1:
+        if actors.isin([HUMAN]).any() and actors.groupby(cells).nunique().max() > 1:
             raise ModelError(
                 "the rows mix the play of people with that of AIs. Choose one side, as in "
                 f"data.query(\"{values.name} == 'human'\"){or_else}."

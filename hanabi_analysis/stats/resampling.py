@@ -19,8 +19,8 @@ from hanabi_analysis.metadata import (
     attach_method,
     keeps_mark,
 )
-from hanabi_analysis.stats.formula import column, with_index_as_columns
-from hanabi_analysis.stats.people import FEWEST_DF, id_columns, unit_column
+from hanabi_analysis.stats.formula import with_index_as_columns
+from hanabi_analysis.stats.people import FEWEST_DF, id_columns, units_in
 from hanabi_analysis.stats.results import TOO_FEW, check_alpha
 
 
@@ -66,9 +66,8 @@ def bootstrap(
     check_type("statistic", statistic, Callable, "a function of a frame")  # type: ignore[arg-type]
     check_type("data", data, pd.DataFrame, "a table such as study.games")
     rows = with_index_as_columns(data)  # a resample repeats rows, so it gets a new index
-    group, unit = unit_column(rows, group)
-    rows = rows[column(rows, group).notna()]
-    groups = column(rows, group)
+    groups, unit = units_in(rows, group)
+    rows, groups, group = rows[groups.notna()], groups.dropna(), str(groups.name)
     members = list(groups.groupby(groups, observed=True).indices.values())
     if len(members) < 2:
         raise CannotFitError(

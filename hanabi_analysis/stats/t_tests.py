@@ -20,7 +20,7 @@ from hanabi_analysis.stats.people import (
     by_people,
     check_actors,
     check_outcome,
-    unit_column,
+    units_in,
     whose,
 )
 from hanabi_analysis.stats.python_engine import TTest
@@ -146,8 +146,8 @@ def paired(
     if by == unit:
         raise ModelError(f"by and unit are both {by!r}; each unit must have several levels of by")
     values = scores(data, outcome)
-    unit, noun = unit_column(data, unit) if by_people(errors) else (unit, unit)
-    keys = [column(data, unit), column(data, by)]
+    units, noun = units_in(data, unit) if by_people(errors) else (column(data, unit), unit)
+    keys = [units, column(data, by)]
     if by_people(errors):
         check_outcome(data, outcome)
         _check_pairs(data, values, keys)

@@ -17,6 +17,8 @@ from hanabi_analysis.study.contents import Block, Contents, StudyGame
 from hanabi_analysis.study.schema import TABLES, Row
 from hanabi_analysis.text import natural
 
+PLACE = "place in its block"  # of a game; with spaces, so that no question has that name
+
 
 def games_table(study: Contents) -> pd.DataFrame:
     """One row a game."""
@@ -60,7 +62,7 @@ def has_answers_by_game(study: Contents) -> bool:
 def rated_games(study: Contents) -> pd.DataFrame:
     """One row for each person in a game, with their answers. `games_table` has only one person's.
 
-    Here ``game_number`` counts a block's games from 1, with any that were set aside among them.
+    `PLACE` counts a block's games from 1, with any that were set aside among them.
     """
     about_games, rows, given = _about_games(study), [], []
     starts = defaultdict[int, set[int]](set, {1: {1}})  # by block, its first games' numbers
@@ -71,10 +73,10 @@ def rated_games(study: Contents) -> pd.DataFrame:
         for block in blocks:
             places = _places(block, before, starts[block.number])
             for game, place in zip(block.games, places, strict=True):
-                rows.append((block.person, block.number, game.id, place))
+                rows.append((block.person, block.number, place))
                 given.append(about_games[block.person, game.id])
             before = block.games[-1].number or before
-    table = pd.DataFrame(rows, columns=["participant", "block", "game", "game_number"])
+    table = pd.DataFrame(rows, columns=["participant", "block", PLACE])
     return table.join(_answer_columns("blocks", given, study))
 
 

@@ -35,6 +35,9 @@ def off_plan(
     """A fault for each person whose games, less any practice, disagree with their rows."""
     levels = {pair for order in stated.values() for row in order.games for pair in row.levels}
     digests = {(name, level_digest(level)) for name, level in levels}
+    # A factor that was played at a level which the plan no longer has was renamed since.
+    played = {pair for origin in origins.values() for pair in origin.factors.items()}
+    factors = {name for name, _ in levels} - {name for name, _ in played - digests}
     for person, games in study.played().items():
         order = stated.get(person)
         if order is None or not order.games:
@@ -44,7 +47,7 @@ def off_plan(
         planned = [deck for deck in finished if deck in rows]
         # `play_plan` saves with each game the digests of its row. Games played elsewhere have none.
         recorded = [(g, origins[g.id].factors) for g in games if g.id in origins]
-        if any(own and _differs(g, own, rows.get(g.deck), digests) for g, own in recorded):
+        if any(own and _differs(g, own, rows.get(g.deck), factors) for g, own in recorded):
             yield Fault(person, order.file, order.line, _OTHER_PLAN)
         elif any(planned.count(deck) > order.decks.count(rows[deck].deck) for deck in planned):
             yield Fault(person, order.file, order.line, _TWICE)
@@ -54,16 +57,12 @@ def off_plan(
 
 
 def _differs(
-    game: StudyGame,
-    recorded: Mapping[str, str],
-    row: PlannedGame | None,
-    digests: set[tuple[str, str]],
+    game: StudyGame, recorded: Mapping[str, str], row: PlannedGame | None, factors: set[str]
 ) -> bool:
-    """A level that was renamed since has a digest that no level has now, and says nothing."""
     if row is None or row.ai != game.ai:
         return True
-    known = {name: digest for name, digest in recorded.items() if (name, digest) in digests}
-    return any(known[name] != level_digest(level) for name, level in row.levels if name in known)
+    levels = [(name, level) for name, level in row.levels if name in factors & recorded.keys()]
+    return any(recorded[name] != level_digest(level) for name, level in levels)
 
 
 @cache

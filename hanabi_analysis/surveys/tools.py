@@ -23,6 +23,9 @@ _QUALTRICS_ID = re.compile(r'\{\s*["\']ImportId["\']\s*:\s*["\']([^"\']*)', re.I
 _PREVIEW_CODES = {"1", "2", "8", "9", "12", "17"}
 _PREVIEW = re.compile(r"preview|\btest\b|spam|vorschau|aperçu|vista previa|anteprima|voorbeeld")
 _FALSE = re.compile(r"0|no|false|falsch|faux|falso|onwaar|falskt?")
+_OPENING_WORDING = re.compile(
+    r"start.?dat(e|um)|date de début|fecha de inicio|data d[ei] in[ií][cz]io|interview.n.*", re.I
+)
 _REDCAP_FORM = re.compile(r".*_complete|complete\?", re.I)  # as raw data, and with labels
 _REDCAP_STATES = {"", "0", "1", "2", "incomplete", "unverified", "complete"}
 
@@ -78,7 +81,9 @@ def _has_wordings(names: list[str], second: list[str], below: list[Row]) -> bool
     Were it somebody's response, their answers would be published as the questions' wordings.
     """
     pairs = zip(names, second, strict=True)
-    openers = [cell for name, cell in pairs if name in ("StartDate", "CASE")]
+    openers = [cell for name, cell in pairs if letters(name) == "startdate" or name == "CASE"]
+    if any(map(_OPENING_WORDING.fullmatch, openers)):
+        return True
     if not any(re.fullmatch(r"\D+", cell) for cell in openers) or any(map(number, second)):
         return False
     for row in below:

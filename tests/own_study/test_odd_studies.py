@@ -278,3 +278,16 @@ def test_answers_with_no_order_are_counted_by_ai(tmp_path):
         ["Human", 6, 0],
         ["Machine", 0, 6],
     ]
+
+
+def test_a_warm_up_with_another_person_is_no_first_ai(tmp_path):
+    pairs = [(f"K{n}", f"K{n + 1}") for n in range(0, 20, 2)]
+    study = study_of(tmp_path, [*pairs, *((f"K{n}", AIS[n // 2 % 2]) for n in range(24))])
+    result = ha.Analysis(study).score().results["score"]
+    assert (result.n.item(), result.dropped.item()) == (14, 0)
+
+
+def test_a_survey_may_have_a_column_called_game_number(tmp_path):
+    after = [row | {"game_number": 1} for row in rising([f"K{n}" for n in range(12)], 6, 3)]
+    part = ha.Analysis(study_of(tmp_path, crossed(12, games=3), FUN, after=after)).changes()
+    np.testing.assert_allclose(part.results["changes"]["fun"].estimate, 10, atol=0.5)

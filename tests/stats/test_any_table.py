@@ -251,3 +251,10 @@ def test_answers_from_0_count_as_themselves_in_blocks_scales_and_the_analysis(tm
     at = ha.Analysis(study).score().results["score_at"]["score"]
     years = np.percentile(range(12), [16, 50, 84], method="nearest")
     assert at.years.astype(int).tolist() == years.tolist()
+
+
+def test_people_in_no_team_count_beside_teams():
+    rows = GAMES.assign(team_id=GAMES.participant.map({0: "t", 1: "t"}))
+    found = stats.bootstrap(rows, lambda sample: sample.score.mean(), resamples=20)
+    assert found.estimate.item() == pytest.approx(GAMES.score.mean())
+    assert (found["groups"].item(), stats.paired(rows).n.item()) == (29, 29)

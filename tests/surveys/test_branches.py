@@ -213,3 +213,17 @@ def test_two_questions_with_one_tag_are_drafted_by_a_wording_of_one_word(tmp_pat
     study = accept(tmp_path)
     assert (column(study, "Age"), column(study, "Fun")) == ([21, 22, 23, 24], [1, 2, 3, 4])
     assert ha.load_study(tmp_path).problems.empty
+
+
+def test_a_row_of_wordings_survives_pandas_index(within):
+    rows = from_qualtrics(table(B1_effort=[10] * 4, B2_effort=[90] * 4), [f"Rate {A}", f"Rate {B}"])
+    rows = [["", *rows[0]], *([number, *row] for number, row in enumerate(rows[1:]))]
+    study = load(within, rows, f'block = "B{{block}}_"\n{EFFORT}')
+    assert "'B1_effort' names bot-a" in errors(study)
+
+
+def test_a_first_and_a_second_language_are_two_questions(within):
+    rows = table(
+        **{f"How good is your {nth} language?": [1, 2, 3, 4] for nth in ("first", "second")}
+    )
+    assert "column = {" not in drafted(within, rows)

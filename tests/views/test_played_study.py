@@ -52,8 +52,9 @@ def test_another_plan_than_the_one_played_is_an_error(folder, other):
     assert "P01 and P02 played by another plan" in errors(ha.load_study(folder))
 
 
-def test_levels_can_be_renamed(folder):
-    with_levels(no="control", yes="informed").to_csv(folder / "plan.csv", index=False)
+@pytest.mark.parametrize("no", ["control", "yes"])
+def test_levels_can_be_renamed(folder, no):
+    with_levels(no=no, yes="informed").to_csv(folder / "plan.csv", index=False)
     games = ha.load_study(folder, strict=True).games
     assert (games.told == "informed").tolist() == (planned().told == "yes").tolist()
 
@@ -81,6 +82,8 @@ def test_a_copy_from_earlier_in_a_game_counts_as_a_copy(folder, played):
     game = json.loads(file.read_text())
     del game["actions"][2:], game["hanabi-analysis"]["seconds"][2:]
     file.with_name("a.json").write_text(json.dumps(game))
+    del game["hanabi-analysis"]
+    (folder / "bare.json").write_text(json.dumps(game))
     pd.testing.assert_frame_equal(ha.load_study(folder).games, ha.load_study(played).games)
     assert state(ha.play_plan(planned(), "P01", out=folder / "games"))["page"] == "end"
 

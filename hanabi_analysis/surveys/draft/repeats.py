@@ -11,7 +11,8 @@ from hanabi_analysis.surveys.schema import PERSON
 from hanabi_analysis.surveys.sheets import Sheet
 from hanabi_analysis.text import normalized
 
-_ORDINAL = re.compile(rf"\b({'|'.join(ORDINALS)})\b")
+_COUNTED = "ai|agent|block|bot|game|one|partner|player|round|session|teammate"
+_ORDINAL = re.compile(rf"\b({'|'.join(ORDINALS)})(?= (?:{_COUNTED})\b)")
 
 
 def asked_again(
