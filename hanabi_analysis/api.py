@@ -378,7 +378,10 @@ def load_2017() -> Study:
     ``$HANABI_DATA`` may name a copy or an export of either. If it names any other study, the error
     says which notebook to open.
 
-    >>> len(load_2017().participants) in (228, 200)
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="ignore"):  # that it is the demo, when offline
+    ...     study = load_2017()
+    >>> study.simulated or len(study.participants) == 228
     True
     """
     study = load_study(demo_if_unavailable=True)

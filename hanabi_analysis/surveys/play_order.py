@@ -48,7 +48,7 @@ def ordered(findings: Findings, stated: Mapping[str, StatedOrder], config: Study
             if not is_settled or (config.game_order is None and _contradicts(games, origins, ais)):
                 unordered.add(person)
                 notes += _unknown_order(person, games, origins, config, person in stated)
-            elif met == len(games):
+            elif met == len(games) and not config.practice:  # which no stated order includes
                 loose.remove(person)
         played[person] = in_order
     games = _numbered(study.games, played)

@@ -227,3 +227,10 @@ def test_a_first_and_a_second_language_are_two_questions(within):
         **{f"How good is your {nth} language?": [1, 2, 3, 4] for nth in ("first", "second")}
     )
     assert "column = {" not in drafted(within, rows)
+
+
+def test_a_stated_order_does_not_say_which_game_was_practice(tmp_path):
+    write_games(tmp_path, ORDERS, name=lambda number, person, ai: f"x{number * 7 % 8}y{ai}")
+    rows = table(first=[ais[1] for ais in ORDERS.values()])
+    study = load(tmp_path, rows, top='order = "first"\npractice = 1')
+    assert "`practice` cannot tell people's first games" in errors(study)
