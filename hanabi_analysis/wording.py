@@ -316,8 +316,9 @@ def header(column: str, table: pd.DataFrame) -> str:
 
 def has_log_odds(table: pd.DataFrame) -> bool:
     """Whether this is a result whose estimates and bounds are the logarithms of its odds ratios."""
-    how = method_of(table) or Method()
-    return how.method in ("logistic", "ordinal") or "odds_ratio" in computed_columns(table)
+    if "odds_ratio" in table:
+        return "odds_ratio" in computed_columns(table)
+    return (method_of(table) or Method()).method in ("logistic", "ordinal")
 
 
 def _bound_log_odds(table: pd.DataFrame) -> bool:

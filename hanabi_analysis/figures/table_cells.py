@@ -132,9 +132,9 @@ def _is_p(name: str, part: pd.DataFrame) -> bool:
 
     A user's own column must have a third decimal. Without one, its 0 may stand for .004.
     """
-    values = part[name].dropna()
-    if not _P_VALUE.fullmatch(name) or not is_float_dtype(values):
+    if not _P_VALUE.fullmatch(name) or not is_float_dtype(part[name]):
         return False
+    values = part[name].dropna()
     is_precise = method_of(part) is not None or (values.round(2) != values).any()
     return bool(is_precise and values.between(0, 1).all())
 
