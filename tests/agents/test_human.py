@@ -7,7 +7,6 @@ import random
 import subprocess
 import sys
 
-import joblib
 import numpy as np
 import pytest
 from hypothesis import given
@@ -27,6 +26,7 @@ from hanabi_analysis.game.record import Seat
 from hanabi_analysis.game.rules import SERVER, STANDARD, Rules, State
 from hanabi_analysis.game.view import view
 from hanabi_analysis.study.decisions import Selection
+from tests.cluster import on_a_dask_cluster
 from tests.studies import games_of, with_games
 
 ODD_RULES = Rules(empty_hints=True, deck_plays=True)
@@ -224,14 +224,8 @@ def test_agreement_samples_it(small, human):
 
 @pytest.mark.slow
 def test_its_games_are_the_same_on_a_dask_cluster(human):
-    from distributed import Client, LocalCluster
-
     alone = ha.cross_play([human, "full"], 60, progress=False).moves
-    with (
-        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster),
-        joblib.parallel_config(backend="dask"),
-    ):
+    with on_a_dask_cluster():
         assert ha.cross_play([human, "full"], 60, workers=2, progress=False).moves.equals(alone)
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from functools import partial
 
-import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +14,7 @@ from hanabi_analysis.agents.learned.imitation import Imitation
 from hanabi_analysis.demo import Imperfect
 from hanabi_analysis.errors import ArgumentError, InsufficientDataError
 from tests.agents import predicted_gains
+from tests.cluster import on_a_dask_cluster
 
 AIS = predicted_gains.AIS
 AGENTS = ["random", "full", "full"]
@@ -209,16 +209,9 @@ def test_bad_arguments(small):
 
 @pytest.mark.slow
 def test_processes_and_a_dask_cluster_give_the_same(small, predicted):
-    from distributed import Client, LocalCluster
-
     assert quick(AGENTS, small, workers=2).equals(predicted)
-    with (
-        LocalCluster(n_workers=1, host="127.0.0.1", dashboard_address=None) as cluster,
-        Client(cluster) as client,
-        joblib.parallel_config(backend="dask"),
-    ):
+    with on_a_dask_cluster():
         assert quick(AGENTS, small).equals(predicted)
-        assert any(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
 
 
 @pytest.mark.slow

@@ -1,9 +1,9 @@
-import joblib
 import numpy as np
 import pytest
 
 import hanabi_analysis as ha
 from hanabi_analysis.study.schema import TABLES
+from tests.cluster import on_a_dask_cluster
 from tests.logs import write_study
 
 
@@ -32,20 +32,9 @@ def test_results_depend_on_the_seed_and_not_on_the_workers():
 
 @pytest.mark.slow
 def test_a_dask_cluster_gives_the_same():
-    from distributed import Client, LocalCluster
-
     agents = ["full", counting_agent()]
-    options = {
-        "n_workers": 2,
-        "threads_per_worker": 1,
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-    }
-    with LocalCluster(**options) as cluster, Client(cluster) as client:
-        with joblib.parallel_config(backend="dask"):
-            study = ha.simulate(agents, 450, progress=False)
-        ran = client.run(lambda dask_worker: dask_worker.state.executed_count)
-    assert sum(ran.values()) > 0
+    with on_a_dask_cluster():
+        study = ha.simulate(agents, 450, progress=False)
     assert study.moves.equals(ha.simulate(agents, 450, progress=False).moves)
 
 
