@@ -1,5 +1,6 @@
 """What runs inside a report's kernel, before each notebook."""
 
+import atexit
 import gc
 import os
 import sys
@@ -27,6 +28,7 @@ def begin(folder: str) -> None:
         gc.collect()
     gc.freeze()  # or each full collection would search all the libraries again
     gc.set_threshold(50_000)
+    atexit.register(gc.freeze)  # nor need a kernel that is closing look for garbage
     pyplot.close(pyplot.figure())  # starts the backend, which would redraw figures after each cell
     pyplot.uninstall_repl_displayhook()
     publish, names = shell.display_pub.publish, WeakKeyDictionary[object, str]()
