@@ -240,6 +240,8 @@ def assign(
     design_text = json.dumps([names, cells, games, design, *within.values()], default=str)
     key = f"{user_secret()}:{design_text}" if seed is None else seed
     rng, rows = random.Random(f"{key}:plan"), []
+    # P01 must stay P01 when people are added. A seed's plan keeps the IDs that it always had.
+    digits = 2 if seed is None else max(2, len(str(people)))
     for before in range(0, people, size):  # each balanced set of people has decks of its own
         decks = rng.sample(_DECKS, games * len(orders[0]))
         cells, orders = rng.sample(cells, len(cells)), rng.sample(orders, len(orders))
@@ -252,7 +254,7 @@ def assign(
         else:  # a seed's plan never changes, since a running study may depend on it
             places = rng.sample(places[: people - before], min(size, people - before))
         for number, (cell, order) in enumerate(places[: people - before], before + 1):
-            person = f"P{number:0{max(2, len(str(people)))}}"
+            person = f"P{number:0{digits}}"
             for game, deck in enumerate(decks):
                 block = game // games
                 ai, levels = order[block]

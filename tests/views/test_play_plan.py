@@ -184,3 +184,12 @@ def test_a_wrong_argument_is_refused_before_the_first_game(tmp_path, plan, wrong
 def test_a_plan_that_cannot_be_played_is_refused(tmp_path, plan, column, value, says):
     with pytest.raises(ArgumentError, match=says):
         ha.play_plan(plan.assign(**{column: value}), "P01", AGENTS, tmp_path)
+
+
+def test_someone_goes_on_where_they_stopped_after_the_plan_grows_past_99_people(tmp_path):
+    ais = ["outer", "full"]
+    go_through(ha.play_plan(ha.assign(96, ais), "P01", out=tmp_path), games=1)
+    grown = ha.assign(104, ais)
+    assert state(ha.play_plan(grown, "P01", out=tmp_path))["title"] == "Game 2 of 2"
+    assert grown.participant.unique()[98:100].tolist() == ["P99", "P100"]
+    assert ha.assign(104, ais, seed=0).participant[0] == "P001"  # as in release 3
